@@ -7,6 +7,7 @@ from .birds.load import agent as agent
 from .birds.side_preference import SidePreference as SidePreference
 from .birds.view import STIMULI as STIMULI, View as View
 from .checking.check import check as check
+from .converting.convert import convert as convert
 from .errors import InputError as InputError, PluginError as PluginError
 from .events.words import (
     AMBER as AMBER,
@@ -26,8 +27,6 @@ from .events.words import (
 )
 from .fitting.fit import fit as fit
 from .fitting.recover import recover as recover
-from .logs.convert import convert as convert
-from .logs.read import read as read
 from .logs.run import Run as Run
 from .parts.settings import Settings as Settings, derived as derived, state as state
 from .parts.units import (
@@ -47,6 +46,7 @@ from .procedures.parts.schedule import Schedule as Schedule, Wait as Wait
 from .procedures.parts.window import Window as Window
 from .procedures.procedure import Procedure as Procedure
 from .protocols.protocol import Protocol as Protocol, protocol as protocol
+from .reading.read import read as read
 from .simulation.agent_check import check_agent as check_agent
 from .simulation.mishaps import StalledWarning as StalledWarning, UnstableWarning as UnstableWarning
 from .simulation.simulate import simulate as simulate

@@ -35,3 +35,15 @@ def rig_data():
     if not folder.is_dir():
         pytest.skip("../shared/rig-data is absent")
     return folder
+
+
+@pytest.fixture
+def capped(cli):
+    """Like `cli`, with 2 GB of memory and 20 s of CPU: a refusal must come before the work."""
+    resource = pytest.importorskip("resource")
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    return lambda *arguments: cli(*arguments, preexec_fn=cap)

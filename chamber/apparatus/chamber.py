@@ -142,7 +142,7 @@ class Chamber:
             self._refuse("food is credited to one key, or to 0, not", earner)
         if self._ending.reason:
             self._ending.unwind()
-        lit, available, colours = view.lit & view.keys, view.available, view._colours
+        lit, available, colours = view.lit & view.keys, view.available, view.colours
         if lit:
             self.dark(lit)
         self._recorder.log(REWARD, earner, NO_DETAIL, food)

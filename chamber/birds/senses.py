@@ -39,7 +39,7 @@ class Senses:
         self.session_start()
 
     def session_start(self) -> None:
-        self.view._clear()
+        self.view.clear()
         self.tally.session_start()
         self.unsettled, self._seen = True, -1
         self._seen_available = self._seen_colours = self._offered = 0
@@ -51,7 +51,7 @@ class Senses:
         view.lit |= ports
         if colour:
             for port in each(ports):
-                view._colours |= colour << 4 * (port.bit_length() - 1)
+                view.colours |= colour << 4 * (port.bit_length() - 1)
         if available:
             if not view.available:
                 self._offered = self.clock.now
@@ -66,9 +66,9 @@ class Senses:
         view = self.view
         view.lit &= ~ports
         view.available &= ~ports
-        if view._colours:
+        if view.colours:
             for port in each(ports):
-                view._colours &= ~(15 << 4 * (port.bit_length() - 1))
+                view.colours &= ~(15 << 4 * (port.bit_length() - 1))
         self.unsettled = True
 
     def settle(self) -> bool:
@@ -79,11 +79,11 @@ class Senses:
         if (
             seen == self._seen
             and view.available == self._seen_available
-            and view._colours == self._seen_colours
+            and view.colours == self._seen_colours
         ):
             return False
-        self._seen, self._seen_available, self._seen_colours = seen, view.available, view._colours
-        view._changed = self.clock.now
+        self._seen, self._seen_available, self._seen_colours = seen, view.available, view.colours
+        view.changed_at = self.clock.now
         self.agent.notice(view)
         return True
 
@@ -104,7 +104,7 @@ class Senses:
                 self._choice_before = view.last_choice
             self._starter = key if alone and not key & (LEFT | RIGHT) else 0
             self._outcome, self._opened, view.last_choice = key, now, key
-        view._pecked, view.just_fed = now, False
+        view.pecked_at, view.just_fed = now, False
 
     def reward(self, amount: float) -> None:
         self.tally.reward(amount)
@@ -115,7 +115,7 @@ class Senses:
 
     def reward_end(self) -> None:
         self.view.feeding, self.unsettled = False, True
-        self.view._fed = self.clock.now
+        self.view.fed_at = self.clock.now
 
     def session_end(self, reason: int, cut_short: bool) -> None:
         if self._outcome and not cut_short:

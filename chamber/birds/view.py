@@ -24,50 +24,51 @@ class View:
     last_choice: int
     """The option last pecked in this session, or 0."""
 
-    _clock: Clock
-    _colours: int  # four bits a port
-    _changed: int
-    _pecked: int
-    _fed: int
+    # What the senses keep for the properties below. Times are ticks.
+    clock: Clock
+    colours: int  # four bits a port
+    changed_at: int
+    pecked_at: int
+    fed_at: int
 
     def __init__(self, clock: Clock, keys: int) -> None:
-        self._clock, self.keys = clock, keys
-        self._clear()
+        self.clock, self.keys = clock, keys
+        self.clear()
 
-    def _clear(self) -> None:
+    def clear(self) -> None:
         self.available = self.lit = self.last_choice = 0
         self.feeding = self.just_fed = False
-        self._colours = self._changed = self._pecked = self._fed = 0
+        self.colours = self.changed_at = self.pecked_at = self.fed_at = 0
 
     @property
     def now(self) -> float:
         """Seconds since the session began. The other times count from there until they restart."""
-        return self._clock.seconds(self._clock.now)
+        return self.clock.seconds(self.clock.now)
 
     @property
     def since_change(self) -> float:
         """Seconds since a light or the hopper last changed."""
-        return self._clock.seconds(self._clock.now - self._changed)
+        return self.clock.seconds(self.clock.now - self.changed_at)
 
     @property
     def since_peck(self) -> float:
-        return self._clock.seconds(self._clock.now - self._pecked)
+        return self.clock.seconds(self.clock.now - self.pecked_at)
 
     @property
     def since_food(self) -> float:
         """Seconds since food last ended."""
-        return self._clock.seconds(self._clock.now - self._fed)
+        return self.clock.seconds(self.clock.now - self.fed_at)
 
     def colour(self, port: int) -> int:
         """The colour of one port. A dark one is UNLIT."""
         if not self.lit & port:
             return UNLIT
-        return self._colours >> 4 * (port.bit_length() - 1) & 15 if self._colours else WHITE
+        return self.colours >> 4 * (port.bit_length() - 1) & 15 if self.colours else WHITE
 
     def stimulus(self, key: int) -> int:
         """What marks out an option, as an index: its colour if it has its own, else its place."""
         place = STIMULI // 2 + key.bit_length()
-        colour = self.colour(key) if self._colours else WHITE
+        colour = self.colour(key) if self.colours else WHITE
         if colour in (WHITE, UNLIT):
             return place
         for other in each(self.available & ~key):

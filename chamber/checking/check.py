@@ -23,7 +23,7 @@ def check(protocol: ProtocolLike, *, rig: str | Path | None = None, seed: int = 
     protocol = load_protocol(protocol, rig=rig)
     for name in protocol.file.accept:
         if name not in ALL_NAMES:
-            place = protocol._locate(("accept",))
+            place = protocol.locate(("accept",))
             raise InputError(f"{place}: no finding is named '{name}'; {near_miss(name, ALL_NAMES)}")
     if PROPOSED in protocol.file.assumed:
         return _unrun(protocol, seed)

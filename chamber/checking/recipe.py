@@ -50,7 +50,7 @@ class Recipe:
         return [*words, "--seed", str(self.seed)]
 
     def _all_changes(self) -> dict[str, Any]:
-        given = layers.flattened([each for each in self.base._layers if each.origin == OVERRIDES])
+        given = layers.flattened([each for each in self.base.layers if each.origin == OVERRIDES])
         if self.agent:
             given.pop("agent", None)
         return dict(_dotted(layers.merged(given, layers.override(self.changes))))
@@ -62,7 +62,7 @@ class Recipe:
         return next((each.arguments for each in files if each.arguments), named)
 
     def _files(self) -> list[Layer]:
-        return [layer for layer in self.base._layers if layer.origin != OVERRIDES]
+        return [layer for layer in self.base.layers if layer.origin != OVERRIDES]
 
 
 def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -18,7 +18,6 @@ from chamber.events.tally import TRIAL_COLUMNS
 from chamber.events.tape import Cells, Floats
 from chamber.events.words import BY_TIME, DETAILS, REWARD, REWARD_END
 from chamber.parts import plugins
-from chamber.procedures.session import Sessions
 from chamber.simulation import engine
 from chamber.simulation.batch import Batch
 from chamber.simulation.subject import Plan, Subject
@@ -172,9 +171,6 @@ class _RationedEnding(Ending):
 class _Rationed(Subject):
     longest: int
 
-    def prepare(self, clock: Clock, budget: int, room: int, halt: Cells) -> Sessions:
-        sessions = super().prepare(clock, budget, room, halt)
-        sessions.box._ending = self.ending = _RationedEnding(
-            self.phase.end, clock, halt, self.longest
-        )
-        return sessions
+    def new_ending(self, clock: Clock, halt: Cells) -> Ending:
+        self.ending = _RationedEnding(self.phase.end, clock, halt, self.longest)
+        return self.ending

@@ -51,24 +51,24 @@ class Witness(Agent):
 
     def write(self, call: int, key: int, view: View) -> None:
         at, cells = self.tape.row(), self.tape.cells
-        cells[at + CALL], cells[at + KEY], cells[at + NOW] = call, key, view._clock.now
+        cells[at + CALL], cells[at + KEY], cells[at + NOW] = call, key, view.clock.now
         # A float holds only 53 bits.
         cells[at + AVAILABLE], cells[at + LIT] = view.available, view.lit & (1 << 53) - 1
-        cells[at + LOW_COLOURS] = view._colours & (1 << 32) - 1
-        cells[at + HIGH_COLOURS] = view._colours >> 32
+        cells[at + LOW_COLOURS] = view.colours & (1 << 32) - 1
+        cells[at + HIGH_COLOURS] = view.colours >> 32
         cells[at + FEEDING], cells[at + JUST_FED] = view.feeding, view.just_fed
-        cells[at + LAST_CHOICE], cells[at + CHANGED] = view.last_choice, view._changed
-        cells[at + LAST_PECK], cells[at + FED] = view._pecked, view._fed
+        cells[at + LAST_CHOICE], cells[at + CHANGED] = view.last_choice, view.changed_at
+        cells[at + LAST_PECK], cells[at + FED] = view.pecked_at, view.fed_at
 
 
 def recall(view: View, cells: Cells, at: int) -> None:
     """Make `view` what it was when the witness wrote the row at `at`."""
-    view._clock.now = int(cells[at + NOW])
+    view.clock.now = int(cells[at + NOW])
     view.available, view.lit = int(cells[at + AVAILABLE]), int(cells[at + LIT])
-    view._colours = int(cells[at + LOW_COLOURS]) | int(cells[at + HIGH_COLOURS]) << 32
+    view.colours = int(cells[at + LOW_COLOURS]) | int(cells[at + HIGH_COLOURS]) << 32
     view.feeding, view.just_fed = cells[at + FEEDING] != 0, cells[at + JUST_FED] != 0
-    view.last_choice, view._changed = int(cells[at + LAST_CHOICE]), int(cells[at + CHANGED])
-    view._pecked, view._fed = int(cells[at + LAST_PECK]), int(cells[at + FED])
+    view.last_choice, view.changed_at = int(cells[at + LAST_CHOICE]), int(cells[at + CHANGED])
+    view.pecked_at, view.fed_at = int(cells[at + LAST_PECK]), int(cells[at + FED])
 
 
 class _Hearing:

@@ -18,12 +18,12 @@ from chamber.fitting.choices import Estimate
 from chamber.fitting.experience import experiences
 from chamber.fitting.models import Agents, models_of
 from chamber.fitting.subject import SubjectFit, agent_file
-from chamber.logs.find import Paths
 from chamber.logs.run import Run
 from chamber.logs.write import log_name, new_files
 from chamber.procedures.load import built_in_procedures
 from chamber.progress import progress
 from chamber.protocols.protocol import Protocol, ProtocolLike, protocol as load_protocol
+from chamber.reading.find import Paths
 from chamber.simulation.choose import opts_in
 from chamber.simulation.cores import cores
 from chamber.simulation.study import whole_number
@@ -57,7 +57,7 @@ def fit(
     whole_number("starts", starts, 1, 1000)
     models = models_of(agents, fixed)
     if not isinstance(data, Run | pd.DataFrame):
-        from chamber.logs.read import read
+        from chamber.reading.read import read
 
         data = read(data, rig)
     subjects = experiences(data, compiled=any(opts_in(model.bird) for model in models))

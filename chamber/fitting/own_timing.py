@@ -104,10 +104,10 @@ class _Yoked:
             if call == PECKED:
                 agent.pecked(view, key)
                 if not self.runs_free:
-                    self._peck(view._clock.now, key)
+                    self._peck(view.clock.now, key)
                 continue
             if self.due < FOREVER:
-                self._count(view._clock.now, len(self.counts) // 2)
+                self._count(view.clock.now, len(self.counts) // 2)
             self.due = FOREVER
             if call == NOTICE:
                 agent.notice(view)
@@ -115,15 +115,15 @@ class _Yoked:
 
     def _peck(self, tick: int, key: int) -> None:
         view = self.pecker.view
-        view._clock.now = view._pecked = tick
+        view.clock.now = view.pecked_at = tick
         view.just_fed, view.last_choice = False, key
         self._wait()
 
     def _wait(self) -> None:
         view = self.pecker.view
         if view.available:
-            self.began, self.due = view._clock.now, self.pecker.next_peck()
-            since = self.began - view._changed
+            self.began, self.due = view.clock.now, self.pecker.next_peck()
+            since = self.began - view.changed_at
             self.stratum = 0 if view.just_fed else 1 + _below(self.since_edges, since)
             if not self.runs_free:
                 self._count(self.due, 0)

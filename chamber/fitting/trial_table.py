@@ -7,7 +7,7 @@ from chamber.errors import InputError
 from chamber.events.tally import TRIAL_COLUMNS
 from chamber.events.words import PORTS
 from chamber.logs.run import Run
-from chamber.logs.trial_sheet import NEEDED, read_trials
+from chamber.reading.trial_sheet import NEEDED, read_trials
 from chamber.rigs.rig import Data
 
 _USED = (*frames.SESSION, *TRIAL_COLUMNS, "chose_adjusting")

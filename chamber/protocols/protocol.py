@@ -54,19 +54,19 @@ class Protocol:
     """Made by `chamber.protocol`. It has at least one phase."""
 
     def __init__(self, name: str, stack: list[Layer]) -> None:
-        self.name, self._layers = name, stack
-        self.file = validated(ProtocolFile, layers.flattened(stack), self._locate)
+        self.name, self.layers = name, stack
+        self.file = validated(ProtocolFile, layers.flattened(stack), self.locate)
         self.chamber: Apparatus = self.file.chamber
         procedure = self._procedure()
         if procedure.compiled and len(self.chamber.ports) > COLOURED_PORTS:
             cause = "a procedure that can be compiled has at most 10 more keys and lights"
-            raise InputError(f"{self._locate(('chamber',))}: {cause}")
+            raise InputError(f"{self.locate(('chamber',))}: {cause}")
         tables = self.file.phases or [PhaseTable()]
         self.phases = [self._phase(procedure, table, index) for index, table in enumerate(tables)]
         names = [phase.name for phase in self.phases]
         for index, name in enumerate(names):
             if name in names[:index]:
-                place = self._locate(("phases", index, "name"))
+                place = self.locate(("phases", index, "name"))
                 raise InputError(f"{place}: an earlier phase is also named '{name}'")
         for index in range(1, len(tables)):
             self._refuse_idle_start(index)
@@ -76,7 +76,7 @@ class Protocol:
 
     def changed(self, changes: Mapping[str, Any]) -> "Protocol":
         """A copy with `changes` such as `{"window": 16, "end.rewards": 5}`, in every phase."""
-        return Protocol(self.name, [*self._layers, Layer(OVERRIDES, layers.override(changes))])
+        return Protocol(self.name, [*self.layers, Layer(OVERRIDES, layers.override(changes))])
 
     def only(self, phase: str) -> "Protocol":
         """A copy with just the named phase, which starts afresh."""
@@ -92,8 +92,8 @@ class Protocol:
         try:
             cls, saved = kind_of(str(settings.pop("name", "random")))
         except InputError as error:
-            raise _at(self._locate(("agent", "name")), error) from error.__cause__
-        return birds_of(cls, saved | settings, lambda place: self._locate(("agent", *place)))
+            raise _at(self.locate(("agent", "name")), error) from error.__cause__
+        return birds_of(cls, saved | settings, lambda place: self.locate(("agent", *place)))
 
     @cached_property
     def resolved(self) -> Table:
@@ -114,10 +114,10 @@ class Protocol:
 
     @property
     def names_an_agent(self) -> bool:
-        return any("agent" in layer.table for layer in self._layers)
+        return any("agent" in layer.table for layer in self.layers)
 
-    def _locate(self, *places: Place) -> str:
-        return layers.locate(self._layers, *places)
+    def locate(self, *places: Place) -> str:
+        return layers.locate(self.layers, *places)
 
     def _refuse_idle_start(self, index: int) -> None:
         """State carries over, so that a phase's own start for it would silently do nothing."""
@@ -127,7 +127,7 @@ class Protocol:
         for name in set(phase.settings.state_names()) - set(phase.reset):
             if not any(same(getattr(phase.settings, name), getattr(s, name)) for s in starts):
                 raise InputError(
-                    f"{self._locate(('phases', index))}: gives `{name}` a new start, but it "
+                    f"{self.locate(('phases', index))}: gives `{name}` a new start, but it "
                     f'carries over from the phase before; add reset = ["{name}"]'
                 )
 
@@ -144,25 +144,25 @@ class Protocol:
         try:
             return procedure_class(self.file.procedure)
         except InputError as error:
-            raise _at(self._locate(("procedure",)), error) from error.__cause__
+            raise _at(self.locate(("procedure",)), error) from error.__cause__
 
     def _phase(self, procedure: type[Procedure], table: PhaseTable, index: int) -> Phase:
-        overrides = layers.flattened([each for each in self._layers if each.origin == OVERRIDES])
+        overrides = layers.flattened([each for each in self.layers if each.origin == OVERRIDES])
 
         def part(cls: type[S], name: str) -> S:
             values = merged(getattr(self.file, name), getattr(table, name))
             for stray in values.keys() & {*ProtocolFile.setting_names()} - {*cls.setting_names()}:
-                place = self._locate(("phases", index, name, stray), (name, stray))
+                place = self.locate(("phases", index, name, stray), (name, stray))
                 raise InputError(f"{place}: belongs above the file's first [table]")
             return validated(
                 cls,
                 merged(values, overrides.get(name, {})),
-                lambda place: self._locate(("phases", index, name, *place), (name, *place)),
+                lambda place: self.locate(("phases", index, name, *place), (name, *place)),
             )
 
         for name in set(table.reset) - set(procedure.state_names()):
             cause = f"'{name}' is not state; {near_miss(name, procedure.state_names())}"
-            raise InputError(f"{self._locate(('phases', index, 'reset'))}: {cause}")
+            raise InputError(f"{self.locate(('phases', index, 'reset'))}: {cause}")
         until = table.until
         if "sessions" in overrides or not (until.sessions or until.stability):
             until = Until(sessions=self.file.sessions)
@@ -170,7 +170,7 @@ class Protocol:
             variable = until.variable or next(iter(procedure.variables), "")
             if variable not in procedure.variables:
                 cause = f"needs one of the variables; {near_miss(variable, procedure.variables)}"
-                raise InputError(f"{self._locate(('phases', index, 'until'))}: {cause}")
+                raise InputError(f"{self.locate(('phases', index, 'until'))}: {cause}")
             until = until.fresh(variable=variable)
         settings, end = part(procedure, "settings"), part(EndRules, "end")
         return Phase(table.name or f"phase {index + 1}", settings, end, until, table.reset)

@@ -87,7 +87,7 @@ class Subject:
         box = Chamber(
             senses,
             Pecker(senses, self.agent_rng),
-            Ending(self.phase.end, clock, halt),
+            self.new_ending(clock, halt),
             Recorder(clock, room if plan.record == "events" else 0),
             self.apparatus_rng,
             apparatus.ports,
@@ -99,6 +99,9 @@ class Subject:
             self.procedure.book(self.about["subject"], start, plan.record == "events")
         rule = self.stability, watched
         return Sessions(self.procedure, box, wanted, budget, *rule, keeps_trials, self.hidden_sizes)
+
+    def new_ending(self, clock: Clock, halt: Cells) -> Ending:
+        return Ending(self.phase.end, clock, halt)
 
     def collect(self, ran: Sessions) -> Batch:
         """The sessions that `ran` finished."""

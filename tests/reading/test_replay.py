@@ -9,9 +9,9 @@ from chamber import LEFT, RIGHT
 from chamber.birds.senses import Senses
 from chamber.events.clock import Clock
 from chamber.events.tally import Tally
-from chamber.logs import logged
 from chamber.logs.replay import RESOLUTION, Replay, key_set
 from chamber.logs.tables import event_columns
+from chamber.reading import logged
 
 BARE = {"120": "peck left", "130": "peck right", "500": "reward"}
 LIT = BARE | {"220": "light_on left, light_on right", "320": "light_off left, light_off right"}

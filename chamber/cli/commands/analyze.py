@@ -29,7 +29,7 @@ def command(
     ] = None,
 ) -> None:
     """Analyse simulated or real logs. Write tidy tables and one HTML report."""
-    from chamber.logs.read import read
+    from chamber.reading.read import read
 
     if out and out.resolve() in {Path(path).resolve() for path in paths}:
         raise InputError(f"{out}: tables among the logs would be taken for logs; use another --out")

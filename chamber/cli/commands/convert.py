@@ -19,8 +19,8 @@ def command(
     out: Annotated[Path | None, Option(help="Default: a new folder in converted/.")] = None,
 ) -> None:
     """Write logs, ours or a real rig's, as CSV, Parquet, NWB or Med-PC text."""
-    from chamber.logs.convert import convert, known_format
-    from chamber.logs.read import read
+    from chamber.converting.convert import convert, known_format
+    from chamber.reading.read import read
 
     to = known_format(to)
     run = read(paths, rig)

@@ -14,9 +14,9 @@ import pandas as pd
 from chamber.events.tally import TRIAL_COLUMNS
 from chamber.events.words import PECK, PORTS
 from chamber.logs import tables
-from chamber.logs.logged import TableRun, blank_sessions
 from chamber.logs.spreadsheet import MISSING, Sheet, read_sheet
 from chamber.logs.write import FORMAT
+from chamber.reading.logged import TableRun, blank_sessions
 from chamber.rigs.rig import Data
 
 NEEDED = ("subject", "session", "choice", "rewarded")

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from chamber.converting.to_medpc import MedpcWriter
 from chamber.errors import InputError, near_miss
 from chamber.logs import summary, tables
 from chamber.logs.columns import EventColumns
-from chamber.logs.find import Paths
-from chamber.logs.read import read
 from chamber.logs.run import Run
-from chamber.logs.session import split
-from chamber.logs.to_medpc import MedpcWriter
 from chamber.logs.write import log_name, new_files, refuse_existing
 from chamber.progress import progress
+from chamber.reading.find import Paths
+from chamber.reading.read import read
+from chamber.reading.session import split
 from chamber.rigs.rig import Rig, load_rig
 
 FORMATS = ("csv", "parquet", "nwb", "medpc")
@@ -56,7 +56,7 @@ def known_format(name: str) -> str:
 
 
 def _to_nwb(run: Run, sessions: list[EventColumns], folder: Path) -> list[Path]:
-    from chamber.logs import nwb
+    from chamber.reading import nwb
 
     ends = run.sessions["trials"].cumsum().tolist()
     trials = [run.trials.iloc[a:b] for a, b in zip([0, *ends], ends, strict=False)]

@@ -12,9 +12,9 @@ import pandas as pd
 from chamber.errors import InputError
 from chamber.events.words import EVENTS, TRIAL_START
 from chamber.logs.columns import EventColumns
-from chamber.logs.own import check_events, checked_header, coded
-from chamber.logs.session import Log
 from chamber.logs.write import Header
+from chamber.reading.own import check_events, checked_header, coded
+from chamber.reading.session import Log
 
 try:
     import h5py

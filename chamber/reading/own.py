@@ -23,9 +23,9 @@ from chamber.events.words import (
     VARIABLE,
 )
 from chamber.logs.columns import EVENT_COLUMNS, EventColumns
-from chamber.logs.session import Log, numbered, recoded
 from chamber.logs.spreadsheet import from_text, read_sheet
 from chamber.logs.write import FORMAT, Header
+from chamber.reading.session import Log, numbered, recoded
 
 FIRST_LINE = f"{','.join(EVENT_COLUMNS)}\n".encode()
 

@@ -14,16 +14,17 @@ import pandas as pd
 
 from chamber.errors import InputError
 from chamber.events.words import SESSION_END
-from chamber.logs import own, summary, tables, trial_sheet
+from chamber.logs import summary, tables
 from chamber.logs.columns import EVENT_COLUMNS
-from chamber.logs.find import Paths, data_files
-from chamber.logs.logged import LoggedRun, RawRun, TableRun, lead_columns
 from chamber.logs.run import Run
-from chamber.logs.session import Log, merged, split
 from chamber.logs.spreadsheet import find_header
-from chamber.logs.translate import translate
 from chamber.logs.write import FORMAT, Header
 from chamber.progress import progress
+from chamber.reading import own, trial_sheet
+from chamber.reading.find import Paths, data_files
+from chamber.reading.logged import LoggedRun, RawRun, TableRun, lead_columns
+from chamber.reading.session import Log, merged, split
+from chamber.reading.translate import translate
 from chamber.rigs import layouts, medpc, pycontrol
 from chamber.rigs.meaning import Meaning
 from chamber.rigs.recording import Recording
@@ -79,7 +80,7 @@ class _Found:
         if file.name == summary.INDEX:
             return self._add_tables(file)
         if file.suffix == ".nwb":
-            from chamber.logs import nwb
+            from chamber.reading import nwb
 
             return self.logs.append(nwb.read_log(file))
         if file.stat().st_size > LARGEST_FILE:

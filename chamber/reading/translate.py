@@ -18,8 +18,8 @@ from chamber.events.words import (
 )
 from chamber.logs.columns import EventColumns
 from chamber.logs.replay import late_pecks, moved
-from chamber.logs.session import numbered, rows_of
 from chamber.logs.write import FORMAT, Header
+from chamber.reading.session import numbered, rows_of
 from chamber.rigs.meaning import Meaning
 from chamber.rigs.recording import Recording
 from chamber.rigs.rig import Data

@@ -1,0 +1,1 @@
+"""From data files, ours or a rig's, to a run."""
