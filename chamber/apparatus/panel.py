@@ -5,8 +5,9 @@ from math import nan
 from typing import Any, NamedTuple
 
 from chamber.apparatus.chamber import Chamber
+from chamber.birds.senses import Senses
 from chamber.events.tally import TRIAL_COLUMNS
-from chamber.events.words import BY_PROGRAM, FIRST_VARIABLE, HOPPER, NO_DETAIL, REWARD
+from chamber.events.words import BY_PROGRAM, FIRST_VARIABLE
 
 
 @dataclass(frozen=True)
@@ -36,69 +37,66 @@ class Panel:
 
     def __init__(self, box: Chamber, words: list[str]) -> None:
         """`words` follow the variables among the log's details."""
-        self._box = box
-        first = FIRST_VARIABLE + len(box._variables)
+        self._rack = rack = box._rack
+        first = FIRST_VARIABLE + len(rack.tally.values)
         self._details = {word: index for index, word in enumerate(words, first)}
         self._before = _Before(0, 0.0, 0, 0.0, 0)
 
     @property
+    def senses(self) -> Senses:
+        return self._rack.senses
+
+    @property
     def available(self) -> int:
-        return self._box._view.available
+        return self._rack.view.available
 
     @property
     def trial_has_outcome(self) -> tuple[bool, bool]:
         """Whether this trial has had a choice, and whether food."""
-        tally = self._box._senses.tally
+        tally = self._rack.tally
         return tally.choice != 0, tally.fed >= 0
 
     def quiet_until(self) -> int:
         """The tick of the next peck, or of an end rule, should the outputs stay as they are."""
-        box = self._box
-        if box._ending.reason:
-            box._ending.unwind()
-        if (box._senses.unsettled and box._senses.settle()) or box._next_peck < 0:
-            box._next_peck = box._pecker.next_peck()
-        return min(box._next_peck, box._ending.due)
+        return min(self._rack.next_peck(), self._rack.ending.due)
 
     def wait_until(self, tick: int) -> None:
-        self._box._pass_time(tick, 0)
+        if tick > self._rack.clock.now:
+            self._rack.wait_until(tick, 0)
 
     def take_peck(self, heeded: int) -> int:
         """The key pecked on this tick, even a dark one, or 0. Those `heeded` have an effect."""
-        box = self._box
-        return box._peck(heeded) if self.quiet_until() == box.clock.now else 0
+        return self._rack.peck(heeded) if self.quiet_until() == self._rack.clock.now else 0
 
     def start_food(self, amount: float, key: int) -> None:
         """Unlike `Chamber.feed`, this leaves the keys as they are."""
-        box, tally = self._box, self._box._senses.tally
+        rack, tally = self._rack, self._rack.tally
         self._before = _Before(
-            box._recorder.count, tally.food, box.trials, tally.amount, tally.trial_rows.used
+            rack.recorder.count, tally.food, rack.trials, tally.amount, tally.trial_rows.used
         )
-        box._recorder.log(REWARD, key, NO_DETAIL, amount)
-        box._senses.reward(amount)
-        box.light(HOPPER)
+        rack.raise_hopper(amount, key)
 
     def correct_food(self, amount: float) -> None:
         """Put the last reward's amount right in the log and the tables, now that it is known."""
-        box, tally, before = self._box, self._box._senses.tally, self._before
-        if box._recorder.keeps_events:
-            box._recorder.values[before.events] = amount
+        rack, tally, before = self._rack, self._rack.tally, self._before
+        if rack.recorder.keeps_events:
+            rack.recorder.values[before.events] = amount
         tally.food = before.food + amount
-        if before.trial == box.trials:
+        if before.trial == rack.trials:
             tally.amount = before.trial_food + amount
         elif before.trial and tally.keeps_trials:
             cell = before.trial_row + TRIAL_COLUMNS.index("amount")
             tally.trial_rows.cells[cell] = before.trial_food + amount
 
     def end_food(self) -> None:
-        self._box._lower_hopper()
-        self._box._ending.reward(self._box.rewards)
+        self._rack.lower_hopper()
+        self._rack.ending.reward(self._rack.tally.rewards)
 
     def log(self, event: int, word: str, value: float = nan) -> None:
-        self._box._recorder.log(event, 0, self._details[word], value)
+        self._rack.recorder.log(event, 0, self._details[word], value)
 
     def end_session(self, cut_short: bool) -> None:
         """End the session once `trial` returns, or at once if that trial is `cut_short`."""
-        self._box._ending.reason = BY_PROGRAM
+        self._rack.ending.reason = BY_PROGRAM
         if cut_short:
-            self._box._ending.unwind()
+            self._rack.ending.unwind()

@@ -5,9 +5,10 @@ import numpy as np
 from chamber.apparatus.ending import refuse_frozen
 from chamber.events.clock import Clock
 from chamber.events.tape import Bytes, Cells, Ints, longer, shared
-from chamber.marks import one_per_bird, python_only, seldom
+from chamber.events.words import SESSION_START
+from chamber.marks import one_per_bird, python_only
 
-_CHECK_EVERY = 2**16
+_MOST_ON_ONE_TICK = 2**16
 _COLUMNS = "ticks", "trials", "events", "keys", "details", "values"
 
 
@@ -19,33 +20,26 @@ class Recorder:
     count: int
     trial: int
     keeps_events: bool
-    full: bool
     ticks: Cells
     trials: Ints
     events: Bytes
     keys: Bytes
     details: Ints
     values: Cells
-    _next_check: int
-    _checked_at: int
 
     def __init__(self, clock: Clock, room: int) -> None:
         """Make `room` for so many events. With none, they are not kept."""
-        self.clock, self.keeps_events, self.full = clock, room > 0, False
+        self.clock, self.keeps_events = clock, room > 0
         self.ticks, self.values = (shared(np.empty(room)) for _ in range(2))
         self.trials, self.details = (Ints(np.empty(room, np.int32).data) for _ in range(2))
         self.events, self.keys = (Bytes(np.empty(room, np.int8).data) for _ in range(2))
-        self.count = self._next_check = 0
-        self.session_start()
-
-    def session_start(self) -> None:
-        self.trial, self._checked_at = 0, -1
+        self.count = self.trial = 0
 
     def log(self, event: int, port: int, detail: int, value: float) -> None:
         if self.keeps_events:
             at = self.count
-            if at == self._next_check:
-                self._check()
+            if at == len(self.ticks):
+                self.grow()
             self.count = at + 1
             self.ticks[at] = self.clock.now
             self.trials[at] = self.trial
@@ -54,18 +48,18 @@ class Recorder:
             self.details[at] = detail
             self.values[at] = value
 
-    @seldom
-    def _check(self) -> None:
-        """Now and then: has time moved, and is there room?"""
-        if self._checked_at == self.clock.now:
-            refuse_frozen(self.clock)
-        self._checked_at = self.clock.now if self.count else -1
-        self._next_check += _CHECK_EVERY
-        self.full = self._next_check > len(self.ticks)
-        if self.full:
-            self.grow()
+    def is_frozen(self) -> bool:
+        """Of a full log: whether it has filled up with no time passing."""
+        ticks, events = self.ticks[-_MOST_ON_ONE_TICK:], self.events[-_MOST_ON_ONE_TICK:]
+        return (
+            len(ticks) == _MOST_ON_ONE_TICK
+            and ticks[0] == ticks[-1]
+            and SESSION_START not in events
+        )
 
     @python_only
     def grow(self) -> None:
+        if self.is_frozen():
+            refuse_frozen(self.clock)
         for name in _COLUMNS:
-            setattr(self, name, longer(getattr(self, name), self.count, _CHECK_EVERY))
+            setattr(self, name, longer(getattr(self, name)))

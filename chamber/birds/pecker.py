@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from numpy.random import Generator
 
-from chamber.birds.agent import Agent
+from chamber.birds.agent import NEVER, Agent
 from chamber.birds.senses import Senses
 from chamber.birds.view import View
 from chamber.events.clock import FOREVER, HUGE, Clock
@@ -30,9 +30,11 @@ class Pecker:
         if not (self.view.available or self.agent.pecks_dark_keys):
             return FOREVER
         pause = self.agent.pause(self.view, self.rng)
-        if not 0 <= pause < HUGE:
+        if 0 <= pause < NEVER:
+            return self.clock.now + (self.clock.ticks(pause) or 1)
+        if not NEVER <= pause < HUGE:
             self._refuse_pause(pause)
-        return self.clock.now + (self.clock.ticks(pause) or 1)
+        return FOREVER
 
     def choose(self) -> int:
         """The key that it lands on."""
@@ -44,7 +46,7 @@ class Pecker:
 
     def _draw(self, keys: int) -> int:
         draw = self.weigh(keys) * self.rng.random()
-        chosen, below = 0, 0.0
+        chosen, below = keys & -keys, 0.0
         for key in each(keys):
             if below <= draw:
                 chosen = key

@@ -8,6 +8,11 @@ STIMULI = 32
 """`View.stimulus` is below this."""
 
 
+def colour_in(colours: int, port: int) -> int:
+    """One port's colour, from a number that has four bits for each port."""
+    return colours >> 4 * (port.bit_length() - 1) & 15
+
+
 @one_per_bird
 class View:
     """The chamber as the bird sees it. Sets of ports are bits: `view.available & LEFT`."""
@@ -26,7 +31,7 @@ class View:
 
     # What the senses keep for the properties below. Times are ticks.
     clock: Clock
-    colours: int  # four bits a port
+    colours: int
     changed_at: int
     pecked_at: int
     fed_at: int
@@ -63,7 +68,7 @@ class View:
         """The colour of one port. A dark one is UNLIT."""
         if not self.lit & port:
             return UNLIT
-        return self.colours >> 4 * (port.bit_length() - 1) & 15 if self.colours else WHITE
+        return colour_in(self.colours, port) if self.colours else WHITE
 
     def stimulus(self, key: int) -> int:
         """What marks out an option, as an index: its colour if it has its own, else its place."""

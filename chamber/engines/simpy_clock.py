@@ -7,29 +7,42 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-import simpy
+from typing import TYPE_CHECKING
 
 from chamber.errors import InputError
 from chamber.events.clock import Clock
+
+if TYPE_CHECKING:
+    from simpy import Environment
 
 PATIENCE = float(os.environ.get("CHAMBER_PATIENCE", "10"))
 """Seconds of computing that a procedure or agent may spend on one tick."""
 
 
 class SimpyClock(Clock):
-    """Waits in `env`, whose unit is the tick. Other processes may share it for a session."""
+    """Waits in `env`, whose unit is the tick, once a procedure has other processes there."""
 
     def __init__(self, resolution: float) -> None:
         super().__init__(resolution)
-        self.restart()
+        self.session = 0
+        self._env: Environment | None = None
+
+    @property
+    def env(self) -> "Environment":
+        if self._env is None:
+            from simpy import Environment
+
+            self._env = Environment(self.now)
+        return self._env
 
     def restart(self) -> None:
-        self.now, self.env = 0, simpy.Environment()
-        self.env.timeout(math.inf)  # `peek` is slow on an empty queue
+        self.now, self.session, self._env = 0, self.session + 1, None
 
-    def advance(self, tick: int) -> None:
-        env = self.env
+    def advance(self, tick: int) -> bool:
+        env = self._env
+        if env is None:
+            self.now = tick
+            return True
         if env.active_process:
             raise InputError("only `trial` may wait or feed; a SimPy process yields a timeout")
         alone = env.peek() > tick
@@ -37,9 +50,9 @@ class SimpyClock(Clock):
             tick = math.ceil(env.peek())  # another process may switch a light for the bird to see
         env.timeout(tick - self.now)
         self.now = tick
-        env.step()
-        while not alone and env.peek() <= tick:
+        while env.peek() <= tick:
             env.step()
+        return alone
 
 
 class _Frozen(InputError):
@@ -58,8 +71,8 @@ def watchdog(clock: SimpyClock) -> Iterator[None]:
     def watch() -> None:
         moment, since = None, 0.0
         while not done.wait(min(1, PATIENCE / 10)):
-            if moment != (clock.env, clock.now):
-                moment, since = (clock.env, clock.now), time.process_time()
+            if moment != (clock.session, clock.now):
+                moment, since = (clock.session, clock.now), time.process_time()
             elif time.process_time() - since > PATIENCE:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Frozen))
                 return

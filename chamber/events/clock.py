@@ -32,6 +32,7 @@ class Clock:
     def restart(self) -> None:
         self.now = 0
 
-    def advance(self, tick: int) -> None:
-        """Move towards `tick`. A clock may stop short, if something else happens first."""
+    def advance(self, tick: int) -> bool:
+        """Move to `tick`. False if something else happened, at which the clock has stopped."""
         self.now = tick
+        return True

@@ -27,12 +27,12 @@ def shared(numbers: ArrayLike) -> Cells:
     return cast(Cells, np.ascontiguousarray(numbers, np.float64).data)
 
 
-def longer(cells: Any, used: int, extra: int) -> Any:
-    """A roomier buffer that starts with the `used` cells of this one."""
+def longer(cells: Any, extra: int = 0) -> Any:
+    """A roomier buffer that starts with these cells."""
     if len(cells) >= LONGEST_TAPE:
         raise InputError('a session is too long to keep: shorten it, or use record="sessions"')
     roomier = np.empty(min(4 * len(cells), LONGEST_TAPE) + extra, cells.format)
-    roomier[:used] = cells[:used]
+    roomier[: len(cells)] = cells
     return roomier.data
 
 
@@ -55,7 +55,7 @@ class Tape:
 
     @python_only
     def grow(self) -> None:
-        self.cells = longer(self.cells, min(self.used, len(self.cells)), self.width)
+        self.cells = longer(self.cells, self.width)
 
     def rows(self) -> Floats:
         return np.asarray(self.cells)[: self.used].reshape(-1, self.width)

@@ -58,10 +58,11 @@ def check_agent(agent: AgentLike) -> None:
 
 def _weighs_purely(subject: Subject) -> bool:
     bird = subject.agent
-    box = subject.prepare(Clock(0.01), 0, 0, shared([0])).box
-    box.light(LEFT | RIGHT)
+    sessions = subject.prepare(Clock(0.01), 0, 0, shared([0]))
+    sessions.box.light(LEFT | RIGHT)
+    pecker = sessions.rack.pecker
     before, answers = copy.deepcopy(vars(bird)), []
     for _ in range(2):
-        box._pecker.weigh(LEFT | RIGHT)
-        answers.append([box._pecker.weights[key] for key in each(LEFT | RIGHT)])
+        pecker.weigh(LEFT | RIGHT)
+        answers.append([pecker.weights[key] for key in each(LEFT | RIGHT)])
     return same(before, vars(bird)) and answers[0] == answers[1]

@@ -5,13 +5,15 @@ import traceback
 from dataclasses import dataclass
 
 from chamber.apparatus.chamber import Chamber
+from chamber.apparatus.rack import Rack
+from chamber.apparatus.recorder import Recorder
 from chamber.birds.agent import Agent
-from chamber.engines.compiled.memory import Memory
+from chamber.birds.senses import Senses
 from chamber.engines.compiled.shapes import Shape, shape_of
 from chamber.engines.simpy_clock import SimpyClock, watchdog
 from chamber.errors import InputError
 from chamber.events.clock import Clock
-from chamber.events.tape import Cells, shared
+from chamber.events.tape import Cells, Tape, shared
 from chamber.parts import plugins
 from chamber.procedures.procedure import Procedure
 from chamber.procedures.session import Sessions
@@ -53,8 +55,8 @@ def on_simpy(subject: Subject, halt: Cells | None = None, budget: int = SIMPY_BU
 
 def _explained(error: Exception) -> Exception:
     """The box checks no types, for speed, so that text given for a number fails obscurely."""
-    last = traceback.extract_tb(error.__traceback__)[-1]
-    if not (isinstance(error, TypeError) and last.filename == inspect.getfile(Chamber)):
+    file = traceback.extract_tb(error.__traceback__)[-1].filename
+    if not (isinstance(error, TypeError) and file in map(inspect.getfile, (Chamber, Rack, Senses))):
         return error
     cause = 'the box takes numbers: 3 and not "3 s", RED and not "red", LEFT | RIGHT and not a list'
     return InputError(cause).with_traceback(error.__traceback__)
@@ -68,28 +70,25 @@ def compiled(subject: Subject, shape: Shape, halt: Cells, budget: int) -> Step:
     states = [stream.state for stream in streams]
     clock = Clock(subject.plan.protocol.chamber.resolution)
     sessions = subject.prepare(clock, budget, budget + budget // 2 + 2**16, halt)
-    recorder, trials = sessions.box._recorder, sessions.box._senses.tally.trial_rows
+    recorder, trials = sessions.rack.recorder, sessions.rack.tally.trial_rows
     while True:
         try:
-            memory = Memory(sessions, shape)
+            kernel.run_in_place(sessions, shape)
         except OverflowError:  # an integer has outgrown 64 bits
             return on_simpy(subject, halt)
-        try:
-            kernel.run(shape, memory.address)
-        except kernel.GaveUp:
+        except kernel.GaveUp as gave_up:
             for stream, state in zip(streams, states, strict=True):
                 stream.state = state
+            if sessions.reached[0]:
+                sessions.wanted, sessions.reached[0] = int(sessions.reached[0]), 0
+            elif gave_up.at(Recorder.grow) and not recorder.is_frozen():
+                recorder.grow()
+            elif gave_up.at(Tape.grow):
+                trials.grow()
+            else:
+                return on_simpy(subject, halt, budget=1)
         else:
-            memory.save()
             return _finish(subject, sessions)
-        if done := memory.struct_of(sessions).done:
-            sessions.wanted = done
-        elif memory.struct_of(recorder).full:
-            recorder.grow()
-        elif memory.struct_of(trials).used > len(trials.cells):
-            trials.grow()
-        else:
-            return on_simpy(subject, halt, budget=1)
 
 
 def _finish(subject: Subject, sessions: Sessions) -> Step:

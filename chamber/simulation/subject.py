@@ -9,6 +9,7 @@ import numpy as np
 
 from chamber.apparatus.chamber import Chamber
 from chamber.apparatus.ending import Ending
+from chamber.apparatus.rack import Rack
 from chamber.apparatus.recorder import Recorder
 from chamber.birds.agent import Agent
 from chamber.birds.hidden import hidden_names, hidden_sizes
@@ -84,28 +85,28 @@ class Subject:
         trials = room // 8 if keeps_trials else 1024 if watched >= 0 else 0
         tally = Tally(clock, len(variables), wanted, trials)
         senses = Senses(self.agent, tally, apparatus.key_set)
-        box = Chamber(
+        rack = Rack(
             senses,
             Pecker(senses, self.agent_rng),
             self.new_ending(clock, halt),
             Recorder(clock, room if plan.record == "events" else 0),
-            self.apparatus_rng,
-            apparatus.ports,
-            variables,
             self.hidden_sizes if plan.hidden else [],
         )
+        box = Chamber(rack, self.apparatus_rng, apparatus.ports, variables)
         if isinstance(self.procedure, Controller):
             start = FIRST_DAY + timedelta(days=self.done)
             self.procedure.book(self.about["subject"], start, plan.record == "events")
         rule = self.stability, watched
-        return Sessions(self.procedure, box, wanted, budget, *rule, keeps_trials, self.hidden_sizes)
+        return Sessions(
+            self.procedure, box, rack, wanted, budget, *rule, keeps_trials, self.hidden_sizes
+        )
 
     def new_ending(self, clock: Clock, halt: Cells) -> Ending:
         return Ending(self.phase.end, clock, halt)
 
     def collect(self, ran: Sessions) -> Batch:
         """The sessions that `ran` finished."""
-        tally, log = ran.box._senses.tally, ran.box._recorder
+        tally, log = ran.rack.tally, ran.rack.recorder
         endings, sessions = ran.endings.rows()[: ran.done], tally.session_rows.rows()[: ran.done]
         trials = _kept(tally.trial_rows.cells, sessions[:, 1].sum() * tally.trial_rows.width)
         columns = log.ticks, log.trials, log.events, log.keys, log.details, log.values

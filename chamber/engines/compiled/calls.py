@@ -61,7 +61,7 @@ class Call(types.Callable, types.Type):
 
     def invoke(self, context: Any, builder: Any, this: Any, kinds: Any, values: Any) -> Any:
         if self.gives_up:
-            native.give_up(context, builder, cgutils.true_bit)
+            native.give_up(context, builder, cgutils.true_bit, self.function.__qualname__)
             return context.get_dummy_value()
         result = self.compiled(kinds)
         context.add_linking_libs([result.library])

@@ -3,7 +3,8 @@
 import hashlib
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from os import environ
 from pathlib import Path
@@ -11,13 +12,13 @@ from types import FunctionType
 from typing import Any, cast
 
 import numba
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
 from chamber.birds import hidden
 from chamber.engines.compiled import native
-from chamber.engines.compiled.aliasing import POINTER
+from chamber.engines.compiled.aliasing import POINTER, WORD
 from chamber.engines.compiled.calls import Call
 from chamber.engines.compiled.memory import Memory
 from chamber.engines.compiled.shapes import Shape, members
@@ -29,6 +30,10 @@ _building = threading.Lock()
 class GaveUp(Exception):
     """Compiled code met something that Python must handle, such as an error or a full tape."""
 
+    def at(self, function: Callable[..., object]) -> bool:
+        """Whether it was this `python_only` function."""
+        return self.args == (function.__qualname__,)
+
 
 def run(shape: Shape, address: int) -> None:
     """Call `run()` on the native object at `address`. Other threads go on meanwhile."""
@@ -37,7 +42,7 @@ def run(shape: Shape, address: int) -> None:
     try:
         compiled(address)
     except Exception as error:
-        raise GaveUp from error
+        raise GaveUp(*error.args) from error
 
 
 def run_in_place(root: object, shape: Shape) -> None:
@@ -71,7 +76,8 @@ def _build(shape: Shape, key: str, folder: Path | None) -> Callable[[int], None]
     def call(context: Any, address: Any) -> Any:
         def code(context: Any, builder: Any, sig: Any, args: Any) -> Any:
             method = Call(members(shape.cls)["run"], native.Instance(shape))
-            return method.invoke(context, builder, builder.inttoptr(args[0], POINTER), (), ())
+            with _in_registers(builder, shape, builder.inttoptr(args[0], POINTER)) as root:
+                return method.invoke(context, builder, root, (), ())
 
         return types.none(types.int64), code
 
@@ -84,6 +90,22 @@ def _build(shape: Shape, key: str, folder: Path | None) -> Callable[[int], None]
     finally:
         numba.config.CACHE_DIR = usual
     return cast(Callable[[int], None], dispatcher.compile((types.int64,)))
+
+
+@contextmanager
+def _in_registers(builder: Any, shape: Shape, root: Any) -> Iterator[Any]:
+    """Work on a copy of the shared block, which LLVM then dissolves into local variables.
+
+    It can so prove which lights are on at each line of a trial, and drop the code for the rest.
+    """
+    if shape.offset is None or shape.points_into_block:
+        yield root
+        return
+    block, size = builder.gep(root, [WORD(-shape.offset)]), WORD(shape.block_size)
+    copy = builder.bitcast(cgutils.alloca_once(builder, WORD, shape.block_size // 8 + 1), POINTER)
+    cgutils.raw_memcpy(builder, copy, block, size, 1)
+    yield builder.gep(copy, [WORD(shape.offset)])
+    cgutils.raw_memcpy(builder, block, copy, size, 1)
 
 
 @cache

@@ -95,10 +95,10 @@ def load(context: Any, builder: Any, pointer: Any, kind: Any, owner: str) -> Any
     return context.data_model_manager[kind].from_data(builder, held)
 
 
-def give_up(context: Any, builder: Any, condition: Any) -> None:
+def give_up(context: Any, builder: Any, condition: Any, at: str = "") -> None:
     """Leave compiled code if `condition` holds. Python does the work again, and tells why."""
     with cgutils.if_unlikely(builder, condition):
-        context.call_conv.return_user_exc(builder, RuntimeError, ())
+        context.call_conv.return_user_exc(builder, RuntimeError, (at,))
 
 
 def _length(context: Any, builder: Any, row: Any) -> Any:

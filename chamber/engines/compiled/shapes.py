@@ -49,6 +49,16 @@ class Shape:
         return max([own, *map(_block_size, self.fields.values())])
 
     @cached_property
+    def points_into_block(self) -> bool:
+        """Whether it holds, at any depth, a pointer that leads from outside the block into it."""
+        return any(
+            kind.points_into_block
+            if isinstance(kind, Shape) and None not in (self.offset, kind.offset)
+            else _block_size(kind) > 0
+            for kind in self.fields.values()
+        )
+
+    @cached_property
     def constants(self) -> frozenset[str]:
         """What compiled code takes from the class, and not from the instance."""
         return frozenset(members(self.cls))

@@ -15,11 +15,11 @@ def twin(function: FunctionType, kinds: Any) -> Any:
     return _run_until_over if function is run_until_over else function
 
 
-def _run_until_over(procedure: Any, box: Any) -> None:
+def _run_until_over(procedure: Any, box: Any, rack: Any) -> None:
     try:
-        run_trials(procedure, box)
+        run_trials(procedure, box, rack)
     except Exception:  # Numba cannot tell exceptions apart, so the chamber says which it was
-        if not box._ending.unwinding:
+        if not rack.ending.unwinding:
             _give_up()
 
 

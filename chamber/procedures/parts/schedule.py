@@ -3,6 +3,7 @@
 from math import exp, inf, log1p
 from typing import Annotated, Any
 
+from numpy.random import Generator
 from pydantic import BeforeValidator, WithJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
@@ -160,21 +161,21 @@ class Schedule:
         self._pecks += 1
         return self._pecks > len(self._burst) and span < self.required
 
-    @seldom
     def _set_up(self, box: Chamber) -> None:
-        value = self._next_value(box)
+        value = self._next_value(box.rng)
         self._progress = self._pecks = 0
         self.required = round(value) if self.counts else max(1, box.clock.ticks(value))
         self._lapses = self.required + max(1, box.clock.ticks(self._hold or inf))
 
-    def _next_value(self, box: Chamber) -> float:
+    @seldom
+    def _next_value(self, rng: Generator) -> float:
         kind = self.kind
         if len(self.values):
-            return self.values[self._deck.deal(box.rng)]
+            return self.values[self._deck.deal(rng)]
         if kind == "RI" or kind == "RT":
-            return self.mean * box.rng.standard_exponential()
+            return self.mean * rng.standard_exponential()
         if kind == "RR" and self.mean > 1:  # the pecks up to the first that wins, at 1 in `mean`
-            return 1.0 + int(box.rng.standard_exponential() / -log1p(-1 / self.mean))
+            return 1.0 + int(rng.standard_exponential() / -log1p(-1 / self.mean))
         if kind == "PR":
             return self.progressive_ratio(self._collected + 1)
         return inf if kind == "EXT" else self.mean
