@@ -6,7 +6,7 @@ Ours needs a model of the bird, so it is also tried with a wrong one, and with o
 import pandas as pd
 
 import chamber
-from chamber.fitting.recover import accuracy
+from chamber.planning.accuracy import accuracy
 
 PROTOCOL = chamber.protocol(
     "steele-feldman-anderson",

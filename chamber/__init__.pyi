@@ -26,7 +26,6 @@ from .events.words import (
     each as each,
 )
 from .fitting.fit import fit as fit
-from .fitting.recover import recover as recover
 from .logs.run import Run as Run
 from .parts.settings import Settings as Settings, derived as derived, state as state
 from .parts.units import (
@@ -39,6 +38,7 @@ from .parts.units import (
     PositiveCount as PositiveCount,
     Probability as Probability,
 )
+from .planning.recover import recover as recover
 from .procedures.controller import ProgramWarning as ProgramWarning
 from .procedures.parts.deck import Deck as Deck
 from .procedures.parts.pair import Pair as Pair

@@ -1,5 +1,5 @@
-"""From logs back to pigeons, and from pigeons to the worth of a design.
+"""`chamber.fit`: from logs back to pigeons.
 
-`experience` is what a subject met, `likelihood` puts an agent through it, `search` finds the best
-`parameters`, and `fit` reports them. `recover` asks what a protocol can measure.
+A subject's `history` is all that it met. An agent is yoked to that history, and its settings are
+those that best account for the subject's `choices`, and then for its `timing`.
 """

@@ -3,27 +3,30 @@
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import astuple, fields
 from functools import cached_property, partial
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 from scipy.special import ndtri
 
+from chamber.analysis.logged_protocol import logged_protocol
 from chamber.birds.agent import Agent
 from chamber.errors import InputError, near_miss
-from chamber.fitting.choices import Estimate
-from chamber.fitting.experience import experiences
+from chamber.fitting.agent_file import agent_file
+from chamber.fitting.estimates import Estimate
+from chamber.fitting.fitted_bird import FittedBird
+from chamber.fitting.history.history import histories
 from chamber.fitting.models import Agents, models_of
-from chamber.fitting.subject import SubjectFit, agent_file
 from chamber.logs.run import Run
-from chamber.logs.write import log_name, new_files
-from chamber.procedures.load import built_in_procedures
+from chamber.logs.summary import write_csv
+from chamber.logs.write import log_name, new_files, refuse_existing
 from chamber.progress import progress
-from chamber.protocols.protocol import Protocol, ProtocolLike, protocol as load_protocol
+from chamber.protocols.protocol import Protocol, ProtocolLike
 from chamber.reading.find import Paths
+from chamber.reading.read import read
 from chamber.simulation.choose import opts_in
 from chamber.simulation.cores import cores
 from chamber.simulation.study import whole_number
@@ -33,8 +36,12 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+MOST_STARTS = 1000
+MOST_NAMED = 6
+"""Subjects that one note names."""
 PLOT_SEED = 2**40
 """Not one that users pick: a bird that shared a synthetic subject's seed would mimic it."""
+_SCORES = ["subject", "agent", "choices", "parameters", "log_likelihood", "aic", "bic", "best"]
 
 
 def fit(
@@ -54,46 +61,48 @@ def fit(
     """
     if not 0.5 <= confidence < 1:
         raise InputError(f"confidence is from 0.5 to below 1, such as 0.95, not {confidence}")
-    whole_number("starts", starts, 1, 1000)
+    whole_number("starts", starts, 1, MOST_STARTS)
     models = models_of(agents, fixed)
     if not isinstance(data, Run | pd.DataFrame):
-        from chamber.reading.read import read
-
         data = read(data, rig)
-    subjects = experiences(data, compiled=any(opts_in(model.bird) for model in models))
-    z = float(ndtri((1 + confidence) / 2))
-    jobs = [partial(SubjectFit, model, each, z, starts) for each in subjects for model in models]
-    return Fit(data, _done("Fits", jobs, [model.bird for model in models]), confidence)
-
-
-def _done(what: str, jobs: Sequence[Callable[[], T]], birds: list[Agent]) -> list[T]:
-    """The jobs' results. Compiled birds let go of the GIL, so that threads can share the work."""
-    threads, results = ThreadPoolExecutor(cores()), []
-    each = threads.map if len(jobs) > 1 and all(map(opts_in, birds)) else map
-    try:
-        with progress(what, len(jobs)) as advance:
-            for result in each(operator.call, jobs):
-                results.append(result)
-                advance(1)
-    finally:
-        threads.shutdown(cancel_futures=True)
-    return results
+    birds, z = [model.bird for model in models], float(ndtri((1 + confidence) / 2))
+    jobs = [
+        partial(FittedBird, model, history, z, starts)
+        for history in histories(data, compiled=any(map(opts_in, birds)))
+        for model in models
+    ]
+    return Fit(data, _results("Fits", jobs, birds), confidence)
 
 
 class Fit:
     """Each agent fitted to each subject."""
 
-    def __init__(self, data: Run | pd.DataFrame, fits: list[SubjectFit], confidence: float) -> None:
-        self._data, self._fits, self.confidence = data, fits, confidence
-        self.subjects = list(dict.fromkeys(each.subject for each in fits))
-        self.notes = list(dict.fromkeys(note for each in fits for note in each.notes()))
-        """Plain statements of what could not be estimated."""
+    def __init__(self, data: Run | pd.DataFrame, fits: list[FittedBird], confidence: float) -> None:
+        self._run = data if isinstance(data, Run) else None
+        self._fits, self.confidence = fits, confidence
+        self._by_subject: dict[str, dict[str, FittedBird]] = {}
+        for each in fits:
+            self._by_subject.setdefault(each.subject, {})[each.model.label] = each
+        self.subjects = list(self._by_subject)
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
         """Each parameter's `estimate`, its interval from `low` to `high`, and its `status`."""
-        rows = [(f.subject, f.model.label, *astuple(e)) for f in self._fits for e in f.estimates]
+        rows = [
+            (each.subject, each.model.label, *astuple(estimate))
+            for each in self._fits
+            for estimate in each.estimates.values()
+        ]
         return pd.DataFrame(rows, columns=["subject", "agent", *(f.name for f in fields(Estimate))])
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Plain statements of what could not be estimated, each with the subjects it concerns."""
+        concerned: dict[str, dict[str, None]] = {}
+        for each in self._fits:
+            for note in each.notes():
+                concerned.setdefault(note, {})[each.subject] = None
+        return [f"{_named(list(subjects))}: {note}" for note, subjects in concerned.items()]
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -101,27 +110,17 @@ class Fit:
         rows = []
         for each in self._fits:
             if found := each.choices:
-                lead = each.subject, each.model.label, int(each.experience.choices.sum())
+                lead = each.subject, each.model.label, int(each.history.choices.sum())
                 scores = found.size, found.log_likelihood, found.aic, found.bic
                 rows.append((*lead, *scores, each is self._best(each.subject)))
-        names = [
-            "subject",
-            "agent",
-            "choices",
-            "parameters",
-            "log_likelihood",
-            "aic",
-            "bic",
-            "best",
-        ]
-        return pd.DataFrame(rows, columns=names)
+        return pd.DataFrame(rows, columns=_SCORES)
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
         """`scores`, with the log likelihood of `held_out` sessions, beside that of `guessing`."""
         jobs = [each.choices.held_out for each in self._fits if each.choices]
-        scores = _done("Held-out sessions", jobs, [each.model.bird for each in self._fits])
-        guessing = [each.experience.guessing for each in self._fits if each.choices]
+        scores = _results("Held-out sessions", jobs, [each.model.bird for each in self._fits])
+        guessing = [each.history.guessing for each in self._fits if each.choices]
         held_out = pd.DataFrame({"held_out": scores, "guessing": guessing}, dtype=float)
         return self.scores.drop(columns="best").join([held_out, self.scores["best"]])
 
@@ -145,62 +144,73 @@ class Fit:
         chosen = self._usable(subject, agent)
         if (protocol := protocol or self._protocol_of(chosen.subject)) is None:
             raise InputError("these data do not say what protocol they come from: name one")
-        return side_by_side(chosen, self._data, protocol, seed)
+        return side_by_side(chosen, self._run, protocol, seed)
 
     def save(self, folder: str | Path, protocol: ProtocolLike | None = None) -> list[Path]:
         """Write the tables, each subject's best bird, and its plot if the protocol is known."""
-        from chamber.logs.summary import write_csv
-
-        tables = {"estimates.csv": self.estimates, "comparison.csv": self.comparison}
-        birds, pictures = {}, {}
+        folder = Path(folder)
+        tables = {folder / "estimates.csv": self.estimates}
+        refuse_existing(tables)
+        tables[folder / "comparison.csv"] = self.comparison
+        others = {}
         for best in filter(None, map(self._best, self.subjects)):
             stem = log_name(best.subject, 0).rpartition("_session")[0]
-            birds[f"{stem}.toml"] = agent_file(best, self.confidence)
+            others[folder / f"{stem}.toml"] = agent_file(best, self.confidence, folder).encode()
             if protocol or self._protocol_of(best.subject):
-                pictures[f"{stem}.png"] = self.plot(protocol, best.subject)
-        files = [Path(folder, name) for name in (*tables, *birds, *pictures)]
-        with new_files(*files) as parts:
-            for file, part in zip(files, parts, strict=True):
-                if file.name in tables:
-                    write_csv(tables[file.name], part)
-                elif file.name in birds:
-                    part.write_text(birds[file.name], encoding="utf-8")
-                else:
-                    pictures[file.name].savefig(part, format="png", dpi=100)
-        return files
+                self.plot(protocol, best.subject).savefig(png := BytesIO(), format="png", dpi=100)
+                others[folder / f"{stem}.png"] = png.getvalue()
+        with new_files(*tables, *others) as parts:
+            for part, table in zip(parts, tables.values(), strict=False):
+                write_csv(table, part)
+            for part, content in zip(parts[len(tables) :], others.values(), strict=True):
+                part.write_bytes(content)
+        return [*tables, *others]
 
     def __repr__(self) -> str:
-        table = self.estimates.to_string(index=False, float_format="{:.4g}".format, na_rep="")
-        return "\n".join([table, *self.notes])
+        return printed(self.estimates, self.notes)
 
-    @cached_property
-    def _by_subject(self) -> dict[str, Sequence[SubjectFit]]:
-        count = len(self._fits) // len(self.subjects)
-        return {s: self._fits[i * count : (i + 1) * count] for i, s in enumerate(self.subjects)}
+    def _best(self, subject: str) -> FittedBird | None:
+        usable = [each for each in self._by_subject[subject].values() if each.usable]
+        return min(usable, key=lambda each: each.choices.bic if each.choices else 0, default=None)
 
-    def _best(self, subject: str) -> SubjectFit | None:
-        usable = [each for each in self._by_subject[subject] if each.usable]
-        return min(usable, key=lambda f: f.choices.bic if f.choices else 0.0, default=None)
-
-    def _usable(self, subject: str | None, agent: str | None) -> SubjectFit:
+    def _usable(self, subject: str | None, agent: str | None) -> FittedBird:
         if subject is None and len(self.subjects) == 1:
             subject = self.subjects[0]
         if (name := str(subject)) not in self._by_subject:
             raise InputError(f"name one of the subjects; {near_miss(name, self.subjects)}")
-        own = {each.model.label: each for each in self._by_subject[name]}
+        own = self._by_subject[name]
         if agent is not None and agent not in own:
             raise InputError(f"'{agent}' was not fitted; {near_miss(agent, own)}")
         chosen = own[agent] if agent else self._best(name) or next(iter(own.values()))
         if not chosen.usable:
-            raise InputError(f"there is no fitted bird. {' '.join(chosen.notes())}")
+            raise InputError(f"{name} has no fitted bird: {' '.join(chosen.notes())}")
         return chosen
 
     def _protocol_of(self, subject: str) -> Protocol | None:
-        """The log's own, unless it needs other files: reading a log never runs a plug-in."""
-        headers = self._data.headers if isinstance(self._data, Run) else []
-        table = next((h.get("protocol") for h in headers if h["subject"] == subject), None)
-        if isinstance(table, dict) and "extends" not in table:
-            with suppress(InputError):
-                if str(table.get("procedure")) in built_in_procedures():
-                    return load_protocol(table)
-        return None
+        headers = self._run.headers if self._run else []
+        return logged_protocol([each for each in headers if each["subject"] == subject])
+
+
+def printed(table: pd.DataFrame, notes: list[str]) -> str:
+    return "\n".join(
+        [table.to_string(index=False, float_format="{:.4g}".format, na_rep=""), *notes]
+    )
+
+
+def _named(subjects: list[str]) -> str:
+    more = len(subjects) - MOST_NAMED
+    return ", ".join(subjects[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _results(what: str, jobs: Sequence[Callable[[], T]], birds: list[Agent]) -> list[T]:
+    """Compiled birds let go of the GIL, so that threads can share their jobs."""
+    threads, results = ThreadPoolExecutor(cores()), []
+    each = threads.map if len(jobs) > 1 and all(map(opts_in, birds)) else map
+    try:
+        with progress(what, len(jobs)) as advance:
+            for result in each(operator.call, jobs):
+                results.append(result)
+                advance(1)
+    finally:
+        threads.shutdown(cancel_futures=True)
+    return results

@@ -1,10 +1,18 @@
 """The settings that can be fitted, read from an agent's annotations."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import asinh, inf, sinh
 from typing import Any
 
+import numpy as np
+
 from chamber.birds.agent import Agent
+
+Values = dict[str, float]
+"""Settings, by name."""
+Point = list[float]
+"""A place for each parameter of a search."""
 
 TIMING = ("peck_rate", "shortest_pause", "pause_after_food")
 FARTHEST = 1000
@@ -25,20 +33,17 @@ class Parameter:
     origin: float
     unit: float
     reach: float
+    """How far the search may go from `origin`."""
 
     def place(self, value: float) -> float:
         return asinh((min(max(value, self.least), self.most) - self.origin) / self.unit)
 
     def value(self, place: float) -> float:
         value = self.origin + self.unit * sinh(place)
-        hair = 1e-12 * (self.unit + abs(value))
-        return (
-            self.least
-            if value < self.least + hair
-            else self.most
-            if value > self.most - hair
-            else value
-        )
+        hair = 1e-12 * (self.unit + abs(value))  # so that rounding never misses a bound
+        if value < self.least + hair:
+            return self.least
+        return self.most if value > self.most - hair else value
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -53,6 +58,26 @@ def parameters(bird: Agent) -> dict[str, Parameter]:
         for name in sorted(bird.setting_names(), key=lambda name: name == "lapse")
         if fields[name].annotation is float
     }
+
+
+def values_at(free: Sequence[Parameter], point: Point) -> Values:
+    return {each.name: each.value(place) for each, place in zip(free, point, strict=True)}
+
+
+def point_of(free: Sequence[Parameter], values: Values) -> Point:
+    return [each.place(values[each.name]) for each in free]
+
+
+def moved(point: Point, index: int, place: float) -> Point:
+    return [*point[:index], place, *point[index + 1 :]]
+
+
+def scattered(free: Sequence[Parameter], count: int) -> list[Point]:
+    """Points that cover each parameter's range evenly, and are the same each time."""
+    rng = np.random.default_rng(0)
+    shares = (np.arange(count) + 0.5) / count
+    columns = [np.interp(rng.permutation(shares), [0, 1], each.ends) for each in free]
+    return list(np.array(columns).reshape(-1, count).T.tolist())
 
 
 def _parameter(name: str, field: Any, given: float) -> Parameter:

@@ -6,86 +6,94 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
+from chamber.analysis import frames
 from chamber.events.tape import Floats
-from chamber.fitting.experience import KEY, Experience, experiences
-from chamber.fitting.subject import SubjectFit
-from chamber.fitting.timing import pauses_of
+from chamber.fitting.fitted_bird import FittedBird
+from chamber.fitting.history.history import History, histories
+from chamber.fitting.history.rows import CALL, KEY, PECKED
+from chamber.fitting.timing.waits import waits_in
 from chamber.logs.run import Run
 from chamber.plots.axes import BLUE, INK, PALE, canvas, legend, plain, whole_numbers
 from chamber.protocols.protocol import ProtocolLike
 from chamber.simulation.choose import opts_in
 from chamber.simulation.simulate import simulate
 
-BIRDS = 10
+MOST_BIRDS = 10
+MOST_SESSIONS = 200
+"""Fewer birds are simulated for a long history, whose own sessions show the scatter."""
 WINDOW = 32
 
 
-def side_by_side(
-    fit: SubjectFit, data: Run | pd.DataFrame, protocol: ProtocolLike, seed: int
-) -> Figure:
-    real, bird = fit.experience, fit.bird
-    run = simulate(protocol, bird, birds=BIRDS, sessions=len(real.choices), seed=seed)
-    simulated = experiences(run, opts_in(bird))
-    figure = Figure((10, 6 if fit.choices else 3.4), layout="constrained")
-    figure.suptitle(plain(f"{fit.subject}, and the {fit.model.label} fitted to it"))
-    axes = figure.subplots(2 if fit.choices else 1, 2, squeeze=False)
+def side_by_side(fitted: FittedBird, logs: Run | None, protocol: ProtocolLike, seed: int) -> Figure:
+    real, bird, days = fitted.history, fitted.bird, len(fitted.history.choices)
+    count = min(max(MOST_SESSIONS // days, 1), MOST_BIRDS)
+    run = simulate(protocol, bird, birds=count, sessions=days, seed=seed)
+    simulated = histories(run, opts_in(bird))
     key = "right" if "right" in real.chosen or not real.chosen else real.chosen[-1]
-    if fit.choices:
-        _track(axes[0, 0], real, key, INK, fit.subject)
+
+    figure = Figure((10, 6 if fitted.choices else 3.4))
+    figure.suptitle(plain(f"{fitted.subject}, and the {fitted.model.label} fitted to it"))
+    layout = {"left": 0.08, "right": 0.98, "hspace": 0.4, "bottom": 0.5 / figure.get_figheight()}
+    layout["top"] = 1 - 0.65 / figure.get_figheight()
+    axes = figure.subplots(2 if fitted.choices else 1, 2, squeeze=False, gridspec_kw=layout)
+    if fitted.choices:
+        _track(axes[0, 0], real, key, INK, fitted.subject)
         _track(axes[0, 1], simulated[0], key, BLUE, "One simulated bird")
 
-    if isinstance(data, Run) and all("mean_adjusting" in r.sessions for r in (data, run)):
-        own = data.sessions[data.sessions["subject"] == fit.subject].sort_values("session")
-        means = run.sessions["mean_adjusting"].to_numpy().reshape(BIRDS, -1)
+    if logs and all("mean_adjusting" in each.sessions for each in (logs, run)):
+        own = logs.sessions[logs.sessions["subject"] == fitted.subject].sort_values("session")
+        means = run.sessions["mean_adjusting"].to_numpy().reshape(count, -1)
         label, lines = "Mean adjusting value", [own["mean_adjusting"].to_numpy(), *means]
-    elif fit.choices:
+    elif fitted.choices:
         label, lines = f"Share of {key}", [_shares(each, key) for each in (real, *simulated)]
     else:
         label, lines = "Pecks", [_pecks(each) for each in (real, *simulated)]
-    ax, days = canvas(axes[-1, 0], "Session", label), np.arange(len(real.choices)) + 1
-    ours = ax.plot(days, np.transpose(lines[1:]), ".-", color=BLUE, alpha=0.35, lw=0.8)[0]
-    theirs = ax.plot(days, lines[0], "o-", color=INK, ms=4)[0]
-    whole_numbers(ax)
-    legend(ax, [(theirs, fit.subject), (ours, f"{BIRDS} simulated birds")])
-    if real.timed:
+    _course(canvas(axes[-1, 0], "Session", label), fitted.subject, *lines)
+
+    if real.has_latencies:
         _pauses(axes[-1, 1], real, simulated)
     else:
         axes[-1, 1].remove()
     return figure
 
 
-def _chose(experience: Experience, key: str) -> Floats:
-    port = 1 << experience.ports.index(key) if key in experience.ports else 0
-    return np.asarray(experience.rows[experience.free, KEY] == port, float)
+def _chose(history: History, key: str) -> np.ndarray:
+    port = 1 << history.ports.index(key) if key in history.ports else 0
+    return np.asarray(history.rows[history.free, KEY] == port)
 
 
-def _shares(experience: Experience, key: str) -> Floats:
-    counts, sessions = experience.choices, experience.session_of_row[experience.free]
-    chose = np.bincount(sessions, _chose(experience, key), len(counts))
-    return np.asarray(chose / np.where(counts, counts, np.nan))
+def _shares(history: History, key: str) -> Floats:
+    return frames.ratio(history.per_session(history.free[_chose(history, key)]), history.choices)
 
 
-def _pecks(experience: Experience) -> Floats:
-    pauses = pauses_of(experience)
-    sessions = experience.session_of_row[pauses.rows]
-    return np.asarray(np.bincount(sessions, pauses.pecked, len(experience.choices)))
+def _pecks(history: History) -> Floats:
+    return history.per_session(np.flatnonzero(history.rows[:, CALL] == PECKED)).astype(float)
 
 
-def _track(ax: Axes, experience: Experience, key: str, colour: str, title: str) -> None:
-    chose = pd.Series(_chose(experience, key))
+def _track(ax: Axes, history: History, key: str, colour: str, title: str) -> None:
+    chose = pd.Series(_chose(history, key), dtype=float)
     window = max(WINDOW, len(chose) // 100)
     canvas(ax, "Free choices", f"Share of {key}, in {window:,}").set_ylim(-0.02, 1.02)
-    ax.vlines(np.cumsum(experience.choices)[:-1][:100], 0, 1, color=PALE, lw=0.8)
+    if len(history.choices) <= 50:  # more would be a grey wash
+        ax.vlines(np.cumsum(history.choices)[:-1], 0, 1, color=PALE, lw=0.8)
     ax.plot(chose.rolling(window, center=True).mean(), color=colour, lw=0.9)
-    ax.set_title(plain(title), loc="left", fontsize="medium")
+    ax.set_title(plain(title), loc="left", fontsize="medium", y=1)
 
 
-def _pauses(ax: Axes, real: Experience, simulated: list[Experience]) -> None:
-    each = [pauses.seconds[pauses.pecked] for pauses in map(pauses_of, (real, *simulated))]
+def _course(ax: Axes, subject: str, real: Floats, *simulated: Floats) -> None:
+    days, size = np.arange(len(real)) + 1, 4 if len(real) <= 50 else 0
+    ours = ax.plot(days, np.transpose(simulated), "o-", color=BLUE, alpha=0.4, lw=0.8, ms=size / 2)
+    theirs = ax.plot(days, real, "o-", color=INK, lw=1.2, ms=size)
+    whole_numbers(ax)
+    legend(ax, [(theirs[0], subject), (ours[0], f"{len(simulated)} simulated bird(s)")])
+
+
+def _pauses(ax: Axes, real: History, simulated: list[History]) -> None:
+    each = [waits.seconds[waits.pecked] for waits in map(waits_in, (real, *simulated))]
     canvas(ax, "Pause before a peck (s)", "Share that are shorter").set_xscale("log")
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.xaxis.set_minor_formatter("")
+    ax.minorticks_off()
     shares = np.linspace(0.002, 0.998, 250)
     for seconds, colour in (np.concatenate(each[1:]), BLUE), (each[0], INK):
         if len(seconds):

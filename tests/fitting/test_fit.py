@@ -1,5 +1,6 @@
 """`chamber.fit`, its agent files, and its command."""
 
+import shutil
 from math import exp, log
 from typing import Annotated
 
@@ -73,8 +74,8 @@ def test_a_peak_that_only_a_profile_finds_is_the_one_reported():
             out[RIGHT] = max(0.5 - lean / max(1 - self.lapse, 0.1), 0)
             out[LEFT] = 1 - out[RIGHT]
 
-    found = chamber.fit(table(["left"] * 45 + ["right"] * 15), Ridged, starts=1)
-    best = 45 * log(0.75) + 15 * log(0.25)
+    found = chamber.fit(table(["left"] * 225 + ["right"] * 75), Ridged, starts=1)
+    best = 225 * log(0.75) + 75 * log(0.25)
     assert found.scores["log_likelihood"][0] == pytest.approx(best, abs=0.01)
     assert found.bird().lapse > 0.35
 
@@ -134,7 +135,7 @@ def test_a_jagged_likelihood_is_given_no_interval():
             out[LEFT], out[RIGHT] = 1 - right, right
 
     right = row(chamber.fit(COIN, Stepped, fixed={"lapse": 0}), "right")
-    assert (round(8 * right["estimate"]), right["status"]) == (2, "rough")
+    assert (round(8 * right["estimate"]), right["status"]) == (2, "rough, no interval")
     assert np.isnan(right["low"])
 
 
@@ -175,6 +176,7 @@ def test_an_agent_with_its_own_pause_is_matched_to_the_pauses():
     found = chamber.fit(run, Waiter)
     pecks = run.sessions["pecks"].sum()
     assert found.bird().patience == pytest.approx(4, rel=4 * (2 / pecks) ** 0.5)
+    assert "there is no interval for patience" in found.notes[1]
     assert "never pecked while more than one key" in found.notes[0]
 
 
@@ -210,6 +212,28 @@ def test_an_agent_file_finds_its_plug_in_and_gives_way_to_settings(tmp_path):
     (tmp_path / "bird.toml").write_text('name = "mine.py"\na = 2\nb = 3')
     bird = chamber.agent(tmp_path / "bird.toml", b=4)
     assert (bird.a, bird.b) == (2, 4)
+
+
+def test_a_fitted_plug_in_moves_to_another_place_with_its_agent_file(tmp_path):
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab/mine.py").write_text(
+        "import chamber\nclass Mine(chamber.SidePreference): ...\n"
+    )
+    chamber.fit(COIN, tmp_path / "lab/mine.py", fixed={"lapse": 0}).save(tmp_path / "lab/fits")
+    shutil.move(tmp_path / "lab", tmp_path / "elsewhere")
+    assert chamber.agent(tmp_path / "elsewhere/fits/a.toml").start == pytest.approx(0.25, abs=1e-3)
+
+
+def test_an_agent_file_never_names_the_script_that_made_it(tmp_path):
+    in_a_script = type("Coin", (Coin,), {"__module__": "__main__"})
+    chamber.fit(COIN, in_a_script).save(tmp_path)
+    with pytest.raises(chamber.InputError, match=r"FILE\.py"):
+        chamber.agent(tmp_path / "a.toml")
+
+
+def test_a_note_is_given_once_for_all_its_subjects():
+    found = chamber.fit(pd.concat([COIN, COIN.assign(subject="b")]), Coin)
+    assert [note.partition(": its timing")[0] for note in found.notes] == ["a, b"]
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ import pytest
 import chamber
 from chamber import LEFT, RIGHT
 from chamber.birds.load import agent_class
-from chamber.fitting.experience import experiences
-from chamber.fitting.likelihood import Likelihood
+from chamber.fitting.choices.likelihood import Likelihood
+from chamber.fitting.history.history import histories
 from chamber.fitting.parameters import parameters
 
 VIEW = [
@@ -47,8 +47,8 @@ class Diarist(chamber.Agent):
 
 
 def log_likelihood(bird, data, compiled=False):
-    (experience,) = experiences(data, compiled)
-    return Likelihood(bird, experience, [])({}).sum()
+    (history,) = histories(data, compiled)
+    return Likelihood(bird, history, [])({}).sum()
 
 
 def in_python(name, **settings):
@@ -71,8 +71,8 @@ def test_a_replayed_bird_is_told_just_what_the_live_one_was(protocol):
     told.clear()
     run = chamber.simulate(short, Diarist(), sessions=2, seed=1, engine="simpy")
     live = told.copy()
-    (experience,) = experiences(run, compiled=False)
-    likelihood = Likelihood(Diarist(), experience, [])
+    (history,) = histories(run, compiled=False)
+    likelihood = Likelihood(Diarist(), history, [])
     told.clear()
     likelihood({})
     assert len(live) > 30
@@ -100,9 +100,9 @@ def test_it_is_the_textbook_delta_rule_and_softmax(reversal):
 
 def test_compiled_code_starts_afresh_for_each_guess(reversal):
     bird = chamber.agent("bush-mosteller")
-    (experience,) = experiences(reversal, compiled=True)
+    (history,) = histories(reversal, compiled=True)
     free = list(parameters(bird).values())
-    fast, plain = (Likelihood(b, experience, free) for b in (bird, in_python("bush-mosteller")))
+    fast, plain = (Likelihood(b, history, free) for b in (bird, in_python("bush-mosteller")))
     for start, rate in np.random.default_rng(1).choice([0.2, 0.7], (8, 2)).tolist():
         values = {"start": start, "reward_rate": rate}
         assert fast(values).tolist() == plain(values).tolist()

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binom, nct, norm, t
 
 import chamber
-from chamber.fitting.power import _power
+from chamber.planning.power import welch_power
 
 # The paper's bird, with rewards that differ: 2 after 4 s is worth as much as 4 after 9 s.
 UNEQUAL = chamber.protocol(
@@ -42,7 +42,9 @@ def test_inverting_the_simulation_takes_the_bias_out(titration):
 def test_power_is_that_of_the_noncentral_t(effect):
     group, size = norm.ppf((np.arange(2000) + 0.5) / 2000), 12
     critical, exact = t.ppf(0.975, 2 * size - 2), nct(2 * size - 2, effect * (size / 2) ** 0.5)
-    difference, power, low, high = _power(group, group + effect, size, np.random.default_rng(1))
+    difference, power, low, high = welch_power(
+        group, group + effect, size, np.random.default_rng(1)
+    )
     assert difference == pytest.approx(effect)
     assert power == pytest.approx(exact.sf(critical) + exact.cdf(-critical), abs=0.03)
     assert low <= power <= high
@@ -50,7 +52,7 @@ def test_power_is_that_of_the_noncentral_t(effect):
 
 def test_power_grows_with_birds_and_falls_as_they_vary(titration):
     alike, varied = (
-        titration.power({"agent.alpha": 0.5}, [3, 30], variation=variation)["power"][:2]
+        titration.power({"agent.alpha": 0.5}, birds=[3, 30], variation=variation)["power"][:2]
         for variation in (0, 0.8)
     )
     assert varied[0] < alike[0] < alike[1]
@@ -58,7 +60,7 @@ def test_power_grows_with_birds_and_falls_as_they_vary(titration):
 
 
 def test_no_effect_is_found_only_as_often_as_the_tests_level(titration):
-    found = titration.power({"agent.alpha": 1}, [30], [2]).iloc[0]
+    found = titration.power({"agent.alpha": 1}, variation=0, birds=[30], sessions=[2]).iloc[0]
     assert (found["difference"], found["power"]) == pytest.approx((0, 0.05), abs=0.015)
 
 
@@ -101,7 +103,7 @@ def test_a_bird_that_keeps_to_one_key_is_reported():
     found = chamber.recover("reversal-80-20", stuck, measure="agent.start", replicates=2, seed=1)
     assert found.notes == ["agent.start (all) could not be estimated for 2 of 2 birds."]
     with pytest.raises(chamber.InputError, match="at least 30 replicates"):
-        found.power({"agent.start": 0.5})
+        found.power({"agent.start": 0.5}, variation=0)
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,7 @@ def test_the_likelihood_is_the_same_however_the_table_is_typed(table):
         (T.assign(trial=T["trial"] % 5), "comes twice"),
         (T.assign(trial=T["trial"].where(T["trial"] != 3)), "is not a whole number"),
         (T.assign(start=100 - 5 * T["trial"]), "starts before the trial that it follows"),
+        (T.assign(delay=T["trial"].where(T["trial"] > 1)), "has a reward and no delay"),
         (T.assign(choice=T["choice"].fillna("miss")), "'miss' is never rewarded"),
     ],
 )
@@ -119,3 +120,57 @@ def test_a_rig_that_does_not_say_what_a_reward_is_is_refused(tmp_path):
         files = chamber.convert(run, "medpc", tmp_path / "data", rig=rig)
     with pytest.raises(chamber.InputError, match="no code for rewards"):
         chamber.fit(files, Repeater, rig=rig)
+
+
+class Greedy(Repeater):
+    pull: float = chamber.state(1.0)
+
+    def weights(self, view, out):
+        out[LEFT], out[RIGHT] = self.pull, 1.0
+
+    def learn(self, option, amount, delay):
+        self.pull = 1 + amount
+
+
+class Tiring(Repeater):
+    def weights(self, view, out):
+        out[LEFT], out[RIGHT] = 1 + view.now, 1.0
+
+
+@pytest.mark.parametrize(
+    ("agent", "lacking", "columns"),
+    [
+        (Greedy, "amounts", {"amount": 2.5}),
+        (Tiring, "times", {"start": 10 * T["trial"], "latency": 1}),
+    ],
+)
+def test_no_fit_rests_on_numbers_that_the_table_lacks(agent, lacking, columns):
+    whole = T.assign(**columns)
+    assert len(chamber.fit(whole, agent).scores) == 1
+    for name in columns:
+        for table in whole.drop(columns=name), whole.assign(**{name: whole[name][5:]}):
+            with pytest.raises(chamber.InputError, match=f"{agent.__name__} depends on {lacking}"):
+                chamber.fit(table, agent)
+
+
+def test_a_pause_may_not_rest_on_amounts_that_the_table_lacks():
+    class Sated(chamber.Agent):
+        eaten: float = chamber.state(0.0)
+
+        def learn(self, option, amount, delay):
+            self.eaten = amount
+
+        def pause(self, view, rng):
+            return (1 + self.eaten) * rng.standard_exponential()
+
+    table = T.assign(latency=np.random.default_rng(1).exponential(2, len(T)))
+    with pytest.raises(chamber.InputError, match="Sated depends on amounts"):
+        chamber.fit(table, Sated)
+
+
+def test_an_agent_that_goes_by_shares_of_food_needs_no_amounts():
+    table = T.drop(columns="forced")
+    bare, full = (
+        chamber.fit(each, "stay-switch").scores for each in (table, table.assign(amount=3))
+    )
+    assert bare["log_likelihood"][0] == pytest.approx(full["log_likelihood"][0])

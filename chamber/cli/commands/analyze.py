@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from chamber.cli import options
+from chamber.cli.output import output_folder
 from chamber.cli.table import print_table
 from chamber.errors import InputError
 
@@ -38,15 +38,18 @@ def command(
         return _print_starting_rig(run, run.starting_rig)
     from chamber.report import write_report
 
-    folder = out or options.new_folder("reports", "report")
-    named = Path(paths[0]).resolve().name + (f" and {len(paths) - 1:,} more" if paths[1:] else "")
-    try:
-        report = write_report(run, folder, named, sessions or [])
-    except BaseException:
-        if out is None:
-            folder.rmdir()
-        raise
+    with output_folder(out, "report", "report.html") as folder:
+        more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
+        report = write_report(run, folder, Path(paths[0]).resolve().name + more, sessions or [])
+    _print_totals(run)
+    if any(header.get("synthetic") for header in run.headers):
+        print("\nThese logs hold synthetic data.")
+    if run.record == "events" and run.sessions["pecks"].isna().all():
+        _print_codes(run)
+    print(f"\nReport: {report}\nIts tables are beside it, as CSV files.")
 
+
+def _print_totals(run: "Run") -> None:
     totals = run.sessions.groupby("subject")[["duration", "trials", "pecks", "rewards"]]
     table = totals.sum(min_count=1).rename(columns={"duration": "hours"})
     table["hours"] /= 3600
@@ -55,11 +58,6 @@ def command(
     print_table(list(table.columns), table.head(SHOWN).astype(object).to_numpy().tolist())
     if len(table) > SHOWN:
         print(f"... and {len(table) - SHOWN:,} more")
-    if any(header.get("synthetic") for header in run.headers):
-        print("\nThese logs hold synthetic data.")
-    if run.record == "events" and run.sessions["pecks"].isna().all():
-        _print_codes(run)
-    print(f"\nReport: {report}\nIts tables are beside it, as CSV files.")
 
 
 def _print_codes(run: "Run") -> None:

@@ -1,12 +1,16 @@
 """`chamber fit`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from chamber.cli import options
-from chamber.cli.frame import SHOWN, print_frame
+from chamber.cli.frame import print_frame
+from chamber.cli.output import output_folder
+
+if TYPE_CHECKING:
+    from chamber.fitting.fit import Fit
 
 
 def command(
@@ -31,23 +35,33 @@ def command(
 ) -> None:
     """Fit agents to each subject's choices and timing. Save the best as an agent file."""
     from chamber.fitting.fit import fit
-    from chamber.logs.write import refuse_existing
 
     design = options.load(protocol, None, None) if protocol else None
-    refuse_existing([out / "estimates.csv"] if out else [])
     settings = options.assignments(fixed)
-    found = fit(paths, agents, fixed=settings, rig=rig, confidence=confidence, starts=starts)
-    print_frame(f"Estimates, with {100 * confidence:g}% intervals", found.estimates)
-    if len(found.scores):
-        print_frame(
-            "Comparison: lower AIC and BIC, and higher held_out, are better", found.comparison
-        )
-    if found.notes:
-        print(*found.notes[:SHOWN], "", sep="\n")
-    files = found.save(out or options.new_folder("fits", "fit"), design)
+    with output_folder(out, "fit", "estimates.csv", "comparison.csv") as folder:
+        found = fit(paths, agents, fixed=settings, rig=rig, confidence=confidence, starts=starts)
+        _print_results(found)
+        files = found.save(folder, design)
     birds = [file for file in files if file.suffix == ".toml"]
-    print(f"Tables and {len(birds):,} fitted bird(s) in {files[0].parent}")
+    print(f"Tables and {len(birds):,} fitted bird(s) in {folder}")
     if birds:
         print(f"Run one with: chamber run PROTOCOL --agent {birds[0]}")
         if not any(file.suffix == ".png" for file in files):
             print("To plot the fitted birds' sessions beside the real ones, give --protocol.")
+
+
+def _print_results(found: "Fit") -> None:
+    intervals = f"{100 * found.confidence:g}% intervals"
+    print_frame(
+        f"Estimates, with {intervals if found.estimates['low'].notna().any() else 'no intervals'}",
+        found.estimates,
+    )
+    notes = list(found.notes)
+    if len(table := found.comparison):
+        print_frame("Comparison: lower AIC and BIC, and higher held_out, are better", table)
+        poor = table[table["best"] & (table["held_out"] <= table["guessing"])]
+        if len(poor):
+            verdict = "the best agent predicts held-out sessions no better than guessing does."
+            notes.insert(0, f"{', '.join(poor['subject'])}: {verdict}")
+    if notes:
+        print(*notes, "", sep="\n")

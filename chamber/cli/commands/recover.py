@@ -1,15 +1,18 @@
 """`chamber recover`."""
 
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from chamber.cli import options
 from chamber.cli.frame import print_frame
+from chamber.cli.output import output_folder
 from chamber.errors import InputError
 
-_PAIR = "NAME=VALUE"
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def command(
@@ -28,7 +31,8 @@ def command(
         list[str] | None, Option("--rival", help="An agent that the bird may be mistaken for.")
     ] = None,
     effect: Annotated[
-        list[str] | None, Option(metavar=_PAIR, help="Find the power to detect it: agent.alpha=2.")
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="Find the power to detect it: agent.alpha=2."),
     ] = None,
     birds: Annotated[
         list[int] | None, Option(help="For power: birds in a group. Default: 4, 8 and 16.")
@@ -37,8 +41,9 @@ def command(
         list[int] | None, Option(help="For power: sessions in a phase. Default: the protocol's.")
     ] = None,
     variation: Annotated[
-        float, Option(help="For power: how birds differ, as the SD of the setting's log.")
-    ] = 0.0,
+        float | None,
+        Option(help="For power: how birds differ, as the SD of the setting's log, such as 0.3."),
+    ] = None,
     correct: Annotated[
         bool, Option("--correct", help="Compare corrections of a titration's bias.")
     ] = False,
@@ -52,45 +57,56 @@ def command(
     out: Annotated[Path | None, Option(help="A folder for the tables, as CSV files.")] = None,
 ) -> None:
     """Ask whether a design can measure what it is for. Options that take lists can be repeated."""
-    from chamber.fitting.recover import recover
     from chamber.logs.summary import write_csv
-    from chamber.logs.write import new_files, refuse_existing
+    from chamber.logs.write import new_files
+    from chamber.planning.power import GROUP_SIZES
+    from chamber.planning.recover import recover
 
-    if (birds or sessions or variation) and not effect:
+    if not effect and (birds or sessions or variation is not None):
         raise InputError("--birds, --sessions and --variation are for power: give an --effect")
-    refuse_existing([out / "accuracy.csv"] if out else [])
+    if effect and variation is None:
+        raise InputError(
+            "power depends on how much birds differ: give --variation, the standard deviation of "
+            "the setting's natural log (0.3 is about 30%; 0 makes the birds alike)"
+        )
+    design = options.load(protocol, agent, changes)
     difference = options.assignments(effect, "--effect")
     points = options.assignments(observed, "--observed")
-    found = recover(
-        options.load(protocol, agent, changes),
-        measure=measure,
-        known=known or (),
-        last=last,
-        replicates=replicates,
-        seed=seed,
-        engine=engine,
-    )
-    tables = {"estimates": found.estimates, "accuracy": found.accuracy}
-    print_frame(f"Accuracy over {replicates:,} simulated birds, seed {found.seed}", found.accuracy)
-    if found.notes:
-        print(*found.notes, "", sep="\n")
-    if rivals:
-        tables["confusion"] = found.confusion(rivals)
-        print_frame("The share of each true agent's birds that each fits best", tables["confusion"])
-    if difference:
-        lengths = sessions or (None,)
-        tables["power"] = found.power(difference, birds or (4, 8, 16), lengths, variation)
-        print_frame("Power of Welch's t test at 5%, with so many birds a group", tables["power"])
-        if not variation:
-            print("The birds of a group are alike. Real ones need more: give --variation.\n")
-    if correct:
-        tables["corrections"] = found.corrections()
-        print_frame("The indifference point under each correction", tables["corrections"])
-    if points:
-        tables["corrected"] = found.corrected(points)
-        print_frame("The observed points, corrected, with 95% intervals", tables["corrected"])
-    if out:
-        with new_files(*(out / f"{name}.csv" for name in tables)) as parts:
-            for table, part in zip(tables.values(), parts, strict=True):
-                write_csv(table, part)
-        print(f"Tables in {out}")
+    tables = {}
+
+    def show(name: str, title: str, table: "pd.DataFrame") -> None:
+        tables[f"{name}.csv"] = table
+        print_frame(title, table)
+
+    with output_folder(out, "", "estimates.csv", "accuracy.csv") if out else nullcontext():
+        found = recover(
+            design,
+            measure=measure,
+            known=known or (),
+            last=last,
+            replicates=replicates,
+            seed=seed,
+            engine=engine,
+        )
+        tables["estimates.csv"] = found.estimates
+        title = f"Accuracy over {replicates:,} simulated birds, seed {found.seed}"
+        show("accuracy", title, found.accuracy)
+        if found.notes:
+            print(*found.notes, "", sep="\n")
+        if rivals:
+            title = "The share of each true agent's birds that each fits best"
+            show("confusion", title, found.confusion(rivals))
+        if variation is not None:
+            sizes, lengths = birds or GROUP_SIZES, sessions or (None,)
+            power = found.power(difference, variation=variation, birds=sizes, sessions=lengths)
+            show("power", "Power of Welch's t test at 5%, with so many birds a group", power)
+        if correct:
+            show("corrections", "The indifference point under each correction", found.corrections())
+        if points:
+            title = "The observed points, corrected, with 95% intervals"
+            show("corrected", title, found.corrected(points))
+        if out:
+            with new_files(*(out / name for name in tables)) as parts:
+                for table, part in zip(tables.values(), parts, strict=True):
+                    write_csv(table, part)
+            print(f"Tables in {out}")

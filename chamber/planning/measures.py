@@ -12,10 +12,10 @@ import pandas as pd
 from chamber import analysis, theory
 from chamber.birds.agent import Agent
 from chamber.errors import InputError, near_miss
-from chamber.fitting.design import Design
 from chamber.fitting.fit import Fit, fit
 from chamber.fitting.parameters import TIMING, parameters
 from chamber.logs.run import Run
+from chamber.planning.design import Design
 from chamber.procedures.built_in.concurrent import Concurrent
 from chamber.procedures.built_in.probabilistic_choice import ProbabilisticChoice
 from chamber.procedures.built_in.titration import Titration
@@ -122,12 +122,9 @@ class Sensitivity(Measure):
         untils = [phase.until for phase in self.protocol.phases]
         sessions = LONG_RUN * max(until.sessions or until.min_sessions for until in untils)
         late = _PooledSensitivity(self.protocol, sessions // 2)
-        slopes = design.run(
-            late, self.record, [{"sessions": sessions}], max(design.replicates // 10, 4)
-        )
-        return pd.DataFrame(
-            {"measure": ["sensitivity"], "phase": WHOLE, "truth": slopes["estimate"].mean()}
-        )
+        birds = max(design.replicates // 10, 4)
+        slope = design.run(late, self.record, [{"sessions": sessions}], birds)["estimate"].mean()
+        return pd.DataFrame({"measure": ["sensitivity"], "phase": WHOLE, "truth": slope})
 
 
 class _PooledSensitivity(Sensitivity):
@@ -169,24 +166,31 @@ def measure_for(
     name: str | None, protocol: Protocol, bird: Agent, last: int, known: Collection[str]
 ) -> Measure:
     """The measure of this `name`, or else the one that the protocol's procedure is for."""
-    settings = protocol.phases[0].settings
-    if name is None:
-        follows = isinstance(settings, ProbabilisticChoice) and hasattr(bird, "w")
-        matches = isinstance(settings, Concurrent) and len(protocol.phases) > 1
-        name = "k" if isinstance(settings, Titration) else "w" if follows else "fit"
-        name = "sensitivity" if matches else name
+    name, first = name or _usual_measure(protocol, bird), protocol.phases[0].name
     free = [each for each in parameters(bird) if each not in known]
-    if needed := {"k": Titration, "indifference_point": Titration, "w": ProbabilisticChoice}.get(
-        name
-    ):
-        settings_of(protocol, needed, protocol.phases[0].name)
+    own = [f"agent.{each}" for each in free]
     if name in ("k", "indifference_point"):
+        settings_of(protocol, Titration, first)  # refuses any other procedure
         return IndifferencePoints(protocol, last, with_k=name == "k")
-    if name in ("w", "sensitivity"):
-        return (EffectRatio if name == "w" else Sensitivity)(protocol, last)
+    if name == "w":
+        settings_of(protocol, ProbabilisticChoice, first)
+        return EffectRatio(protocol, last)
+    if name == "sensitivity":
+        return Sensitivity(protocol, last)
     if name == "fit":
         return Fitted(protocol, last, bird, [each for each in free if each not in TIMING], known)
-    if name in (own := [f"agent.{each}" for each in free]):
+    if name in own:
         return Fitted(protocol, last, bird, [name.removeprefix("agent.")], known)
     names = ["k", "indifference_point", "w", "sensitivity", "fit", *own]
     raise InputError(f"unknown measure '{name}'; {near_miss(name, names)}")
+
+
+def _usual_measure(protocol: Protocol, bird: Agent) -> str:
+    settings = protocol.phases[0].settings
+    if isinstance(settings, Titration):
+        return "k"
+    if isinstance(settings, ProbabilisticChoice) and hasattr(bird, "w"):
+        return "w"
+    if isinstance(settings, Concurrent) and len(protocol.phases) > 1:
+        return "sensitivity"
+    return "fit"

@@ -1,6 +1,6 @@
-"""Puts an agent through a subject's experience again and again, with other settings each time."""
+"""Puts an agent through a subject's history again and again, with other settings each time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any, cast
 
@@ -15,38 +15,34 @@ from chamber.errors import PluginError
 from chamber.events.clock import Clock
 from chamber.events.tally import Tally
 from chamber.events.tape import Floats, shared
-from chamber.fitting.parameters import TIMING, Parameter
+from chamber.fitting.parameters import Parameter, Values
 from chamber.logs.replay import RESOLUTION
 from chamber.parts import plugins
 from chamber.parts.compare import same
 from chamber.simulation.choose import opts_in
 
 
-class Rehearsal:
-    """A scene is a plain class whose `run` plays rows to a pecker's agent, and takes notes.
+class Yoke:
+    """Runs a player: a plain class whose `run` plays a history to an agent, and takes notes.
 
-    It is compiled if the agent opts in.
+    The player is compiled if the agent opts in.
     """
 
     def __init__(
-        self,
-        scene: "partial[Any]",
-        size: int,
-        bird: Agent,
-        keys: int,
-        free: Sequence[Parameter],
+        self, player: "partial[Any]", size: int, bird: Agent, keys: int, free: Sequence[Parameter]
     ) -> None:
-        """`scene` still lacks a pecker, and `size` cells to fill. The `free` settings vary."""
-        self._scene, self._bird, self._keys, self._out = scene, bird, keys, np.zeros(size)
+        """`player` still lacks a pecker, and `size` cells for notes. The `free` settings vary."""
+        self._player, self._bird, self._keys, self._notes = player, bird, keys, np.zeros(size)
         self._rng = np.random.Generator(np.random.SFC64(0))
-        self._shaping = [each.name for each in free if _shapes_start(bird, each)]
-        self._built_for: dict[str, float] | None = None
         self._shape: Shape | None = None
+        # Most settings can be written straight into a compiled bird. These need a new one.
+        self._founding = [each.name for each in free if _founds(bird, each)]
+        self._founded_on: Values | None = None
         try:  # with the settings that it was given, any fault is the user's to see
             expected = None if plugins.is_built_in(type(bird)) else self._in_python({}, 0)
             if opts_in(bird):
-                self._shape = shape_of(cast(type, scene.func), {Agent: type(bird)})
-                if expected is not None and not same(self._compiled({}, self._shape, 0), expected):
+                self._shape = shape_of(cast(type, player.func), {Agent: type(bird)})
+                if expected is not None and not same(self._compiled(self._shape, {}, 0), expected):
                     raise PluginError(
                         f"{plugins.reference_to(type(bird))} behaves differently when compiled; "
                         "leave out `compiled = True`"
@@ -54,38 +50,29 @@ class Rehearsal:
         except Exception as error:
             raise plugins.blame(error) from error
 
-    def __call__(self, values: Mapping[str, float], seed: int | None = None) -> Floats | None:
-        """What the scene wrote, or None if the agent refuses these values or fails with them."""
+    def __call__(self, values: Values, seed: int | None = None) -> Floats | None:
+        """The player's notes, or None if the agent refuses these values or fails with them."""
         try:
             if self._shape:
-                return self._compiled(values, self._shape, seed)
+                return self._compiled(self._shape, values, seed)
             return self._in_python(values, seed)
         except (ArithmeticError, ValueError):
             return None
         except Exception as error:
             raise plugins.blame(error) from error
 
-    def _reseed(self, seed: int | None) -> None:
-        if seed is not None:
-            self._rng.bit_generator.state = _first_state(seed)
-
-    def _staged(self, values: Mapping[str, float]) -> tuple[Any, Agent]:
-        bird = self._bird.fresh(**values)
-        senses = Senses(bird, Tally(Clock(RESOLUTION), 0, 0, 0), self._keys)
-        return self._scene(Pecker(senses, self._rng), shared(self._out)), bird
-
-    def _in_python(self, values: Mapping[str, float], seed: int | None) -> Floats:
+    def _in_python(self, values: Values, seed: int | None) -> Floats:
         self._reseed(seed)
-        self._staged(values)[0].run()
-        return self._out.copy()
+        self._player_for(self._bird.fresh(**values)).run()
+        return self._notes.copy()
 
-    def _compiled(self, values: Mapping[str, float], shape: Shape, seed: int | None) -> Floats:
+    def _compiled(self, shape: Shape, values: Values, seed: int | None) -> Floats:
         from chamber.engines.compiled import kernel
 
-        shaping = {name: values[name] for name in self._shaping if name in values}
-        if shaping != self._built_for:
-            scene, bird = self._staged(shaping)
-            self._memory, self._built_for = Rewindable(scene, shape), shaping
+        founding = {name: values[name] for name in self._founding if name in values}
+        if founding != self._founded_on:
+            bird = self._bird.fresh(**founding)
+            self._memory, self._founded_on = Rewindable(self._player_for(bird), shape), founding
             self._native_bird = self._memory.struct_of(bird)
         self._memory.rewind()
         self._reseed(seed)
@@ -95,7 +82,15 @@ class Rehearsal:
             kernel.run(shape, self._memory.address)
         except kernel.GaveUp:
             return self._in_python(values, seed)
-        return self._out.copy()
+        return self._notes.copy()
+
+    def _player_for(self, bird: Agent) -> Any:
+        senses = Senses(bird, Tally(Clock(RESOLUTION), 0, 0, 0), self._keys)
+        return self._player(Pecker(senses, self._rng), shared(self._notes))
+
+    def _reseed(self, seed: int | None) -> None:
+        if seed is not None:
+            self._rng.bit_generator.state = _first_state(seed)
 
 
 @cache
@@ -103,13 +98,13 @@ def _first_state(seed: int) -> Any:
     return np.random.SFC64(seed).state
 
 
-def _shapes_start(bird: Agent, parameter: Parameter) -> bool:
+def _founds(bird: Agent, parameter: Parameter) -> bool:
     """Whether a new bird's state, or its being valid at all, may depend on this setting."""
     name = parameter.name
     if _validators(type(bird)) != _validators(Agent):
         return True
     if not hasattr(bird, "__post_init__"):
-        return name in TIMING[:2]  # these two must agree
+        return name in ("peck_rate", "shortest_pause")  # these two must agree
     try:
         start, others = vars(bird.fresh()), (parameter.least, parameter.most)
         return not all(same(vars(bird.fresh(**{name: v})), start | {name: v}) for v in others)

@@ -11,13 +11,16 @@ from scipy.special import ndtri, stdtr
 
 from chamber.errors import InputError
 from chamber.events.tape import Floats
-from chamber.fitting.design import Design
-from chamber.fitting.measures import KEYS, Measure
 from chamber.fitting.parameters import parameters
 from chamber.parts.validation import dotted, validated
+from chamber.planning.design import Design
+from chamber.planning.measures import KEYS, Measure
+from chamber.simulation.study import whole_number
 
 EXPERIMENTS = 4000
 LEVEL = 0.05
+GROUP_SIZES = 4, 8, 16
+LARGEST_GROUP = 1000
 FEWEST_REPLICATES = 30
 """Fewer do not show how widely birds scatter, and the power would come out too high."""
 
@@ -30,34 +33,39 @@ def power_table(
     sessions: Sequence[int | None],
     variation: float,
 ) -> pd.DataFrame:
+    sizes = [whole_number("birds", size, 2, LARGEST_GROUP) for size in birds]
+    if not effect:
+        raise InputError('give an effect, such as {"agent.alpha": 1.5}')
     if design.replicates < FEWEST_REPLICATES:
         raise InputError(f"power needs at least {FEWEST_REPLICATES} replicates")
-    rng, rows = np.random.default_rng(design.seed), []
-    own = {n.removeprefix("agent."): v for n, v in effect.items() if n.startswith("agent.")}
-    table = design.bird.as_table() | own
-    bird = validated(type(design.bird), table, lambda at: f"effect: {dotted(('agent', *at))}")
-    protocol = design.protocol.changed(
-        {n: v for n, v in effect.items() if not n.startswith("agent.")}
-    )
+    if not 0 <= variation <= 2:
+        raise InputError(f"variation is from 0 to 2, such as 0.3, not {variation}")
     # One seed for both, so that less of their difference is luck. Experiments draw from each apart.
-    groups = design, replace(design, protocol=protocol, bird=bird)
-    varying = [name for name in own if name in parameters(bird)]
+    groups = design, _treated(design, effect)
+    varying = [name for name in parameters(design.bird) if variation and f"agent.{name}" in effect]
     if variation and not varying:
-        raise InputError("variation needs an effect on a setting of the agent, such as agent.alpha")
+        raise InputError(
+            "birds vary in the agent's settings that the effect names: add one at its own value, "
+            "such as agent.alpha=1"
+        )
+    rng, rows = np.random.default_rng(design.seed), []
     for count in sessions:
         length = {} if count is None else {"sessions": count}
-        control, treated = (
-            _group(group, measure, length, varying if variation else [], variation, rng)
-            for group in groups
-        )
+        control, treated = (_group(g, measure, length, varying, variation, rng) for g in groups)
         for key, a in control.items():
             b = treated.get(key, np.empty(0))
-            rows += [
-                (*key, str(count or "as written"), size, *_power(a, b, size, rng)) for size in birds
-            ]
-    return pd.DataFrame(
-        rows, columns=[*KEYS, "sessions", "birds", "difference", "power", "low", "high"]
-    )
+            for size in sizes:
+                rows.append((*key, str(count or "as written"), size, *welch_power(a, b, size, rng)))
+    columns = [*KEYS, "sessions", "birds", "difference", "power", "low", "high"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _treated(design: Design, effect: Mapping[str, Any]) -> Design:
+    own = {n.removeprefix("agent."): v for n, v in effect.items() if n.startswith("agent.")}
+    others = {n: v for n, v in effect.items() if not n.startswith("agent.")}
+    table = design.bird.as_table() | own
+    bird = validated(type(design.bird), table, lambda at: f"effect: {dotted(('agent', *at))}")
+    return replace(design, protocol=design.protocol.changed(others), bird=bird)
 
 
 def _group(
@@ -72,9 +80,8 @@ def _group(
     measure = replace(measure, protocol=design.protocol)
     if varying:
         # Evenly spaced quantiles, so that the two groups differ by the effect and not by luck.
-        factors = np.exp(
-            variation * ndtri((np.arange(design.replicates) + 0.5) / design.replicates)
-        )
+        quantiles = ndtri((np.arange(design.replicates) + 0.5) / design.replicates)
+        factors = np.exp(variation * quantiles)
         cells: list[dict[str, Any]] = [dict(length) for _ in factors]
         for name in varying:
             bounds = parameters(design.bird)[name]
@@ -89,26 +96,27 @@ def _group(
     return {key: own.to_numpy(float) for key, own in found.groupby(KEYS, sort=False)["estimate"]}
 
 
-def _power(a: Floats, b: Floats, size: int, rng: np.random.Generator) -> list[float]:
+def welch_power(a: Floats, b: Floats, size: int, rng: np.random.Generator) -> list[float]:
     """The groups' difference, and the power at it and at each end of its own 95% interval."""
     known = [group[~np.isnan(group)] for group in (a, b)]
     if min(map(len, known)) < 2:
         return [nan] * 4
     difference = float(known[1].mean() - known[0].mean())
     margin = 1.96 * sqrt(sum(group.var(ddof=1) / len(group) for group in known))
-    samples = [pd.DataFrame(rng.choice(group, (EXPERIMENTS, size))) for group in (a, b)]
-    means = [sample.mean(axis=1).to_numpy() for sample in samples]
-    counts = [sample.count(axis=1).to_numpy() for sample in samples]
-    errors = [
-        s.var(axis=1).to_numpy() / np.maximum(n, 1) for s, n in zip(samples, counts, strict=True)
-    ]
-    error = errors[0] + errors[1]
+    (mean_a, error_a, count_a), (mean_b, error_b, count_b) = (_drawn(g, size, rng) for g in (a, b))
+    error, powers = error_a + error_b, []
     with np.errstate(divide="ignore", invalid="ignore"):  # an experiment with no test finds nothing
-        freedom = error**2 / sum(e**2 / (n - 1) for e, n in zip(errors, counts, strict=True))
+        freedom = error**2 / (error_a**2 / (count_a - 1) + error_b**2 / (count_b - 1))
         freedom = np.where(error == 0, 1, freedom)
-        powers = []
         for shift in 0, -min(margin, abs(difference)), margin:
-            gap = means[1] - means[0] + shift * (1 if difference >= 0 else -1)
-            p = 2 * stdtr(freedom, -np.abs(gap) / np.sqrt(error))  # Welch's t test
+            gap = mean_b - mean_a + shift * (1 if difference >= 0 else -1)
+            p = 2 * stdtr(freedom, -np.abs(gap) / np.sqrt(error))
             powers.append(float(np.mean(p < LEVEL)))
     return [difference, powers[0], min(powers), max(powers)]
+
+
+def _drawn(group: Floats, size: int, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
+    """For each experiment: its mean, that mean's variance, and its birds that have an estimate."""
+    birds = pd.DataFrame(rng.choice(group, (EXPERIMENTS, size)))
+    count = np.asarray(birds.count(axis=1), float)
+    return birds.mean(axis=1).to_numpy(), birds.var(axis=1).to_numpy() / np.maximum(count, 1), count

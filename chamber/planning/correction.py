@@ -11,11 +11,10 @@ from scipy.interpolate import PchipInterpolator
 from chamber import analysis, theory
 from chamber.errors import InputError, near_miss
 from chamber.events.tape import Floats
-from chamber.fitting.design import Design
-from chamber.fitting.measures import IndifferencePoints
 from chamber.fitting.parameters import parameters
-from chamber.procedures.built_in.titration import Titration
-from chamber.protocols.protocol import protocol as load_protocol, settings_of
+from chamber.planning.design import Design
+from chamber.planning.measures import IndifferencePoints
+from chamber.protocols.protocol import protocol as load_protocol
 
 REACH = 16
 """The discount rates that are simulated run from the bird's over this, to the bird's times this."""
@@ -29,8 +28,9 @@ class Calibration:
     """The points that birds would show, if they differed from this one only in discount rate."""
 
     def __init__(self, design: Design, last: int, rate: str) -> None:
-        settings_of(design.protocol, Titration, design.protocol.phases[0].name)
-        theory.equivalence_point(design.protocol, design.bird, design.protocol.phases[0].name)
+        protocol = design.protocol
+        # This refuses, before any bird is run, a procedure or an agent that has no true point.
+        theory.equivalence_point(protocol, design.bird, protocol.phases[0].name)
         if rate not in (known := parameters(design.bird)):
             raise InputError(f"the bird has no discount rate '{rate}'; {near_miss(rate, known)}")
         if not (own := getattr(design.bird, rate)) > 0:
@@ -39,14 +39,12 @@ class Calibration:
             raise InputError(f"a correction needs at least {FEWEST_REPLICATES} replicates")
         ends = max(own / REACH, known[rate].least), min(own * REACH, known[rate].upper)
         rates, fine = np.geomspace(*ends, RATES), np.linspace(0, RATES - 1, 100 * RATES)
-        measure, column = IndifferencePoints(design.protocol, last), f"agent.{rate}"
+        measure, column = IndifferencePoints(protocol, last), f"agent.{rate}"
         found = design.run(measure, measure.record, [{column: each} for each in rates.tolist()])
         birds = [design.bird.fresh(**{rate: each}) for each in rates.tolist()]
         self._curves: dict[str, Floats] = {}
         for phase, rows in found.groupby("phase"):
-            true = np.array(
-                [theory.equivalence_point(design.protocol, b, str(phase)) for b in birds]
-            )
+            true = np.array([theory.equivalence_point(protocol, b, str(phase)) for b in birds])
             shown = rows["estimate"].to_numpy(float).reshape(RATES, -1)
             steps = np.flatnonzero(~np.isnan(true + shown.sum(axis=1)))
             if len(steps) > 1:

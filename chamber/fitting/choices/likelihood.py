@@ -1,6 +1,6 @@
 """The chance of a subject's choices, from an agent's own code."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from math import log
 
@@ -10,20 +10,10 @@ from chamber.birds.agent import Agent
 from chamber.birds.pecker import Pecker
 from chamber.events.tape import Cells, Floats, shared
 from chamber.events.words import each
-from chamber.fitting.experience import (
-    AMOUNT,
-    CALL,
-    DELAY,
-    END,
-    KEY,
-    LEARN,
-    NOTICE,
-    WIDTH,
-    Experience,
-    recall,
-)
-from chamber.fitting.parameters import Parameter
-from chamber.fitting.rehearsal import Rehearsal
+from chamber.fitting.history.history import History
+from chamber.fitting.history.rows import AMOUNT, CALL, DELAY, END, KEY, LEARN, NOTICE, WIDTH, recall
+from chamber.fitting.history.yoke import Yoke
+from chamber.fitting.parameters import Parameter, Values
 from chamber.marks import one_per_bird
 
 IMPOSSIBLE = 1e-12
@@ -31,7 +21,7 @@ IMPOSSIBLE = 1e-12
 
 
 @one_per_bird
-class _Scoring:
+class _Scorer:
     """Tells an agent all that a subject met, and writes each session's log likelihood."""
 
     pecker: Pecker
@@ -76,14 +66,14 @@ class _Scoring:
 class Likelihood:
     """Called with values for the `free` settings, it gives each session's log likelihood."""
 
-    def __init__(self, bird: Agent, experience: Experience, free: Sequence[Parameter]) -> None:
-        self._worst: Floats = np.asarray(experience.choices * log(IMPOSSIBLE))
-        rows = experience.rows
+    def __init__(self, bird: Agent, history: History, free: Sequence[Parameter]) -> None:
+        self._worst: Floats = np.asarray(history.choices * log(IMPOSSIBLE))
+        rows = history.rows
         if type(bird).notice is Agent.notice:
             rows = rows[rows[:, CALL] != NOTICE]
-        scene = partial(_Scoring, shared(rows.ravel()))
-        self._rehearsal = Rehearsal(scene, len(self._worst), bird, experience.keys, free)
+        player = partial(_Scorer, shared(rows.ravel()))
+        self._yoke = Yoke(player, len(self._worst), bird, history.keys, free)
 
-    def __call__(self, values: Mapping[str, float]) -> Floats:
-        scores = self._rehearsal(values)
+    def __call__(self, values: Values) -> Floats:
+        scores = self._yoke(values)
         return self._worst if scores is None else scores

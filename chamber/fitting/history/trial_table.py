@@ -16,11 +16,12 @@ _CURE = "fit the event logs instead"
 
 def checked_trials(data: Run | pd.DataFrame) -> pd.DataFrame:
     """The trials, spelt as `run.trials` spells them."""
-    trials = data.trials if isinstance(data, Run) else data if _is_ours(data) else _read(data)
-    if isinstance(data, Run) and data.sessions["pecks"].sum() > 2 * (
-        len(trials) + len(data.sessions)
-    ):
-        raise InputError(f"these trials have many pecks each, and their table keeps one: {_CURE}")
+    if isinstance(data, Run):
+        trials = data.trials
+        if data.sessions["pecks"].sum() > 2 * (len(trials) + len(data.sessions)):
+            raise InputError(f"these trials have many pecks each, and a table keeps one: {_CURE}")
+    else:
+        trials = data if _is_ours(data) else _read(data)
     chose = trials["choice"].notna()
     if not chose.any():
         raise InputError("the table has no trial with a choice")

@@ -1,0 +1,61 @@
+"""A fitted bird as a TOML file that `run`, `check` and `sweep` take."""
+
+import json
+import os
+from contextlib import suppress
+from math import isnan
+from pathlib import Path
+
+from chamber.birds.agent import Agent
+from chamber.birds.load import describe
+from chamber.fitting.estimates import Estimate
+from chamber.fitting.fitted_bird import FittedBird
+from chamber.parts import plugins
+
+
+def agent_file(fitted: FittedBird, confidence: float, folder: Path) -> str:
+    """The text for a file in `folder`. Comments say where each value comes from."""
+    bird, choices = fitted.bird, fitted.history.choices
+    lines = [
+        f"# Fitted to {fitted.subject!r}: {len(choices):,} session(s), "
+        f"{choices.sum():,} free choices.",
+        _name_line(bird, folder),
+    ]
+    for name, value in bird.as_table().items():
+        if value is not None:
+            origin = _origin(fitted.estimates.get(name), confidence)
+            lines.append(f"{name} = {_toml(value)}  # {origin}")
+    return "\n".join(lines) + "\n"
+
+
+def _name_line(bird: Agent, folder: Path) -> str:
+    """A plug-in is named by its path from `folder`, so that the two can be moved together."""
+    cls, name = type(bird), describe(bird)["name"]
+    if cls.__module__ == "__main__" or "<locals>" in cls.__qualname__:
+        # Loading it from there would run the user's whole script again, or not find it.
+        return f'name = "FILE.py:{cls.__name__}"  # put the class in a file, and name that here'
+    if plugins.names_a_file(name):
+        file = plugins.split(name)[0].resolve()
+        with suppress(ValueError):  # Windows has no path from one drive to another
+            file = Path(os.path.relpath(file, folder.resolve()))
+        name = f"{file.as_posix()}:{cls.__name__}"
+    return f"name = {_toml(name)}"
+
+
+def _origin(found: Estimate | None, confidence: float) -> str:
+    if found is None:
+        return "as given"
+    if isnan(found.estimate):
+        return f"not estimated: {found.status}"
+    if isnan(found.low):
+        return found.status
+    return f"{found.status}; {100 * confidence:g}%: {found.low:.4g} to {found.high:.4g}"
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{_toml(k)} = {_toml(v)}" for k, v in value.items() if v is not None)
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""Fits which key a subject pecks, by maximum likelihood."""

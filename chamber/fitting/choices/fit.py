@@ -1,0 +1,201 @@
+"""Fits one agent to one subject's choices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf, log, nan
+
+import numpy as np
+
+from chamber.birds.agent import Agent
+from chamber.events.tape import Floats
+from chamber.fitting.choices.likelihood import Likelihood
+from chamber.fitting.choices.profiles import Intervals, intervals, profile
+from chamber.fitting.choices.search import Search
+from chamber.fitting.estimates import (
+    AT_BOUND,
+    ESTIMATED,
+    NO_EFFECT,
+    NOT_NEEDED,
+    ONE_SIDED,
+    ROUGH,
+    UNIDENTIFIED,
+    Estimate,
+)
+from chamber.fitting.history.history import History
+from chamber.fitting.history.stand_ins import refuse_reliance
+from chamber.fitting.models import Model
+from chamber.fitting.parameters import TIMING, Parameter, Values, scattered, values_at
+
+FEWEST_CHOICES = 20
+MOST_FOLDS = 5
+NO_LAPSES = {"lapse": 0.0}
+
+
+def obstacle(history: History) -> str:
+    """Why nothing can be told of how this subject chooses, if that is so."""
+    count = history.choices.sum()
+    if count == 0:
+        return "it never pecked while more than one key was available"
+    if count < FEWEST_CHOICES:
+        return f"it made {count} free choice(s), and a fit needs at least {FEWEST_CHOICES}"
+    if len(history.chosen) == 1:
+        return f"all its {count:,} free choices were of one key, {history.chosen[0]}"
+    return ""
+
+
+class ChoiceFit:
+    """The maximum likelihood over those of a model's settings that bear on these choices."""
+
+    def __init__(self, model: Model, history: History, z: float, starts: int) -> None:
+        """Intervals reach as far as `z` standard errors would."""
+        asked = [each for name, each in model.free.items() if name not in TIMING]
+        given = {each.name: getattr(model.bird, each.name) for each in asked}
+        probes = [given, *(values_at(asked, point) for point in scattered(asked, 4))]
+        refuse_reliance(
+            model.label,
+            history,
+            lambda h: _scores(model.bird, h, asked, probes),
+            "amounts",
+            "times",
+        )
+        self._history, self._likelihood = history, Likelihood(model.bird, history, asked)
+        self._free = [each for each in asked if self._matters(each.name, probes)]
+
+        maxima = self._maximise(np.ones(len(history.choices)), [given], starts - 1)
+        found = {each.name: Estimate(each.name, status=NO_EFFECT) for each in asked}
+        self.estimates = list((found | _estimates(maxima, z)).values())
+        self.log_likelihood, self.size = maxima.kept.best_score, len(maxima.kept.parameters)
+        self._peaks, self._jagged = maxima.peaks, maxima.jagged
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.size - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        return log(self._history.choices.sum()) * self.size - 2 * self.log_likelihood
+
+    def held_out(self) -> float:
+        """The log likelihood of every session, each by a fit that did not score it."""
+        choices, total = self._history.choices, 0.0
+        sessions = np.flatnonzero(choices)
+        folds = min(len(sessions), MOST_FOLDS)
+        for fold in range(folds):
+            scored = np.ones(len(choices))
+            scored[sessions[fold::folds]] = 0
+            if scored @ choices < FEWEST_CHOICES:
+                return nan
+            maxima = self._maximise(scored, self._peaks, 2 if self._jagged else None)
+            total += float(self._likelihood(maxima.values) @ (1 - scored))
+        return total
+
+    def _matters(self, name: str, probes: list[Values]) -> bool:
+        return any(
+            np.abs(self._likelihood(a) - self._likelihood(a | {name: b[name]})).sum() > 1e-8
+            for a, b in zip(probes, [*probes[1:], probes[0]], strict=True)
+        )
+
+    def _maximise(self, scored: Floats, first: list[Values], more: int | None) -> "_Maxima":
+        """Over the sessions that are `scored`, from the best of `first`, and any `more` places."""
+        choices = int(scored @ self._history.choices)
+
+        def search(free: list[Parameter], held: Values, first: list[Values]) -> Search:
+            found = Search(lambda v: float(self._likelihood(v | held) @ scored), free, choices)
+            found.climb_from(*first)
+            return found
+
+        full = search(self._free, {}, first)
+        if more is not None:
+            full.explore(more)
+        others = [each for each in self._free if each.name != "lapse"]
+        if others == self._free:
+            return _Maxima(full, full)
+        plain = search(others, NO_LAPSES, [full.best, *first])
+        if more is not None:
+            plain.explore((more + 1) // 2)
+        full.climb_from(plain.best | NO_LAPSES)
+        return _Maxima(full, plain)
+
+
+@dataclass(frozen=True)
+class _Maxima:
+    full: Search
+    plain: Search
+    """With no lapses. It is `full` if their rate is not being fitted."""
+
+    @property
+    def kept(self) -> Search:
+        """Lapses must earn twice what BIC asks of a parameter.
+
+        Where the options are worth about the same, as in a titration, a bird that lapses often and
+        is otherwise never wrong can fit mere noise better than BIC allows for.
+        """
+        earned = self.full.best_score - self.plain.best_score
+        return self.full if earned > log(self.full.choices) else self.plain
+
+    @property
+    def values(self) -> Values:
+        return self.kept.best | ({} if self.kept is self.full else NO_LAPSES)
+
+    @property
+    def peaks(self) -> list[Values]:
+        return [*self.full.peaks, self.full.best]
+
+    @property
+    def jagged(self) -> bool:
+        return self.full.jagged or self.plain.jagged
+
+
+def _scores(bird: Agent, history: History, free: Sequence[Parameter], at: list[Values]) -> Floats:
+    return np.array(list(map(Likelihood(bird, history, free), at)))
+
+
+def _estimates(maxima: _Maxima, z: float) -> dict[str, Estimate]:
+    if maxima.jagged:
+        return {name: Estimate(name, value, status=ROUGH) for name, value in maxima.values.items()}
+    full, plain, before = maxima.full, maxima.plain, maxima.full.best_score
+    spans = _spans(maxima, z)
+    if plain is not full and full.best_score > before + 0.01:
+        # A profile came upon a higher peak, which may change whether lapses are kept.
+        plain.climb_from(full.best)
+        spans = _spans(maxima, z)
+    values, found = maxima.values, {}
+    for each in full.parameters:
+        value, (low, high) = values[each.name], spans[each.name]
+        if each in maxima.kept.parameters:
+            found[each.name] = _judged(each, value, min(low, value), max(high, value))
+        else:
+            found[each.name] = Estimate(each.name, 0.0, 0.0, high, NOT_NEEDED)
+    return found
+
+
+def _spans(maxima: _Maxima, z: float) -> Intervals:
+    """Lapses that were left out might yet be there, so that intervals hold for either case."""
+    full, plain = maxima.full, maxima.plain
+    names = [each.name for each in maxima.kept.parameters]
+    if maxima.kept is full:
+        return intervals(full, z, names)
+    lapses = intervals(full, z, ["lapse"])
+    best = full.best_score - 1e-3
+    if plain.best_score > best and profile(full, "lapse", lapses["lapse"][1] / 2) > best:
+        return lapses | intervals(plain, z, names)  # the others can do all that lapses do
+    spans = intervals(full, z, names)
+    if full.best_score > plain.best_score + 1e-3:
+        for name, (low, high) in intervals(plain, z, names).items():
+            spans[name] = min(low, spans[name][0]), max(high, spans[name][1])
+    return lapses | spans
+
+
+def _judged(parameter: Parameter, value: float, low: float, high: float) -> Estimate:
+    # Along a ridge, another parameter may reach the end of its search before this one does.
+    far = parameter.reach / 10 if high - low > parameter.reach / 10 else inf
+    open_below = low <= max(parameter.least, parameter.origin - far)
+    open_above = high >= min(parameter.most, parameter.origin + far)
+    if open_below and open_above:
+        status = UNIDENTIFIED
+    elif min(abs(parameter.place(value) - end) for end in parameter.ends) < 1e-5:
+        status = AT_BOUND
+    else:
+        status = ONE_SIDED if open_below or open_above else ESTIMATED
+    low, high = parameter.lower if open_below else low, parameter.upper if open_above else high
+    return Estimate(parameter.name, value, low, high, status)

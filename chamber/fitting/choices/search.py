@@ -1,0 +1,139 @@
+"""Finds a likelihood's maximum."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from math import inf
+
+import numpy as np
+from scipy.optimize import differential_evolution, minimize
+
+from chamber.events.tape import Floats
+from chamber.fitting.parameters import (
+    Parameter,
+    Point,
+    Values,
+    moved,
+    point_of,
+    scattered,
+    values_at,
+)
+
+_STEP = 1e-6
+"""Slopes are taken over this."""
+_TRIES_EACH = 12
+"""Scattered points for each parameter, the best of which are climbed from."""
+
+
+class Search:
+    """Remembers every point that it has scored, so that no better one is ever lost."""
+
+    def __init__(
+        self, score: Callable[[Values], float], parameters: Sequence[Parameter], choices: int
+    ) -> None:
+        """`score` is the log likelihood of so many `choices`."""
+        self.parameters, self.choices, self._score = list(parameters), choices, score
+        self.ends = np.array([each.ends for each in parameters]).reshape(-1, 2)
+        self.scored: list[tuple[Point, float]] = []
+        self.best_point: Point = []
+        self.best_score = -inf
+        self.peaks: list[Values] = []
+        """Where each climb ended."""
+        self.jagged = False
+
+    @property
+    def best(self) -> Values:
+        return values_at(self.parameters, self.best_point)
+
+    def score(self, point: Point) -> float:
+        score = self._score(values_at(self.parameters, point))
+        self.scored.append((point, score))
+        if score > self.best_score:
+            self.best_score, self.best_point = score, point
+        return score
+
+    def climb_from(self, *starts: Values) -> None:
+        """From the best of these."""
+        self.climb(max((point_of(self.parameters, each) for each in starts), key=self.score))
+
+    def explore(self, starts: int) -> None:
+        """Climb from the best of some scattered points, and then look along each parameter."""
+        count = len(self.parameters)
+        if not count:
+            return
+        points = scattered(self.parameters, max(_TRIES_EACH * count, 2 * starts))
+        for point in sorted(points, key=self.score, reverse=True)[:starts]:
+            self.climb(point)
+        for index, (low, high) in enumerate(self.ends.tolist()):
+            before, point = self.best_score, self.best_point
+            for place in np.linspace(low, high, _TRIES_EACH).tolist():
+                self.score(moved(point, index, place))
+            if self.best_score > before + 1e-3:
+                self.climb(self.best_point)
+        self.jagged = any(map(self._is_stepped, range(count)))
+        if self.jagged:  # there is no slope to climb
+            differential_evolution(
+                self._loss,
+                self.ends.tolist(),
+                strategy="rand1bin",
+                maxiter=20 * starts,
+                tol=0,
+                atol=0.1,
+                rng=0,
+                polish=False,
+            )
+            self.climb(self.best_point)
+
+    def climb(self, start: Point, held: int | None = None) -> tuple[Point, float]:
+        """The top of the hill that `start` is on, with the parameter `held` kept where it is."""
+        moving = [index for index in range(len(start)) if index != held]
+        if not moving:
+            return start, self.score(start)
+        scale = -20 / self.choices  # makes the curvature about 1, as the first step assumes
+        highest = self.ends[:, 1].tolist()
+
+        def whole(part: Floats) -> Point:
+            places: Point = part.tolist()
+            return places if held is None else [*places[:held], start[held], *places[held:]]
+
+        @lru_cache(maxsize=1)  # a point's slopes are asked for just after its score
+        def score(*point: float) -> float:
+            return self.score(list(point))
+
+        def slopes(part: Floats) -> Floats:
+            point, found = whole(part), []
+            for index in moving:
+                step = _STEP if point[index] + _STEP < highest[index] else -_STEP
+                rise = self.score(moved(point, index, point[index] + step)) - score(*point)
+                found.append(scale * rise / step)
+            return np.array(found)
+
+        level = 0.01 if held is None else 0.05  # it stops at about this slope
+        # L-BFGS-B would do as well, but its linear algebra waits on threads when the CPU is busy.
+        result = minimize(  # type: ignore[call-overload]
+            lambda part: scale * score(*whole(part)),
+            np.array(start)[moving],
+            jac=slopes,
+            method="SLSQP",
+            bounds=self.ends[moving].tolist(),
+            options={"ftol": (scale * level) ** 2, "maxiter": 60},
+        )
+        top = whole(result.x)
+        if held is None:
+            self.peaks.append(values_at(self.parameters, top))
+        return top, score(*top)
+
+    def _loss(self, point: Floats) -> float:
+        return -self.score(point.tolist())
+
+    def _is_stepped(self, index: int) -> bool:
+        """Whether small steps in this parameter change nothing, though long ones do."""
+        low, high = self.ends[index].tolist()
+        matters = False
+        for point, score in self.scored[0], (self.best_point, self.best_score):
+            here = point[index]
+            nearby = [place for place in (here - 1e-7, here + 1e-7) if low <= place <= high]
+            if all(self.score(moved(point, index, place)) != score for place in nearby):
+                return False
+            far = here + (high - low) / 3 * (-1 if here > (low + high) / 2 else 1)
+            matters |= abs(self.score(moved(point, index, far)) - score) > 1e-3
+        return matters

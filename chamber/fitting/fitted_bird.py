@@ -1,0 +1,77 @@
+"""One agent fitted to one subject: its choices, its timing, and what could not be told."""
+
+from collections.abc import Iterator
+from math import isnan
+
+from chamber.analysis.frames import SIDES
+from chamber.birds.agent import Agent
+from chamber.birds.side_preference import SidePreference
+from chamber.errors import InputError
+from chamber.fitting.choices.fit import ChoiceFit, obstacle as choice_obstacle
+from chamber.fitting.estimates import NOTES, Estimate
+from chamber.fitting.history.history import History
+from chamber.fitting.models import Model
+from chamber.fitting.parameters import TIMING, Values
+from chamber.fitting.timing.exponential import exponential_timing
+from chamber.fitting.timing.matched import matched_timing
+from chamber.fitting.timing.waits import obstacle as timing_obstacle, waits_in
+from chamber.parts.validation import dotted, validated
+
+
+class FittedBird:
+    def __init__(self, model: Model, history: History, z: float, starts: int) -> None:
+        self.model, self.history, self.subject = model, history, history.subject
+        self._no_choices, self._no_timing = choice_obstacle(history), timing_obstacle(history)
+        self._usual_pause = type(model.bird).pause is Agent.pause
+        self.estimates = {n: Estimate(n) for n in sorted(model.free, key=TIMING.__contains__)}
+        self.choices: ChoiceFit | None = None
+        if not self._no_choices:
+            _refuse_other_keys(model, history)
+            self.choices = ChoiceFit(model, history, z, starts)
+            self.estimates |= {each.parameter: each for each in self.choices.estimates}
+        if not self._no_timing:
+            self.estimates |= {each.parameter: each for each in self._timing(z)}
+
+    @property
+    def usable(self) -> bool:
+        """Whether there is a bird to save. One that was never given a choice needs only timing."""
+        return bool(self.choices) or not (self.history.choices.any() or self._no_timing)
+
+    @property
+    def bird(self) -> Agent:
+        values = self._values()
+        if self._usual_pause and "peck_rate" in values and "pause_after_food" in self.model.free:
+            values.setdefault("pause_after_food", 0.0)  # the rate is then that of all pauses
+        return validated(
+            type(self.model.bird),
+            self.model.bird.as_table() | values,
+            lambda place: f"{self.subject}, {self.model.label}: {dotted(place) or 'estimates'}",
+        )
+
+    def notes(self) -> Iterator[str]:
+        if self._no_choices:
+            yield f"how it chooses cannot be estimated: {self._no_choices}."
+        if self._no_timing:
+            yield f"its timing cannot be estimated: {self._no_timing}."
+        for status, note in NOTES.items():
+            if names := [name for name, each in self.estimates.items() if each.status == status]:
+                yield f"{self.model.label}: {note.format(', '.join(names))}."
+
+    def _values(self) -> Values:
+        return {n: each.estimate for n, each in self.estimates.items() if not isnan(each.estimate)}
+
+    def _timing(self, z: float) -> list[Estimate]:
+        model, known = self.model, self._values()
+        if self._usual_pause:
+            free = [name for name in TIMING if name in model.free]
+            return exponential_timing(model.bird, waits_in(self.history), free, z)
+        rest = {name: each for name, each in model.free.items() if name not in known}
+        return matched_timing(Model(model.label, model.bird.fresh(**known), rest), self.history)
+
+
+def _refuse_other_keys(model: Model, history: History) -> None:
+    if isinstance(model.bird, SidePreference) and not set(SIDES) & set(history.chosen):
+        raise InputError(
+            f"{model.label} chooses between left and right, and {history.subject} between "
+            f"{' and '.join(history.chosen)}: rename the keys, as a rig file can"
+        )

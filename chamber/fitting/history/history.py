@@ -1,0 +1,185 @@
+"""What a subject's senses would have told any agent. It is worked out once, for all fits."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from chamber.birds.agent import Agent
+from chamber.birds.senses import Senses
+from chamber.birds.view import STIMULI
+from chamber.engines.compiled.shapes import Shape, shape_of
+from chamber.errors import InputError
+from chamber.events.clock import Clock
+from chamber.events.tally import Tally
+from chamber.events.tape import Floats, Tape
+from chamber.events.words import PECK, REWARD
+from chamber.fitting.history.rows import (
+    AMOUNT,
+    AVAILABLE,
+    CALL,
+    END,
+    KEY,
+    LEARN,
+    NOW,
+    PECKED,
+    WIDTH,
+    Witness,
+)
+from chamber.fitting.history.trial_events import events_of_trials
+from chamber.logs.columns import EventColumns
+from chamber.logs.replay import RESOLUTION, Replay, key_set
+from chamber.logs.run import Run
+from chamber.logs.tables import event_columns
+from chamber.logs.write import Header
+
+Rows = NDArray[np.intp]
+
+MOST_PORTS = STIMULI // 2 - 1
+_UNKNOWN = -1.0
+"""Carries an amount that the data do not give through the senses."""
+
+
+@dataclass(frozen=True)
+class History:
+    """One subject's sessions, in order."""
+
+    subject: str
+    rows: Floats
+    keys: int
+    ports: list[str]
+    # A table of trials may lack these, and any data may lack amounts. Each then has a stand-in.
+    has_latencies: bool
+    has_starts: bool
+    unknown_amounts: Rows
+
+    @cached_property
+    def ends(self) -> Rows:
+        """Each session's last row."""
+        return np.flatnonzero(self.rows[:, CALL] == END)
+
+    def per_session(self, rows: Rows) -> Rows:
+        """How many of these `rows` each session has."""
+        return np.diff(np.searchsorted(rows, self.ends), prepend=0)
+
+    @cached_property
+    def free(self) -> Rows:
+        """The rows of pecks that were made while more than one key was available."""
+        rows = self.rows
+        return np.flatnonzero((rows[:, CALL] == PECKED) & (rows[:, KEY] != rows[:, AVAILABLE]))
+
+    @cached_property
+    def choices(self) -> Rows:
+        """The number of free choices in each session."""
+        return self.per_session(self.free)
+
+    @cached_property
+    def guessing(self) -> float:
+        """The log likelihood of picking among the available keys at random."""
+        offered = np.bitwise_count(self.rows[self.free, AVAILABLE].astype(np.int64))
+        return -float(np.log(offered, dtype=float).sum())
+
+    @cached_property
+    def chosen(self) -> list[str]:
+        """The keys that were ever freely chosen."""
+        keys = np.unique(self.rows[self.free, KEY])
+        return [self.ports[int(key).bit_length() - 1] for key in keys]
+
+    def other_stand_ins(self) -> Iterator[tuple[str, "History"]]:
+        """For each thing that the data lack, its name, and a history with its stand-in doubled."""
+        if len(self.unknown_amounts):
+            rows = self.rows.copy()
+            rows[self.unknown_amounts, AMOUNT] *= 2
+            yield "amounts", replace(self, rows=rows)
+        if not (self.has_latencies and self.has_starts):
+            rows = self.rows.copy()
+            rows[rows[:, CALL] != LEARN, NOW:] *= 2
+            yield "times", replace(self, rows=rows)
+
+
+def histories(data: Run | pd.DataFrame, compiled: bool) -> list[History]:
+    """One for each subject of a run, or of a table of trials."""
+    if isinstance(data, Run) and data.record == "events":
+        _refuse_unrecorded_rewards(data.headers)
+        headers, events = data.headers, event_columns(data.events)
+        has_latencies = has_starts = True
+    else:
+        headers, events, has_latencies, has_starts = events_of_trials(data)
+    keys = key_set(headers, events)
+    if not keys:
+        raise InputError('the logs have no pecks. A rig file names their codes, as "peck left"')
+    if keys >> MOST_PORTS:
+        raise InputError(
+            f"a pigeon tells apart the first {MOST_PORTS} keys and lights, and "
+            f"'{events.ports[keys.bit_length() - 1]}' is number {keys.bit_length()}"
+        )
+    found = []
+    for subject, rows in _by_subject(_witnessed(headers, events, keys, compiled), headers):
+        unknown = np.flatnonzero((rows[:, CALL] == LEARN) & (rows[:, AMOUNT] == _UNKNOWN))
+        rows[unknown, AMOUNT] = 1.0
+        found.append(History(subject, rows, keys, events.ports, has_latencies, has_starts, unknown))
+    return found
+
+
+def _refuse_unrecorded_rewards(headers: list[Header]) -> None:
+    for header in headers:
+        if "rewards" in header.get("unrecorded", []):
+            raise InputError(
+                f"subject '{header['subject']}': the rig file has no code for rewards, so "
+                'every choice would count as unrewarded; add one, such as "540" = "reward left"'
+            )
+
+
+def _by_subject(rows: Floats, headers: list[Header]) -> Iterator[tuple[str, Floats]]:
+    """Each subject's rows, in the order of its sessions."""
+    edges = np.append(0, np.flatnonzero(rows[:, CALL] == END) + 1)
+    subjects: dict[str, list[int]] = {}
+    for index, header in enumerate(headers):
+        subjects.setdefault(header["subject"], []).append(index)
+    for subject, own in subjects.items():
+        own.sort(key=lambda index: headers[index]["session"])
+        if (np.diff(own) == 1).all():  # as is usual, and then nothing need be copied
+            yield subject, rows[edges[own[0]] : edges[own[-1] + 1]]
+        else:
+            yield subject, np.concatenate([rows[edges[i] : edges[i + 1]] for i in own])
+
+
+class _Replaying:
+    replay: Replay
+    witness: Witness
+    sessions: int
+
+    def __init__(self, replay: Replay, witness: Witness, sessions: int) -> None:
+        self.replay, self.witness, self.sessions = replay, witness, sessions
+
+    def run(self) -> None:
+        for session in range(self.sessions):
+            self.replay.play_session(session)
+            self.witness.write(END, 0, self.replay.senses.view)
+
+
+@cache
+def _shape() -> Shape:
+    return shape_of(_Replaying, {Agent: Witness})
+
+
+def _witnessed(headers: list[Header], events: EventColumns, keys: int, compiled: bool) -> Floats:
+    unknown = (events.event == REWARD) & np.isnan(events.value)
+    if unknown.any():
+        events = replace(events, value=np.where(unknown, _UNKNOWN, events.value))
+    witness = Witness()
+    # An event changes the view at most once, and a peck is told and then learnt from.
+    room = len(events.time) + int(np.count_nonzero(events.event == PECK)) + 2 * len(headers)
+    witness.tape = Tape(WIDTH, room)
+    senses = Senses(witness, Tally(Clock(RESOLUTION), 0, len(headers), 0), keys)
+    replaying = _Replaying(Replay(senses, headers, events, []), witness, len(headers))
+    if compiled:
+        from chamber.engines.compiled import kernel
+
+        kernel.run_in_place(replaying, _shape())
+    else:
+        replaying.run()
+    return witness.tape.rows()

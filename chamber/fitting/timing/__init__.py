@@ -1,0 +1,1 @@
+"""Fits when a subject pecks."""

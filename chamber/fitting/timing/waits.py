@@ -1,0 +1,60 @@
+"""How long a subject waited before each peck."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chamber.events.tape import Floats
+from chamber.fitting.history.history import History, Rows
+from chamber.fitting.history.rows import (
+    AVAILABLE,
+    CALL,
+    END,
+    JUST_FED,
+    LAST_PECK,
+    LEARN,
+    NOW,
+    PECKED,
+)
+from chamber.logs.replay import RESOLUTION
+
+FEWEST_PECKS = 20
+
+
+@dataclass(frozen=True)
+class Waits:
+    """Each wait with a key available, from a peck or a change of view to the next of either."""
+
+    rows: Rows
+    """The row of the history after which it began."""
+    seconds: Floats
+    pecked: NDArray[np.bool_]
+    """False if it was cut short, so that the pause would have been longer."""
+    after_food: NDArray[np.bool_]
+    tick: float
+    """The resolution of the subject's clock."""
+
+
+def waits_in(history: History) -> Waits:
+    told = np.flatnonzero(history.rows[:, CALL] != LEARN)
+    call, available, now, last_peck, fed = (
+        history.rows[told, column] for column in (CALL, AVAILABLE, NOW, LAST_PECK, JUST_FED)
+    )
+    # The row after a wait knows of any peck on a dark key, from which the wait began again.
+    ticks = now[1:] - np.maximum(now[:-1], last_peck[1:])
+    began, pecked = call[:-1], call[1:] == PECKED
+    after_food = (fed[:-1] != 0) & (fed[1:] != 0) & (began != PECKED)
+    real = (available[:-1] != 0) & (began != END) & (pecked | (ticks > 0))
+    seconds = ticks[real] / round(1 / RESOLUTION)
+    tick = RESOLUTION * np.gcd.reduce(ticks[real].astype(np.int64))
+    return Waits(told[:-1][real], seconds, pecked[real], after_food[real], tick)
+
+
+def obstacle(history: History) -> str:
+    """Why nothing can be told of when this subject pecks, if that is so."""
+    if not history.has_latencies:
+        return "the table does not give every choice's latency"
+    if (pecks := np.count_nonzero(history.rows[:, CALL] == PECKED)) < FEWEST_PECKS:
+        return f"it made {pecks} peck(s), and that needs at least {FEWEST_PECKS}"
+    return ""
