@@ -45,6 +45,7 @@ from .procedures.parts.pair import Pair as Pair
 from .procedures.parts.schedule import Schedule as Schedule, Wait as Wait
 from .procedures.parts.window import Window as Window
 from .procedures.procedure import Procedure as Procedure
+from .protocols.program import ProposedRigWarning as ProposedRigWarning
 from .protocols.protocol import Protocol as Protocol, protocol as protocol
 from .reading.read import read as read
 from .simulation.agent_check import check_agent as check_agent

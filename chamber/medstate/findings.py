@@ -56,6 +56,11 @@ def unwired(program: Program, worked: set[int]) -> Iterator[Remark]:
             known.add(number)
 
 
+def may_give(program: Program, number: int, *words: str) -> bool:
+    """Whether a command with one of these `words` may be for the port or pulse `number`."""
+    return _among(number, _numbers(_commands(program.state_sets, *words), Memory(program, 1.0)))
+
+
 Numbers = set[int | None]
 """Ports or pulses. None is one that is worked out as the program runs, and so may be any."""
 
@@ -103,7 +108,7 @@ def _ways(state_set: StateSet, sent: Numbers, memory: Memory) -> Iterator[Remark
         for to in {target.to for target in every(Target, statement)}:
             entries.setdefault(to, []).append(statement)
     for state in state_set.states:
-        name, staying = f"S.S.{state_set.number} S{state.number}", {"SX", state.number}
+        name, staying = tree.state_name(state_set.number, state.number), {"SX", state.number}
         if state.number not in reached:
             yield Remark("unreachable-state", state.line, f"nothing leads to {name}")
         elif {target.to for target in _targets(state, sent, memory)} <= staying:

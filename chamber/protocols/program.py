@@ -5,11 +5,11 @@ import warnings
 from pathlib import Path
 
 from chamber.errors import InputError
-from chamber.medstate.fit import check_fit
 from chamber.medstate.language.parse import parse
 from chamber.medstate.language.text import read_program
 from chamber.medstate.names import proposed_rig
-from chamber.medstate.stimuli import stimuli_of
+from chamber.medstate.rig_fit import check_fit
+from chamber.medstate.session.stimuli import stimuli_of
 from chamber.parts.validation import dotted, validated
 from chamber.protocols.layers import Layer, layers_of
 from chamber.rigs.rig import Rig, load_rig

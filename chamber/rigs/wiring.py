@@ -24,12 +24,14 @@ class Output(NamedTuple):
     colour: int = WHITE
     """UNLIT for a lever that extends."""
     amount: float | None = None
+    """Of one pulse of a feeder. None for a hopper whose amount is its seconds on."""
 
 
 def output(text: str, inputs: list[str]) -> Output:
     """What "left red", "left lever" or "pellet 45" stands for, in a rig with these `inputs`."""
     if feeder := _FEEDER.fullmatch(text):
-        return Output(feeder[1], amount=float(feeder[2]) if feeder[2] else None)
+        usual = 1.0 if feeder[1] == "pellet" else None
+        return Output(feeder[1], amount=float(feeder[2]) if feeder[2] else usual)
     name, _, last = text.rpartition(" ")
     if name and last in COLOURS[:UNLIT]:
         return Output(name, COLOURS.index(last))

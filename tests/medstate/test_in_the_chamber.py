@@ -7,12 +7,10 @@ import warnings
 import pytest
 
 import chamber
-from chamber import LEFT, InputError
+from chamber import LEFT, InputError, ProgramWarning, ProposedRigWarning
 from chamber.birds.load import built_in_agents
 from chamber.medstate.language.parse import parse
 from chamber.medstate.names import proposed_rig
-from chamber.procedures.controller import ProgramWarning
-from chamber.protocols.program import ProposedRigWarning
 from chamber.rigs.medpc import read_sessions
 
 RATIO = """\
@@ -217,7 +215,6 @@ def test_a_rig_may_have_many_outputs(run):
     [
         ("DIM A = 999", "DIM A = 9", r"line 20: A\(10\) is outside the array.*Med-PC may not"),
         ("A, F, N", "A\nDISKVARS = F", "line 8: this is a second DISKVARS.*not known"),
-        ('S4, 2.5"', 'S4, #R1 ! 2.5"', "line 11: this reward changed.*foreseen, 2.5"),
         ("STOPSAVE", "STOPKILL", "line 14: STOPKILL throws the session's data away"),
         ("F = 3", "F = 3 ADD X", "line 9: a semicolon is missing.*not known"),
     ],
@@ -248,6 +245,9 @@ def test_the_protocols_own_end_rules_still_apply(load):
         ("operator.set = { A = 1 }", "operator.set: 'A': A is an array"),
         ('operator.set = { "A(1000)" = 1 }', "the array A runs from 0 to 999"),
         ('program.trial = "S.S.1 S9"', "program.trial: the program has no state S.S.1 S9"),
+        ('program.trial = "Z3"', "program.trial: the program never sends Z3"),
+        ('program.trial = "output 6"', "program.trial: the program never turns on output 6"),
+        ('program.variables = { x = "A(1000)" }', "variables.x: the array A runs from 0 to 999"),
         ('program.trial = "sometimes"', "program.trial: 'sometimes' should be"),
         ('program.variables = { x = "Q(1)" }', "program.variables.x: Q is used as an array"),
         ('program.variables = { delay = "N" }', "logs already use the name 'delay'"),

@@ -165,6 +165,11 @@ def test_a_run_that_only_comes_near_an_open_rule_says_nothing():
     assert Ran(text).remarks == []
 
 
+def test_one_randd_with_two_inputs_is_not_two():
+    text = "LIST L = 1, 2\nS.S.1, S1, #R1 ! #R2: RANDD X = L ---> SX"
+    assert Ran(text, R1=[5], R2=[9]).remarks == []
+
+
 def test_idle_ticks_are_skipped():
     assert Ran("S.S.1, S1, 100000000': ---> STOPSAVE", 10**12).memory.now == 6 * 10**11
 
@@ -187,11 +192,13 @@ def random_program(rng):
         return f"{start} ---> {rng.choice(['SX', 'SX', 'SX', 'S1', 'S2'])}\n"
 
     def state():
-        times = ['0.01"', '0.01"', '0.13"', "C#T", "40 - D(1)#T", "BTIME / 2#T", "S.S.2 * 9#T"]
         inputs = [rng.choice(times), "#R1", "2#R2", "#Z1", "3#Z2", "#K1"]
         chosen = inputs[: rng.random() < 0.8] + rng.sample(inputs[1:], rng.randrange(3))
         return "".join(f"{each}: {body()}" for each in rng.sample(chosen, len(chosen)))
 
+    times = ['0.01"', '0.01"', '0.03"', '0.13"', "C#T", "40 - D(1)#T"]
+    if rng.random() < 0.2:  # with these, no tick is skipped
+        times += ["BTIME / 2#T", "S.S.2 * 9#T"]
     return "DIM D = 1\n" + "".join(f"S.S.{n},\nS1,\n{state()}S2,\n{state()}" for n in (1, 2, 3))
 
 

@@ -5,7 +5,9 @@ import pytest
 import chamber
 from chamber import LEFT, RIGHT, InputError
 
-PORTS = 'inputs = { 1 = "left" }\noutputs = { 3 = "hopper", 4 = "pellet 45" }\n'
+PORTS = """inputs = { 1 = "left" }
+outputs = { 3 = "hopper", 4 = "pellet 45", 8 = "pellet", 9 = "hopper" }
+"""
 ENDS_AT_10 = '\nS.S.9, S1, #START: ---> S2\nS2, 10": ---> STOPSAVE'
 
 
@@ -13,6 +15,16 @@ class Metronome(chamber.Agent):
     """Pecks a second after each peck or change, whatever is lit: left, and right in the dark."""
 
     pecks_dark_keys = True
+    food: float = chamber.state(0.0)
+    lessons: int = chamber.state(0)
+    peck_times: float = chamber.state(0.0)
+
+    def learn(self, option, amount, delay):
+        self.food += amount
+        self.lessons += 1
+
+    def pecked(self, view, key):
+        self.peck_times += view.now
 
     def pause(self, view, rng):
         return 1.0
@@ -43,7 +55,6 @@ PELLETS = """S.S.1, S1, #START: ---> S2
     S4, 0.3": ADD N; IF N < 5 [ON 4] ---> S3\n"""
 
 
-@pytest.mark.filterwarnings("ignore:.*this reward changed while it lasted")
 @pytest.mark.parametrize(
     ("program", "more", "amount"),
     [
@@ -55,6 +66,9 @@ PELLETS = """S.S.1, S1, #START: ---> S2
         (PELLETS, "", 5 * 45),
         (PELLETS + "#R1: ---> S5\nS5,", "", 3 * 45),
         (PELLETS, 'operator.stop = "1.5 s"', 2 * 45),
+        (FEED.replace("ON 3", "ON 4, 8") + '0.1": OFF 4, 8 ---> S4\nS4,', "", 46),
+        (FEED.replace("ON 3", "ON 3, 9") + '2": OFF 3 ---> S4\nS4, 1": OFF 9 ---> S5\nS5,', "", 5),
+        (PELLETS.replace("ON 4 -", "ON 4, 3 -").replace("OFF 4", "OFF 4, 3"), "", 5 * 45 + 0.1),
         (  # the next trial starts while the hopper is up
             'S.S.1, S1, #START: Z1 ---> S2\nS2, #R1: ON 3 ---> S3\nS3, 0.5": Z1 ---> S4\n'
             "S4, 2#R1: OFF 3 ---> S5\nS5,",
@@ -63,10 +77,15 @@ PELLETS = """S.S.1, S1, #START: ---> S2
         ),
     ],
 )
-def test_the_amount_is_what_was_delivered(run, tmp_path, program, more, amount):
+def test_the_log_and_the_bird_have_the_amount_that_was_delivered(
+    run, tmp_path, program, more, amount
+):
     result = run(program + ENDS_AT_10, PORTS + more)
     assert logged(result, "reward", "value") == [[1, amount]]
     assert result.sessions.food.tolist() == [amount]
+    state, pecks = result.headers[0]["state"], logged(result, "peck")
+    assert (state["food"], state["peck_times"]) == (amount, sum(time for (time,) in pecks))
+    assert len(pecks) - 1 <= state["lessons"] <= len(pecks)  # the last may be cut short
     if "stop" not in more:  # a trial that the operator cuts short does not count
         assert result.trials.amount[0] == amount
     result.save(tmp_path / "out")
@@ -75,6 +94,31 @@ def test_the_amount_is_what_was_delivered(run, tmp_path, program, more, amount):
     assert again.sessions.equals(result.sessions)
     brief = run(program + ENDS_AT_10, PORTS + more, record="sessions")
     assert brief.sessions.equals(result.sessions)
+
+
+def test_a_feeder_that_comes_on_later_gives_a_reward_of_its_own(run):
+    program = (
+        FEED + '3": OFF 3 ---> S4\nS4,\nS.S.2, S1, 2#R1: ON 4 ---> S2\nS2, .1": OFF 4 ---> S3 S3,'
+    )
+    result = run(program + ENDS_AT_10, hidden=True)
+    assert logged(result, "reward", "value") == [[1, 3], [2, 45]]
+    assert result.headers[0]["state"]["food"] == 48
+
+
+def test_an_end_rule_may_cut_a_reward_short_at_a_trials_start(run):
+    program = 'S.S.1, S1, #START: Z1 ---> S2\nS2, #R1: ON 3 ---> S3\nS3, 0.5": Z1 ---> S4\n'
+    program += 'S4, 3": OFF 3 ---> S2'
+    result = run(program, PORTS + 'program.trial = "Z1"', {"end.trials": 1})
+    assert logged(result, "reward", "value") == [[1, 0.5]]
+    assert result.headers[0]["state"]["food"] == 0.5
+
+
+def test_pecks_that_the_program_no_longer_counts_are_logged_as_ignored(run):
+    program = 'S.S.1, S1, #START: ---> S2\nS2, #R1: ADD N ---> SX\n7.5": ---> S3\nS3,'
+    result = run(program + ENDS_AT_10, PORTS + 'program.variables.n = "N"')
+    pecks = result.events.query("event == 'peck'")
+    assert pecks.value.sum() == logged(result, "variable", "value")[-1][1] == 7
+    assert pecks.query("time > 7.5").detail.tolist() == ["ignored"] * 3
 
 
 def test_a_counted_peck_on_a_dark_key_takes_no_credit_for_delayed_food(run):
@@ -109,6 +153,28 @@ def test_a_variable_is_logged_when_it_changes_and_in_its_own_trial(run):
     )
     assert logged(result, "variable", "value") == [[0, 0], [0.3, 1], [0.4, 1], [0.7, 2]]
     assert result.trials.d.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("variable", "changes"),
+    [
+        ("D", [[0, 0], [0.25, 1], [0.27, 0]]),  # in a branch of a clock, and undone at once
+        ("T", [[tick / 100, tick] for tick in range(40)]),
+        ("BTIME - 200", [[tick / 100, tick] for tick in range(40)]),
+        ("1 / D", [[0.25, 1]]),  # it has no value while D is 0
+    ],
+)
+def test_each_change_of_a_variable_is_logged_on_its_own_tick(run, variable, changes):
+    program = """S.S.1, S1, #START: Z1 ---> S2
+                        S2, 0.4": Z1 ---> SX
+                 S.S.2, S1, #START: ---> S2
+                        S2, 0.01": ADD T; IF T = 25 [@a, @b]
+                            @a: SET D = 1 ---> SX
+                            @b: IF T = 27 [SET D = 0] ---> SX"""
+    rig = PORTS + f'program = {{ trial = "Z1", variables.x = "{variable}" }}'
+    result = run(program, rig, {"end.trials": 1})
+    assert logged(result, "variable", "value") == changes
+    assert result.trials.x.tolist() == [changes[-1][1]]
 
 
 def test_the_last_trial_does_not_take_the_next_ones_value(run):

@@ -10,7 +10,7 @@ from lark.exceptions import VisitError
 from chamber.errors import InputError
 from chamber.medstate.language.build import Builder
 from chamber.medstate.language.text import LARGEST_PROGRAM, Mistake, squeezed, word_at
-from chamber.medstate.language.tree import Expression, Program, Variable, every
+from chamber.medstate.language.tree import Expression, Number, Program, Variable, every
 
 DEEPEST = 250
 """Levels of nesting. An operator takes one, and an IF two."""
@@ -66,6 +66,9 @@ def expression(text: str, program: Program, line: int = 1) -> Expression:
     found: Expression = _read(text, "sum", program, line)
     for variable in every(Variable, found):
         _builder(program).check_use(variable)
+        index, size = variable.subscript, program.sizes.get(variable.letter, 1)
+        if isinstance(index, Number) and not 0 <= round(index.value) < size:
+            raise Mistake(line, f"the array {variable.letter} runs from 0 to {size - 1}")
     return found
 
 

@@ -1,6 +1,6 @@
 """A program, once it is read. Constants have become numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -141,6 +141,14 @@ class Program:
     decimals: int = 3
     four_digit_years: bool = False
     remarks: list[Remark] = field(default_factory=list)
+
+
+def state_name(state_set: int, state: int) -> str:
+    return f"S.S.{state_set} S{state}"
+
+
+def state_names(sets: Iterable[StateSet]) -> list[str]:
+    return [state_name(each.number, state.number) for each in sets for state in each.states]
 
 
 def every(kind: type[N], root: object) -> Iterator[N]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from math import log, nan
+from operator import setitem
 from typing import Any
 
 from chamber.medstate.language.tree import (
@@ -25,7 +26,7 @@ from chamber.medstate.machine.expressions import (
 )
 from chamber.medstate.machine.memory import Effect, Memory
 
-Action = Callable[[], object]
+Action = Callable[[], None]
 
 MOST_PULSES = {"Z": 32, "K": 100}
 DISPLAY = ("SHOW", "CLEAR")
@@ -39,7 +40,7 @@ def actions(command: Command, memory: Memory) -> list[Action]:
     arguments: tuple[Any, ...] = command.arguments
     match word:
         case "SHOW" | "CLEAR":  # there is no screen, but what it would show may be at fault
-            return [value(each, memory) for each in arguments if can_fail(each, memory)]
+            return [_show(value(each, memory)) for each in arguments if can_fail(each, memory)]
         case "SET":
             return [_set(arguments[0], arguments[1], memory)]
         case "ADD" | "SUB":
@@ -76,6 +77,13 @@ def changed_by(command: Command) -> list[Variable | Array]:
     return [each for each in changed if isinstance(each, Variable | Array)]
 
 
+def _show(shown: Value) -> Action:
+    def show() -> None:
+        shown()
+
+    return show
+
+
 def _set(variable: Variable, source: Expression, memory: Memory) -> Action:
     fixed = fixed_cell(variable, memory)
     if fixed and isinstance(source, Operation) and source.symbol == "+":
@@ -91,6 +99,9 @@ def _set(variable: Variable, source: Expression, memory: Memory) -> Action:
 
 
 def _store(variable: Variable, source: Value, memory: Memory) -> Action:
+    if fixed := fixed_cell(variable, memory):
+        cells, index = fixed
+        return lambda: setitem(cells, index, source())
     find = cell(variable, memory)
 
     def store() -> None:
@@ -138,7 +149,7 @@ def _draw(command: Command, letter: str, memory: Memory) -> Value:
 
     def draw() -> float:
         pool = memory.pools.setdefault(letter, [])
-        if memory.drawers.setdefault(letter, draw) is not draw:
+        if memory.drawers.setdefault(letter, command) is not command:
             text = f"another RANDD also draws from {letter}; we let them share one pool"
             memory.remark(OPEN_RULE, line, text)
         if not pool:
@@ -189,7 +200,7 @@ def _fill(command: Command, memory: Memory) -> Action:
     arguments: tuple[Any, ...] = command.arguments
     cells = memory.cells[arguments[0].letter]
     if command.word == "ZEROARRAY":
-        return lambda: cells.__setitem__(slice(None), [0.0] * len(cells))
+        return lambda: setitem(cells, slice(None), [0.0] * len(cells))
     amount = value(arguments[-1], memory)
 
     def space_out() -> None:

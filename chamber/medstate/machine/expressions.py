@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from math import ceil, inf
 
-from chamber.events.clock import FOREVER
+from chamber.events.clock import FOREVER, HUGE
 from chamber.medstate.language import tree
 from chamber.medstate.language.tree import Expression, Number, Operation, Time, Variable
 from chamber.medstate.machine.memory import Memory
@@ -111,29 +111,46 @@ def value(node: Expression, memory: Memory) -> Value:
     return _operation(node, memory)
 
 
+def gauge(node: Expression, memory: Memory) -> Callable[[], float | None]:
+    """Reads `node` from outside the program. It has no value where it divides by zero, say."""
+    read, remarks = value(node, memory), memory.remarks
+
+    def reading() -> float | None:
+        known, number = len(remarks), read()
+        sound = len(remarks) == known and -HUGE < number < HUGE
+        while len(remarks) > known:  # these are no faults of the program's
+            remarks.popitem()
+        return number if sound else None
+
+    return reading
+
+
 def _operation(node: Operation, memory: Memory) -> Value:
     left, right = value(node.left, memory), value(node.right, memory)
     if node.symbol == "AND":
         return lambda: left() and right()
     if node.symbol == "OR":
         return lambda: left() or right()
-    if node.symbol == "/" and not constant(node.right, memory):
-
-        def divide() -> float:
-            if divisor := right():
-                return left() / divisor
-            memory.remark("division-by-zero", node.line, "this divides by zero")
-            return 0.0
-
-        return divide
-    # A clock state runs on every tick, so a value with a fixed place is read without a call.
     apply = _OPERATORS[node.symbol]
+    if node.symbol == "/" and not constant(node.right, memory):
+        apply = _division(node.line, memory)
+    # A clock state runs on every tick, so a value with a fixed place is read without a call.
     match fixed_cell(node.left, memory), fixed_cell(node.right, memory):
         case (a, i), (b, j):
             return lambda: apply(a[i], b[j])
         case None, (b, j):
             return lambda: apply(left(), b[j])
     return lambda: apply(left(), right())
+
+
+def _division(line: int, memory: Memory) -> Callable[[float, float], float]:
+    def divide(dividend: float, divisor: float) -> float:
+        if divisor:
+            return dividend / divisor
+        memory.remark("division-by-zero", line, "this divides by zero")
+        return 0.0
+
+    return divide
 
 
 def _reading(name: str, memory: Memory) -> Value:

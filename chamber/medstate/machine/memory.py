@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from chamber.medstate.language.tree import Number, Program, Remark, Time
+from chamber.medstate.language.tree import Command, Number, Program, Remark, Time
 
 SEAL = -987.987
 """This value, and all after it, are left out of the data file."""
 
-Signal = tuple[str, float]
+Signal = tuple[str, int]
 """What an input awaits, such as ("R", 1)."""
 START: Signal = ("START", 0)
 
@@ -63,9 +63,12 @@ class Memory:
             self.cells[letter] = [self.value_of(item) for item in items]
         self.pools: dict[str, list[int]] = {}
         """For each array that RANDD draws from, the indexes not yet drawn."""
-        self.drawers: dict[str, object] = {}
-        self.states: dict[int, int] = {}
+        self.drawers: dict[str, Command] = {}
+        """For each such array, the first RANDD that drew from it."""
+        self.states = {one.number: one.states[0].number for one in program.state_sets if one.states}
         """Each state set's present state."""
+        self.waits_changed = False
+        """Whether a variable that some `#T` reads may have changed."""
 
         self.inbox: list[tuple[int, Signal]] = []
         self.pulses: set[Signal] = set()
@@ -88,10 +91,8 @@ class Memory:
 
     def catch_up(self, other: "Memory") -> None:
         """Take on all of `other` that bears on what the program does next."""
-        self.now, self.chance.rng.bit_generator.state = (
-            other.now,
-            other.chance.rng.bit_generator.state,
-        )
+        self.now, self.effects = other.now, []
+        self.chance.rng.bit_generator.state = other.chance.rng.bit_generator.state
         for letter, cells in self.cells.items():
             cells[:] = other.cells[letter]
         self.pools = {letter: pool[:] for letter, pool in other.pools.items()}
@@ -105,6 +106,13 @@ class Memory:
 
     def send(self, signal: Signal, tick: int) -> None:
         heappush(self.inbox, (tick, signal))
+
+    def change_waits(self) -> None:
+        self.waits_changed = True
+
+    def take_effects(self) -> list[Effect]:
+        effects, self.effects = self.effects, []
+        return effects
 
     def remark(self, name: str, line: int, text: str) -> None:
         self.remarks.setdefault((name, line), Remark(name, line, text))

@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Annotated, Self
 
@@ -6,11 +5,11 @@ from pydantic import Field, model_validator
 
 from chamber.apparatus.chamber import Chamber
 from chamber.apparatus.panel import Record
-from chamber.medstate.fit import check_fit
 from chamber.medstate.language.parse import parse
 from chamber.medstate.language.tree import Program
-from chamber.medstate.record import record
-from chamber.medstate.session import Session, words
+from chamber.medstate.rig_fit import check_fit
+from chamber.medstate.session.record import record
+from chamber.medstate.session.session import Session, words
 from chamber.parts.settings import derived
 from chamber.procedures.controller import Controller
 from chamber.rigs.wiring import Wiring
@@ -26,7 +25,7 @@ class MedPc(Controller, Wiring):
     day: datetime = derived()
     with_files: bool = derived()
     records: list[Record] = derived()
-    playing: tuple[Session, Iterator[None]] | None = derived()
+    playing: Session | None = derived()
 
     @model_validator(mode="after")
     def _rig_fits(self) -> Self:
@@ -66,13 +65,12 @@ class MedPc(Controller, Wiring):
 
     def start_session(self, box: Chamber) -> None:
         self._put_away()
-        session = Session(self.parsed, self, box, self.day + timedelta(days=len(self.records)))
-        self.playing = session, session.play()
+        self.playing = Session(self.parsed, self, box, self.day + timedelta(days=len(self.records)))
         self.trial(box)  # whatever comes before the first trial
 
     def trial(self, box: Chamber) -> None:
         assert self.playing
-        next(self.playing[1], None)
+        self.playing.run_to_next_trial()
 
     def take_records(self) -> list[Record]:
         self._put_away()
@@ -81,6 +79,6 @@ class MedPc(Controller, Wiring):
 
     def _put_away(self) -> None:
         if self.playing:
-            machine = self.playing[0].machine
+            machine = self.playing.machine
             self.records.append(record(machine, self.file, self.subject, self.with_files))
             self.playing = None

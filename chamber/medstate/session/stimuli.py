@@ -4,6 +4,7 @@ from chamber.apparatus.chamber import Chamber
 from chamber.events.clock import FOREVER
 from chamber.events.words import UNLIT, WHITE
 from chamber.medstate.language.tree import Command, Program, every
+from chamber.medstate.machine.memory import Effect
 from chamber.rigs.wiring import FEEDERS, MAGAZINE, Output, Wiring
 
 # The meanings of these routines are inferred from their names, and from programs' comments.
@@ -29,7 +30,10 @@ def stimuli_of(program: Program) -> list[str]:
 class Stimuli:
     """A key is available while it is lit, a lever while it is out, and any other input always."""
 
-    def __init__(self, wiring: Wiring, program: Program, box: Chamber) -> None:
+    def __init__(
+        self, wiring: Wiring, program: Program, box: Chamber, before: list[Effect]
+    ) -> None:
+        """`before` is what the program did before START."""
         self._box = box
         self._keys = {name for name in wiring.inputs.values() if name != MAGAZINE}
         self._outputs: dict[str, dict[int, Output]] = {
@@ -43,15 +47,18 @@ class Stimuli:
         self._sounding: set[str] = set()
         self._tone_length = FOREVER
         self.tone_ends = FOREVER
+        for word, what, value in before:
+            if word == "CALL":
+                self._set_up(str(what), value)
 
-    def set_up(self, routine: str, value: float) -> None:
+    def _set_up(self, routine: str, value: float) -> None:
         """The part of a call that lasts, even from before START."""
         if routine.lower() in ("setdur", "ondur") and value >= 0:
             self._tone_length = max(1, self._box.clock.ticks(value / 1000))
 
     def call(self, routine: str, value: float) -> None:
         routine, clock = routine.lower(), self._box.clock
-        self.set_up(routine, value)
+        self._set_up(routine, value)
         if routine in _SWITCHES:
             name, on = _SWITCHES[routine]
             (self._sounding.add if on else self._sounding.discard)(name)

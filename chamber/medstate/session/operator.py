@@ -4,7 +4,7 @@ from chamber.errors import InputError, near_miss
 from chamber.events.clock import Clock
 from chamber.medstate.language.parse import expression
 from chamber.medstate.language.text import Mistake
-from chamber.medstate.language.tree import Number, Program, Variable
+from chamber.medstate.language.tree import Program, Variable
 from chamber.medstate.machine.expressions import cell
 from chamber.medstate.machine.machine import Machine
 from chamber.medstate.machine.memory import START, Effect
@@ -18,9 +18,6 @@ def variable_named(name: str, program: Program) -> Variable:
             return variable
     try:
         if isinstance(found := expression(name, program), Variable):
-            index, size = found.subscript, program.sizes.get(found.letter, 1)
-            if isinstance(index, Number) and not 0 <= round(index.value) < size:
-                raise Mistake(None, f"the array {found.letter} runs from 0 to {size - 1}")
             return found
     except Mistake as mistake:
         if len(name.partition("(")[0].strip()) == 1:
@@ -36,6 +33,7 @@ def get_ready(machine: Machine, operator: Operator, clock: Clock) -> tuple[int, 
     for name, number in operator.set.items():
         cells, index = cell(variable_named(name, memory.program), memory)()
         cells[index] = number
+    memory.change_waits()
     start = pause * (2 + len(operator.test))
     for step, port in enumerate(operator.test, 2):
         memory.send(("R", port), pause * step)

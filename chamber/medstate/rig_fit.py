@@ -3,17 +3,18 @@
 from chamber.errors import InputError
 from chamber.events.tally import TRIAL_COLUMNS
 from chamber.events.words import DETAILS
+from chamber.medstate.findings import may_give
 from chamber.medstate.language.parse import expression
 from chamber.medstate.language.text import Mistake
-from chamber.medstate.language.tree import Program
-from chamber.medstate.operator import variable_named
-from chamber.medstate.session import words
+from chamber.medstate.language.tree import Program, state_names
+from chamber.medstate.session.operator import variable_named
+from chamber.medstate.session.session import words
 from chamber.rigs.wiring import Wiring
 
 
 def check_fit(program: Program, wiring: Wiring) -> None:
     """Raise an error that begins with the rig file's field at fault."""
-    running, sets = wiring.program, program.state_sets
+    running = wiring.program
     for name in wiring.operator.set:
         try:
             variable_named(name, program)
@@ -27,8 +28,17 @@ def check_fit(program: Program, wiring: Wiring) -> None:
             expression(text, program)
         except Mistake as mistake:
             raise InputError(f"program.variables.{name}: {mistake.cause}") from None
-    for number in set(running.states) - {each.number for each in sets}:
-        raise InputError(f"program.states: the program has no state set S.S.{number}")
-    states = [f"S.S.{each.number} S{state.number}" for each in sets for state in each.states]
-    if running.trial.startswith("S.S.") and running.trial not in states:
-        raise InputError(f"program.trial: the program has no state {running.trial}")
+    if missing := set(running.states) - {each.number for each in program.state_sets}:
+        raise InputError(f"program.states: the program has no state set S.S.{min(missing)}")
+    if cause := _why_no_trial(program, running.trial):
+        raise InputError(f"program.trial: the program {cause} {running.trial}")
+
+
+def _why_no_trial(program: Program, trial: str) -> str:
+    if trial.startswith("S.S.") and trial not in state_names(program.state_sets):
+        return "has no state"
+    if trial.startswith("Z") and not may_give(program, int(trial[1:]), "Z"):
+        return "never sends"
+    if trial.startswith("output") and not may_give(program, int(trial.split()[1]), "ON", "LOCKON"):
+        return "never turns on"
+    return ""

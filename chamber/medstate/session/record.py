@@ -15,7 +15,8 @@ _ASSUMED = {
     "negative-subscript": "; we read 0 and drop the write, which Med-PC may not",
     "division-by-zero": "; we take the result to be 0, which Med-PC may not",
 }
-_QUIET = ("rounded-time",)
+_QUIET = ("rounded-time", "food-amount")
+"""Left to `chamber check`: the run is right in spite of them."""
 
 
 def record(machine: Machine, file: str, subject: str, with_file: bool) -> Record:
@@ -42,9 +43,8 @@ def record(machine: Machine, file: str, subject: str, with_file: bool) -> Record
 
 
 def _warning(remark: Remark, file: str) -> str:
-    place = f"{file}, line {remark.line}" if remark.line else file
     doubt = " (what Med-PC does here is not known)" if remark.name == OPEN_RULE else ""
-    return f"{place}: {remark.text}{_ASSUMED.get(remark.name, doubt)}"
+    return f"{file}, line {remark.line}: {remark.text}{_ASSUMED.get(remark.name, doubt)}"
 
 
 def _data_file(
