@@ -1,1 +1,1 @@
-"""`chamber check`: runs birds through a protocol, and judges it from their logs."""
+"""`chamber check`: birds give `evidence`, `detectors` judge it, and `telling` words the result."""

@@ -1,17 +1,48 @@
 """`chamber.check`."""
 
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from chamber.checking import detectors, method
-from chamber.checking.detectors.programs import program_mistakes
-from chamber.checking.evidence import DryRun, dry_run
+from chamber.checking.detectors import detect
+from chamber.checking.evidence.gather import dry_run
 from chamber.checking.findings import ALL_NAMES, sorted_out
-from chamber.checking.forecast import Forecast, forecast
-from chamber.checking.result import Checked
+from chamber.checking.forecast import forecast
+from chamber.checking.telling.first_trials import first_trials
+from chamber.checking.telling.method import in_plain_words
+from chamber.checking.telling.result import Result
+from chamber.checking.telling.text import as_text
 from chamber.errors import InputError, near_miss
-from chamber.protocols.program import PROPOSED
-from chamber.protocols.protocol import Protocol, ProtocolLike, protocol as load_protocol
+from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
 from chamber.simulation.study import chosen_seed
+
+
+class Checked(Result):
+    """What `check` found. Print it to read it."""
+
+    def __repr__(self) -> str:
+        return as_text(self)
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "ok": self.ok,
+            "seed": self.run.seed,
+            "name": self.name,
+            "title": self.title,
+            "source": self.source,
+            "findings": [asdict(finding) for finding in self.findings],
+            "forecast": asdict(self.forecast),
+            "method": self.method,
+            "assumed": self.assumed,
+            "first_trials": self.first_trials,
+        }
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the HTML report in `folder`, and return its path."""
+        from chamber.checking.telling.page import write_page  # it is slow to import
+
+        return write_page(self, Path(folder))
 
 
 def check(protocol: ProtocolLike, *, rig: str | Path | None = None, seed: int = 1) -> Checked:
@@ -25,27 +56,15 @@ def check(protocol: ProtocolLike, *, rig: str | Path | None = None, seed: int = 
         if name not in ALL_NAMES:
             place = protocol.locate(("accept",))
             raise InputError(f"{place}: no finding is named '{name}'; {near_miss(name, ALL_NAMES)}")
-    if PROPOSED in protocol.file.assumed:
-        return _unrun(protocol, seed)
     run = dry_run(protocol, chosen_seed(seed))
-    found = [f for detect in detectors.OF_A_PHASE for phase in run.phases for f in detect(phase)]
-    found += [f for detect in detectors.OF_THE_STUDY for f in detect(run)]
-    sample = next((s for stint in run.phases[0].stints for s in stint.sessions), None)
     return Checked(
         name=protocol.name,
         title=protocol.file.title,
         source=protocol.file.source,
-        findings=sorted_out(found, protocol.file.accept),
+        findings=sorted_out(detect(run), protocol.file.accept),
         forecast=forecast(run),
-        method=method.in_plain_words(protocol),
+        method=in_plain_words(protocol) if run.phases else [],
         assumed=protocol.file.assumed,
-        first_trials=method.first_trials(sample) if sample else [],
+        first_trials=first_trials(run),
         run=run,
     )
-
-
-def _unrun(protocol: Protocol, seed: int) -> Checked:
-    run = DryRun(protocol, chosen_seed(seed), phases=[], birds=[])
-    findings = sorted_out(program_mistakes(run), protocol.file.accept)
-    nothing = Forecast(birds=[], food_unit="", phases={}, study={}, extrapolated=False)
-    return Checked(protocol.name, protocol.file.title, "", findings, nothing, [], [], [], run)

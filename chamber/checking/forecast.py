@@ -1,13 +1,14 @@
 """What will happen: medians and ranges over the plausible birds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import mean, median
 
 import numpy as np
 
-from chamber.checking.evidence import DryRun, Evidence
-from chamber.checking.stint import Stint
+from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.evidence.session import Session
+from chamber.checking.evidence.stint import Stint
 
 
 @dataclass(frozen=True)
@@ -29,33 +30,70 @@ class Forecast:
     """For one bird: `sessions`, `days` and `box_hours`. It is empty if none got through."""
     extrapolated: bool
     """Whether some sessions were not run, and are taken to be like those that were."""
-    unlearnt: bool = False
+    unlearnt: bool
     """Whether the procedure logs `correct`, and most birds did no better than the coin-flipper."""
 
 
 def forecast(run: DryRun) -> Forecast:
-    phases = {each.phase.name: _phase(run, each) for each in run.phases}
+    phases = {evidence.phase.name: _phase(evidence) for evidence in run.phases}
     through = [
         bird
         for bird in run.birds
-        if sum(map(_is_telling, run.phases, bird)) == len(run.phases)  # no phase is missing
+        if len(bird) == len(run.phases) and all(map(_is_telling, run.phases, bird))
     ]
-    sessions = [sum(run.sessions_needed(stint) for stint in bird) for bird in through]
-    hours = [
-        sum(run.sessions_needed(s) * mean(x.duration for x in s.sessions) for s in bird) / 3600
-        for bird in through
-    ]
-    week = run.protocol.file.limits.days_per_week
-    days = [count + (count - 1) // week * (7 - week) for count in sessions]
-    totals: dict[str, Sequence[float]] = {"sessions": sessions, "days": days, "box_hours": hours}
     return Forecast(
-        [bird[0].model for bird in run.birds],
-        run.food_unit,
-        {name: figures for name, figures in phases.items() if figures},
-        {name: _spread([[v] for v in values]) for name, values in totals.items() if through},
-        any(len(s.sessions) < run.sessions_needed(s) for bird in through for s in bird),
-        any(map(_is_unlearnt, run.phases)),
+        birds=[bird[0].model for bird in run.birds],
+        food_unit=run.food_unit,
+        phases={name: figures for name, figures in phases.items() if figures},
+        study=_study(run, through) if through else {},
+        extrapolated=any(
+            sum(len(stint.sessions) for stint in bird) < sum(run.sessions_needed(bird))
+            for bird in through
+        ),
+        unlearnt=any(map(_is_unlearnt, run.phases)),
     )
+
+
+def _is_telling(evidence: Evidence, stint: Stint) -> bool:
+    return stint.ended and (stint.whole or not evidence.phase.until.stability)
+
+
+def _phase(evidence: Evidence) -> dict[str, Spread]:
+    stints = [stint for stint in evidence.plausible if _is_telling(evidence, stint)]
+    if not stints:
+        return {}
+
+    def each_session(measure: Callable[[Session], float]) -> Spread:
+        """Each bird counts once in the median, however many sessions it ran."""
+        birds = [[measure(session) for session in stint.sessions] for stint in stints]
+        return Spread(median(map(median, birds)), min(map(min, birds)), max(map(max, birds)))
+
+    figures = {
+        "sessions": _spread([evidence.phase.until.sessions or len(s.sessions) for s in stints]),
+        "minutes": each_session(lambda session: session.duration / 60),
+        "trials": each_session(lambda session: session.trials),
+        "rewards": each_session(lambda session: session.rewards),
+        "food": each_session(lambda session: session.food),
+    }
+    if grams := evidence.protocol.file.limits.grams_per_unit:
+        figures["grams"] = each_session(lambda session: session.food * grams)
+    return figures
+
+
+def _study(run: DryRun, birds: list[list[Stint]]) -> dict[str, Spread]:
+    week = run.protocol.file.limits.days_per_week
+    sessions, hours = [], []
+    for bird in birds:
+        needed = run.sessions_needed(bird)
+        seconds = [mean(session.duration for session in stint.sessions) for stint in bird]
+        sessions.append(sum(needed))
+        hours.append(float(np.dot(needed, seconds)) / 3600)
+    days = [count + (count - 1) // week * (7 - week) for count in sessions]
+    return {"sessions": _spread(sessions), "days": _spread(days), "box_hours": _spread(hours)}
+
+
+def _spread(values: Sequence[float]) -> Spread:
+    return Spread(median(values), min(values), max(values))
 
 
 def _is_unlearnt(evidence: Evidence) -> bool:
@@ -64,31 +102,3 @@ def _is_unlearnt(evidence: Evidence) -> bool:
         return False
     chance, *others = (float(np.nanmean(each)) for each in scores)
     return median(others) < min(0.6, chance + 0.2)
-
-
-def _is_telling(evidence: Evidence, stint: Stint) -> bool:
-    ended = bool(stint.sessions) and stint.sessions[-1].ended and not stint.error
-    return ended and (stint.whole or not evidence.phase.until.stability)
-
-
-def _phase(run: DryRun, evidence: Evidence) -> dict[str, Spread]:
-    stints = [stint for stint in evidence.plausible if _is_telling(evidence, stint)]
-    if not stints:
-        return {}
-    measures = {
-        "minutes": ("duration", 1 / 60),
-        "trials": ("trials", 1),
-        "rewards": ("rewards", 1),
-        "food": ("food", 1),
-        "grams": ("food", run.protocol.file.limits.grams_per_unit),
-    }
-    return {"sessions": _spread([[run.sessions_needed(stint)] for stint in stints])} | {
-        name: _spread([[getattr(s, field) * scale for s in stint.sessions] for stint in stints])
-        for name, (field, scale) in measures.items()
-        if scale
-    }
-
-
-def _spread(birds: list[list[float]]) -> Spread:
-    """Each bird counts once in the median, however many sessions it ran."""
-    return Spread(median(map(median, birds)), min(map(min, birds)), max(map(max, birds)))

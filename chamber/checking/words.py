@@ -24,7 +24,7 @@ def exact_time(seconds: float) -> str:
 
 
 def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,.0f} {noun}s"
 
 
 def listed(items: Iterable[str], joiner: str = "and") -> str:

@@ -41,7 +41,7 @@ class Choice(Procedure):
         box.light(keys & red, RED)
         box.light(keys & ~red, GREEN)
         key = box.wait_for_peck(keys)
-        box.dark(keys)
+        box.dark(key if self.fault == "one left lit" else keys)
         chance = self.left if key == LEFT else self.right
         first, second = box.chance(chance), box.chance(chance)
         if {"gated twice": first and second, "two tries": first or second}.get(self.fault, first):
@@ -114,7 +114,7 @@ class Adjusting(Procedure):
     variables = ("adjusting", "chose_adjusting")
 
     fault: str = ""
-    period: Duration = 50.0
+    trial_length: Duration = 50.0
     longest: Duration = 40.0
 
     delay: float = state(8.0)
@@ -132,7 +132,7 @@ class Adjusting(Procedure):
             box.note("chose_adjusting", right)
             step = 0.5 if right != (self.fault == "reversed") else -0.5
             self.delay = min(max(self.delay + step, 0), self.longest)
-        box.iti(max(0, chosen + self.period - box.now))
+        box.iti(max(0, chosen + self.trial_length - box.now))
 
 
 class Bisection(Procedure):
@@ -156,6 +156,25 @@ class Bisection(Procedure):
         if self.reinforce and {"reversed": not correct, "unfed": False}.get(self.fault, correct):
             box.feed(3)
         box.iti(10)
+
+
+class Signalled(Procedure):
+    """Food follows a signal, whatever the bird does."""
+
+    signal: Duration = 8.0
+    darkens: bool = True
+
+    def trial(self, box):
+        box.light(TOP)
+        box.wait(self.signal)
+        if self.darkens:
+            box.dark(TOP)
+        box.feed(3)
+        box.iti(30)
+
+
+class Forgetful(Signalled):
+    trace: Duration = 2.0
 
 
 class Discrimination(Procedure):
@@ -195,3 +214,85 @@ class EachPeck(Procedure):
         while not box.chance(self.left if box.wait_for_peck(LEFT | RIGHT) == LEFT else self.right):
             pass
         box.feed(2)
+
+
+class Baited(Procedure):
+    """Sound: food waits until it is collected. The chances are read by name."""
+
+    p_left: Probability = 0.3
+    p_right: Probability = 0.1
+
+    waiting: int = state(0)
+
+    def trial(self, box):
+        for side, key in ("left", LEFT), ("right", RIGHT):
+            if box.chance(getattr(self, f"p_{side}")):
+                self.waiting |= key
+        key = box.wait_for_peck(LEFT | RIGHT)
+        if self.waiting & key:
+            self.waiting ^= key
+            box.feed(2)
+        box.iti(2)
+
+
+class GoNoGo(Procedure):
+    """Sound: no name here means what it does in the built-in procedures."""
+
+    period: Duration = 4.0
+    time_left: Duration = 3.0
+    criterion: int = 80
+    """Per cent."""
+
+    def trial(self, box):
+        go = box.chance(0.5)
+        box.light(TOP, GREEN if go else RED)
+        pecked = box.peck_within(TOP, self.period)
+        box.dark(TOP)
+        if go and pecked:
+            box.feed(3)
+        box.iti(20 + self.time_left * (100 * box.rewards < self.criterion * box.trials))
+
+
+class Components(Procedure):
+    """Sound: food may run past a component's end, and green is extinction."""
+
+    period: Duration = 30.0
+    vi: Schedule = "VI 5 s"
+    extinction: Duration = 30.0
+
+    def start_session(self, box):
+        self.vi.start(box)
+
+    def trial(self, box):
+        ends = box.now + self.period
+        box.light(TOP, RED)
+        while self.vi.earn(box, TOP, within=max(0, ends - box.now)):
+            box.feed(3)
+        box.light(TOP, GREEN)
+        box.wait(self.extinction)
+
+
+class Unsignalled(Procedure):
+    """Sound: the key stays lit through a delay, and is dark in the ITI that opens a trial."""
+
+    def trial(self, box):
+        box.wait(5)
+        box.light(TOP)
+        box.wait_for_peck(TOP)
+        box.wait(4)
+        box.dark(TOP)
+        if box.chance(0.5):
+            box.feed(2)
+
+
+def _wait_and_feed(self, box):
+    box.wait(self.iti)
+    box.feed(2)
+
+
+class Borrowed(Procedure):
+    """Sound: its setting is read outside the class."""
+
+    iti: Duration = 20.0
+
+    trial = _wait_and_feed

@@ -8,10 +8,11 @@ from hypothesis import given, strategies as st
 from typer.testing import CliRunner
 
 import chamber
+from chamber.checking.evidence.recipe import Recipe
+from chamber.checking.evidence.stint import Ration, run_bird
 from chamber.checking.findings import NAMES
-from chamber.checking.recipe import Recipe
-from chamber.checking.stint import run_bird
 from chamber.cli import app, options
+from chamber.events.words import PECK, REWARD
 from chamber.protocols.layers import built_in_protocols
 
 FREE_FOOD = {
@@ -125,10 +126,30 @@ def test_the_page_counts_each_awkward_birds_sessions(tmp_path):
 
 def test_a_session_that_is_cut_short_is_the_start_of_the_whole_one():
     protocol = chamber.protocol("variable-interval")
-    cut = run_bird("", Recipe(protocol, 7, "fast"), 1, longest=500)[0].sessions[0]
+    cut = run_bird("", Recipe(protocol, 7, "fast"), Ration(session=500))[0].sessions[0]
     whole = chamber.simulate(protocol, "fast", sessions=1, seed=7).events.query("event == 'peck'")
     assert cut.end == "cut"
     assert [peck.time for peck in cut.pecks] == list(whole.time[: cut.peck_count])
+
+
+@pytest.mark.parametrize("name", ["delayed-matching", "concurrent-chains-fi", "autoshaping-8s"])
+def test_each_peck_meets_the_scene_that_the_chamber_logged_for_it(name):
+    recipe = Recipe(chamber.protocol(name), 3, "pecks-everything")
+    session = run_bird("", recipe, Ration(session=2000))[0].sessions[0]
+    log = session.events
+    reasons = [log.details[d] if d >= 0 else "" for d in log.detail[log.event == PECK]]
+    for peck, reason in zip(session.pecks, reasons, strict=True):
+        assert peck.during_food == (reason == "food")
+        assert peck.dark == (reason in ("food", "dark"))
+        assert peck.key in peck.offered or not peck.counted
+    assert sum(peck.earned for peck in session.pecks) == sum(log.key[log.event == REWARD] >= 0)
+
+
+def test_a_session_that_is_cut_at_a_time_says_so():
+    recipe = Recipe(chamber.protocol(FREE_FOOD), 1, "silent")
+    for seconds, expected in (600, (600, "cut")), (2000, (1800, "rewards")):
+        session = run_bird("", recipe, Ration(seconds=seconds))[0].sessions[0]
+        assert (session.duration, session.end) == expected
 
 
 def test_every_birds_command_gives_the_sessions_that_the_check_saw(tmp_path):

@@ -19,6 +19,8 @@ SOUND = {
         end = { trials = 120, time = "30 min" }""",
     "cued": """procedure = "faulty.py:Cued"
         end = { trials = 60, time = "20 min" }""",
+    "signalled": """procedure = "faulty.py:Signalled"
+        end = { trials = 20, time = "20 min" }""",
     "interval": """procedure = "faulty.py:Interval"
         settings.schedule = "VI 10 s"
         end = { rewards = 48, time = "20 min" }""",
@@ -299,7 +301,7 @@ CASES = [
     ),
     Case(
         "wrong-probability",
-        "error",
+        "warning",
         "choice",
         {"fault": "two tries"},
         lambda r: abs(r.trials.rewarded.mean() - (1 - 0.6**2)) < 0.08,
@@ -313,7 +315,7 @@ CASES = [
     ),
     Case(
         "wrong-rate",
-        "error",
+        "warning",
         "interval",
         {"fault": "rich"},
         lambda r: r.sessions.duration.max() < 48 * (3 + 2),
@@ -422,6 +424,20 @@ CASES = [
             ("progressive", {"end.idle": 5}),
         ]
     ),
+    Case(
+        "lit-between-trials",
+        "warning",
+        "choice",
+        {"fault": "one left lit"},
+        lambda r: (r.events.detail == "ignored").any(),
+    ),
+    Case(
+        "lit-between-trials",
+        "warning",
+        "signalled",
+        {"darkens": False},
+        lambda r: (r.events.query("event == 'peck'").time % 41 > 11).any(),
+    ),
     Case("procedure-error", "error", "choice", {"fault": "crash"}, lambda r: len(r.sessions) == 2),
 ]
 
@@ -461,7 +477,10 @@ def test_a_fault_is_caught_and_its_command_shows_it(case, folder, tmp_path):
         assert log.read_text() != (again / log.name).read_text()
 
 
-@pytest.mark.parametrize("name", ["Discrimination", "Gamble", "EachPeck"])
+LOOK_ALIKES = "Discrimination Gamble EachPeck Baited GoNoGo Components Unsignalled Borrowed"
+
+
+@pytest.mark.parametrize("name", LOOK_ALIKES.split())
 def test_look_alikes_raise_no_alarm(name, folder):
     table = {"procedure": f"{folder / 'faulty.py'}:{name}", "end": {"time": "15 min"}}
     assert chamber.check(table).findings == []
@@ -511,7 +530,7 @@ def test_a_reward_that_a_programs_stop_cuts_short_is_no_odd_hopper_time(tmp_path
     )
     rig.write_text('outputs = { 2 = "hopper" }')
     checked = chamber.check(program, rig=rig)
-    assert checked.run.phases[0].coin.sessions[0].feeds[1, -1] == pytest.approx(0.1)
+    assert checked.run.phases[0].coin.sessions[0].feeds.seconds[-1] == pytest.approx(0.1)
     assert checked.findings == []
 
 
@@ -524,9 +543,34 @@ def test_an_overrun_shows_its_sum(folder):
 
 
 def test_the_forecast_says_if_no_model_learns_the_task(folder):
-    assert "do not learn this task" in chamber.check(folder / "bisection.toml").forecast_notes()[1]
+    checked = chamber.check(folder / "bisection.toml")
+    assert "do not learn this task" in " ".join(str(checked).split())
     assert not chamber.check(folder / "reversal.toml").forecast.unlearnt
 
 
+def test_a_component_that_food_overshoots_is_no_period(folder):
+    table = {"procedure": f"{folder / 'faulty.py'}:Components", "end": {"time": "15 min"}}
+    assert chamber.check(table | {"settings": {"extinction": 0}}).findings == []
+
+
+def test_a_setting_that_is_never_read_is_an_error_if_phases_differ_in_it(folder):
+    changes = {"procedure": f"{folder / 'faulty.py'}:Forgetful"}
+    protocol = chamber.protocol(folder / "signalled.toml", changes)
+    (finding,) = chamber.check(protocol).warnings
+    assert (finding.name, "`trace`" in finding.problem) == ("setting-never-read", True)
+    phases = [{"settings": {"trace": seconds}} for seconds in (0, 8)]
+    (finding,) = chamber.check(protocol.changed({"phases": phases})).errors
+    assert finding.name == "setting-never-read"
+
+
+def test_planned_sessions_count_though_a_bird_did_not_run_them(folder):
+    phases = [{"until": {"sessions": 600}}, {"until": {"sessions": 600}}]
+    changes = {"phases": phases, "limits.most_sessions": 1000, "agent.name": "bouts"}
+    checked = chamber.check(chamber.protocol(folder / "spaced.toml", changes))
+    assert len(checked.run.birds[0]) == 1
+    (finding,) = checked.errors
+    assert "takes 1,200 sessions" in finding.problem
+
+
 def test_every_finding_has_a_case():
-    assert {case.name for case in CASES} == set(NAMES)
+    assert {case.name for case in CASES} | {"setting-never-read"} == set(NAMES)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import chamber
-from chamber.checking.remedies import REMEDIES
+from chamber.checking.findings import REMEDIES
 
 SOUND = """\
 ^Key = 1

@@ -1,4 +1,6 @@
-"""Each detector is a function that yields findings. It judges from logs and settings alone.
+"""Each detector is a function that yields findings.
+
+A finding that rests on a guess from a setting's name says so, and is only a warning.
 
 To add one, give its finding a name in `findings.NAMES`, and list it here.
 """
@@ -6,18 +8,21 @@ To add one, give its finding a name in `findings.NAMES`, and list it here.
 from collections.abc import Callable, Iterator
 
 from chamber.checking.detectors import (
+    delays,
     endings,
     feeding,
     idle_settings,
     limits,
     loopholes,
-    payoffs,
+    options,
     programs,
+    rates,
     slips,
     stability,
     titration,
+    unread,
 )
-from chamber.checking.evidence import DryRun, Evidence
+from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.findings import Finding
 
 OF_A_PHASE: list[Callable[[Evidence], Iterator[Finding]]] = [
@@ -26,15 +31,17 @@ OF_A_PHASE: list[Callable[[Evidence], Iterator[Finding]]] = [
     endings.no_time_limit,
     slips.not_repeatable,
     slips.errors_pay,
+    slips.lit_between_trials,
     feeding.odd_hopper_time,
     feeding.too_few_rewards,
-    titration.delay_overruns,
+    delays.delay_overruns,
     titration.fails_to_settle,
     stability.never_stable,
-    payoffs.impulsive_pays,
-    payoffs.wrong_probability,
-    payoffs.wrong_rate,
-    payoffs.unbalanced,
+    options.impulsive_pays,
+    rates.wrong_probability,
+    rates.wrong_rate,
+    options.forced_unbalanced,
+    options.sides_unbalanced,
     loopholes.stray_pecks_pay,
     loopholes.double_pecks_pay,
     loopholes.switching_pays,
@@ -45,7 +52,7 @@ OF_A_PHASE: list[Callable[[Evidence], Iterator[Finding]]] = [
 ]
 
 OF_THE_STUDY: list[Callable[[DryRun], Iterator[Finding]]] = [
-    programs.program_mistakes,
+    unread.setting_never_read,
     endings.runs_for_hours,
     slips.key_never_counts,
     limits.session_limits,
@@ -53,5 +60,16 @@ OF_THE_STUDY: list[Callable[[DryRun], Iterator[Finding]]] = [
     stability.stable_by_chance,
     stability.depends_on_start,
     idle_settings.never_lit,
-    idle_settings.phase_never_reached,
+    limits.phase_never_reached,
 ]
+
+
+def detect(run: DryRun) -> Iterator[Finding]:
+    yield from programs.program_mistakes(run)
+    if not run.phases:
+        return
+    for of_a_phase in OF_A_PHASE:
+        for evidence in run.phases:
+            yield from of_a_phase(evidence)
+    for of_the_study in OF_THE_STUDY:
+        yield from of_the_study(run)

@@ -6,9 +6,10 @@ import numpy as np
 
 from chamber.apparatus.ending import STALL_HOURS
 from chamber.checking import words
-from chamber.checking.evidence import DryRun, Evidence, sessions_of
+from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.evidence.session import Session
+from chamber.checking.evidence.stint import sessions_of
 from chamber.checking.findings import Finding
-from chamber.checking.stint import Session
 from chamber.events.words import PECK
 
 HOURS = 3 * 3600
@@ -60,7 +61,7 @@ def runs_for_hours(run: DryRun) -> Iterator[Finding]:
     longest = []
     for evidence in run.phases:
         found = [pair for pair in sessions_of(evidence.stints) if pair[1].end != "stalled"]
-        endless = any(session.end == "stalled" for _, session in sessions_of(evidence.pecking))
+        endless = any(stint.stalled for stint in evidence.pecking)
         meant = evidence.phase.end.time and not _awaited(evidence)
         if found and not (meant or endless):
             longest.append((evidence, *max(found, key=lambda pair: pair[1].duration)))
@@ -69,14 +70,18 @@ def runs_for_hours(run: DryRun) -> Iterator[Finding]:
             yield evidence.finding(
                 "runs-for-hours",
                 "warning",
-                f"{_which(session)} lasts {'over ' * (not session.ended)}"
-                f"{words.time(session.duration)} for {stint.bird}, which makes {_work(session)} "
-                f"for {words.counted(session.rewards, 'reward')}.",
+                f"{_which(session)} lasts {length_of(session)} for {stint.bird}, which makes "
+                f"{_work(session)} for {words.counted(session.rewards, 'reward')}.",
                 "Shorten the time under [end], or allow it with longest_session under [limits]."
                 if evidence.phase.end.time
                 else _add_a_time(evidence),
                 stint.command(session),
             )
+
+
+def length_of(session: Session) -> str:
+    time = words.time(session.duration)
+    return time if session.ended else f"over {time}"
 
 
 def _add_a_time(evidence: Evidence) -> str:

@@ -7,7 +7,8 @@ from statistics import median
 import numpy as np
 
 from chamber.checking import words
-from chamber.checking.evidence import Evidence, sessions_of
+from chamber.checking.evidence.phase import Evidence
+from chamber.checking.evidence.stint import sessions_of
 from chamber.checking.findings import Finding
 from chamber.parts.units import Probability
 from chamber.procedures.parts.curve import Curve
@@ -19,10 +20,10 @@ BRIEFEST, LONGEST = 0.5, 30.0
 
 def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
     """A pellet dispenser's pulse is brief too, but its length is not the reward's amount."""
-    tick, long, brief, count = evidence.protocol.chamber.resolution, [], [], 0
+    long, brief, count = [], [], 0
     for stint, session in sessions_of([*evidence.plausible, evidence.coin]):
         _, seconds, amounts = session.feeds
-        timed = (np.abs(seconds - amounts) <= tick) & (seconds > 0)
+        timed = (np.abs(seconds - amounts) <= evidence.tick) & (seconds > 0)
         timed[-1:] = False  # a program's stop may cut the last one short
         long += [(each, stint, session) for each in seconds[seconds > LONGEST]]
         brief += [(each, stint, session) for each in seconds[timed & (amounts < BRIEFEST)]]
@@ -55,7 +56,9 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
         return
     stint = max(hungry, key=lambda each: median(s.rewards for s in each.later))
     session = sorted(stint.later, key=lambda each: each.rewards)[len(stint.later) // 2]
-    earned = words.counted(session.rewards, "reward") + f" of {end.rewards}" * bool(end.rewards)
+    earned = words.counted(session.rewards, "reward")
+    if end.rewards:
+        earned += f" of {end.rewards}"
     change = "Check the units of the times, and what the procedure asks for before it feeds."
     if session.end == "idle" and end.idle:
         change += f" Is `end.idle` too short? A pause of {end.idle:g} s ends the session."
@@ -85,6 +88,6 @@ def _is_extinction(evidence: Evidence) -> bool:
         if "extinction" in setting.words and is_on:
             return True
         feeds = setting.is_a(Probability) or re.search("food|feed|reward|reinforc", setting.name)
-        if feeds and not (is_on or setting.unused):
+        if feeds and not (is_on or setting.left_off):
             return True
     return False

@@ -1,32 +1,35 @@
 """Settings that cannot act."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
 from chamber.checking import words
-from chamber.checking.evidence import DryRun, Evidence, sessions_of
+from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.evidence.stint import sessions_of
 from chamber.checking.findings import Finding
 from chamber.events.clock import Clock
 from chamber.events.words import LIGHT_ON, PORTS
 from chamber.parts.units import Duration, Key
+from chamber.procedures.built_in.peak import Peak
+from chamber.procedures.built_in.reversal import Reversal
 from chamber.procedures.parts.schedule import Schedule
+from chamber.procedures.procedure import Procedure
 
-_SPANS_OF_TRIALS = {"window", "warm_up", "block", "criterion"}
+_SPANS_OF_TRIALS = {Procedure: ("window", "warm_up"), Peak: ("block",), Reversal: ("criterion",)}
+"""In other procedures, a `block` may well be minutes and a `criterion` a percentage."""
 
 
 def _times(evidence: Evidence) -> Iterator[tuple[str, float]]:
-    has_hopper = bool(getattr(evidence.phase.settings, "hopper", 0))
     for setting in evidence.settings:
         if isinstance(setting.value, Schedule) and not setting.value.counts:
             yield setting.name, setting.value.mean
-        elif setting.is_time(has_hopper):
+        elif setting.is_time:
             yield from ((setting.name, value) for value in setting.values)
 
 
 def under_resolution(evidence: Evidence) -> Iterator[Finding]:
-    tick = evidence.protocol.chamber.resolution
+    tick = evidence.tick
     clock = Clock(tick)
     for name, seconds in _times(evidence):
         actual = clock.seconds(clock.ticks(seconds))
@@ -48,11 +51,14 @@ def longer_than_session(evidence: Evidence) -> Iterator[Finding]:
         if end.time and seconds > end.time
     ]
     counts = [s.trials if s.ended else np.inf for _, s in sessions_of(evidence.plausible)]
-    spans += [
-        (s.name, words.counted(s.value, "trial"), words.counted(max(counts), "trial"))
-        for s in evidence.settings
-        if s.name in _SPANS_OF_TRIALS and type(s.value) is int and counts and s.value > max(counts)
-    ]
+    most = max(counts, default=np.inf)
+    for kind, names in _SPANS_OF_TRIALS.items():
+        if isinstance(evidence.phase.settings, kind):
+            spans += [
+                (s.name, words.counted(s.value, "trial"), words.counted(most, "trial"))
+                for s in evidence.settings
+                if s.name in names and type(s.value) is int and s.value > most
+            ]
     for name, span, session in spans:
         yield evidence.finding(
             "longer-than-session",
@@ -81,15 +87,12 @@ def trials_never_finished(evidence: Evidence) -> Iterator[Finding]:
 
 def value_never_reached(evidence: Evidence) -> Iterator[Finding]:
     """A variable that takes only values from a list of times is taken to follow that list."""
-    if any(stint.error for stint in evidence.stints):
+    lists = [s for s in evidence.settings if s.is_a(Duration) and len(set(s.values)) > 2]
+    if evidence.crashed or not lists:
         return
-    for setting in evidence.settings:
-        wanted = set(setting.values) if setting.is_a(Duration) else set()
-        seen = [
-            set(np.unique(values[~np.isnan(values)]).tolist())
-            for name in evidence.phase.settings.variables * (len(wanted) > 2)
-            for values in [np.concatenate([stint.column(name) for stint in evidence.stints])]
-        ]
+    seen = [_values_taken(evidence, variable) for variable in evidence.phase.settings.variables]
+    for setting in lists:
+        wanted = set(setting.values)
         # A flag's 0 and 1 may be among the times by chance.
         followed = [each for each in seen if each <= wanted and len(each) > 1 and each != {0, 1}]
         if followed and (missing := sorted(wanted.difference(*followed))):
@@ -102,18 +105,25 @@ def value_never_reached(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
+def _values_taken(evidence: Evidence, variable: str) -> set[float]:
+    values = np.concatenate([stint.column(variable) for stint in evidence.stints])
+    return set(np.unique(values[~np.isnan(values)]).tolist())
+
+
 def never_lit(run: DryRun) -> Iterator[Finding]:
     """Ports that the protocol adds, or that a setting is about."""
-    stints = [stint for evidence in run.phases for stint in evidence.stints]
-    if any(stint.error for stint in stints):
+    if any(evidence.crashed for evidence in run.phases):
         return
     ports, wired = run.protocol.chamber.ports, run.protocol.phases[0].end.program
     wanted = dict.fromkeys(ports[len(PORTS) :], "The rig file" if wired else "[chamber]")
-    for setting in (setting for evidence in run.phases for setting in evidence.settings):
+    settings = [setting for evidence in run.phases for setting in evidence.settings]
+    sides = {side: f"`{s.name}`" for s in settings for side in s.words & {"left", "right"}}
+    if len(sides) == 2:  # one alone may be no side, as in `time_left`
+        wanted |= sides
+    for setting in settings:
         if setting.is_a(Key):
             wanted |= {ports[key.bit_length() - 1]: f"`{setting.name}`" for key in setting.values}
-        wanted |= dict.fromkeys(setting.words & {"left", "right"}, f"`{setting.name}`")
-    for _, session in sessions_of(stints):
+    for _, session in sessions_of(run.stints):
         for port in np.unique(session.events.key[session.events.event == LIGHT_ON]):
             wanted.pop(ports[port], None)
         if not wanted:
@@ -126,25 +136,3 @@ def never_lit(run: DryRun) -> Iterator[Finding]:
             f"Have the procedure light '{name}', or take it out of the protocol.",
             run.phases[0].coin.command(),
         )
-
-
-def phase_never_reached(run: DryRun) -> Iterator[Finding]:
-    limit = run.protocol.file.limits.most_sessions
-    for index, (before, evidence) in enumerate(pairwise(run.phases), 1):
-        ahead = before.plausible
-        stalled = ahead and all(s.sessions and s.sessions[-1].end == "stalled" for s in ahead)
-        spent = (sum(map(run.sessions_needed, bird[:index])) for bird in run.birds)
-        if stalled and before.coin.sessions and before.coin.sessions[-1].end == "stalled":
-            cause = f"a session of '{before.phase.name}' never ends"
-        elif limit and min(spent) >= limit:
-            cause = f"the phases before it use up your limit of {words.counted(limit, 'session')}"
-        else:
-            continue
-        yield Finding(
-            "phase-never-reached",
-            "error",
-            f"The phase '{evidence.phase.name}' is never reached: {cause}.",
-            "Shorten or mend the phases before it.",
-            ahead[0].command() if stalled else run.whole_study(),
-        )
-        return

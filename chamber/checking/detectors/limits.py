@@ -1,11 +1,14 @@
 """The protocol's own `[limits]`. A plausible bird beyond one is an error; any other, a warning."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from chamber.checking import words
-from chamber.checking.evidence import DryRun, Evidence, sessions_of
+from chamber.checking.detectors.endings import length_of
+from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.evidence.session import Session
+from chamber.checking.evidence.stint import Stint, sessions_of
 from chamber.checking.findings import Finding, Severity
-from chamber.checking.stint import Session, Stint
 
 _ROUNDING = 1e-6
 
@@ -38,8 +41,8 @@ def _session_too_long(evidence: Evidence) -> Iterator[Finding]:
         yield evidence.finding(
             "session-too-long",
             severity,
-            f"A session lasts {'over ' * (not session.ended)}{words.time(session.duration)} for "
-            f"{stint.bird}, and your limit is {words.exact_time(limit)}.",
+            f"A session lasts {length_of(session)} for {stint.bird}, and your limit is "
+            f"{words.exact_time(limit)}.",
             f'Under [end], set time = "{words.exact_time(limit)}", or ask for less in a session.',
             stint.command(session),
         )
@@ -53,6 +56,9 @@ def _food(evidence: Evidence, unit: str) -> Iterator[Finding]:
         grams = f" ({words.number(food * g)} g)" if (g := limits.grams_per_unit) else ""
         return f"{words.number(food)} {unit}{grams}"
 
+    def shortfall(session: Session) -> float:
+        return least - session.food if session.ended else 0
+
     for severity, stint, session in _worst(evidence, evidence.stints, lambda s: s.food - most):
         yield evidence.finding(
             "too-much-food",
@@ -62,9 +68,7 @@ def _food(evidence: Evidence, unit: str) -> Iterator[Finding]:
             "Give fewer or smaller rewards: `rewards` under [end] caps them.",
             stint.command(session),
         )
-    for severity, stint, session in _worst(
-        evidence, evidence.pecking, lambda s: (least - s.food) * s.ended
-    ):
+    for severity, stint, session in _worst(evidence, evidence.pecking, shortfall):
         yield evidence.finding(
             "too-little-food",
             severity,
@@ -77,7 +81,7 @@ def _food(evidence: Evidence, unit: str) -> Iterator[Finding]:
 
 def study_too_long(run: DryRun) -> Iterator[Finding]:
     limit = run.protocol.file.limits.most_sessions
-    needs = [(sum(map(run.sessions_needed, bird)), bird[-1]) for bird in run.birds]
+    needs = [(sum(run.sessions_needed(bird)), bird[-1]) for bird in run.birds]
     needed, stint = max(needs, key=lambda pair: pair[0])
     if limit and needed > limit:
         yield Finding(
@@ -85,7 +89,29 @@ def study_too_long(run: DryRun) -> Iterator[Finding]:
             "error" if all(count > limit for count, _ in needs) else "warning",
             f"The study takes {needed:,} sessions for {stint.bird}, and your limit is {limit:,}.",
             "Shorten the phases, or drop one.",
-            run.whole_study()
+            run.command()
             if "sessions" in stint.recipe.changes
             else stint.recipe.command(birds=stint.number),
         )
+
+
+def phase_never_reached(run: DryRun) -> Iterator[Finding]:
+    limit = run.protocol.file.limits.most_sessions
+    needs = [run.sessions_needed(bird) for bird in run.birds]
+    for index, (before, evidence) in enumerate(pairwise(run.phases), 1):
+        if before.plausible and all(stint.stalled for stint in [before.coin, *before.plausible]):
+            cause = f"a session of '{before.phase.name}' never ends"
+            command = before.plausible[0].command()
+        elif limit and min(sum(sessions[:index]) for sessions in needs) >= limit:
+            cause = f"the phases before it use up your limit of {words.counted(limit, 'session')}"
+            command = run.command()
+        else:
+            continue
+        yield Finding(
+            "phase-never-reached",
+            "error",
+            f"The phase '{evidence.phase.name}' is never reached: {cause}.",
+            "Shorten or mend the phases before it.",
+            command,
+        )
+        return

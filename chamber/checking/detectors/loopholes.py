@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from chamber.checking import words
-from chamber.checking.evidence import Evidence, sessions_of
+from chamber.checking.evidence.phase import Evidence
+from chamber.checking.evidence.stint import sessions_of
 from chamber.checking.findings import Finding
 from chamber.parts.units import Duration
 
@@ -73,7 +74,7 @@ def switching_pays(evidence: Evidence) -> Iterator[Finding]:
         early = sum(
             second.earned and first.key != second.key and not first.moved_on
             for first, second in pairwise(pecks)
-            if second.time - first.time < delay - evidence.protocol.chamber.resolution
+            if second.time - first.time < delay - evidence.tick
         )
         if early:
             yield evidence.finding(

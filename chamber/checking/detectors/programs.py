@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from chamber.checking.evidence import DryRun, sessions_of
-from chamber.checking.findings import Finding
-from chamber.checking.recipe import Recipe
-from chamber.checking.remedies import REMEDIES
+from chamber.checking.evidence.phase import DryRun
+from chamber.checking.evidence.stint import sessions_of
+from chamber.checking.findings import REMEDIES, Finding
 from chamber.medstate.findings import mistakes, unreachable, unwired
 from chamber.medstate.language.tree import Remark
 from chamber.procedures.built_in.med_pc import MedPc
@@ -53,7 +52,7 @@ def _in_the_runs(run: DryRun) -> Iterator[Sighting]:
     if not isinstance(settings, MedPc):
         return
     unvisited: list[set[int]] = []
-    for stint, session in sessions_of([each for phase in run.phases for each in phase.stints]):
+    for stint, session in sessions_of(run.stints):
         notes = session.batch.records[0].notes["med_pc"]
         unvisited.append(set(notes["unvisited"]))
         for remark in (Remark(**each) for each in notes["remarks"]):
@@ -61,7 +60,7 @@ def _in_the_runs(run: DryRun) -> Iterator[Sighting]:
     if unvisited:
         program = settings.parsed
         lines = set.intersection(*unvisited) - unreachable(program, run.protocol.chamber.resolution)
-        command = Recipe(run.protocol, run.seed).command(1)
+        command = run.command(1)
         for each in program.state_sets:
             for state in (state for state in each.states if state.line in lines):
                 text = f"no bird reached S.S.{each.number} S{state.number}"

@@ -1,5 +1,6 @@
 """Slips in a procedure's code that raise no error. The coin-flipper's log shows them."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from math import sqrt
@@ -7,13 +8,15 @@ from math import sqrt
 import numpy as np
 
 from chamber.checking import words
-from chamber.checking.detectors.titration import SURE
-from chamber.checking.evidence import DryRun, Evidence
+from chamber.checking.detectors.chance import SURE
+from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.evidence.session import Session
+from chamber.checking.evidence.stint import Ration, run_bird, sessions_of
 from chamber.checking.findings import Finding
-from chamber.checking.stint import Session, run_bird
+from chamber.events.words import REWARD
 
-REPEATED = 500
-"""The pecks and trials that are run a second time."""
+REPEATED = Ration(total=500, session=500, seconds=1800)
+"""What is run a second time."""
 
 
 def errors_pay(evidence: Evidence) -> Iterator[Finding]:
@@ -58,9 +61,47 @@ def key_never_counts(run: DryRun) -> Iterator[Finding]:
                 )
 
 
+def lit_between_trials(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.phase.end.program:
+        return  # where its trials start is only the rig file's word
+    left_lit = [key for _, session in sessions_of([evidence.coin]) for key in _left_lit(session)]
+    if len(left_lit) >= 5:
+        keys = [evidence.protocol.chamber.ports[key] for key in sorted(set(left_lit))]
+        which = f"{words.listed(keys)} keys stay" if len(keys) > 1 else f"{keys[0]} key stays"
+        yield evidence.finding(
+            "lit-between-trials",
+            "warning",
+            f"The {which} lit from one trial into the next, so that the bird cannot tell when its "
+            f"pecks count: it pecked in vain after {words.counted(len(left_lit), 'trial')}.",
+            "Call box.dark when the trial is over: keys that box.light turns on stay on, and come "
+            "back on after food.",
+            evidence.coin.command(),
+        )
+
+
+def _left_lit(session: Session) -> Iterator[int]:
+    """For each trial that ends in a vain peck on a key that is still lit as it was, that key."""
+    log, scenes = session.events, session.scenes
+    changes = [scene.began for scene in scenes]
+    # A trial's work is done at its last peck that counts or, with none, at its food.
+    fed = zip(log.trial[log.event == REWARD], log.time[log.event == REWARD], strict=True)
+    done = {trial: scenes[max(0, bisect_left(changes, time) - 1)] for trial, time in fed}
+    done |= {peck.trial: peck.scene for peck in session.pecks if peck.counted}
+    last = {peck.trial: peck for peck in session.pecks}
+    for trial, next_start in enumerate(session.column("start")[1:], 1):
+        peck = last.get(trial)
+        if trial not in done or not peck or peck.counted or peck.dark:
+            continue
+        now, then = (bisect_right(changes, time) - 1 for time in (peck.time, next_start))
+        meanwhile = [scene for scene in scenes[now : then + 1] if scene.began < next_start]
+        colours = {scene.offered.get(peck.key) for scene in [done[trial], *meanwhile, peck.scene]}
+        if len(colours) == 1 and None not in colours and peck.key in scenes[then].offered:
+            yield peck.key
+
+
 def not_repeatable(evidence: Evidence) -> Iterator[Finding]:
     coin = evidence.coin
-    again = run_bird(coin.bird, coin.recipe, REPEATED, REPEATED)[0]
+    again = run_bird(coin.bird, coin.recipe, REPEATED)[0]
     if not all(map(_begins_alike, coin.sessions, again.sessions)):
         yield evidence.finding(
             "not-repeatable",

@@ -7,11 +7,10 @@ from statistics import mean, median
 import numpy as np
 
 from chamber.checking import words
-from chamber.checking.evidence import UNTIL_STABLE, DryRun, Evidence
+from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.evidence.recipe import Recipe
+from chamber.checking.evidence.stint import LONGEST_STUDY, Ration, Stint, run_bird
 from chamber.checking.findings import Finding
-from chamber.checking.recipe import Recipe
-from chamber.checking.stint import Stint, run_bird
-from chamber.errors import InputError
 from chamber.procedures.stability import Until, stable_after_each
 
 FLIPPERS = 5
@@ -24,15 +23,16 @@ def _passed(until: Until, stint: Stint) -> bool:
 
 
 def _flock(recipe: Recipe, birds: int) -> list[Stint]:
-    return [run_bird("", recipe, UNTIL_STABLE / birds, number=n + 1)[0] for n in range(birds)]
+    ration = Ration(LONGEST_STUDY / birds)
+    return [run_bird("", recipe, ration, number)[0] for number in range(1, birds + 1)]
 
 
 def _with_a_rule(run: DryRun) -> Iterator[Evidence]:
     """The first phase under each stability rule, of those in which sessions end."""
     rules = []
     for evidence in run.phases:
-        until, coin = evidence.phase.until, evidence.coin
-        if until.stability and until not in rules and not coin.error and coin.sessions[-1].ended:
+        until = evidence.phase.until
+        if until.stability and until not in rules and evidence.coin.ended:
             rules.append(until)
             yield evidence
 
@@ -85,10 +85,11 @@ def depends_on_start(run: DryRun) -> Iterator[Finding]:
         usual = evidence.recipe(model.agent, model.changes)
         near = _results(until, _flock(usual, PAIRS))
         start = evidence.coin.column("adjusting")[:1].sum()
-        moved = _moved_start(evidence, usual, start, mean(near)) if len(near) > 1 else None
+        moved = _moved_start(evidence, start, mean(near)) if len(near) > 1 else None
         if not moved:
             continue
-        other, recipe = moved
+        name, other = moved
+        recipe = evidence.recipe(usual.agent, {**usual.changes, f"settings.{name}": other})
         far = _results(until, _flock(recipe, PAIRS))
         if len(far) < 2:
             continue
@@ -114,19 +115,13 @@ def _results(until: Until, stints: list[Stint]) -> list[float]:
     return [float(np.nanmean(values)) for values in series]
 
 
-def _moved_start(
-    evidence: Evidence, usual: Recipe, start: float, result: float
-) -> tuple[float, Recipe] | None:
-    """Another start that the protocol allows. Its setting is the one that moves the first trial."""
-    names = [s.name for s in evidence.settings if type(s.value) is float and s.value == start]
+def _moved_start(evidence: Evidence, start: float, result: float) -> tuple[str, float] | None:
+    """The setting that moves the first trial's value, and another start that it allows."""
+    settings = [s for s in evidence.settings if type(s.value) is float and s.value == start]
     above, below = [2 * result, 1.5 * result], [result / 2]
     for other in (float(f"{v:.3g}") for v in (above + below if result > start else below + above)):
-        for name in names:
-            recipe = evidence.recipe(usual.agent, {**usual.changes, name: other})
-            try:
-                first = run_bird("", recipe, 1)[0].column("adjusting")[:1]
-            except InputError:
-                continue
-            if other != start and list(first) == [other]:
-                return other, recipe
+        for setting in settings if other != start else []:
+            session = evidence.try_with(setting, other)
+            if session and session.trials and session.column("adjusting")[0] == other:
+                return setting.name, other
     return None

@@ -1,4 +1,4 @@
-"""Delays that overrun, and titrations that fail.
+"""Titrations that fail.
 
 A procedure titrates if it logs `adjusting`, and `chose_adjusting` (1 or 0) on free choices.
 """
@@ -9,65 +9,11 @@ from math import sqrt
 import numpy as np
 
 from chamber.checking import words
-from chamber.checking.evidence import Evidence, sessions_of
+from chamber.checking.detectors.chance import SURE
+from chamber.checking.evidence.phase import Evidence
+from chamber.checking.evidence.stint import Stint
 from chamber.checking.findings import Finding
-from chamber.checking.stint import Session, Stint
 from chamber.events.tape import Floats
-from chamber.events.words import PECK
-from chamber.parts.units import Duration
-
-SURE = 4.5
-"""Standard errors. Chance goes this far about once in 150,000 tests."""
-
-
-def delay_overruns(evidence: Evidence) -> Iterator[Finding]:
-    named = [s for s in evidence.settings if s.name in ("period", "trial_period")]
-    periods = [s for s in named if s.is_a(Duration) and s.value]
-    logged = "overrun" in evidence.phase.settings.variables
-    if not (logged or periods):
-        return
-    for stint, session in sessions_of(evidence.stints):
-        overrun = session.column("overrun") if logged else after_choice(session) - periods[0].value
-        late = np.flatnonzero(overrun > evidence.protocol.chamber.resolution * 0.99)
-        if len(late):
-            excess = overrun[late[0]]
-            what = f"a trial overruns its period by {excess:g} s"
-            if periods:
-                what = (
-                    f"{_sum(session, late[0], periods[0].value + excess)}, which overruns the "
-                    f"trial period of {periods[0].value:g} s"
-                )
-            yield evidence.finding(
-                "delay-overruns",
-                "error" if any(stint is each for each in evidence.plausible) else "warning",
-                f"In session {session.number} of {stint.bird}, {what}, so that choice changes "
-                "how often trials come.",
-                "Lengthen the period, or cap the delay so that it, the food and the ITI all fit.",
-                stint.command(session),
-            )
-            return
-
-
-def _sum(session: Session, row: int, total: float) -> str:
-    """What made up the `total` seconds from a trial's choice to the next trial."""
-    trials, seconds, _ = session.feeds
-    delay, food = session.column("delay")[row], seconds[trials == row + 1].sum()
-    if not total - delay - food > -1e-6:  # NaN, if there was no food
-        return f"a trial takes {total:g} s"
-    parts = {"delay": delay, "food": food, "ITI": round(total - delay - food, 6)}
-    terms = " + ".join(f"{time:g} s of {name}" for name, time in parts.items() if time)
-    return f"{terms} = {total:g} s"
-
-
-def after_choice(session: Session) -> Floats:
-    """For each trial, the seconds from its choice to the next trial's start. The last has NaN."""
-    log, spans = session.events, np.full(session.trials, np.nan)
-    choice = np.append(session.column("choice"), -1)
-    pecks = np.flatnonzero((log.event == PECK) & (log.value == 1) & (log.trial > 0))
-    pecks = pecks[log.key[pecks] == choice[log.trial[pecks] - 1]]
-    trials, first = np.unique(log.trial[pecks] - 1, return_index=True)
-    spans[trials] = np.append(session.column("start")[1:], np.nan)[trials] - log.time[pecks[first]]
-    return spans
 
 
 def fails_to_settle(evidence: Evidence) -> Iterator[Finding]:

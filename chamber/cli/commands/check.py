@@ -28,7 +28,7 @@ def command(
 
     loaded = [options.load(name, agent, changes, rig) for name in protocols]
     if out:
-        from chamber.checking.page import page_file
+        from chamber.checking.telling.page import page_file
         from chamber.logs.write import refuse_existing
 
         files = [page_file(out, protocol.name) for protocol in loaded]
@@ -41,7 +41,9 @@ def command(
             checked = check(protocol, seed=seed)
         report = checked.save(out) if out else None
         if not as_json:
-            print("\n" * 2 * bool(results) + str(checked) + f"\n\nReport: {report}" * bool(report))
+            print(f"\n\n{checked}" if results else checked)
+            if report:
+                print(f"\nReport: {report}")
         results.append(checked.as_dict())
     if as_json:
         print(json.dumps(results, indent=2))

@@ -3,78 +3,74 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from chamber.checking.evidence import DryRun, Evidence, sessions_of
-from chamber.checking.method import FIRST_TRIALS
-from chamber.checking.result import heading
+from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.evidence.stint import sessions_of
+from chamber.checking.telling.first_trials import FIRST_TRIALS
+from chamber.checking.telling.result import (
+    Result,
+    forecast_notes,
+    forecast_table,
+    heading,
+    tried,
+    verdict,
+)
 from chamber.logs import tables
 from chamber.logs.write import refuse_existing
 from chamber.plots import timeline
 from chamber.plots.axes import canvas, legend
 from chamber.report.page import Block, Figure, Fold, Note, Page, Section, Table
 
-if TYPE_CHECKING:
-    from chamber.checking.result import Checked
+MOST_PLOTS = 12
 
 
 def page_file(folder: Path, name: str) -> Path:
     return folder / f"{name}-check.html"
 
 
-def write_page(checked: "Checked", folder: Path) -> Path:
-    refuse_existing([file := page_file(folder, checked.name)])
-    sections = {"What can go wrong": list(_findings(checked))}
-    if checked.run.phases:
-        sections |= _from_birds(checked)
-    Page(
-        f"Check of {checked.title or checked.name}",
-        [Section(title, blocks) for title, blocks in sections.items()],
-        checked.source,
-        f"{checked.verdict} "
-        + ("All figures are from simulated birds." if checked.run.phases else checked.tried()),
-    ).save(file)
+def write_page(result: Result, folder: Path) -> Path:
+    file, run = page_file(folder, result.name), result.run
+    refuse_existing([file])
+    sections = [Section("What can go wrong", list(_findings(result)))]
+    banner = f"{verdict(result)} {tried(run)}"
+    if run.phases:
+        assumed = [f"Assumed: {assumption}" for assumption in result.assumed]
+        awkward = Table("Each one's longest session, of those that it ran", _awkward(run))
+        sections += [
+            Section("What will happen", [*_forecast(result), *_titrations(run)]),
+            Section("The protocol", [*map(Note, result.method + assumed), *_timeline(run)]),
+            Section("The awkward birds", [Note(tried(run)), awkward]),
+        ]
+        banner = f"{verdict(result)} All figures are from simulated birds."
+    Page(f"Check of {result.title or result.name}", sections, result.source, banner).save(file)
     return file
 
 
-def _from_birds(checked: "Checked") -> dict[str, list[Block]]:
-    names, *rows = checked.forecast_table()
-    forecast: list[Block] = [Table("In each session", pd.DataFrame(rows, columns=names))]
-    return {
-        "What will happen": [
-            *forecast * bool(rows),
-            *map(Note, checked.forecast_notes()),
-            *_titrations(checked.run),
-        ],
-        "The protocol": [
-            *map(Note, checked.method),
-            *(Note(f"Assumed: {assumption}") for assumption in checked.assumed),
-            *_timeline(checked.run),
-        ],
-        "The awkward birds": [
-            Table("Each one's longest session, of those that it ran", _awkward(checked.run))
-        ],
-    }
-
-
-def _findings(checked: "Checked") -> Iterator[Block]:
-    if not checked.findings:
+def _findings(result: Result) -> Iterator[Block]:
+    if not result.findings:
         yield Note("Nothing was found.")
-    for finding in checked.findings:
+    for finding in result.findings:
         notes = [
             Note(finding.problem, warning=not finding.accepted),
             Note(f"Change: {finding.change}"),
-            *[Note(f"See it: {finding.command}")] * bool(finding.command),
         ]
+        if finding.command:
+            notes.append(Note(f"See it: {finding.command}"))
         yield Fold(heading(finding), notes, open=not finding.accepted)
 
 
+def _forecast(result: Result) -> Iterator[Block]:
+    if table := forecast_table(result):
+        yield Table("In each session", pd.DataFrame(table[1:], columns=table[0]))
+    yield from map(Note, forecast_notes(result.forecast))
+
+
 def _titrations(run: DryRun) -> Iterator[Block]:
-    for evidence in run.phases[:12]:
+    for evidence in run.phases[:MOST_PLOTS]:
         if evidence.titrates and evidence.plausible:
             caption = f"The adjusting value in '{evidence.phase.name}'"
             yield Figure(caption, partial(_draw_titration, evidence), 1.5)

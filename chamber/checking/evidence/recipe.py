@@ -39,14 +39,18 @@ class Recipe:
         changes = self._all_changes()
         agent = changes.pop("agent.name", self.agent)
         words = ["chamber", "run", *self._source()]
-        words += ["--phase", self.phase] * (bool(self.phase) and len(self.base.phases) > 1)
-        words += ["--agent", agent] * bool(agent)
+        if self.phase and len(self.base.phases) > 1:
+            words += ["--phase", self.phase]
+        if agent:
+            words += ["--agent", agent]
         for name, value in changes.items():
             short = name.removeprefix("settings.")
             same = layers.override({short: value}) == layers.override({name: value})
             words += ["--set", f"{short if same else name}={_toml(value)}"]
-        words += ["--birds", str(birds)] * (birds > 1)
-        words += ["--sessions", str(sessions)] * bool(sessions)
+        if birds > 1:
+            words += ["--birds", str(birds)]
+        if sessions:
+            words += ["--sessions", str(sessions)]
         return [*words, "--seed", str(self.seed)]
 
     def _all_changes(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 from chamber.parts.settings import Settings
 from chamber.parts.units import Duration
 from chamber.procedures.controller import Controller
+from chamber.procedures.procedure import Procedure
 
 
 @dataclass(frozen=True)
@@ -19,16 +20,19 @@ class Setting:
     written: Any
     """The value as a file would give it."""
     marks: tuple[Any, ...]
-    unused: bool
+    """What its type is annotated with."""
+    left_off: bool
     """Whether it is left at a default of 0, no or nothing."""
+    amounts_are_seconds: bool
 
     def is_a(self, kind: Any) -> bool:
         """Whether it is typed `kind`, such as `Duration`, or is a list of those."""
         return all(any(mark is own for own in self.marks) for mark in kind.__metadata__)
 
-    def is_time(self, has_hopper: bool) -> bool:
-        """Steps and amounts are typed as durations, but may be factors or microlitres."""
-        other = "step" in self.words or ("amount" in self.words and has_hopper)
+    @property
+    def is_time(self) -> bool:
+        """A titration's steps and amounts are typed as durations, but may be factors or drops."""
+        other = "step" in self.words or ("amount" in self.words and not self.amounts_are_seconds)
         return self.is_a(Duration) and not other
 
     @property
@@ -40,21 +44,27 @@ class Setting:
         return self.value if isinstance(self.value, list) else [self.value]
 
 
-def settings_in(part: Settings, prefix: str = "") -> Iterator[Setting]:
-    if isinstance(part, Controller):
-        return  # its settings are another program, and the wiring for that
+def settings_in(procedure: Procedure) -> list[Setting]:
+    """All that have a value. A controller has none: its settings are a program and its wiring."""
+    if isinstance(procedure, Controller):
+        return []
+    return list(_within(procedure, "", amounts_are_seconds=not getattr(procedure, "hopper", 0)))
+
+
+def _within(part: Settings, prefix: str, amounts_are_seconds: bool) -> Iterator[Setting]:
     hints, table = get_type_hints(type(part), include_extras=True), part.as_table()
     defaults = {field.name: field.default for field in fields(part)}
     for name in part.setting_names():
         value = getattr(part, name)
         if isinstance(value, Settings):
-            yield from settings_in(value, f"{prefix}{name}.")
+            yield from _within(value, f"{prefix}{name}.", amounts_are_seconds)
         elif isinstance(value, list) and value and isinstance(value[0], Settings):
             for index, item in enumerate(value):
-                yield from settings_in(item, f"{prefix}{name}[{index}].")
+                yield from _within(item, f"{prefix}{name}[{index}].", amounts_are_seconds)
         elif value is not None:
-            unused = isinstance(value, int | float | str) and not (value or defaults[name])
-            yield Setting(prefix + name, value, table.get(name), tuple(_marks(hints[name])), unused)
+            marks = tuple(_marks(hints[name]))
+            off = isinstance(value, int | float | str) and not (value or defaults[name])
+            yield Setting(prefix + name, value, table.get(name), marks, off, amounts_are_seconds)
 
 
 def _marks(hint: Any) -> Iterator[Any]:

@@ -1,0 +1,1 @@
+"""Runs the birds, and keeps all that the detectors have to go on."""

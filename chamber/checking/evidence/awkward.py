@@ -1,0 +1,68 @@
+"""Which awkward birds try a phase, and how far."""
+
+from collections import Counter
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+from chamber.checking.evidence.phase import Evidence
+from chamber.checking.evidence.stint import LONGEST_SESSION, LONGEST_STUDY, Ration, run_bird
+from chamber.events.words import COLOURS, UNLIT, WHITE
+
+GLANCE = 2_500
+"""The steps that show how a bird fares."""
+COSTLY = LONGEST_SESSION
+"""Where one session takes so many steps, few birds run to its end."""
+
+
+def run_awkward(evidence: Evidence) -> None:
+    def run(bird: str, agent: str, ration: Ration, **given: Any) -> None:
+        if evidence.crashed:
+            return
+        if any(stint.stalled for stint in evidence.pecking):  # that is the finding already
+            ration = replace(ration, session=GLANCE)
+        changes = {f"agent.{name}": value for name, value in given.items()}
+        recipe = evidence.recipe(agent, changes, offset=len(evidence.awkward))
+        (evidence.awkward[given.get("colour", agent)],) = run_bird(bird, recipe, ration)
+
+    run("a coin-flipping bird", "random", Ration(GLANCE))
+    whole, usual = Ration(), Ration(seconds=affordable_seconds(evidence))
+    brief = usual if _length_matters(evidence) else replace(usual, session=GLANCE)
+    # A fixed preference may take many sessions to drive a titration to its end.
+    onward = replace(usual, total=min(evidence.phase.until.longest * GLANCE, LONGEST_STUDY))
+    colours = _colours(evidence)
+    if evidence.choices:
+        by_side = onward if evidence.titrates and len(colours) < 2 else usual
+        run("an always-left bird", "always-left", by_side)
+        run("an always-right bird", "always-right", by_side)
+        run("an alternating bird", "alternating", brief)
+    by_colour = onward if evidence.titrates else replace(usual, total=GLANCE)
+    for colour in colours[:3]:
+        run(f"an always-{colour} bird", "one-colour", by_colour, colour=colour)
+    run("a very slow bird", "slow", usual)
+    run("a very fast bird", "fast", whole if _length_matters(evidence) else brief)
+    run("a bird that pecks everything", "pecks-everything", brief)
+    run("a silent bird", "silent", whole)
+    midway = min([1200, *(session.duration for session in evidence.coin.sessions)]) / 2
+    run("a bird that quits midway", "quitting", usual, after=round(midway))
+
+
+def affordable_seconds(evidence: Evidence) -> float:
+    """How much of a session most birds run: all of it, unless the coin-flipper's was costly."""
+    for session in evidence.coin.sessions[:1]:
+        if session.cost >= COSTLY:
+            return max(1, round(session.duration * COSTLY / session.cost / 5))
+    return inf
+
+
+def _length_matters(evidence: Evidence) -> bool:
+    """Whether a session's end could tell more than its start. A program's arrays fill late."""
+    limits, end = evidence.protocol.file.limits, evidence.phase.end
+    return bool(limits.longest_session or limits.food != (0, inf) or end.program or not end.time)
+
+
+def _colours(evidence: Evidence) -> list[str]:
+    """Those that mark out an option, the commonest first."""
+    distinct = (set(offered.values()) for offered in evidence.choices)
+    counts = Counter(c for colours in distinct if len(colours) > 1 for c in sorted(colours))
+    return [COLOURS[colour] for colour, _ in counts.most_common() if colour not in (WHITE, UNLIT)]

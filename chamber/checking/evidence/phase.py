@@ -1,0 +1,147 @@
+"""What birds did in one phase, and in the whole study."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from chamber.checking.evidence.recipe import Recipe
+from chamber.checking.evidence.session import Session
+from chamber.checking.evidence.settings import Setting, settings_in
+from chamber.checking.evidence.stint import Ration, Stint, run_bird
+from chamber.checking.findings import Finding, Severity
+from chamber.errors import InputError
+from chamber.procedures.parts.schedule import Schedule
+from chamber.protocols.protocol import Phase, Protocol
+
+A_MEAL = 20
+"""A bird with this many rewards in a session is not hungry, whatever was planned."""
+_A_TRY = Ration(session=300, seconds=3600)
+
+
+@dataclass
+class Evidence:
+    """What birds did in one phase."""
+
+    protocol: Protocol
+    phase: Phase
+    seed: int
+    awkward: dict[str, Stint] = field(default_factory=dict)
+    """Each began afresh in this phase. They are known by their agents' names, or colours."""
+    plausible: list[Stint] = field(default_factory=list)
+    """Each came through the earlier phases. The protocol's own bird is first."""
+
+    @property
+    def stints(self) -> list[Stint]:
+        return [*self.plausible, *self.awkward.values()]
+
+    @property
+    def pecking(self) -> list[Stint]:
+        """The birds that keep pecking."""
+        awkward = [s for name, s in self.awkward.items() if name not in ("silent", "quitting")]
+        return [*self.plausible, *awkward]
+
+    @property
+    def coin(self) -> Stint:
+        """The coin-flipper, who samples all that is offered. It always runs."""
+        return self.awkward["random"]
+
+    @property
+    def crashed(self) -> bool:
+        return any(stint.error for stint in self.stints)
+
+    @property
+    def tick(self) -> float:
+        return self.protocol.chamber.resolution
+
+    @cached_property
+    def settings(self) -> list[Setting]:
+        return settings_in(self.phase.settings)
+
+    def logs(self, variable: str) -> bool:
+        return variable in self.phase.settings.variables
+
+    @property
+    def titrates(self) -> bool:
+        return self.logs("adjusting")
+
+    @cached_property
+    def choices(self) -> list[dict[int, int]]:
+        """The keys and their colours at each choice that the coin-flipper made."""
+        pecks = (peck for session in self.coin.sessions for peck in session.pecks)
+        return [peck.offered for peck in pecks if peck.counted and len(peck.offered) > 1]
+
+    def goes_hungry(self, stint: Stint) -> bool:
+        """Whether most of its later sessions bring next to nothing, or far less than planned."""
+        lean = [s.ended and s.rewards < self._enough(s) for s in stint.later]
+        return 2 * sum(lean) > len(lean)
+
+    def _enough(self, session: Session) -> float:
+        """The fewest rewards that could be meant. A lean interval schedule is meant to be lean."""
+        end, time = self.phase.end, session.duration
+        if session.end == "idle" and time < 300:
+            return A_MEAL
+        counts = [count for count in (end.rewards, end.trials, end.choices) if count]
+        next_to_nothing = min(5, time / 600, *(count / 4 for count in counts))
+        schedules = [s.value for s in self.settings if isinstance(s.value, Schedule)]
+        timed = [each.mean for each in schedules if each.kind.endswith(("I", "T")) and each.mean]
+        planned = min(end.rewards or 0, time / max(timed) if timed else inf)
+        return max(next_to_nothing, min(planned / 4, A_MEAL))
+
+    def recipe(self, agent: str = "", changes: Mapping[str, Any] = {}, offset: int = 0) -> Recipe:
+        return Recipe(self.protocol, self.seed + offset, agent, changes, self.phase.name)
+
+    def try_with(self, setting: Setting, value: float) -> Session | None:
+        """The coin-flipper's first trials with another value, which show what a setting does."""
+        recipe = self.recipe("random", {f"settings.{setting.name}": value})
+        try:
+            (stint,) = run_bird(self.coin.bird, recipe, _A_TRY)
+        except InputError:  # the protocol does not allow it
+            return None
+        return None if stint.error else stint.sessions[0]
+
+    def finding(
+        self, name: str, severity: Severity, problem: str, change: str, command: str = ""
+    ) -> Finding:
+        """With no `command`, any bird shows it."""
+        phases = (self.phase.name,) if len(self.protocol.phases) > 1 else ()
+        return Finding(name, severity, problem, change, command or self.recipe().command(1), phases)
+
+
+@dataclass
+class DryRun:
+    protocol: Protocol
+    seed: int
+    phases: list[Evidence]
+    """It is empty for a Med-PC program that was only read."""
+    birds: list[list[Stint]]
+    """Each plausible bird's way through the study, as far as it went."""
+
+    @property
+    def stints(self) -> list[Stint]:
+        return [stint for evidence in self.phases for stint in evidence.stints]
+
+    def sessions_needed(self, bird: list[Stint]) -> list[int]:
+        """For each phase, those planned. Under a stability rule, the fewest that it could take."""
+        took = {stint.phase: len(stint.sessions) for stint in bird}
+        return [
+            phase.until.sessions or max(took.get(phase.name, 0), phase.until.min_sessions)
+            for phase in self.protocol.phases
+        ]
+
+    def command(self, sessions: int | None = None) -> str:
+        """The line that runs the protocol's own bird."""
+        return Recipe(self.protocol, self.seed).command(sessions)
+
+    @cached_property
+    def food_unit(self) -> str:
+        """Seconds, if each reward's amount is the time for which the hopper is up."""
+        for evidence in self.phases:
+            for session in evidence.coin.sessions[:1]:
+                _, seconds, amounts = session.feeds
+                if np.any(np.abs(seconds - amounts)[:-1] > evidence.tick):
+                    return "units"
+        return "s"

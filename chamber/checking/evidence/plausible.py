@@ -1,0 +1,108 @@
+"""Which plausible birds go through the study, and how far."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+from chamber.birds.load import describe
+from chamber.checking.evidence.awkward import affordable_seconds
+from chamber.checking.evidence.phase import Evidence
+from chamber.checking.evidence.recipe import Recipe
+from chamber.checking.evidence.stint import LONGEST_STUDY, Ration, Stint, run_bird
+from chamber.protocols.protocol import Protocol
+
+# Steps for each phase.
+OWN_MODEL = 25_000
+OTHER_MODELS = 4_000
+
+Model = tuple[str, dict[str, Any]]
+_SLOWER, _FASTER = {"peck_rate": 80}, {"peck_rate": 180}
+_ONE_KEY: list[Model] = [("bouts", _SLOWER), ("bouts", _FASTER), ("scalar-timing", {})]
+_CHOICE: list[Model] = [
+    ("stay-switch", _SLOWER),
+    ("stimulus-response", {}),
+    ("melioration", _FASTER),
+]
+_LEARNERS: list[Model] = [
+    ("stimulus-response", _SLOWER),
+    ("stimulus-response", {"memory": 12}),
+    ("stimulus-response", {"memory": 24} | _FASTER),
+]
+_DISCOUNTER = {"m": 0.5, "choice": "matching", "gamma": 0.25}
+_AWKWARD = {
+    *("random", "always-left", "always-right", "one-colour", "alternating"),
+    *("slow", "fast", "pecks-everything", "silent", "quitting"),
+}
+
+
+def run_plausible(protocol: Protocol, seed: int, phases: list[Evidence]) -> Iterator[list[Stint]]:
+    """The protocol's own bird runs the study. The others may run only each phase's start."""
+    coins = [evidence.coin for evidence in phases]
+    total = max(
+        OWN_MODEL * len(phases),
+        2 * sum(map(_dearest_session, coins)) if len(phases) > 1 else 0,  # to reach them all
+        LONGEST_STUDY if _awaits_stability(phases) else 0,
+    )
+    costly = min(map(affordable_seconds, phases)) < inf
+    shortened = _shortened(phases, coins, OTHER_MODELS)
+    for recipe, number in _recipes(protocol, seed, phases):
+        if recipe.agent:
+            name = f"a plausible bird ({recipe.agent})"
+            stints = run_bird(name, _with(recipe, shortened), Ration(total))
+            if shortened and any(map(Evidence.goes_hungry, phases, stints)):
+                longer = _shortened(phases, stints, OWN_MODEL)  # it may only be slow to learn
+                stints = run_bird(name, _with(recipe, longer), Ration(2 * total))
+        else:
+            stints = run_bird("the protocol's own bird", recipe, Ration(total), number)
+        yield stints
+        if not stints[-1].ended or (costly and len(stints) == len(phases)):
+            return  # more of the same would take long
+
+
+def _recipes(protocol: Protocol, seed: int, phases: list[Evidence]) -> Iterator[tuple[Recipe, int]]:
+    """Each with its bird's number in the run."""
+    agents = protocol.agents()
+    own = describe(agents[0])
+    if own["name"] not in _AWKWARD:
+        for number in range(1, min(len(agents), 3) + 1):
+            yield Recipe(protocol, seed), number
+    for offset, (agent, given) in enumerate(_other_models(own, phases), 1):
+        changes = {f"agent.{name}": value for name, value in given.items()}
+        yield Recipe(protocol, seed + offset, agent, changes), 1
+
+
+def _other_models(own: dict[str, Any], phases: list[Evidence]) -> list[Model]:
+    if own["name"] == "discounter" or any(each.titrates for each in phases):
+        alpha = own["alpha"] if own["name"] == "discounter" else 1.0
+        return [
+            ("discounter", {"alpha": alpha / 2} | _DISCOUNTER | _SLOWER),
+            ("discounter", {"alpha": alpha * 2} | _DISCOUNTER | _FASTER),
+            ("discounter", {"alpha": alpha / 4} | _DISCOUNTER | {"discounting": "exponential"}),
+        ]
+    if not any(each.choices for each in phases):
+        return _ONE_KEY
+    return _LEARNERS if phases[0].logs("correct") else _CHOICE
+
+
+def _shortened(phases: list[Evidence], like: list[Stint], steps: int) -> int | None:
+    """The sessions a phase, if fewer than planned, that keep a bird `like` these to its `steps`."""
+    costs = [_dearest_session(stint) for stint in like]
+    lengths = [each.phase.until.longest for each in phases]
+    allowed = steps * len(phases)
+    planned = sum(cost * length for cost, length in zip(costs, lengths, strict=False))
+    if planned <= 2 * allowed or max(lengths) == 1 or _awaits_stability(phases):
+        return None
+    return max(1, min(*lengths, allowed // sum(costs)))
+
+
+def _with(recipe: Recipe, sessions: int | None) -> Recipe:
+    return replace(recipe, changes={**recipe.changes, "sessions": sessions}) if sessions else recipe
+
+
+def _dearest_session(stint: Stint) -> int:
+    return max((session.cost for session in stint.sessions), default=1)
+
+
+def _awaits_stability(phases: list[Evidence]) -> bool:
+    return any(each.phase.until.stability for each in phases)

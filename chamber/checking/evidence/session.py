@@ -1,0 +1,84 @@
+"""One session's log, and the measures that several detectors take from it."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from chamber.checking.evidence.pecks import Peck, Scene, pecks_of, scenes_of
+from chamber.events.tally import TRIAL_COLUMNS
+from chamber.events.tape import Floats
+from chamber.events.words import DETAILS, PECK, REWARD, REWARD_END
+from chamber.simulation.batch import Batch
+
+SETTING_UP = 50
+"""The steps that a session costs before its first peck."""
+
+
+class Feeds(NamedTuple):
+    """For each reward. The session's end may cut the last one short."""
+
+    trials: Floats
+    seconds: Floats
+    amounts: Floats
+
+
+class Session:
+    def __init__(self, batch: Batch, cut: bool) -> None:
+        """`batch` holds just this session, and `cut` says whether the check stopped it."""
+        self.batch, self.number, self.events = batch, batch.first, batch.events
+        self.duration = float(batch.column("duration")[0])
+        self.food = float(batch.column("food")[0])
+        self.trials = int(batch.column("trials")[0])
+        self.rewards = int(batch.column("rewards")[0])
+        self.peck_count = int(batch.column("pecks")[0])
+        self.end = "cut" if cut else DETAILS[int(batch.column("end_reason")[0])]
+
+    @property
+    def ended(self) -> bool:
+        return self.end not in ("cut", "stalled")
+
+    @property
+    def cost(self) -> int:
+        """The work of running it, in steps: pecks, trials, and a program's busy ticks."""
+        ticks = sum(getattr(record, "busy_ticks", 0) for record in self.batch.records)
+        return SETTING_UP + self.peck_count + self.trials + ticks
+
+    def column(self, name: str) -> Floats:
+        """A column of the trial table. A variable that is not logged is all NaN."""
+        names = [*TRIAL_COLUMNS, *self.batch.about["variables"]]
+        if name not in names:
+            return np.full(self.trials, np.nan)
+        return self.batch.trials[:, names.index(name)]
+
+    @cached_property
+    def scenes(self) -> list[Scene]:
+        return scenes_of(self.events, len(self.events.time))
+
+    @cached_property
+    def pecks(self) -> list[Peck]:
+        return pecks_of(self.events, self.scenes)
+
+    @property
+    def feeds(self) -> Feeds:
+        log = self.events
+        began, ended = log.event == REWARD, log.event == REWARD_END
+        seconds = log.time[ended] - log.time[began]
+        return Feeds(log.trial[began].astype(float), seconds, log.value[began])
+
+    @property
+    def trial_lengths(self) -> Floats:
+        """For each trial, the seconds from its start to the next one's. The last has NaN."""
+        return np.diff(self.column("start"), append=np.nan)
+
+    @property
+    def after_choice(self) -> Floats:
+        """The same, from each trial's choice."""
+        log, spans = self.events, np.full(self.trials, np.nan)
+        choice = np.append(self.column("choice"), -1)
+        pecks = np.flatnonzero((log.event == PECK) & (log.value == 1) & (log.trial > 0))
+        pecks = pecks[log.key[pecks] == choice[log.trial[pecks] - 1]]
+        trials, first = np.unique(log.trial[pecks] - 1, return_index=True)
+        next_start = np.append(self.column("start")[1:], np.nan)
+        spans[trials] = next_start[trials] - log.time[pecks[first]]
+        return spans
