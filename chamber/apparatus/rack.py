@@ -147,12 +147,13 @@ class Rack:
         clock, ending = self.clock, self.ending
         while True:
             peck = self.next_peck()
-            if peck < tick and peck < ending.due:
+            while peck < tick and peck < ending.due:
                 if clock.advance(peck):
                     key = self.peck(keys) & keys & self.view.available
                     if key:
                         return key
-            elif tick < FOREVER and tick < ending.due:
+                peck = self.next_peck()
+            if tick < FOREVER and tick < ending.due:
                 if clock.advance(tick) or clock.now == tick:
                     return 0
             elif clock.advance(ending.due) or clock.now == ending.due:
