@@ -1,7 +1,7 @@
 """Events as columns of numbers. Writing a log needs no more, and so never waits for pandas."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,10 @@ class EventColumns:
     value: Floats
     ports: list[str]
     details: list[str]
+
+    def emptied(self) -> "EventColumns":
+        """The same words, with no events."""
+        return replace(self, **{name: getattr(self, name)[:0].copy() for name in EVENT_COLUMNS})
 
 
 def joined(pieces: list[EventColumns]) -> EventColumns:

@@ -66,9 +66,13 @@ def event_columns(table: pd.DataFrame) -> EventColumns:
 
 
 def trial_table(
-    lead: dict[str, Any], rows: Floats, ports: Sequence[str], variables: Sequence[str]
+    lead: dict[str, Any],
+    rows: Floats | list[Floats],
+    ports: Sequence[str],
+    variables: Sequence[str],
 ) -> pd.DataFrame:
-    columns: dict[str, Any] = dict(zip([*TRIAL_COLUMNS, *variables], rows.T, strict=True))
+    numbers = rows if isinstance(rows, list) else rows.T
+    columns: dict[str, Any] = dict(zip([*TRIAL_COLUMNS, *variables], numbers, strict=True))
     for name, kind in {"trial": np.int32, "forced": bool, "rewarded": bool}.items():
         columns[name] = columns[name].astype(kind)
     columns["choice"] = words(columns["choice"].astype(np.int8), ports)

@@ -16,7 +16,7 @@ FIRST_DAY = datetime(2000, 1, 1, 9)
 """Simulated birds run once a day from this date, so that a seed gives the same files each time."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Batch:
     about: Header
     """What the logs of all the bird's sessions have in common."""
@@ -33,6 +33,8 @@ class Batch:
     """Whether its last session met the phase's stability rule, if there is one."""
     at_most: bool
     """Whether its last session was the last that the rule allows."""
+    is_last: bool = False
+    """Whether the bird has now finished."""
 
     def column(self, name: str) -> Floats:
         return self.sessions[:, SESSION_COLUMNS.index(name)]

@@ -94,4 +94,5 @@ def compiled(subject: Subject, shape: Shape, halt: Cells, budget: int) -> Step:
 def _finish(subject: Subject, sessions: Sessions) -> Step:
     batch = subject.collect(sessions)
     subject.move_on(sessions)
+    batch.is_last = subject.finished
     return Step(subject, batch)

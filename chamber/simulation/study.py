@@ -82,4 +82,4 @@ def run_study(plan: Plan, agents: list[Agent], engine: str, folder: Path | None)
             mishaps.note(plan, batch)
             advance(len(batch.sessions))
             yield batch
-    mishaps.warn(stacklevel=3)
+    mishaps.warn(stacklevel=5)

@@ -110,13 +110,15 @@ class Subject:
         endings, sessions = ran.endings.rows()[: ran.done], tally.session_rows.rows()[: ran.done]
         trials = _kept(tally.trial_rows.cells, sessions[:, 1].sum() * tally.trial_rows.width)
         columns = log.ticks, log.trials, log.events, log.keys, log.details, log.values
-        time, trial, event, key, detail, value = (_kept(c, endings[:, 0].sum()) for c in columns)
+        count = endings[:, 0].sum()
+        time, trial, event, key, detail, value = (_kept(cells, count) for cells in columns)
         time *= log.clock.microseconds
         time /= 1e6
         details, records = [*DETAILS, *self.about["variables"]], []
         if isinstance(self.procedure, Controller):
             details += self.procedure.words()
             records = self.procedure.take_records()[: ran.done]
+        detail = detail.astype(np.min_scalar_type(-len(details)))
         return Batch(
             self.about,
             self.phase.name,

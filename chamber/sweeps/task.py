@@ -16,9 +16,9 @@ from chamber.parts import plugins
 from chamber.simulation import engine
 from chamber.simulation.batch import Batch
 from chamber.simulation.choose import batch_size, expected_pecks
+from chamber.simulation.kept import SimulatedRun
 from chamber.simulation.mishaps import Mishaps
-from chamber.simulation.simulate import SimulatedRun
-from chamber.simulation.subject import Subject
+from chamber.simulation.subject import Plan, Subject
 from chamber.sweeps.cells import Cell
 
 Measure = Callable[[Run], pd.DataFrame | Mapping[str, Any] | float]
@@ -55,7 +55,7 @@ class Task:
         runs = (self._batches(bird, halt or shared([0]), mishaps) for bird in self.birds)
         plan = self.birds[0].cell.plan
         if self.measure:
-            parts = [_measured(self.measure, SimulatedRun(plan, batches)) for batches in runs]
+            parts = [_measured(self.measure, _as_run(plan, batches)) for batches in runs]
             table = pd.concat(parts, ignore_index=True)
             owners = np.repeat(np.arange(len(parts)), list(map(len, parts)))
         else:  # as one run, because making a table costs more than simulating a small bird
@@ -64,7 +64,7 @@ class Task:
                 for number, batches in enumerate(runs)
                 for batch in batches
             ]
-            table = getattr(SimulatedRun(plan, together), plan.record)
+            table = getattr(_as_run(plan, together), plan.record)
             owners = table["subject"].cat.codes.to_numpy()
         lead = np.array([(bird.index, bird.replicate) for bird in self.birds])[owners]
         table = table.drop(columns="subject", errors="ignore")
@@ -86,6 +86,10 @@ class Task:
             mishaps.note(plan, step.batch)
             batches.append(step.batch)
         return batches
+
+
+def _as_run(plan: Plan, batches: list[Batch]) -> Run:
+    return SimulatedRun(plan, batches, sum(len(batch.sessions) for batch in batches))
 
 
 @lru_cache(maxsize=64)

@@ -41,7 +41,7 @@ class Memory:
     def save(self) -> None:
         for value, shape, words, offset in self._objects.values():
             found, fields = shape.packer.unpack_from(words, offset), vars(value)
-            for index, name in shape.numbers:
+            for index, name, _ in shape.numbers:
                 fields[name] = found[index]
         for value, item, items in self._lists:
             value[:] = list(map(bool, items)) if item is bool else items
@@ -70,33 +70,28 @@ class Memory:
         else:
             words, offset = self._block, shape.offset
             self._placed.add(shape.name)
-        fields, found = vars(value), []
+        fields = vars(value)
         if len(fields) != len(shape.fields) and (shadowed := shape.constants & fields.keys()):
             where = f"{shape.cls.__name__}.{min(shadowed)}"
             raise PluginError(f"{where} is set on the object, and so needs a type annotation")
-        for name, kind in shape.fields.items():
-            try:
+        found: list[Any] = [0] * len(shape.fields)
+        try:
+            for at, name, kind in shape.numbers:
                 field = fields[name]
-                if type(field) is not kind or kind not in (int, float, bool):
-                    field = self._converted(field, kind)
-            except (TypeError, KeyError, AttributeError) as error:
-                cause = "it has no value" if name not in fields else error
-                where = f"{shape.cls.__name__}.{name}"
-                raise PluginError(f"{where} does not match its annotation: {cause}") from None
-            found.append(field)
+                found[at] = field if type(field) is kind else _converted(field, kind)
+            for at, name, kind in shape.words:
+                field = fields[name]
+                found[at] = self._addresses.get(id(field)) or self._word(field, kind)
+        except (TypeError, KeyError, AttributeError) as error:
+            cause = "it has no value" if name not in fields else error
+            where = f"{shape.cls.__name__}.{name}"
+            raise PluginError(f"{where} does not match its annotation: {cause}") from None
         try:
             shape.packer.pack_into(words, offset, *found)
         except struct.error:
             raise OverflowError from None
         self._objects[id(value)] = value, shape, words, offset
         return words.buffer_info()[0] + offset
-
-    def _converted(self, field: Any, kind: Kind) -> Any:
-        if kind not in (bool, int, float):
-            return self._word(field, kind)
-        if kind is not float and kind(field) != field:
-            raise TypeError(f"it holds {field}, which is no {kind.__name__}")
-        return kind(field)
 
     def _copy_list(self, value: Any, item: Kind) -> int:
         if isinstance(value, np.ndarray) and (value.ndim != 1 or value.dtype != float):
@@ -111,7 +106,7 @@ class Memory:
 
     def _share(self, value: Any) -> int:
         if isinstance(value, memoryview):
-            return self._header(np.asarray(value).__array_interface__["data"][0], len(value))
+            return self._header(np.frombuffer(value, np.uint8).ctypes.data, len(value))
         if not isinstance(value.bit_generator, np.random.SFC64):
             raise TypeError("compiled code draws only from the `rng` that it is given")
         return int(_bit_generator_address(value.bit_generator.capsule, b"BitGenerator"))
@@ -132,6 +127,12 @@ class Rewindable(Memory):
     def rewind(self) -> None:
         for view, start in self._starts:
             view[:] = start
+
+
+def _converted(field: Any, kind: Any) -> Any:
+    if kind is not float and kind(field) != field:
+        raise TypeError(f"it holds {field}, which is no {kind.__name__}")
+    return kind(field)
 
 
 def _zeros(size: int) -> "array[int]":

@@ -70,11 +70,15 @@ class Shape:
         return Struct("".join(codes.get(kind, "q") for kind in self.fields.values()))
 
     @cached_property
-    def numbers(self) -> list[tuple[int, str]]:
-        """The index and name of each field that compiled code can assign."""
-        return [
-            (at, name) for at, (name, kind) in enumerate(self.fields.items()) if kind in SCALARS
-        ]
+    def numbers(self) -> list[tuple[int, str, "Kind"]]:
+        """The index, name and kind of each field that compiled code can assign."""
+        return [(at, *each) for at, each in enumerate(self.fields.items()) if each[1] in SCALARS]
+
+    @cached_property
+    def words(self) -> list[tuple[int, str, "Kind"]]:
+        """The same of all the others."""
+        fields = enumerate(self.fields.items())
+        return [(at, *each) for at, each in fields if each[1] not in SCALARS]
 
 
 Kind = type | ListOf | Shape
