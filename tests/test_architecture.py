@@ -1,9 +1,12 @@
+import ast
+import graphlib
 import re
 from pathlib import Path
 
 import chamber
 
 ROOT = Path(__file__).resolve().parent.parent
+SOURCE = sorted((ROOT / "chamber").rglob("*.py"))
 
 
 def test_imports_follow_the_order_in_the_architectures_table():
@@ -20,6 +23,17 @@ def test_imports_follow_the_order_in_the_architectures_table():
         if imported in order[place + 1 :]
     ]
     assert upward == []
+
+
+def test_no_modules_import_each_other():
+    files = {".".join(f.relative_to(ROOT).with_suffix("").parts): f for f in SOURCE}
+    imports = {name: set() for name in files}
+    for name, file in files.items():
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                named = {node.module, *(f"{node.module}.{each.name}" for each in node.names)}
+                imports[name] |= named & files.keys()
+    assert set(graphlib.TopologicalSorter(imports).static_order()) == set(files)
 
 
 def test_every_public_name_can_be_imported():

@@ -119,8 +119,9 @@ class Rack:
         self.senses.light_on(ports, colour, offered & ports)
 
     def switch_off(self, ports: int) -> None:
+        ports &= self.view.lit
         if self.recorder.keeps_events:
-            for port in each(ports & self.view.lit):
+            for port in each(ports):
                 self.recorder.log(LIGHT_OFF, port, NO_DETAIL, nan)
         self.senses.light_off(ports)
 

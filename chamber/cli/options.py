@@ -1,6 +1,5 @@
 """Arguments that several commands take."""
 
-import tomllib
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -10,6 +9,7 @@ from warnings import warn
 from typer import Argument, Option
 
 from chamber.errors import InputError
+from chamber.parts.toml import parse_toml
 
 if TYPE_CHECKING:
     from chamber.protocols.protocol import Protocol
@@ -53,8 +53,8 @@ def assignments(texts: list[str] | None, option: str = "--set") -> dict[str, Any
 def value_of(text: str) -> Any:
     """A number, list or table as TOML writes it, or else the text itself."""
     try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+        return parse_toml(f"value = {text}")["value"]
+    except ValueError:
         return text
 
 

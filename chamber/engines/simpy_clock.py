@@ -2,7 +2,6 @@
 
 import ctypes
 import math
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -11,12 +10,10 @@ from typing import TYPE_CHECKING
 
 from chamber.errors import InputError
 from chamber.events.clock import Clock
+from chamber.parts.environment import number_in
 
 if TYPE_CHECKING:
     from simpy import Environment
-
-PATIENCE = float(os.environ.get("CHAMBER_PATIENCE", "10"))
-"""Seconds of computing that a procedure or agent may spend on one tick."""
 
 
 class SimpyClock(Clock):
@@ -55,10 +52,15 @@ class SimpyClock(Clock):
         return alone
 
 
+def _patience() -> float:
+    """Seconds of computing that a procedure or agent may spend on one tick."""
+    return number_in("CHAMBER_PATIENCE", least=1) or 10
+
+
 class _Frozen(InputError):
     def __init__(self) -> None:
         super().__init__(
-            f"this loops without letting time pass, or has computed for {PATIENCE:g} s on one "
+            f"this loops without letting time pass, or has computed for {_patience():g} s on one "
             "tick; if it needs longer, give the seconds in the variable CHAMBER_PATIENCE"
         )
 
@@ -67,13 +69,14 @@ class _Frozen(InputError):
 def watchdog(clock: SimpyClock) -> Iterator[None]:
     """Raise an error in this thread if it computes on and on while the clock stands still."""
     done, thread = threading.Event(), ctypes.c_ulong(threading.get_ident())
+    patience = _patience()
 
     def watch() -> None:
         moment, since = None, 0.0
-        while not done.wait(min(1, PATIENCE / 10)):
+        while not done.wait(min(1, patience / 10)):
             if moment != (clock.session, clock.now):
                 moment, since = (clock.session, clock.now), time.process_time()
-            elif time.process_time() - since > PATIENCE:
+            elif time.process_time() - since > patience:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Frozen))
                 return
 

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -41,13 +41,8 @@ def refuse_existing(files: Iterable[Path]) -> None:
 @contextmanager
 def new_files(*files: Path) -> Iterator[list[Path]]:
     """Give temporary paths to fill. They become `files` only once all are whole."""
-    parts: list[Path] = []
-    try:
-        files[0].parent.mkdir(parents=True, exist_ok=True)
-        for file in files:
-            part = file.with_name(file.name + ".part")
-            part.touch(exist_ok=False)  # also a lock against another run into this folder
-            parts.append(part)
+    with _explained(files[-1]), ExitStack() as stack:
+        parts = [stack.enter_context(_part_of(file)) for file in files]
         refuse_existing(files)
         yield parts
         try:
@@ -55,17 +50,40 @@ def new_files(*files: Path) -> Iterator[list[Path]]:
         except KeyboardInterrupt:  # the files belong together
             _rename(parts, files)
             raise
-    except BaseException as error:
-        for part in parts:
-            with suppress(OSError):
-                part.unlink()
-        if isinstance(error, FileExistsError) and error.filename.endswith(".part"):
-            cause = "another run is writing this, or one was killed; use a new folder"
-            raise InputError(f"{error.filename}: {cause}") from None
-        if isinstance(error, OSError):
-            cause = os.strerror(error.errno) if error.errno else str(error)
-            raise InputError(f"{files[-1]}: cannot be written: {cause}") from None
-        raise
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep out other runs, whose birds would mix with ours. A killed run leaves its mark."""
+    with ExitStack() as stack:
+        with _explained(folder):
+            stack.enter_context(_part_of(folder / "unfinished-run"))
+        yield
+
+
+@contextmanager
+def _part_of(file: Path) -> Iterator[Path]:
+    part = file.with_name(file.name + ".part")
+    part.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        part.touch(exist_ok=False)
+    except FileExistsError:
+        cause = "another run is writing this, or one was killed; use a new folder"
+        raise InputError(f"{part}: {cause}") from None
+    try:
+        yield part
+    finally:
+        with suppress(OSError):
+            part.unlink()
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise InputError(f"{path}: cannot be written: {cause}") from None
 
 
 def _rename(parts: list[Path], files: tuple[Path, ...]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from chamber.errors import InputError, near_miss
 from chamber.parts import plugins
-from chamber.parts.toml import read_toml
+from chamber.parts.toml import DEEPEST, read_toml
 from chamber.parts.validation import Place, dotted
 from chamber.protocols.file import ProtocolFile, Table
 
@@ -77,6 +77,8 @@ def override(changes: Mapping[str, Any]) -> Table:
     table: Table = {}
     for name, value in changes.items():
         steps = ["agent", "name"] if name == "agent" and isinstance(value, str) else name.split(".")
+        if len(steps) > DEEPEST:
+            raise InputError(f"{name[:40]}...: has over the limit of {DEEPEST} dotted parts")
         if steps[0] not in ProtocolFile.setting_names():
             steps.insert(0, "settings")
         table = merged(table, reduce(lambda inner, step: {step: inner}, reversed(steps), value))

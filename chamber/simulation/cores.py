@@ -11,6 +11,7 @@ from pathlib import Path
 from chamber.birds.agent import Agent
 from chamber.engines.compiled.shapes import Shape
 from chamber.events.tape import Cells, shared
+from chamber.parts.environment import number_in
 from chamber.simulation import engine
 from chamber.simulation.batch import Batch
 from chamber.simulation.choose import LONG_RUN, batch_size, expected_pecks, shape_for
@@ -21,7 +22,7 @@ from chamber.simulation.subject import Plan, Subject
 def cores() -> int:
     """Those that this process may use, unless CHAMBER_CORES says how many."""
     allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    return int(os.environ.get("CHAMBER_CORES") or len(allowed) or os.cpu_count() or 1)
+    return int(number_in("CHAMBER_CORES", least=1) or len(allowed) or os.cpu_count() or 1)
 
 
 @contextmanager
@@ -55,6 +56,10 @@ class Worker:
             write_logs(self.folder, step.batch.headers(), step.batch.events, step.batch.files())
         return step
 
+    def to_the_end(self, subject: Subject) -> Iterator[Batch]:
+        while not subject.finished:
+            yield from _outcome(self(subject))
+
 
 def batches(
     plan: Plan, agents: Sequence[Agent], engine_name: str, folder: Path | None = None
@@ -77,8 +82,7 @@ def batches(
         yield from _shared_out(subjects, Worker({}, folder), processes, workers)
     else:
         for subject in subjects:
-            while not subject.finished:
-                yield from _outcome(Worker({}, folder)(subject))
+            yield from Worker({}, folder).to_the_end(subject)
 
 
 def can_be_sent(work: object) -> bool:

@@ -1,6 +1,7 @@
 """`chamber.simulate`."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from chamber.errors import InputError
@@ -34,5 +35,5 @@ def simulate(
         raise InputError('`out` writes event logs, and so needs record="events"')
     plan = plan_of(load_protocol(protocol), seed, sessions, record, hidden)
     agents = flock(plan.protocol, agent, birds)
-    batches = run_study(plan, agents, engine, None if out is None else Path(out))
-    return SimulatedRun(plan, bird_by_bird(batches), expected_sessions(plan) * len(agents))
+    with closing(run_study(plan, agents, engine, None if out is None else Path(out))) as batches:
+        return SimulatedRun(plan, bird_by_bird(batches), expected_sessions(plan) * len(agents))

@@ -1,7 +1,8 @@
 """A run from its arguments to its batches: what the command and `simulate` share."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
 
@@ -44,7 +45,11 @@ def plan_of(
 
 
 def chosen_seed(seed: int | None) -> int:
-    return secrets.randbelow(10**9) if seed is None else whole_number("seed", seed, 0, 2**128)
+    if seed is None:
+        return secrets.randbelow(10**9)
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**128:
+        raise InputError(f"seed should be a whole number, 0 or more, such as 1; not {seed!r:.40}")
+    return int(seed)
 
 
 def flock(
@@ -68,18 +73,31 @@ def _agents(protocol: Protocol, agent: object) -> list[Agent]:
     return [agent.fresh()]
 
 
-def run_study(plan: Plan, agents: list[Agent], engine: str, folder: Path | None) -> Iterator[Batch]:
+def run_study(
+    plan: Plan, agents: list[Agent], engine: str, folder: Path | None
+) -> Generator[Batch, None, None]:
     """Run the birds, with progress, and warn at the end of what did not go as planned."""
     if plan.hidden and len({type(agent) for agent in agents}) > 1:
         raise InputError("hidden state can be logged for only one kind of agent at a time")
-    if folder is not None:
-        from chamber.logs.write import refuse_existing
-
-        refuse_existing(folder.glob("bird-*_session-*"))
     mishaps = Mishaps()
-    with progress("Sessions", expected_sessions(plan) * len(agents)) as advance:
+    with (
+        _new_study_in(folder),
+        progress("Sessions", expected_sessions(plan) * len(agents)) as advance,
+    ):
         for batch in batches(plan, agents, engine, folder):
             mishaps.note(plan, batch)
             advance(len(batch.sessions))
             yield batch
     mishaps.warn(stacklevel=5)
+
+
+@contextmanager
+def _new_study_in(folder: Path | None) -> Iterator[None]:
+    if folder is None:
+        yield
+        return
+    from chamber.logs.write import claimed, refuse_existing
+
+    with claimed(folder):
+        refuse_existing(folder.glob("bird-*_session-*"))
+        yield

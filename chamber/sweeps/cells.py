@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import islice, product
 from math import prod
 from typing import Any
 
@@ -56,11 +56,12 @@ def _crossed(vary: Vary) -> list[Mapping[str, Any]]:
         for name, values in vary.items():
             if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
                 raise InputError(f"vary: {name}: should be a list of values, not {values!r}")
-        lists = [list(values) for values in vary.values()]
+        lists = [list(islice(values, MOST_CELLS + 1)) for values in vary.values()]
         size = prod(map(len, lists))
         cells = (dict(zip(vary, values, strict=True)) for values in product(*lists))
     if not 0 < size <= MOST_CELLS:
-        raise InputError(f"vary: a sweep has from 1 to {MOST_CELLS:,} cells, not {size:,}")
+        found = "more" if size else "none"
+        raise InputError(f"vary: a sweep has from 1 to {MOST_CELLS:,} cells, and this has {found}")
     return list(cells)
 
 

@@ -21,7 +21,6 @@ class Journal:
         database.execute("CREATE TABLE IF NOT EXISTS tasks (number INT PRIMARY KEY, rows BLOB)")
 
     def seed(self) -> int | None:
-        """That of the sweep that was begun here, if any."""
         begun = self._database.execute("SELECT seed FROM sweep").fetchone()
         return int(begun[0]) if begun else None
 
@@ -57,3 +56,11 @@ def journal_in(folder: Path | None) -> Iterator[Journal]:
             yield Journal(database, folder)
     except sqlite3.Error as error:
         raise InputError(f"{Path(folder or '', FILE)}: {error}") from None
+
+
+def seed_in(folder: Path | None) -> int | None:
+    """That of the sweep that was begun in `folder`, if any."""
+    if folder is None or not (folder / FILE).exists():
+        return None
+    with journal_in(folder) as journal:
+        return journal.seed()

@@ -26,7 +26,7 @@ from chamber.simulation.engine import sessions_shape
 from chamber.simulation.mishaps import Mishaps
 from chamber.simulation.study import MOST_BIRDS, AgentLike, plan_of, whole_number
 from chamber.sweeps.cells import Cell, Vary, cells_of
-from chamber.sweeps.journal import journal_in
+from chamber.sweeps.journal import journal_in, seed_in
 from chamber.sweeps.task import BIRD_SECONDS, MEASURE_SECONDS, Bird, Measure, Task, tasks_of
 from chamber.version import __version__
 
@@ -57,14 +57,14 @@ def sweep(
     `out` is a folder for the result. The same call goes on from there after an interruption.
     """
     folder = None if out is None else Path(out)
+    seed = seed_in(folder) if seed is None else seed
+    plan = plan_of(load_protocol(protocol), seed, sessions, record)
+    cells = cells_of(plan, vary, agent)
+    whole_number("replicates", replicates, 1, 10 * MOST_BIRDS // len(cells))
+    if folder and seed_in(folder) is None:
+        refuse_existing([folder / RESULT, folder / NOTES])
+    tasks = list(tasks_of(_birds(cells, replicates, engine), measure, secrets.token_hex()))
     with journal_in(folder) as journal:
-        if folder and journal.seed() is None:
-            refuse_existing([folder / RESULT, folder / NOTES])
-        seed = journal.seed() if seed is None else seed
-        plan = plan_of(load_protocol(protocol), seed, sessions, record)
-        cells = cells_of(plan, vary, agent)
-        whole_number("replicates", replicates, 1, 10 * MOST_BIRDS // len(cells))
-        tasks = list(tasks_of(_birds(cells, replicates, engine), measure, secrets.token_hex()))
         done = journal.resume(plan.seed, _digest(tasks, cells) if folder else "")
         left = {number: task for number, task in enumerate(tasks) if number not in done}
         with progress("Birds", len(cells) * replicates) as advance:

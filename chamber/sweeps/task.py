@@ -15,7 +15,8 @@ from chamber.logs.run import Run
 from chamber.parts import plugins
 from chamber.simulation import engine
 from chamber.simulation.batch import Batch
-from chamber.simulation.choose import batch_size, expected_pecks
+from chamber.simulation.choose import expected_pecks
+from chamber.simulation.cores import Worker
 from chamber.simulation.kept import SimulatedRun
 from chamber.simulation.mishaps import Mishaps
 from chamber.simulation.subject import Plan, Subject
@@ -74,17 +75,11 @@ class Task:
 
     def _batches(self, bird: Bird, halt: Cells, mishaps: Mishaps) -> list[Batch]:
         plan = bird.cell.plan
-        subject, batches = Subject(plan, bird.cell.agent, bird.replicate), []
-        while not subject.finished:
-            if bird.compiled:
-                shape = _shape(self.sweep, bird.cell.classes)
-                step = engine.compiled(subject, shape, halt, batch_size(plan, writing=False))
-            else:
-                step = engine.on_simpy(subject, halt)
-            if step.error:
-                raise step.error
-            mishaps.note(plan, step.batch)
-            batches.append(step.batch)
+        subject, classes = Subject(plan, bird.cell.agent, bird.replicate), bird.cell.classes
+        shapes = {type(subject.agent): _shape(self.sweep, classes)} if bird.compiled else {}
+        batches = list(Worker(shapes, None, halt).to_the_end(subject))
+        for batch in batches:
+            mishaps.note(plan, batch)
         return batches
 
 

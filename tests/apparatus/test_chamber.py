@@ -181,7 +181,7 @@ def spin(box):
 
 @pytest.mark.parametrize("trial", [lambda box: None, lambda box: box.wait(0.001), flicker, spin])
 def test_a_loop_that_lets_no_time_pass_is_stopped(trial, monkeypatch):
-    monkeypatch.setattr("chamber.engines.simpy_clock.PATIENCE", 1.0)
+    monkeypatch.setenv("CHAMBER_PATIENCE", "1")
     with pytest.raises(chamber.InputError, match="loops without letting time pass"):
         run(trial, rewards=1)
 
@@ -243,3 +243,15 @@ def test_another_process_may_not_wait():
 
     with pytest.raises(chamber.InputError, match="only `trial` may wait or feed"):
         run(trial, trials=1)
+
+
+def test_all_but_one_light_can_be_turned_off():
+    def trial(box):
+        box.light(HOUSE)
+        box.light(LEFT, RED)
+        box.dark(~HOUSE)
+        box.light(LEFT, GREEN)
+        box.feed(1)
+        box.wait(1)
+
+    assert story(run(trial, trials=1), "light_on")[-1] == "1 light_on left green"

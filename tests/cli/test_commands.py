@@ -1,8 +1,6 @@
 import os
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -89,23 +87,3 @@ def test_short_commands_import_nothing_heavy(arguments, absent, tmp_path):
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & absent
-
-
-@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
-def test_ctrl_c_in_compiled_code_keeps_whole_logs(tmp_path):
-    command = [sys.executable, "-m", "chamber", "run", EXP_1, "--sessions", "100000", "--out", "."]
-    with subprocess.Popen(
-        command,
-        cwd=tmp_path,
-        env=ENV,
-        stdout=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        while process.poll() is None and not any(tmp_path.glob("*.csv")):
-            time.sleep(0.02)
-        process.send_signal(signal.SIGINT)
-        assert "Stopped early" in process.communicate(timeout=60)[0]
-    assert process.returncode == 130
-    assert not any(tmp_path.glob("*.part"))
-    assert set(chamber.read(tmp_path).sessions["rewards"]) == {70}

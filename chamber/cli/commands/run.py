@@ -1,5 +1,6 @@
 """`chamber run`."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -42,9 +43,10 @@ def command(
     rows: list[list[Any]] = []
     count = 0
     try:
-        for batch in run_study(plan, agents, engine, folder):
-            rows = sorted(rows + _rows(batch), key=lambda row: (row[0], row[2]))[:SHOWN]
-            count += len(batch.sessions)
+        with closing(run_study(plan, agents, engine, folder)) as batches:
+            for batch in batches:
+                rows = sorted(rows + _rows(batch), key=lambda row: (row[0], row[2]))[:SHOWN]
+                count += len(batch.sessions)
     except BaseException as error:
         if out is None and not any(folder.iterdir()):
             folder.rmdir()

@@ -52,6 +52,9 @@ def command(
     except KeyboardInterrupt:
         print(f"Stopped early. To go on, give the same command with --out {folder}")
         raise
+    finally:
+        if out is None and not any(folder.iterdir()):
+            folder.rmdir()
     cell = [*table.columns[: len(values)], "phase"]
     numbers = ["duration", "trials", "rewards", *table.filter(regex="^mean_")]
     means = table.groupby(cell, sort=False, observed=True)[numbers].mean().reset_index()

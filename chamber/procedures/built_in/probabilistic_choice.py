@@ -25,7 +25,7 @@ class ProbabilisticChoice(Procedure):
     left: Annotated[Curve, Field(description="Chance of food: a number, or [s, chance] points")]
     right: Annotated[Curve, Field(description="The same for the right key")]
     warm_up: Annotated[Count, Field(description="Unrewarded choices that open a session")] = 0
-    window: Annotated[int, Field(ge=1, le=10**6, description="Choices that s spans (M)")] = 32
+    window: Annotated[int, Field(ge=1, le=10_000, description="Choices that s spans (M)")] = 32
     hopper: Annotated[Duration, Field(description="Access to food")] = 2.0
 
     recent: Window = derived()

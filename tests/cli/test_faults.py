@@ -1,0 +1,129 @@
+"""Nothing finished is lost, nothing half-written passes as whole, and each gets one message."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import chamber
+
+resource = pytest.importorskip("resource", reason="these faults are staged with POSIX's tools")
+
+EXP_1 = "horner-staddon-1987-exp1"
+
+
+@contextmanager
+def long_run(folder):
+    """A run in compiled code that has written its first log."""
+    command = [sys.executable, "-m", "chamber", "run", EXP_1, "--sessions", "100000", "--out", "."]
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(Path(chamber.__file__).parent.parent)},
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            while process.poll() is None and not any(folder.glob("*.csv")):
+                time.sleep(0.02)
+            yield process
+        finally:
+            process.kill()
+
+
+def the_error(result):
+    assert result.returncode == 2
+    assert result.stderr.startswith("Error: ")
+    assert "Traceback" not in result.stderr
+    return result.stderr
+
+
+def test_ctrl_c_in_compiled_code_keeps_whole_logs(tmp_path):
+    with long_run(tmp_path) as process:
+        process.send_signal(signal.SIGINT)
+        assert "Stopped early" in process.communicate(timeout=60)[0]
+    assert process.returncode == 130
+    assert not any(tmp_path.glob("*.part"))
+    assert set(chamber.read(tmp_path).sessions["rewards"]) == {70}
+
+
+def test_a_killed_run_keeps_whole_logs_and_is_known_to_be_unfinished(tmp_path):
+    with long_run(tmp_path) as process:
+        process.kill()
+    with pytest.warns(UserWarning, match="killed"):
+        sessions = chamber.read(tmp_path).sessions
+    assert set(sessions["rewards"]) == {70}
+    assert list(sessions["session"]) == list(range(1, len(list(tmp_path.glob("*.csv"))) + 1))
+
+
+def test_a_second_run_is_kept_out_of_the_folder(tmp_path):
+    class Intruding(chamber.Procedure):
+        def trial(self, box):
+            with pytest.raises(chamber.InputError, match="another run is writing"):
+                chamber.simulate(EXP_1, sessions=1, out=tmp_path)
+            box.wait(1)
+
+    chamber.simulate({"procedure": Intruding, "end": {"trials": 1}}, out=tmp_path)
+    assert list(chamber.read(tmp_path).sessions["duration"]) == [1]
+    with pytest.raises(chamber.InputError, match="is never overwritten"):
+        chamber.simulate(EXP_1, sessions=1, out=tmp_path)
+    assert not any(tmp_path.glob("*.part"))
+
+
+def test_a_full_disk_keeps_the_logs_that_fitted(tmp_path, cli):
+    (tmp_path / "growing.toml").write_text(
+        f'extends = "{EXP_1}"\nphases = [{{ end.trials = 5 }}, {{}}]\nsessions = 2'
+    )
+    result = cli(
+        *("run", "growing.toml", "--out", "logs"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+    )
+    assert "session-003.csv: cannot be written" in the_error(result)
+    assert "The finished sessions are in logs" in result.stdout
+    assert list(chamber.read(tmp_path / "logs").sessions["trials"]) == [5, 5]
+    assert len(list((tmp_path / "logs").iterdir())) == 4
+
+
+@pytest.mark.parametrize("command", [["run"], ["sweep", "--vary", "window=8,16"]])
+def test_a_folder_that_cannot_be_written_is_refused_before_the_work(command, tmp_path, capped):
+    (tmp_path / "file").touch()  # in place of permissions, which root ignores
+    result = capped(*command, EXP_1, "--sessions", 10**6, "--engine", "simpy", "--out", "file/logs")
+    assert "file/logs: cannot be written" in the_error(result)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("raise KeyError('oops')", "line 9: KeyError: 'oops'"),
+        ("out[LEFT] = float('nan')", "line 6: Bird.weights gave [nan, 1.0]"),
+        ("out[64] = 1.0", "line 9: IndexError"),
+        ("out[LEFT], out[RIGHT], out[0], out[1] = 0, 0, 1, 1", "line 6: Bird.weights gave [0, 0]"),
+    ],
+)
+def test_a_plugin_that_fails_late_loses_no_finished_session(fault, message, tmp_path, cli):
+    (tmp_path / "bird.py").write_text(f"""from chamber import LEFT, RIGHT, Agent, state
+class Bird(Agent):
+    outcomes: int = state(0)
+    def learn(self, option, amount, delay):
+        self.outcomes += 1
+    def weights(self, view, out):
+        out[LEFT] = out[RIGHT] = 1.0
+        if self.outcomes > 25:
+            {fault}
+""")
+    result = cli("run", EXP_1, "--agent", "bird.py", "--set", "end.trials=10", "--out", "logs")
+    assert f"bird.py, {message}" in the_error(result)
+    assert list(chamber.read(tmp_path / "logs").sessions["trials"]) == [10, 10]
+
+
+@pytest.mark.parametrize("variable", ["CHAMBER_CORES", "CHAMBER_PATIENCE"])
+def test_a_mistyped_variable_is_named(variable, monkeypatch):
+    monkeypatch.setenv(variable, "two")
+    with pytest.raises(chamber.InputError, match=f"{variable} should be a number"):
+        chamber.simulate(EXP_1, sessions=1)
