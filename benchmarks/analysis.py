@@ -1,54 +1,139 @@
-"""Times the analyses and the report beside reading the same logs, at two sizes.
+"""Times every analysis and plot, and the report, on 10 times as many sessions and as many birds.
 
-Run it as `python benchmarks/analysis.py`.
+    python benchmarks/analysis.py [--all]
+
+It prints the slowest of each kind, and with --all every one.
 """
 
+import io
+import sys
 import tempfile
 import time
-from collections.abc import Callable
-from pathlib import Path
+from functools import partial
+
+import pandas as pd
+from matplotlib.figure import Figure
 
 import chamber
-from chamber import analysis
+from chamber import analysis as a, plots
 from chamber.report import write_report
 
-PROTOCOL, BIRDS, SIZES = "concurrent-vi-vi", 6, (18, 180)
+SIZES = {"usual": (6, 20), "sessions": (6, 200), "birds": (60, 20)}
+SHOWN = 4
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
+def analyses(birds, sessions, folder):
+    """By name: each function with its arguments."""
+    run = partial(chamber.simulate, birds=birds, sessions=sessions, seed=1)
+    vi, peak = run("concurrent-vi-vi"), run("peak-fi-30")
+    study, rats = run("horner-staddon-1987-exp1"), run("richards-1997", record="trials")
+    ratio, memory, reversal = map(run, ["progressive-ratio", "delayed-matching", "reversal-80-20"])
+    events, days = vi.events, vi.sessions
+    pecks, irts = a.pecks_as_choices(events), a.inter_response_times(events)
+    counts = a.choice_counts(pecks)
+    spread = a.proportion_distribution(study.trials, study.sessions)
+    curve = a.peak_curve(peak.events, peak.trials, peak.sessions)
+    points = a.indifference_points(rats.trials, rats.sessions)
+    values = points.assign(delay=points.groupby("subject").cumcount(), value=points["mean"] / 100)
+    pairs = values.assign(standard_amount=100, standard_delay=values["delay"], adjusting_delay=0)
+    arguments = {
+        a.accuracy_by_delay: (memory.trials, memory.sessions),
+        a.aligned_rates: (events, days),
+        a.area_under_curve: (values,),
+        a.breakpoints: (ratio.events, ratio.sessions),
+        a.choice_counts: (pecks,),
+        a.discount_fits: (values,),
+        a.implied_k: (pairs.assign(adjusting_amount=values["mean"]),),
+        a.implied_w: (a.modes(spread), "horner-staddon-1987-exp1"),
+        a.indifference_points: (rats.trials, rats.sessions),
+        a.inter_response_times: (events,),
+        a.labelled: (irts, days),
+        a.latencies: (study.trials,),
+        a.matching_fit: (a.matching_ratios(counts),),
+        a.matching_ratios: (counts,),
+        a.modes: (spread,),
+        a.moving_proportion: (pecks,),
+        a.peak_curve: (peak.events, peak.trials, peak.sessions),
+        a.peak_times: (curve,),
+        a.pecks_as_choices: (events,),
+        a.post_reinforcement_pauses: (events,),
+        a.proportion_distribution: (pecks, days),
+        a.quarter_lives: (events,),
+        a.quartiles: (irts, days, "irt"),
+        a.rates: (events, days),
+        a.ratio_correction: (points, points["phase"][0], 100),
+        a.run_lengths: (pecks,),
+        a.session_summary: (days, vi.trials, events),
+        a.stability: (rats.trials, rats.sessions),
+        a.stay_switch: (pecks, days),
+        a.trials_to_reversal: (reversal.trials,),
+    }
+    assert {each.__name__ for each in arguments} == set(a.__all__)
+    vi.save(f"{folder}/logs")
+    return {
+        "chamber.read": lambda: chamber.read(f"{folder}/logs").trials,
+        "write_report": lambda: write_report(vi, tempfile.mkdtemp(dir=folder)),
+        **{f"analysis.{f.__name__}": partial(f, *given) for f, given in arguments.items()},
+        **drawings(birds * sessions, days, irts, values, pairs),
+    }
+
+
+def drawings(size, sessions, irts, values, pairs):
+    """A plot of one session or subject is given one whose length goes with `size`."""
+
+    def one(name, end):
+        return chamber.simulate(chamber.protocol(name, {"end": end}), sessions=1, seed=1)
+
+    vi = one("concurrent-vi-vi", {"time": 30 * size, "rewards": False})
+    peak = one("peak-fi-30", {"trials": size})
+    memory = one("delayed-matching", {"trials": size})
+    rats = chamber.simulate("richards-1997", sessions=size // 6, seed=1, record="trials")
+    pecks, pooled = a.pecks_as_choices(vi.events), {"subject": "all"}
+    ratios = pd.DataFrame({"log_reward_ratio": values["value"], "log_response_ratio": 0.1})
+    arguments = {
+        plots.accuracy_by_delay: a.accuracy_by_delay(memory.trials, memory.sessions),
+        plots.across_sessions: sessions,
+        plots.aligned_rates: a.aligned_rates(vi.events, vi.sessions),
+        plots.cumulative_record: vi.events,
+        plots.discount_curve: values.assign(**pooled),
+        plots.indifference_function: pairs.assign(**pooled),
+        plots.irt_histogram: irts,
+        plots.matching: ratios,
+        plots.moving_proportion: pecks,
+        plots.peak_curve: a.peak_curve(peak.events, peak.trials, peak.sessions),
+        plots.proportion_distribution: a.proportion_distribution(pecks, vi.sessions),
+        plots.timeline: vi.events,
+        plots.titration_track: rats.trials,
+        plots.trajectory: pecks,
+    }
+    assert {each.__name__ for each in arguments} == set(plots.__all__)
+    return {f"plots.{f.__name__}": partial(drawn, f, table) for f, table in arguments.items()}
+
+
+def drawn(plot, table):
+    plot(table, Figure().subplots()).figure.savefig(io.BytesIO(), format="png")
+
+
+def cpu_seconds(work):
     started = time.process_time()
     work()
     return time.process_time() - started
 
 
-def read(folder: Path) -> chamber.Run:
-    run = chamber.read(folder)
-    _ = run.events, run.trials, run.sessions
-    return run
-
-
-def measure(folder: Path, count: int) -> dict[str, float]:
-    chamber.simulate(PROTOCOL, birds=BIRDS, sessions=count, seed=1).save(folder / "logs")
-    run = read(folder / "logs")
-    events, sessions = run.events, run.sessions
-    pecks = analysis.pecks_as_choices(events)
-    print(f"{BIRDS} birds x {count} sessions: {len(events):,} events")
-    jobs = {
-        "chamber.read": lambda: read(folder / "logs"),
-        "rates": lambda: analysis.rates(events, sessions),
-        "inter_response_times": lambda: analysis.inter_response_times(events),
-        "aligned_rates": lambda: analysis.aligned_rates(events, sessions),
-        "pecks_as_choices": lambda: analysis.pecks_as_choices(events),
-        "proportion_distribution": lambda: analysis.proportion_distribution(pecks, sessions),
-        "write_report": lambda: write_report(run, tempfile.mkdtemp(dir=folder)),
-    }
-    return {name: min(cpu_seconds(job) for _ in range(2)) for name, job in jobs.items()}
+def measured(birds, sessions):
+    """The first size is run three times, as it also pays for the imports."""
+    turns = 3 if (birds, sessions) == SIZES["usual"] else 1
+    with tempfile.TemporaryDirectory() as folder:
+        jobs = analyses(birds, sessions, folder)
+        return {name: min(cpu_seconds(job) for _ in range(turns)) for name, job in jobs.items()}
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        small, large = (measure(Path(scratch, str(count)), count) for count in SIZES)
-    print(f"\n{'':24}{'small (s)':>10}{'large (s)':>10}{'growth':>8}{'vs read':>9}")
-    for name, seconds in large.items():
-        growth, share = seconds / small[name], seconds / large["chamber.read"]
-        print(f"{name:24}{small[name]:10.2f}{seconds:10.2f}{growth:8.1f}{share:9.2f}")
+    table = pd.DataFrame({name: measured(*size) for name, size in SIZES.items()})
+    table["growth"] = table[["sessions", "birds"]].max(axis=1) / table["usual"]
+    table["against reading"] = table["sessions"] / table["sessions"]["chamber.read"]
+    kinds = table.sort_values("sessions", ascending=False).groupby(lambda name: name.split(".")[0])
+    shown = table if "--all" in sys.argv else kinds.head(SHOWN)
+    print("CPU seconds for 6 birds x 20 sessions, and for 10 times the sessions or the birds")
+    print(shown.to_string(float_format="{:.3f}".format))
+    print(f"Greatest growth of all: {table['growth'].max():.1f}, {table['growth'].idxmax()}")

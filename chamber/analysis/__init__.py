@@ -1,22 +1,27 @@
 """Plain functions from a run's DataFrames to a DataFrame, alike for simulated and real birds."""
 
-from chamber.analysis.choices import choice_counts, pecks_as_choices, run_lengths, stay_switch
-from chamber.analysis.discounting import area_under_curve, discount_fits, implied_k
+from chamber.analysis.choice.matching import matching_fit, matching_ratios
+from chamber.analysis.choice.pecks import pecks_as_choices
+from chamber.analysis.choice.preference import (
+    implied_w,
+    modes,
+    moving_proportion,
+    proportion_distribution,
+)
+from chamber.analysis.choice.sequences import choice_counts, run_lengths, stay_switch
 from chamber.analysis.frames import labelled
-from chamber.analysis.interval_timing import peak_curve, peak_times, quarter_lives
-from chamber.analysis.matching import matching_fit, matching_ratios
-from chamber.analysis.preference import implied_w, modes, moving_proportion, proportion_distribution
-from chamber.analysis.responding import aligned_rates, rates
-from chamber.analysis.sessions import session_summary
-from chamber.analysis.steady_state import stability
-from chamber.analysis.tasks import accuracy_by_delay, breakpoints, trials_to_reversal
-from chamber.analysis.timing import (
+from chamber.analysis.responding.intervals import (
     inter_response_times,
     latencies,
     post_reinforcement_pauses,
-    quartiles,
 )
-from chamber.analysis.titration import indifference_points, ratio_correction
+from chamber.analysis.responding.rates import aligned_rates, rates
+from chamber.analysis.responding.timing import peak_curve, peak_times, quarter_lives
+from chamber.analysis.summaries import quartiles, session_summary
+from chamber.analysis.tasks import accuracy_by_delay, breakpoints, trials_to_reversal
+from chamber.analysis.titration.discounting import area_under_curve, discount_fits, implied_k
+from chamber.analysis.titration.indifference import indifference_points, ratio_correction
+from chamber.analysis.titration.stability import stability
 
 __all__ = [
     "accuracy_by_delay",

@@ -1,6 +1,7 @@
 """What every analysis does with its DataFrames: check, group and label them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,15 @@ By = str | Sequence[str]
 """The columns that set groups apart. `[]` pools all rows."""
 Keys = tuple[str, str]
 """Two options. Proportions and ratios are those of the second."""
+Mask = NDArray[np.bool_]
+Rows = NDArray[np.intp]
 
 SESSION = ["subject", "session"]
 CONDITION = ("subject", "phase")
 SIDES: Keys = ("left", "right")
+MOST_BINS = 10_000
+PIECE = 400_000
+"""Rows that are worked on at a time. More would be slower, and take more memory."""
 
 
 def listed(names: By) -> list[str]:
@@ -32,17 +38,59 @@ def require(table: pd.DataFrame, *columns: str) -> None:
             raise InputError(f"the table has no column '{name}'; {near_miss(name, known)}")
 
 
-def groups(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, NDArray[np.intp]]:
+def groups(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, Rows]:
     """One row of labels for each group, as they first appear, and each row's group number."""
+    labels, numbers, lengths = _grouped_stretches(table, by)
+    return labels, np.repeat(numbers, lengths)
+
+
+def split(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, Sequence[slice | Rows]]:
+    """The labels of `groups`, and each one's rows: as slices if it can, which copy nothing."""
+    labels, numbers, lengths = _grouped_stretches(table, by)
+    if len(labels) == len(lengths):
+        return labels, [slice(*ends) for ends in pairwise([0, *np.cumsum(lengths).tolist()])]
+    return labels, rows_of(np.repeat(numbers, lengths), len(labels))
+
+
+def in_sessions(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, Rows]:
+    """The table with each session's rows together, still in order; their labels; their sizes."""
+    labels, numbers, lengths = _grouped_stretches(table, SESSION)
+    if len(labels) == len(lengths):
+        return table, labels, lengths
+    numbers = np.repeat(numbers, lengths)
+    return table.iloc[np.argsort(numbers, kind="stable")], labels, np.bincount(numbers)
+
+
+def by_session(table: pd.DataFrame) -> tuple[pd.DataFrame, Rows]:
+    """The table `in_sessions`, and the number of each row's session."""
+    table, _, sizes = in_sessions(table)
+    return table, np.repeat(np.arange(len(sizes)), sizes)
+
+
+def pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Whole sessions, about `PIECE` rows at a time. An empty table is one piece."""
+    table, _, sizes = in_sessions(table)
+    starts = np.cumsum(sizes) - sizes
+    cuts = starts[1:][np.diff(starts // PIECE) > 0].tolist()
+    for start, stop in pairwise([0, *cuts, len(table)]):
+        yield table.iloc[start:stop]
+
+
+def _grouped_stretches(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, Rows, Rows]:
+    """The groups' labels, and each stretch's group number and length."""
     if not listed(by):
         require(table)
-        return pd.DataFrame(index=range(1)), np.zeros(len(table), np.intp)
+        return pd.DataFrame(index=range(1)), np.zeros(1, np.intp), np.array([len(table)])
     heads, lengths = _stretches(table, listed(by))
-    numbers = heads.groupby(listed(by), sort=False, dropna=False).ngroup().to_numpy(np.intp)
-    return heads.drop_duplicates().reset_index(drop=True), np.asarray(np.repeat(numbers, lengths))
+    numbers = np.zeros(len(heads), np.intp)
+    for _, column in heads.items():
+        codes, found = pd.factorize(column, use_na_sentinel=False)
+        numbers = pd.factorize(numbers * len(found) + codes)[0]
+    firsts = np.unique(numbers, return_index=True)[1]
+    return heads.iloc[firsts].reset_index(drop=True), numbers, lengths
 
 
-def _stretches(table: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, NDArray[np.intp]]:
+def _stretches(table: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, Rows]:
     """The first row of each stretch of like rows, and its length. Millions become thousands."""
     require(table, *by)
     changed = np.zeros(len(table), bool)
@@ -55,14 +103,14 @@ def _stretches(table: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, NDArra
 
 
 def _codes(column: pd.Series) -> NDArray[np.generic]:
-    if column.dtype == "category":
-        return column.cat.codes.to_numpy()
-    return (
-        column.to_numpy() if column.dtype in (np.int32, np.int64, bool) else pd.factorize(column)[0]
-    )
+    if isinstance(column.array, pd.Categorical):
+        return column.array.codes
+    if column.dtype in (np.int32, np.int64, bool):
+        return column.to_numpy()
+    return pd.factorize(column)[0]
 
 
-def rows_of(numbers: NDArray[np.intp], count: int) -> list[NDArray[np.intp]]:
+def rows_of(numbers: Rows, count: int) -> list[Rows]:
     """The rows of each of `count` groups, in order."""
     ends = np.cumsum(np.bincount(numbers, minlength=count))
     return np.split(np.argsort(numbers, kind="stable"), ends)[:count]
@@ -86,54 +134,57 @@ def numbers_in(table: pd.DataFrame, name: str, lowest: float = -np.inf) -> Float
     return values
 
 
-def repeated(labels: pd.DataFrame, times: int | NDArray[np.intp]) -> pd.DataFrame:
+def repeated(labels: pd.DataFrame, times: int | Rows) -> pd.DataFrame:
     return labels.iloc[np.repeat(np.arange(len(labels)), times)].reset_index(drop=True)
 
 
-def by_session(table: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.intp]]:
-    """The table with each session's rows together, still in order, and their group numbers."""
-    numbers = groups(table, SESSION)[1]
-    if np.all(numbers[1:] >= numbers[:-1]):
-        return table, numbers
-    order = np.argsort(numbers, kind="stable")
-    return table.iloc[order], numbers[order]
-
-
-def places(numbers: NDArray[np.intp]) -> NDArray[np.intp]:
+def places(numbers: Rows) -> Rows:
     """Each row's place in its group, from 0. The group `numbers` never fall."""
     sizes = np.bincount(numbers)
     return np.arange(len(numbers)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
-def session_rows(table: pd.DataFrame, sessions: pd.DataFrame) -> NDArray[np.intp]:
+def session_rows(table: pd.DataFrame, sessions: pd.DataFrame) -> Rows:
     """For each row of `table`, its row in `sessions`, or -1."""
+    return np.repeat(*_session_stretches(table, sessions))
+
+
+def labelled(table: pd.DataFrame, sessions: pd.DataFrame, by: By = "phase") -> pd.DataFrame:
+    """The rows of `table` that belong to `sessions`, with those sessions' columns `by`."""
+    rows, lengths = _session_stretches(table, sessions)
+    wanted = [name for name in listed(by) if name not in table]
+    require(sessions, *wanted)
+    if not (known := rows >= 0).all():
+        table, rows, lengths = table[np.repeat(known, lengths)], rows[known], lengths[known]
+    return table.assign(
+        **{name: sessions[name].array.take(rows).repeat(lengths) for name in wanted}
+    )
+
+
+def _session_stretches(table: pd.DataFrame, sessions: pd.DataFrame) -> tuple[Rows, Rows]:
+    """For each stretch of `table`: its row in `sessions` or -1, and its length."""
     require(sessions, *SESSION)
     index = pd.MultiIndex.from_frame(sessions[SESSION])
     if index.has_duplicates:
         subject, session = index[index.duplicated()][0]
         raise InputError(f"subject '{subject}' has more than one session {session}")
     heads, lengths = _stretches(table, SESSION)
-    return np.repeat(index.get_indexer(pd.MultiIndex.from_frame(heads)), lengths)
-
-
-def labelled(table: pd.DataFrame, sessions: pd.DataFrame, by: By = "phase") -> pd.DataFrame:
-    """The rows of `table` that belong to `sessions`, with those sessions' columns `by`."""
-    wanted = [name for name in listed(by) if name not in table]
-    require(sessions, *wanted)
-    rows = session_rows(table, sessions)
-    if (rows < 0).any():
-        table, rows = table[rows >= 0], rows[rows >= 0]
-    return table.assign(**{name: sessions[name].array.take(rows) for name in wanted})
+    return index.get_indexer(pd.MultiIndex.from_frame(heads)), lengths
 
 
 def free_choices(trials: pd.DataFrame, keys: Keys) -> pd.DataFrame:
     """Trials on which the subject picked one of the two `keys`, and was not forced to."""
+    check_keys(trials, keys)
+    return trials[np.logical_or(*freely_chose(trials, keys))]
+
+
+def freely_chose(trials: pd.DataFrame, keys: Keys) -> tuple[Mask, Mask]:
     free = is_free(trials)
-    check_keys(trials["choice"], keys)
-    return trials[free & trials["choice"].isin(keys).to_numpy()]
+    first, second = ((trials["choice"] == key).to_numpy(bool, na_value=False) for key in keys)
+    return free & first, free & second
 
 
-def is_free(trials: pd.DataFrame) -> NDArray[np.bool_]:
+def is_free(trials: pd.DataFrame) -> Mask:
     require(trials, *SESSION, "choice")
     chose = trials["choice"].notna().to_numpy()
     return chose & ~trials["forced"].to_numpy(bool) if "forced" in trials else chose
@@ -145,9 +196,11 @@ def rewarded(trials: pd.DataFrame) -> Floats:
     return trials["rewarded"].to_numpy(float, na_value=np.nan)
 
 
-def check_keys(column: pd.Series, keys: Sequence[str]) -> None:
+def check_keys(trials: pd.DataFrame, keys: Sequence[str]) -> None:
     """A misspelt key would otherwise pass for one that was never pecked."""
-    used = [str(key) for key in column.dropna().unique()]
+    require(trials, "choice")
+    column = trials["choice"]
+    used = [str(key) for key in column.unique() if pd.notna(key)]
     known = list(column.cat.categories) if column.dtype == "category" else used
     for key in keys:
         if key not in known and set(used) - set(keys):

@@ -1,54 +1,56 @@
 """Events as arrays, for questions about what came before and after."""
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from chamber.analysis import frames
+from chamber.analysis.frames import Mask, Rows
 from chamber.errors import InputError, near_miss
 from chamber.events.tape import Floats
 from chamber.events.words import EVENTS
 from chamber.logs.columns import EVENT_COLUMNS, EventColumns
 from chamber.logs.replay import late_pecks, moved
 
-Mask = NDArray[np.bool_]
-Rows = NDArray[np.intp]
-
 DIGITS = 6
 """Differences of times are rounded to the microsecond, so that 0.3 - 0.1 is 0.2."""
 
 
 class Stream:
-    """The events of some `kinds`, each cause before its effects. `session` is a row of `labels`."""
+    """The events of some `kinds`, each cause before its effects. `session` is a row of `labels`.
+
+    What a rig logs before a session's start or after its end is left out, as it is from trials.
+    """
 
     def __init__(self, events: pd.DataFrame, *kinds: str) -> None:
         frames.require(events, *frames.SESSION, *EVENT_COLUMNS)
         for kind in set(kinds) - set(EVENTS):
             raise InputError(f"there is no event '{kind}'; {near_miss(kind, EVENTS)}")
-        events, session = frames.by_session(events)
-        self.labels = frames.groups(events.iloc[_firsts(session)], frames.SESSION)[0]
-        event = events["event"].astype("category").cat.set_categories(EVENTS).cat.codes.to_numpy()
-        keys = events["key"].astype("category").cat
+        events, self.labels, sizes = frames.in_sessions(events)
+        session = np.repeat(np.arange(len(sizes)), sizes)
+        event = events["event"].astype("category").cat.set_categories(EVENTS).array.codes
+        keys = pd.Categorical(events["key"])
         time, value = (events[name].to_numpy(float) for name in ("time", "value"))
         if np.any((time[1:] < time[:-1]) & (session[1:] == session[:-1])):
             raise InputError("a session's events are out of order, or two sessions share a number")
 
-        key, none = keys.codes.to_numpy(), np.empty(0, int)
-        wanted = _among(event, kinds)
-        rows = np.flatnonzero(wanted)
-        columns = EventColumns(time, none, event, key, none, value, [], [])
-        late, causes = late_pecks(columns, np.append(_firsts(session)[1:], len(session)))
+        ends, last_times = _among(event, ("session_end",)), np.full(len(sizes), np.inf)
+        np.minimum.at(last_times, session[ends], time[ends])
+        wanted = _among(event, kinds) & ~((time < 0) | (time > np.repeat(last_times, sizes)))
+        rows, none = np.flatnonzero(wanted), np.empty(0, int)
+        columns = EventColumns(time, none, event, keys.codes, none, value, [], [])
+        late, causes = late_pecks(columns, np.cumsum(sizes))
         if len(late):
             order = moved(len(time), late, causes)
             rows = order[wanted[order]]
 
         self._events, self._sources, self._event = events, rows, event[rows]
-        self.session, self.key = session[rows], key[rows]
-        self.keys = pd.CategoricalDtype(keys.categories)
+        self.session, self.key, self.keys = session[rows], keys.codes[rows], keys.dtype
         self.time: Floats = time[rows]
-        value = value[rows]
-        self.nonzero: Mask = value != 0
-        self.unknown: Mask = np.isnan(value)
+        self.nonzero: Mask = (value != 0)[rows]
+        self.unknown: Mask = np.isnan(value)[rows]
 
     def of(self, *kinds: str) -> Mask:
         return _among(self._event, kinds)
@@ -67,16 +69,26 @@ class Stream:
         """For each row, whether its session has one in `mask`."""
         return (np.bincount(self.session[mask], minlength=len(self.labels)) > 0)[self.session]
 
-    def latest(self, mask: Mask) -> Rows:
-        """For each row, the last one in `mask` up to and including it, in its session; or -1."""
-        found = np.maximum.accumulate(np.where(mask, np.arange(len(mask)), -1))
-        return np.where(self.session[found] == self.session, found, -1)
+    def latest(self, mask: Mask, rows: Rows) -> Rows:
+        """For each of `rows`, the last one in `mask` up to and including it; or -1."""
+        candidates = np.append(-1, np.flatnonzero(mask))
+        return self._within_session(
+            candidates[np.searchsorted(candidates, rows, "right") - 1], rows
+        )
 
     def following(self, mask: Mask, rows: Rows) -> Rows:
-        """For each of `rows`, the first later one in `mask`, in its session; or -1."""
+        """For each of `rows`, the first later one in `mask`; or -1."""
         candidates = np.append(np.flatnonzero(mask), -1)
-        found = candidates[np.searchsorted(candidates[:-1], rows, side="right")]
-        return np.where(self.session[found] == self.session[rows], found, -1)
+        found = candidates[np.searchsorted(candidates[:-1], rows, "right")]
+        return self._within_session(found, rows)
+
+    def between(self, ons: Mask, offs: Mask) -> Mask:
+        """The rows from each of `ons` up to one of `offs` alone, or to the session's end."""
+        switches = ons | offs
+        switches[:1] = True
+        switches[1:] |= self.session[1:] != self.session[:-1]
+        rows = np.flatnonzero(switches)
+        return np.repeat(ons[rows], np.diff(rows, append=len(ons)))
 
     def at(self, rows: Rows, *more: str) -> pd.DataFrame:
         """Where and when these rows are: how a table of them begins."""
@@ -92,9 +104,26 @@ class Stream:
     def feeding(self) -> Mask:
         """The rows from a reward up to its logged end."""
         began, ended = self.food()
-        steps = np.zeros(len(self.time), np.int8)
-        steps[began[ended >= 0]], steps[ended[ended >= 0]] = 1, -1
-        return np.cumsum(steps, dtype=np.int8).astype(bool)
+        ons = np.zeros(len(self.time), bool)
+        ons[began[ended >= 0]] = True
+        return self.between(ons, self.of("reward_end"))
+
+    def _within_session(self, found: Rows, rows: Rows) -> Rows:
+        return np.where(self.session[found] == self.session[rows], found, -1)
+
+
+def streams(events: pd.DataFrame, *kinds: str) -> Iterator[Stream]:
+    """Some sessions at a time. They all number the keys alike."""
+    frames.require(events, *frames.SESSION, *EVENT_COLUMNS)
+    for piece in frames.pieces(events.astype({"key": "category"})):
+        yield Stream(piece, *kinds)
+
+
+def tabled(
+    table_of: Callable[[Stream], pd.DataFrame], events: pd.DataFrame, *kinds: str
+) -> pd.DataFrame:
+    """One table from those of all the `streams`."""
+    return pd.concat(map(table_of, streams(events, *kinds)), ignore_index=True)
 
 
 def _among(event: NDArray[np.integer], kinds: tuple[str, ...]) -> Mask:
@@ -102,7 +131,3 @@ def _among(event: NDArray[np.integer], kinds: tuple[str, ...]) -> Mask:
     for kind in kinds:
         wanted |= event == EVENTS.index(kind)
     return wanted
-
-
-def _firsts(session: Rows) -> Rows:
-    return np.searchsorted(session, np.arange(session[-1] + 1 if len(session) else 0))

@@ -65,3 +65,10 @@ def only_one(table: pd.DataFrame, *columns: str) -> None:
                 f"this plot shows one {name}, and the table has {count}; "
                 f'pick one, as in table[table["{name}"] == {table[name].tolist()[0]!r}]'
             )
+
+
+def one_curve(table: pd.DataFrame, *along: str) -> None:
+    """Refuse to join several groups' points into one curve."""
+    frames.require(table, *along)
+    if table.duplicated(along).any() or table.filter(frames.CONDITION).nunique().max() > 1:
+        raise InputError("this plot shows one group; pick one subject and phase")

@@ -19,10 +19,10 @@ def across_sessions(
     """
     frames.require(sessions, *frames.SESSION, column)
     ax = canvas(ax, "Session", label or column)
-    subjects, numbers = frames.groups(sessions, "subject")
+    subjects, groups = frames.split(sessions, "subject")
     few, entries = len(subjects) <= len(COLOURS), []
     dots = "o" if sessions["session"].nunique() <= 40 else ""
-    for index, rows in enumerate(frames.rows_of(numbers, len(subjects))[:MOST_LINES]):
+    for index, rows in enumerate(groups[:MOST_LINES]):
         own = sessions.iloc[rows].sort_values("session")
         x, y = own["session"].to_numpy(float), own[column].to_numpy(float)
         if "phase" in own:

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from chamber.analysis import frames
-from chamber.analysis.discounting import MODELS, discount_fits
-from chamber.analysis.matching import RATIOS, matching_fit
+from chamber.analysis.choice.matching import RATIOS, matching_fit
+from chamber.analysis.titration.discounting import MODELS, discount_fits
 from chamber.plots.axes import BLUE, GREY, INK, ORANGE, canvas, legend, only_one
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from chamber.analysis import frames, preference
+from chamber.analysis import frames
+from chamber.analysis.choice import preference
 from chamber.analysis.frames import SIDES, Keys
-from chamber.errors import InputError
-from chamber.plots.axes import BLUE, GREY, INK, ORANGE, PALE, canvas, legend, only_one
+from chamber.plots.axes import BLUE, GREY, INK, ORANGE, PALE, canvas, legend, one_curve, only_one
 
 _BELOW, _ABOVE = [(0, 0), (1, -1)], [(0, 0), (-1, 1)]
 
@@ -56,8 +56,7 @@ def proportion_distribution(
     Each curve is `[s, probability]` points, as in a protocol. A broken line marks `w`.
     """
     frames.require(distribution, "s", "percent")
-    if distribution["s"].duplicated().any():
-        raise InputError("this plot shows one distribution; pick one subject and phase")
+    one_curve(distribution, "s")
     ax = canvas(ax, "s", "Choices (%)")
     s = distribution["s"].to_numpy()
     if len(s) > 1:

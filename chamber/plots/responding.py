@@ -6,11 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from chamber.analysis import frames
+from chamber.analysis.frames import MOST_BINS
 from chamber.analysis.stream import DIGITS
 from chamber.errors import InputError
-from chamber.plots.axes import GREY, INK, ORANGE, PALE, canvas, colours, legend
-
-MOST_BINS = 10_000
+from chamber.plots.axes import GREY, INK, ORANGE, PALE, canvas, colours, legend, one_curve
 
 
 def irt_histogram(
@@ -56,8 +55,7 @@ def _width(times: np.ndarray, longest: float) -> float:
 def aligned_rates(rates: pd.DataFrame, ax: Axes | None = None, event: str = "the event") -> Axes:
     """One group's `analysis.aligned_rates`, with a line for each key."""
     frames.require(rates, "key", "start", "end", "pecks_per_min")
-    if rates.duplicated(["key", "start"]).any():
-        raise InputError("this plot shows one group's rates; pick one subject and phase")
+    one_curve(rates, "key", "start")
     ax = canvas(ax, f"Seconds from {event}", "Pecks per minute")
     ax.axvline(0, color=INK, linewidth=0.6, linestyle=":")
     entries, palette = [], colours(rates["key"].dropna().unique())

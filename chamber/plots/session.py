@@ -26,9 +26,10 @@ def cumulative_record(
     end = events["time"].to_numpy().max(initial=0) / 60
     keys = np.unique(stream.key[pecks])
     # A reward that no pecked key earned is marked on the pen that last moved.
-    pen = np.where(np.isin(stream.key, keys), stream.key, -1)
-    latest = stream.latest(pecks)
-    pen = np.where(pen >= 0, pen, np.where(latest >= 0, stream.key[latest], [*keys, -1][0]))
+    rewards = np.flatnonzero(stream.of("reward"))
+    latest = stream.latest(pecks, rewards)
+    last_moved = np.where(latest >= 0, stream.key[latest], [*keys, -1][0])
+    pen = np.where(np.isin(stream.key[rewards], keys), stream.key[rewards], last_moved)
 
     ax = canvas(ax, "Minutes", "Pecks")
     names, entries = stream.named(keys), []
@@ -40,7 +41,7 @@ def cumulative_record(
         x, y = np.insert(x, top + 1, x[top]), np.insert(y, top + 1, 0)
         x, y = np.r_[0, x, end], np.r_[0, y, y[-1] if len(y) else 0]
         entries.append((ax.plot(x, y, drawstyle="steps-post", color=colour, lw=0.9)[0], name))
-        fed = stream.of("reward") & (pen == key)
+        fed = rewards[pen == key]
         ax.plot(minutes[fed], total[fed] % reset, ls="", marker=_PIP, ms=9, mew=0.8, color=INK)
     highest = min(reset, max(ax.get_ylim()[1], 10))
     ax.set(xlim=(0, 1.01 * end or 1), ylim=(-0.04 * highest, 1.02 * highest))
@@ -57,11 +58,8 @@ def timeline(
         raise InputError(f"the window should have start < end, not {start} to {end}")
     stream = Stream(events, "peck", "light_on", "light_off", "reward", "reward_end", "trial_start")
     time, inside = stream.time, (stream.time >= start) & (stream.time <= end)
-    switched, pecks, effective = (
-        stream.of("light_on", "light_off"),
-        stream.of("peck"),
-        stream.pecks(),
-    )
+    switched = stream.of("light_on", "light_off")
+    pecks, effective = stream.of("peck"), stream.pecks()
     ports = [port for port in np.unique(stream.key[switched | pecks]) if port >= 0]
     names = [stream.keys.categories[port] for port in ports]
 

@@ -5,14 +5,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from chamber.analysis import frames
-from chamber.analysis.interval_timing import peak_times
-from chamber.errors import InputError
-from chamber.plots.axes import BLUE, GREY, INK, PALE, canvas, legend
+from chamber.analysis.responding.timing import peak_times
+from chamber.plots.axes import BLUE, GREY, INK, PALE, canvas, legend, one_curve
 
 
 def peak_curve(curve: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """One group's `analysis.peak_curve`. A broken line marks its peak time."""
-    _one_group(curve, "start")
+    one_curve(curve, "start")
     peaks = peak_times(curve)["peak_time"].dropna()
     ax = canvas(ax, "Seconds into the probe", "Pecks per minute")
     if len(curve):
@@ -28,16 +27,10 @@ def accuracy_by_delay(
     table: pd.DataFrame, ax: Axes | None = None, label: str = "Share correct"
 ) -> Axes:
     """One group's `analysis.accuracy_by_delay`."""
-    _one_group(table, "delay")
+    one_curve(table, "delay")
     frames.require(table, "accuracy")
     ax = canvas(ax, "Delay (s)", label)
     ax.axhline(0.5, color=PALE, linewidth=0.8)
     ax.plot(table["delay"], table["accuracy"], color=BLUE, marker="o", ms=4, lw=1.1)
     ax.set_ylim(-0.03, 1.03)
     return ax
-
-
-def _one_group(table: pd.DataFrame, column: str) -> None:
-    frames.require(table, column)
-    if table[column].duplicated().any() or table.filter(["subject", "phase"]).nunique().max() > 1:
-        raise InputError("this plot shows one curve; pick one subject and phase")

@@ -1,21 +1,21 @@
 """What the sections of a report ask about a run, worked out once."""
 
-import json
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from chamber import analysis
 from chamber.analysis import frames
-from chamber.analysis.choices import one_choice_a_trial
+from chamber.analysis.choice.pecks import one_choice_a_trial
 from chamber.analysis.frames import SIDES, Keys
+from chamber.analysis.logged_protocol import logged_protocol
 from chamber.logs.run import Run
-from chamber.procedures.load import built_in_procedures
+from chamber.logs.write import Header
 from chamber.procedures.procedure import Procedure
-from chamber.protocols.protocol import Phase, Protocol, protocol
+from chamber.protocols.protocol import Phase, Protocol
 
 P = TypeVar("P", bound=Procedure)
 
@@ -28,8 +28,12 @@ class Logs:
         self.events = run.events if run.record == "events" else None
         self.trials = run.trials if run.record != "sessions" and len(run.trials) else None
         self.synthetic = pd.Series([bool(header.get("synthetic")) for header in run.headers])
-        self._built_in = built_in_procedures()
-        self._loaded: dict[str, Protocol] = {}
+        # A real rig's files name no phase, so that only the program's name shows a new condition.
+        programs = pd.Series([header.get("medpc", {}).get("MSN") for header in run.headers])
+        programs, phases = programs.where(run.sessions["phase"].isna()), run.sessions["phase"]
+        self.phases_are_programs = programs.groupby(run.sessions["subject"]).nunique().max() > 1
+        if self.phases_are_programs:
+            self.sessions = run.sessions.assign(phase=phases.astype(object).fillna(programs))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -82,19 +86,7 @@ class Logs:
         return (names[0], names[1]) if len(names) == 2 else None
 
     def protocol_of(self, subject: str, phase: object) -> Protocol | None:
-        """The one protocol that these sessions ran, if its procedure is built in.
-
-        A user's own is never loaded, since reading a log should not run a file that it names.
-        """
-        tables = self._protocols.get((subject, phase), [None])
-        table = tables[0]
-        if not table or any(other != table for other in tables):
-            return None
-        if table.get("procedure") not in self._built_in:
-            return None
-        if (text := json.dumps(table)) not in self._loaded:
-            self._loaded[text] = protocol(table)
-        return self._loaded[text]
+        return self._protocols.get((subject, phase))
 
     def phase_of(self, subject: str, phase: object) -> Phase | None:
         found = self.protocol_of(subject, phase)
@@ -106,9 +98,8 @@ class Logs:
         return found.settings if found and isinstance(found.settings, kind) else None
 
     @cached_property
-    def _protocols(self) -> dict[tuple[str, object], list[Any]]:
-        found: dict[tuple[str, object], list[Any]] = {}
+    def _protocols(self) -> dict[tuple[str, object], Protocol | None]:
+        headers: dict[tuple[str, object], list[Header]] = {}
         for header in self.run.headers:
-            condition = header["subject"], header.get("phase")
-            found.setdefault(condition, []).append(header.get("protocol"))
-        return found
+            headers.setdefault((header["subject"], header.get("phase")), []).append(header)
+        return {condition: logged_protocol(own) for condition, own in headers.items()}

@@ -80,7 +80,7 @@ class Page:
             lstrip_blocks=True,
         )
         figures = sum(isinstance(block, Figure) for block in _within(self.sections))
-        with progress("Drawing", figures) as advance:
+        with progress("Drawing", figures) as advance, pictures.page_style():
 
             def picture(figure: Figure) -> str:
                 advance(1)
@@ -93,8 +93,9 @@ class Page:
     def save(self, file: Path, mark: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame) -> None:
         """Write the page, and beside it each table that names a file, as `mark` returns it."""
         tables = [t for t in _within(self.sections) if isinstance(t, Table) and t.file]
+        html = self.html().encode()  # first, so that a kill while it draws leaves nothing behind
         with new_files(*(file.with_name(table.file) for table in tables), file) as parts:
-            parts[-1].write_bytes(self.html().encode())
+            parts[-1].write_bytes(html)
             for part, table in zip(parts, tables, strict=False):
                 write_csv(mark(table.frame).infer_objects(), part)
 

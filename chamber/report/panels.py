@@ -20,7 +20,7 @@ def panels(
     thirds: float = 1,
 ) -> Iterator[Block]:
     """A figure for each group in a table. If they are too many, subjects come before phases."""
-    labels, numbers = frames.groups(table, by)
+    labels, rows = frames.split(table, by)
     turns = labels.groupby("subject").cumcount().sort_values(kind="stable")
     if "phase" in labels and labels["phase"].nunique() < 2:
         labels = labels.drop(columns="phase")
@@ -30,7 +30,7 @@ def panels(
             str(value) if name in CONDITION else f"{str(name).replace('_', ' ')} {value}"
             for name, value in labels.iloc[group].dropna().items()
         ]
-        own = table[numbers == group]
+        own = table.iloc[rows[group]]
         yield Figure(" \N{MIDDLE DOT} ".join(words), partial(draw, own), thirds)
     if len(labels) > MOST_PANELS:
         yield Note(

@@ -2,7 +2,8 @@
 
 import warnings
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from io import BytesIO
 
 from matplotlib import style
@@ -18,6 +19,7 @@ _STYLE = {
     "axes.labelcolor": INK,
     **dict.fromkeys(["xtick.color", "ytick.color"], GREY),
     **dict.fromkeys(["xtick.labelcolor", "ytick.labelcolor", "text.color"], INK),
+    "axes.titley": 1.0,  # or else every tick is measured, to place a title that is not there
     "path.simplify_threshold": 0.3,
     "svg.fonttype": "none",
     "svg.hashsalt": "chamber",  # so that the same logs give the same page
@@ -26,19 +28,27 @@ THIRD, HEIGHT = 3.8, 2.8
 """In inches."""
 
 
-def data_url(draw: Callable[[Axes], object], thirds: float) -> str:
-    width, svg = THIRD * thirds, BytesIO()
+@contextmanager
+def page_style() -> Iterator[None]:
+    """For a page's pictures, whatever the user's own settings for matplotlib."""
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         # The browser draws the text, and has letters that matplotlib's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure((width, HEIGHT))
-        ax = figure.subplots()
-        draw(ax)
-        # Margins are reckoned, not measured: a layout engine would draw everything twice.
-        left, right = _margin(ax), _margin(figure.axes[-1]) if len(figure.axes) > 1 else 0.15
-        figure.subplots_adjust(left / width, 0.5 / HEIGHT, 1 - right / width, 1 - 0.3 / HEIGHT)
-        _place_labels(figure, width - left - right, left, right)
-        figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type"]))
+        yield
+
+
+def data_url(draw: Callable[[Axes], object], thirds: float) -> str:
+    width, svg = THIRD * thirds, BytesIO()
+    figure = Figure((width, HEIGHT))
+    ax = figure.subplots()
+    ax.locator_params("x", nbins=4 + 2 * int(thirds))  # ticks are most of what a picture costs
+    ax.locator_params("y", nbins=5)
+    draw(ax)
+    # Margins are reckoned, not measured: a layout engine would draw everything twice.
+    left, right = _margin(ax), _margin(figure.axes[-1]) if len(figure.axes) > 1 else 0.15
+    figure.subplots_adjust(left / width, 0.5 / HEIGHT, 1 - right / width, 1 - 0.3 / HEIGHT)
+    _place_labels(figure, width - left - right, left, right)
+    figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type"]))
     return f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}"
 
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_equal
 
 import chamber
 from chamber import InputError, analysis
+from chamber.analysis import frames
 
 nan = np.nan
 
@@ -67,6 +68,37 @@ def test_a_silent_session_has_a_rate_of_zero():
     summary = analysis.session_summary(sessions, events=events)
     assert summary["pecks_per_min"].tolist() == [10, 0]
     assert summary["pecks_without_effect"].tolist() == [2, 0]
+
+
+def test_what_a_rig_logs_outside_the_session_is_left_out():
+    events, sessions = log("-2 peck left; 1 peck left; 6 session_end; 6 peck left; 8 peck left")
+    assert analysis.rates(events, sessions)["pecks_per_min"].tolist() == [20]
+    assert analysis.inter_response_times(events)["irt"].tolist() == [5]
+    assert len(analysis.pecks_as_choices(events)) == 2
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        analysis.rates,
+        analysis.aligned_rates,
+        lambda e, s: analysis.inter_response_times(e),
+        lambda e, s: analysis.post_reinforcement_pauses(e),
+        lambda e, s: analysis.quarter_lives(e),
+        lambda e, s: analysis.pecks_as_choices(e),
+        lambda e, s: analysis.choice_counts(analysis.pecks_as_choices(e)),
+        lambda e, s: analysis.run_lengths(analysis.pecks_as_choices(e)),
+        lambda e, s: analysis.stay_switch(analysis.pecks_as_choices(e), s),
+        lambda e, s: analysis.moving_proportion(analysis.pecks_as_choices(e), 2),
+        lambda e, s: analysis.proportion_distribution(analysis.pecks_as_choices(e), s, 2),
+    ],
+)
+def test_a_long_log_in_pieces_gives_what_it_would_whole(call, monkeypatch):
+    lit = "0 light_on left; 1 peck left; 2 light_off left; 3 peck left; 9 session_end"
+    tables = log(ONE, "5 session_end", lit, "1 peck top; 2 reward; 4 peck top", ONE)
+    whole = call(*tables)
+    monkeypatch.setattr(frames, "PIECE", 1)
+    pd.testing.assert_frame_equal(call(*tables), whole)
 
 
 def test_irts_span_no_food_trial_or_session():

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
+from scipy.signal import find_peaks
 
 import chamber
 from chamber import InputError, analysis
@@ -96,3 +97,12 @@ def test_bad_input_is_named():
         analysis.moving_proportion(sessions_of("x"))
     with pytest.raises(InputError, match="more than one session 1"):
         analysis.proportion_distribution(trials, pd.concat([sessions_of("x")] * 2))
+
+
+@given(st.lists(st.integers(1, 1000), min_size=2, max_size=20, unique=True))
+def test_modes_and_their_prominences_are_scipys(counts):
+    table = pd.DataFrame({"s": range(len(counts)), "choices": counts, "percent": counts})
+    peaks, about = find_peaks([0, *counts, 0], prominence=0)
+    found = analysis.modes(table, prominence=0)
+    assert found["s"].tolist() == (peaks - 1).tolist()
+    assert found["prominence"].tolist() == pytest.approx(about["prominences"] / max(counts))

@@ -191,3 +191,18 @@ def test_a_table_of_titration_trials_gives_k_with_no_protocol(tmp_path):
     pooled = Logs(chamber.read(tmp_path / "pooled.csv"))
     (note,) = SECTIONS["Discounting"](pooled)
     assert "a phase of its own" in note.text
+
+
+def test_med_pc_programs_are_not_pooled():
+    run = simulate("reversal-80-20", sessions=2)
+    run.sessions["phase"] = None
+    for header, program in zip(run.headers, ["training", "test"], strict=True):
+        header["medpc"] = {"MSN": program}
+    stays, _ = SECTIONS["Stay and switch"](Logs(run))
+    assert stays.frame["phase"].unique().tolist() == ["training", "test"]
+
+
+def test_a_protocol_that_no_longer_loads_does_not_stop_the_report():
+    run = simulate("horner-staddon-1987-exp1", {"end.trials": 40}, sessions=1, record="trials")
+    run.headers[0]["protocol"] = run.headers[0]["protocol"] | {"unknown": 1}
+    assert list(SECTIONS["Preference"](Logs(run)))

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 
 from chamber import analysis, plots
 from chamber.analysis import frames
+from chamber.analysis.choice.matching import RATIOS
 from chamber.analysis.frames import CONDITION
-from chamber.analysis.matching import RATIOS
 from chamber.procedures.built_in.probabilistic_choice import ProbabilisticChoice
 from chamber.report.logs import Logs
 from chamber.report.page import Block, Note, Table
@@ -65,9 +65,9 @@ def curves_of(schedule: ProbabilisticChoice | None) -> dict[str, list[list[float
 
 
 def _with_w(logs: Logs, modes: pd.DataFrame) -> pd.DataFrame:
-    labels, numbers = frames.groups(modes, CONDITION)
+    labels, groups = frames.split(modes, CONDITION)
     parts = []
-    for row, own in zip(labels.to_numpy(), frames.rows_of(numbers, len(labels)), strict=True):
+    for row, own in zip(labels.to_numpy(), groups, strict=True):
         protocol = logs.protocol_of(*row) if schedule_of(logs, *row) else None
         parts.append(analysis.implied_w(modes.iloc[own], protocol) if protocol else modes.iloc[own])
     return pd.concat(parts)

@@ -56,9 +56,9 @@ def _chosen(logs: Logs) -> pd.DataFrame:
 def _split(table: pd.DataFrame | None, sessions: pd.DataFrame) -> list[pd.DataFrame]:
     if table is None:
         return [pd.DataFrame()] * len(sessions)
-    rows = frames.session_rows(table, sessions)
-    table, rows = table[rows >= 0], rows[rows >= 0]
-    return [table.iloc[own] for own in frames.rows_of(rows, len(sessions))]
+    labels, rows = frames.split(table, frames.SESSION)
+    found = frames.session_rows(sessions, labels)
+    return [table.iloc[rows[each]] if each >= 0 else table[:0] for each in found]
 
 
 def _panels(logs: Logs, choices: pd.DataFrame, session: pd.DataFrame) -> Iterator[Figure]:

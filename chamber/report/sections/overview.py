@@ -34,12 +34,8 @@ def totals(logs: Logs) -> Iterator[Block]:
         yield Note(
             'No code is known to be a peck. In a rig file, call one "peck left".', warning=True
         )
-    if count := _with_several_programs(logs):
-        yield Note(
-            f"{count:,} subject(s) ran more than one Med-PC program. Tables and figures that give "
-            "one result for a subject pool them: to keep them apart, analyse their files apart.",
-            warning=True,
-        )
+    if logs.phases_are_programs:
+        yield Note("Subjects ran more than one Med-PC program, so each program is a phase here.")
     if logs.events is None:
         missing = "events" if logs.trials is not None else "events and no trials"
         yield Note(f"These logs have no {missing}, so the analyses that need them are left out.")
@@ -63,12 +59,6 @@ def totals(logs: Logs) -> Iterator[Block]:
     protocols = [header.get("protocol") or {} for header in logs.run.headers]
     if assumed := dict.fromkeys(line for each in protocols for line in each.get("assumed", [])):
         yield Fold("What the protocol assumes, beyond its source", [Note(a) for a in assumed])
-
-
-def _with_several_programs(logs: Logs) -> int:
-    """A real rig's files name no phase, so that only the program's name shows a new condition."""
-    programs = pd.Series([header.get("medpc", {}).get("MSN") for header in logs.run.headers])
-    return int((programs.groupby(logs.sessions["subject"]).nunique() > 1).sum())
 
 
 def course(logs: Logs) -> Iterator[Block]:
@@ -107,9 +97,5 @@ def every_session(logs: Logs) -> Iterator[Block]:
     table = logs.summary.join(origins.dropna(axis=1, how="all"))
     yield Table("Times are in seconds; rates span the whole session", table, "sessions.csv")
     if logs.events is not None:
-        yield Table(
-            "Rates on each key",
-            analysis.rates(logs.events, logs.sessions),
-            "rates.csv",
-            shown=False,
-        )
+        rates = analysis.rates(logs.events, logs.sessions)
+        yield Table("Rates on each key", rates, "rates.csv", shown=False)

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from chamber import analysis, plots
-from chamber.analysis.frames import CONDITION
+from chamber.analysis.frames import CONDITION, SESSION
 from chamber.report.logs import Logs
 from chamber.report.page import Block, Note, Table
 from chamber.report.panels import panels
@@ -31,7 +31,8 @@ def intervals(logs: Logs) -> Iterator[Block]:
 
 
 def _free_operant(logs: Logs, events: pd.DataFrame) -> Iterator[Block]:
-    irts = analysis.labelled(analysis.inter_response_times(events), logs.sessions)
+    irts = analysis.inter_response_times(events)[[*SESSION, "irt"]]
+    irts = analysis.labelled(irts, logs.sessions)
     if len(irts):
         yield Note(
             "An inter-response time (IRT) runs between two pecks with an effect, on any keys. "

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 
 from chamber import analysis, plots
 from chamber.analysis import frames
-from chamber.analysis.discounting import HIGHEST_VALUE
 from chamber.analysis.frames import CONDITION
+from chamber.analysis.titration.discounting import HIGHEST_VALUE
 from chamber.procedures.built_in.titration import Titration
 from chamber.procedures.stability import Until
 from chamber.report.logs import Logs

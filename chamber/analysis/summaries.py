@@ -1,10 +1,12 @@
-"""One row for each session."""
+"""One row for each session, or for each group of times."""
 
 import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
-from chamber.analysis.responding import rates
+from chamber.analysis.frames import CONDITION, By
+from chamber.analysis.responding.rates import rates
+from chamber.events.tape import Floats
 
 
 def session_summary(
@@ -40,9 +42,36 @@ def session_summary(
         table["pecks_per_min"] = frames.ratio(
             60 * total(counts, counts["pecks"]), table["duration"]
         )
-        effects = events.loc[events["event"] == "peck", [*frames.SESSION, "value"]]
-        idle = pd.Series(total(effects, effects["value"] == 0))
-        table["pecks_without_effect"] = idle.mask(total(effects, effects["value"].isna()) > 0)
+        is_peck, value = (events["event"] == "peck").to_numpy(), events["value"].to_numpy()
+        idle, unknown = (
+            total(events.loc[is_peck & each, frames.SESSION])
+            for each in (value == 0, np.isnan(value))
+        )
+        table["pecks_without_effect"] = pd.Series(idle).mask(unknown > 0)
         added = [name for name in table.columns if name.startswith("pecks_")]
         table[added] = table[added].mask(table["pecks"].isna(), axis=0)
     return table
+
+
+def quartiles(
+    table: pd.DataFrame, sessions: pd.DataFrame, column: str, by: By = CONDITION
+) -> pd.DataFrame:
+    """The `count`, `mean` and quartiles of one `column`, such as `irt`, `pause` or `length`."""
+    table = frames.labelled(table, sessions, by)
+    values = frames.numbers_in(table, column)
+    labels, groups = frames.split(table, by)
+    names = ["count", "mean", "lower_quartile", "median", "upper_quartile"]
+    spread = pd.DataFrame([_spread(values[rows]) for rows in groups], columns=names, dtype=float)
+    result = labels.join(spread.astype({"count": np.int64}))
+    # Sessions keep their order. Within them, keys are sorted, whichever was pecked first.
+    outer = [name for name in frames.listed(by) if name in sessions]
+    inner = [name for name in frames.listed(by) if name not in sessions]
+    ranked = result.assign(_rank=frames.groups(labels, outer)[1]).sort_values(["_rank", *inner])
+    return ranked.drop(columns="_rank").reset_index(drop=True)
+
+
+def _spread(values: Floats) -> list[float]:
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return [0, *[np.nan] * 4]
+    return [len(values), values.mean(), *np.quantile(values, [0.25, 0.5, 0.75])]

@@ -1,11 +1,12 @@
-"""Times between events: one row for each, and their quartiles."""
+"""Times between events: one row for each."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
-from chamber.analysis.frames import CONDITION, By
-from chamber.analysis.stream import DIGITS, Stream
+from chamber.analysis.stream import DIGITS, Stream, tabled
 
 
 def inter_response_times(events: pd.DataFrame, every_peck: bool = False) -> pd.DataFrame:
@@ -13,7 +14,10 @@ def inter_response_times(events: pd.DataFrame, every_peck: bool = False) -> pd.D
 
     A gap that holds food or a trial's start is no inter-response time, and has no row.
     """
-    stream = Stream(events, "peck", "reward", "reward_end", "trial_start")
+    return tabled(partial(_irts, every_peck), events, "peck", "reward", "reward_end", "trial_start")
+
+
+def _irts(every_peck: bool, stream: Stream) -> pd.DataFrame:
     pecks = stream.pecks(every_peck)
     rows = np.flatnonzero(pecks | ~stream.of("peck"))
     early, late = rows[:-1], rows[1:]
@@ -30,7 +34,10 @@ def post_reinforcement_pauses(events: pd.DataFrame, every_peck: bool = False) ->
     Where the log has no `reward_end`, it runs from the reward itself, and `includes_food` is true.
     It is NaN if another reward, or the session's end, came before a peck.
     """
-    stream = Stream(events, "peck", "reward", "reward_end")
+    return tabled(partial(_pauses, every_peck), events, "peck", "reward", "reward_end")
+
+
+def _pauses(every_peck: bool, stream: Stream) -> pd.DataFrame:
     rewards, ends = stream.food()
     since, pecks = np.where(ends >= 0, ends, rewards), stream.pecks(every_peck)
     until = stream.following(pecks | stream.of("reward"), since)
@@ -40,29 +47,6 @@ def post_reinforcement_pauses(events: pd.DataFrame, every_peck: bool = False) ->
 
 def latencies(trials: pd.DataFrame) -> pd.DataFrame:
     """Each trial with a choice: its `latency` from when the keys were offered."""
-    frames.require(trials, *frames.SESSION, "trial", "forced", "choice", "latency")
     columns = [*frames.SESSION, "trial", "forced", "choice", "latency"]
+    frames.require(trials, *columns)
     return trials.loc[trials["latency"].notna(), columns].reset_index(drop=True)
-
-
-def quartiles(
-    table: pd.DataFrame, sessions: pd.DataFrame, column: str, by: By = CONDITION
-) -> pd.DataFrame:
-    """The `count`, `mean` and quartiles of one `column`, such as `irt`, `pause` or `length`."""
-    table = frames.labelled(table, sessions, by)
-    values = frames.numbers_in(table, column)
-    labels, numbers = frames.groups(table, by)
-    known = ~np.isnan(values)
-    values, rows = values[known], frames.rows_of(numbers[known], len(labels))
-    found = [
-        [values[own].mean(), *np.quantile(values[own], [0.25, 0.5, 0.75])] if len(own) else []
-        for own in rows
-    ]
-    spread = pd.DataFrame(found, dtype=float).reindex(columns=range(4))
-    spread.columns = pd.Index(["mean", "lower_quartile", "median", "upper_quartile"])
-    result = labels.assign(count=np.array([len(own) for own in rows], np.int64)).join(spread)
-    # Sessions keep their order. Within them, keys are sorted, whichever was pecked first.
-    outer = [name for name in frames.listed(by) if name in sessions]
-    inner = [name for name in frames.listed(by) if name not in sessions]
-    ranked = result.assign(_rank=frames.groups(labels, outer)[1]).sort_values(["_rank", *inner])
-    return ranked.drop(columns="_rank").reset_index(drop=True)

@@ -28,9 +28,9 @@ def stability(
     frames.require(sessions, *frames.SESSION, "phase")
     values, rows = frames.numbers_in(trials, variable), frames.session_rows(trials, sessions)
     values, trials_of = values[rows >= 0], frames.rows_of(rows[rows >= 0], len(sessions))
-    conditions, numbers = frames.groups(sessions, CONDITION)
     stable, days = np.zeros(len(sessions), bool), sessions["session"].to_numpy()
-    for own in frames.rows_of(numbers, len(conditions)):
-        in_order = own[np.argsort(days[own])]
+    every = np.arange(len(sessions))
+    for own in frames.split(sessions, CONDITION)[1]:
+        in_order = every[own][np.argsort(days[own])]
         stable[in_order] = stable_after_each(until, (values[trials_of[row]] for row in in_order))
     return sessions[[*frames.SESSION, "phase"]].assign(stable=stable).reset_index(drop=True)

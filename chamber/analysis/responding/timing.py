@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
-from chamber.analysis.frames import CONDITION, By
-from chamber.analysis.stream import DIGITS, Stream
+from chamber.analysis.frames import CONDITION, MOST_BINS, By
+from chamber.analysis.stream import DIGITS, Stream, tabled
 from chamber.errors import InputError
 from chamber.events.tape import Floats
 
+_STARTS = "session_start", "trial_start", "reward", "reward_end"
 _TRIAL = [*frames.SESSION, "trial"]
 _CURVE = ["start", "end", "probes", "pecks", "pecks_per_min"]
 _FIT = ["peak_time", "spread", "peak_rate", "r_squared"]
@@ -20,11 +21,14 @@ def quarter_lives(events: pd.DataFrame) -> pd.DataFrame:
     The interval runs from the last food's end, or the trial's or session's start if that is later.
     `seconds` is the time of that peck, and `quarter_life` its share: 0.25 for steady pecking.
     """
-    starts = "session_start", "trial_start", "reward", "reward_end"
-    stream = Stream(events, "peck", *starts)
+    return tabled(_quarter_lives, events, "peck", *_STARTS)
+
+
+def _quarter_lives(stream: Stream) -> pd.DataFrame:
     rewards, pecks = np.flatnonzero(stream.of("reward")), stream.pecks()
-    since = stream.latest(stream.of(*starts))[rewards - 1]
-    known = (rewards > 0) & (since >= 0) & (stream.session[since] == stream.session[rewards])
+    rewards = rewards[rewards > 0]
+    since = stream.latest(stream.of(*_STARTS), rewards - 1)
+    known = (since >= 0) & (stream.session[since] == stream.session[rewards])
     rewards, since = rewards[known], since[known]
     so_far = np.cumsum(pecks)
     count = so_far[rewards] - so_far[since]
@@ -53,8 +57,8 @@ def peak_curve(
     """
     frames.require(trials, *_TRIAL, "start", "probe")
     frames.require(events, *_TRIAL, "time", "event", "value")
-    if not (1 <= bins <= 10_000 and (length is None or 0 < length < np.inf)):
-        raise InputError("bins is from 1 to 10,000, and length is in seconds and above 0")
+    if not (1 <= bins <= MOST_BINS and (length is None or 0 < length < np.inf)):
+        raise InputError(f"bins is from 1 to {MOST_BINS:,}, and length is seconds above 0")
     probes = frames.labelled(trials[trials["probe"] == 1], sessions, by)
     labels, numbers = frames.groups(probes, by)
     probes = probes[[*_TRIAL, "start"]].assign(group=numbers)
@@ -89,10 +93,10 @@ def peak_times(curve: pd.DataFrame) -> pd.DataFrame:
     peak: where the centre is outside the curve's bins, or it explains under half of the variance.
     """
     frames.require(curve, *_CURVE)
-    labels, numbers = frames.groups(curve, [name for name in curve.columns if name not in _CURVE])
+    labels, groups = frames.split(curve, [name for name in curve.columns if name not in _CURVE])
     middles = (curve["start"] + curve["end"]).to_numpy(float) / 2
     rates = curve["pecks_per_min"].to_numpy(float)
-    fits = [_gaussian(middles[rows], rates[rows]) for rows in frames.rows_of(numbers, len(labels))]
+    fits = [_gaussian(middles[rows], rates[rows]) for rows in groups]
     return labels.join(pd.DataFrame(fits, columns=_FIT, dtype=float))
 
 

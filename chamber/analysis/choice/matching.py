@@ -55,15 +55,19 @@ def matching_fit(
 
 
 def _line(x: Floats, y: Floats, confidence: float) -> list[float]:
-    from scipy import stats
+    from scipy.special import stdtrit  # far quicker to import than scipy.stats
 
     if len(x) < 2 or np.ptp(x) < 1e-12:
         return [np.nan] * len(_FIT)
-    fit = stats.linregress(x, y)
-    t = stats.t.ppf((1 + confidence) / 2, len(x) - 2)  # NaN for two points
-    sides = np.array([0, -t, t])
+    dx, dy, freedom = x - x.mean(), y - y.mean(), len(x) - 2
+    slope = dx @ dy / (dx @ dx)
+    residual = np.sum((dy - slope * dx) ** 2)
+    reach = np.nan  # two points leave no scatter to judge by
+    if freedom:
+        reach = stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(residual / freedom / (dx @ dx))
+    sides = np.array([0, -reach, reach])
     return [
-        *(fit.slope + sides * fit.stderr),
-        *(fit.intercept + sides * fit.intercept_stderr),
-        fit.rvalue**2 if len(x) > 2 and np.ptp(y) > 1e-12 else np.nan,
+        *(slope + sides),
+        *(y.mean() - slope * x.mean() + sides * np.sqrt(np.mean(x**2))),
+        1 - residual / (dy @ dy) if freedom and np.ptp(y) > 1e-12 else np.nan,
     ]

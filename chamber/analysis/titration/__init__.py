@@ -1,0 +1,1 @@
+"""Adjusting procedures, and the discounting that they measure."""
