@@ -4,7 +4,7 @@ import pytest
 
 import chamber
 from chamber.analysis import pecks_as_choices
-from chamber.analysis.choices import one_choice_a_trial
+from chamber.analysis.choice.pecks import one_choice_a_trial
 from chamber.report.logs import Logs
 from chamber.report.sections import overview
 
