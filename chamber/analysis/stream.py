@@ -1,6 +1,7 @@
 """Events as arrays, for questions about what came before and after."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,13 +57,13 @@ class Stream:
         return _among(self._event, kinds)
 
     def on(self, *keys: str) -> Mask:
-        return np.append(self.keys.categories.isin(keys), False)[self.key]
+        return np.asarray(np.append(self.keys.categories.isin(keys), False)[self.key])
 
     def pecks(self, every_peck: bool = False) -> Mask:
         """All but those known to have had no effect, unless `every_peck` is wanted."""
         return self.of("peck") if every_peck else self.of("peck") & self.nonzero
 
-    def named(self, keys: NDArray[np.integer]) -> pd.Categorical:
+    def named(self, keys: NDArray[np.integer]) -> "pd.Categorical[Any]":
         return pd.Categorical.from_codes(keys, dtype=self.keys)
 
     def in_session(self, mask: Mask) -> Mask:
