@@ -1,5 +1,8 @@
 """Amounts, credit and variables, against values worked out by hand."""
 
+import random
+import warnings
+
 import pytest
 
 import chamber
@@ -193,3 +196,29 @@ def test_a_tones_length_may_be_set_before_start(run):
 def test_a_change_that_would_do_nothing_is_refused(run, setting):
     with pytest.raises(InputError, match=f"{setting} .* rig file"):
         run(ENDS_AT_10, changes={setting: "1 s"})
+
+
+def feeding_program(rng):
+    """Outputs 13 and 14, which are not wired, echo the hopper and the pellet dispenser."""
+
+    def statement(awaited):
+        switch = rng.choice(["", "ON 3, 13", "OFF 3, 13", "OFF 3, 13", "ON 4, 14", "OFF 4, 14"])
+        return f"{awaited}: {switch} ---> {rng.choice(['SX', 'S2', 'S3', 'S4'])}\n"
+
+    times = ['0.1"', '0.4"', '1"', '1.3"']
+    states = [statement(rng.choice(times)) + statement(f"{rng.randint(1, 2)}#R1") for _ in "234"]
+    return "S.S.1, S1, #START: ---> S2\nS2, {}S3, {}S4, {}".format(*states)
+
+
+def test_the_food_in_the_log_is_what_the_outputs_gave(run):
+    rng = random.Random(1)
+    for _ in range(60):
+        program, feeder = feeding_program(rng), rng.choice([(3, "hopper"), (4, "pellet")])
+        rig = 'inputs.1 = "left"\noutputs.{} = "{}"\noperator.stop = 9.995'.format(*feeder)
+        with warnings.catch_warnings(action="ignore"):  # of food that overlaps
+            result = run(program, rig)
+        echo = result.events.query(f"event == 'code' and value == {feeder[0] + 10}").time.tolist()
+        ons, offs = echo[::2], [*echo[1::2], result.sessions.duration[0]]
+        seconds = sum(off - on for on, off in zip(ons, offs, strict=False))
+        given = seconds if feeder[1] == "hopper" else len(ons)
+        assert result.sessions.food[0] == pytest.approx(given), program

@@ -15,6 +15,8 @@ from chamber.medstate.language.tree import Body, Command, Expression, Input, Num
 
 MOST_ELEMENTS = 2_000_000
 """In all arrays together: twice what Med-PC allows."""
+MOST_STATE_SETS = 100
+"""Med-PC numbers them up to 32."""
 
 _ZERO, _ONE = Number(0.0), Number(1.0)
 _LOGIC = ("AND", "OR")
@@ -45,6 +47,10 @@ class Builder(Transformer_NonRecursive[Token, Any]):
 
     def program(self, *parts: tree.StateSet | None) -> tree.Program:
         self.built.state_sets = sets = tuple(filter(None, parts))
+        if len(sets) > MOST_STATE_SETS:
+            raise Mistake(
+                sets[MOST_STATE_SETS].line, f"there are over {MOST_STATE_SETS} state sets"
+            )
         numbers: set[int] = set()
         for each in sets:
             if each.number in numbers:

@@ -90,9 +90,11 @@ def cell(node: Variable, memory: Memory) -> Callable[[], Cell]:
 
 
 def out_of_range(letter: str, index: float, line: int, memory: Memory) -> None:
-    last = len(memory.cells[letter]) - 1
-    text = f"{letter}({index:.10g}) is outside the array, which runs from 0 to {last}"
-    memory.remark("negative-subscript" if index < 0 else "array-overflow", line, text)
+    name = "negative-subscript" if index < 0 else "array-overflow"
+    if (name, line) not in memory.remarks:  # a program that has run away does this on every tick
+        last = len(memory.cells[letter]) - 1
+        text = f"{letter}({index:.10g}) is outside the array, which runs from 0 to {last}"
+        memory.remark(name, line, text)
 
 
 def value(node: Expression, memory: Memory) -> Value:

@@ -98,7 +98,8 @@ class Machine:
     def _retime(self) -> None:
         self.memory.waits_changed = self._planned = False
         for each in self.sets:
-            each.retime()
+            if each.first_due:
+                each.retime()
 
     def _run_clocks(self, last: int) -> None:
         """Run the ticks up to `last`, in which only clocks are due, or until one does more."""

@@ -42,7 +42,7 @@ class StateSet:
 
     def retime(self) -> None:
         """Work out a `#T` again. Whether Med-PC does, or keeps its first value, is not known."""
-        if self.first_due and self.state.timer:
+        if self.state.timer:
             self.due = self._since + waited(self.state.timer.number())
 
     def review_wait(self) -> None:
