@@ -3,7 +3,7 @@
     python benchmarks/medstate.py replay FOLDER     a copy of JLBaroja/JAPE or of
                                                     tischfieldlab/med-associates-utils
     python benchmarks/medstate.py load FOLDER       any folder of programs
-    python benchmarks/medstate.py speed [PROGRAM RIG]
+    python benchmarks/medstate.py [speed [PROGRAM RIG]]
 
 A replay gives the program a session's responses and random outcomes, and compares every variable
 that it saves with the session's file. What the numbers in a file mean is up to each program, so
@@ -184,9 +184,14 @@ S.S.1, S1, #START: ON 1 ---> S2
        S3, #R1: OFF 1; ON 2 ---> S4
        S4, 3": OFF 2; ON 1 ---> S2
 S.S.2, S1, #R1: SET A(I) = BTIME; ADD I ---> SX
-S.S.3, S1, 60': ---> STOPSAVE
+{}
+S.S.9, S1, 60': ---> STOPSAVE
 """
-CLOCK = 'S.S.4, S1, 0.01": ADD T; IF T < 0 [@Never] @Never: ---> STOPSAVE'
+EXTRAS = {
+    "no clock state": "",
+    "a 10 ms clock state": 'S.S.4, S1, 0.01": ADD T; IF T < 0 [@Never] @Never: ---> STOPSAVE',
+    "a Z-pulse on every tick": 'S.S.4, S1, 0.01": Z1 ---> SX\nS.S.5, S1, #Z1: ADD T ---> SX',
+}
 
 
 def an_hour(protocol, agent):
@@ -204,8 +209,8 @@ def speed(*program_and_rig):
         rig = Path(folder, "box.toml")
         rig.write_text('inputs = {1 = "top"}\noutputs = {1 = "top", 2 = "hopper"}')
         protocols = {"variable-interval, built in": chamber.protocol("variable-interval")}
-        for name, text in [("no clock state", ""), ("a 10 ms clock state", CLOCK)]:
-            Path(folder, "vi.MPC").write_text(VARIABLE_INTERVAL + text)
+        for name, text in EXTRAS.items():
+            Path(folder, "vi.MPC").write_text(VARIABLE_INTERVAL.format(text))
             protocols[f"VI with {name}"] = chamber.protocol(Path(folder, "vi.MPC"), rig=rig)
     if program_and_rig:
         program, rig = program_and_rig
@@ -217,4 +222,5 @@ def speed(*program_and_rig):
 
 
 if __name__ == "__main__":
-    {"replay": replay_all, "load": load_all, "speed": speed}[sys.argv[1]](*sys.argv[2:])
+    job, *arguments = sys.argv[1:] or ["speed"]
+    {"replay": replay_all, "load": load_all, "speed": speed}[job](*arguments)

@@ -12,10 +12,16 @@ from chamber.parts.units import Duration
 MAGAZINE = "magazine"
 """An input that the animal makes by collecting its food."""
 FEEDERS = ("hopper", "pellet")
+LONGEST_NAME = 40
 
-_PORT_NAME = re.compile(r"[\w -]{1,40}")
+_PORT_NAME = re.compile(rf"[\w -]{{1,{LONGEST_NAME}}}")
 _FEEDER = re.compile(r"(hopper|pellet)(?: (\d{1,9}\.?\d*|\.\d+))?")
-_TRIAL = re.compile(r"(REWARD)|S\.S\.(\d{1,4}),?S(\d{1,4})|#?Z(\d{1,2})|OUTPUT(\d{1,4})")
+_TRIALS = {
+    "REWARD": "reward",
+    r"S\.S\.(\d{1,4}),?S(\d{1,4})": "S.S.{} S{}",
+    r"#?Z(\d{1,2})": "Z{}",
+    r"OUTPUT(\d{1,4})": "output {}",
+}
 
 
 class Output(NamedTuple):
@@ -53,11 +59,10 @@ def _numbered(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _trial(text: str) -> str:
-    if not (found := _TRIAL.fullmatch("".join(text.upper().split()))):
-        raise ValueError('should be "reward", or like "S.S.2 S3", "Z4" or "output 5"')
-    if found[2]:
-        return f"S.S.{int(found[2])} S{int(found[3])}"
-    return "reward" if found[1] else f"Z{int(found[4])}" if found[4] else f"output {int(found[5])}"
+    for pattern, spelling in _TRIALS.items():
+        if found := re.fullmatch(pattern, "".join(text.upper().split())):
+            return spelling.format(*map(int, found.groups()))
+    raise ValueError('should be "reward", or like "S.S.2 S3", "Z4" or "output 5"')
 
 
 _Ports = Annotated[dict[str, Annotated[str, AfterValidator(_name)]], AfterValidator(_numbered)]
@@ -116,8 +121,9 @@ class Wiring(Settings):
 
     @model_validator(mode="after")
     def _level_inputs_exist(self) -> Self:
-        for number in self.program.level.keys() - self.inputs.keys():
-            raise ValueError(f"program.level has input {number}, which [inputs] does not name")
+        for number in self.program.level:
+            if number not in self.inputs:
+                raise ValueError(f"program.level has input {number}, which [inputs] does not name")
         return self
 
     @property

@@ -185,6 +185,12 @@ def test_the_last_trial_does_not_take_the_next_ones_value(run):
     assert run(program, PORTS + 'program.variables.d = "D"').trials.d.tolist() == [0, 1, 2]
 
 
+def test_a_log_is_readable_though_a_routine_is_given_infinity(run, tmp_path):
+    program = 'S.S.1, S1, 0.1": SET X = X * X + 2; ~SetFreq(MG, BOX, X);~ ---> SX'
+    run(program + ENDS_AT_10).save(tmp_path / "out")
+    assert chamber.read(tmp_path / "out").events.query("event == 'code'").value.isna().all()
+
+
 def test_a_tones_length_may_be_set_before_start(run):
     program = """S.S.1, S1, 0.01": ~SetDur(MG, BOX, 1500);~ ---> S2
                         S2, #START: ~OnFreq(MG, BOX, 4000);~ ---> S3

@@ -45,19 +45,23 @@ def _parser() -> Lark:
     )
 
 
-@lru_cache(maxsize=16)
 def parse(text: str, name: str) -> Program:
     """The program in `text`. Errors begin with `name`. The result is shared: leave it as it is."""
-    program = Program()
     try:
-        if len(text) > LARGEST_PROGRAM:
-            raise Mistake(None, f"is over the limit of {LARGEST_PROGRAM:,} characters")
-        if "\0" in text:
-            raise Mistake(None, "is not plain text; save it as ANSI or UTF-8 text")
-        _read("\n".join(re.split(r"\r\n?|\n", text)), "program", program)
+        return _program(text)
     except Mistake as mistake:
         place = f", line {mistake.line}" if mistake.line else ""
         raise InputError(f"{name}{place}: {mistake.cause}") from None
+
+
+@lru_cache(maxsize=4)
+def _program(text: str) -> Program:
+    if len(text) > LARGEST_PROGRAM:
+        raise Mistake(None, f"is over the limit of {LARGEST_PROGRAM:,} characters")
+    if "\0" in text:
+        raise Mistake(None, "is not plain text; save it as ANSI or UTF-8 text")
+    program = Program()
+    _read(re.sub(r"\r\n?", "\n", text), "program", program)
     return program
 
 

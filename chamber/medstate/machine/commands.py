@@ -5,6 +5,7 @@ from math import log, nan
 from operator import setitem
 from typing import Any
 
+from chamber.events.clock import HUGE
 from chamber.medstate.language.tree import (
     OPEN_RULE,
     Array,
@@ -51,8 +52,7 @@ def actions(command: Command, memory: Memory) -> list[Action]:
         case "Z" | "K":
             return [_pulse(word, value(arguments[0], memory), line, memory)]
         case "CALL":
-            given = value(arguments[0], memory) if arguments else lambda: nan
-            return [lambda: memory.effects.append(Effect(word, command.routine, given()))]
+            return [_call(command.routine, arguments[0] if arguments else Number(nan), memory)]
         case "TIME" | "DATE":
             parts = ("HOURS", "MINUTES", "SECONDS") if word == "TIME" else ("MONTH", "DATE", "YEAR")
             pairs = zip(arguments, parts, strict=True)
@@ -140,6 +140,16 @@ def _pulse(kind: str, number: Value, line: int, memory: Memory) -> Action:
             memory.send((kind, sent), memory.now + 1)
 
     return pulse
+
+
+def _call(routine: str, argument: Expression, memory: Memory) -> Action:
+    given = value(argument, memory)
+
+    def call() -> None:
+        number = given()
+        memory.effects.append(Effect("CALL", routine, number if abs(number) < HUGE else nan))
+
+    return call
 
 
 def _draw(command: Command, letter: str, memory: Memory) -> Value:

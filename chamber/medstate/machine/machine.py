@@ -86,7 +86,9 @@ class Machine:
             ours.catch_up(theirs)
 
     def _plan(self) -> None:
-        self._planned, self._clocks, self._due = True, [], 0 if self._every_tick else FOREVER
+        """Find the clocks, and when the first of the other state sets is due."""
+        self._planned, self._clocks = True, []
+        self._due = 0 if self._every_tick else FOREVER
         for each in self.sets:
             state = each.state
             if not 0 < state.wait <= LONGEST_CLOCK:
@@ -128,7 +130,8 @@ class Machine:
             signals.add(heappop(inbox)[1])
         if self._every_tick:
             self._retime()
-        self._planned &= self._due > memory.now
+        if self._due <= memory.now:
+            self._planned = False
         self._finish_tick(self.sets, signals)
 
     def _finish_tick(self, sets: list[StateSet], signals: Collection[Signal]) -> None:

@@ -35,7 +35,7 @@ class MedPc(Controller, Wiring):
         return self
 
     def __post_init__(self) -> None:
-        vars(self)["variables"] = tuple(self.program.variables)
+        vars(self)["variables"] = tuple(self.program.variables)  # others have it by class
         self.book("", datetime.min, with_files=False)
 
     @property
