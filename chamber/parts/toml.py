@@ -14,18 +14,20 @@ _LONG_DOTTED_KEY = re.compile(rf"""(?:\. *(?:[\w-]+|"[^"\n]*"|'[^'\n]*') *){{{DE
 
 def read_toml(file: Path) -> dict[str, Any]:
     try:
-        with file.open("rb") as stream:
-            content = stream.read(LARGEST_FILE + 1)
+        with file.open(encoding="utf-8-sig") as stream:
+            text = stream.read(LARGEST_FILE + 1)
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
-    if len(content) > LARGEST_FILE:
-        raise InputError(f"{file}: is over the limit of {LARGEST_FILE:,} bytes")
-    try:
-        return parse_toml(content.decode("utf-8-sig"))
     except UnicodeError as error:
         raise InputError(f"{file}: is not UTF-8 text; save it as UTF-8 ({error})") from None
+    if len(text) > LARGEST_FILE:
+        raise InputError(f"{file}: is over the limit of {LARGEST_FILE:,} bytes")
+    try:
+        return parse_toml(text)
     except ValueError as error:
         hint = '; text needs straight quotes, as in "2 s"' * str(error).startswith("Invalid value")
+        if "\N{NO-BREAK SPACE}" in text:
+            hint = "; it has no-break spaces, as text pasted from a web page does: retype them"
         raise InputError(f"{file}: is not valid TOML: {error}{hint}") from None
 
 

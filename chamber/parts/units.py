@@ -32,11 +32,15 @@ def seconds(value: Any) -> Any:
     return float(Decimal(match[1]) * Decimal(_SECONDS[match[2]]))  # "70 ms" is exactly 0.07
 
 
-def _fraction(value: Any) -> Any:
+def _no_switch(value: Any) -> Any:
     if isinstance(value, bool):
-        raise ValueError("should be a number from 0 to 1")
+        raise ValueError("should be a number")
+    return value
+
+
+def _fraction(value: Any) -> Any:
     match = _FRACTION.fullmatch(value) if isinstance(value, str) else None
-    return int(match[1]) / int(match[2]) if match else value
+    return int(match[1]) / int(match[2]) if match else _no_switch(value)
 
 
 def _named(numbers: dict[str, int]) -> tuple[Any, ...]:
@@ -54,13 +58,14 @@ def _named(numbers: dict[str, int]) -> tuple[Any, ...]:
     return BeforeValidator(read), PlainSerializer(names.__getitem__), schema
 
 
+_NUMBER = BeforeValidator(_no_switch)
 _NUMBER_OR_TEXT = WithJsonSchema({"type": ["number", "string"]})
 
 Duration = Annotated[float, Field(ge=0, le=LONGEST), BeforeValidator(seconds), _NUMBER_OR_TEXT]
 Probability = Annotated[float, Field(ge=0, le=1), BeforeValidator(_fraction), _NUMBER_OR_TEXT]
-Positive = Annotated[float, Field(gt=0)]
-NonNegative = Annotated[float, Field(ge=0)]
-Count = Annotated[int, Field(ge=0, le=10**9)]
-PositiveCount = Annotated[int, Field(ge=1, le=10**9)]
+Positive = Annotated[float, Field(gt=0), _NUMBER]
+NonNegative = Annotated[float, Field(ge=0), _NUMBER]
+Count = Annotated[int, Field(ge=0, le=10**9), _NUMBER]
+PositiveCount = Annotated[int, Field(ge=1, le=10**9), _NUMBER]
 Colour = Annotated[int, *_named({name: number for number, name in enumerate(COLOURS)})]
 Key = Annotated[int, *_named(KEYS)]
