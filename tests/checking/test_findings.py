@@ -154,6 +154,13 @@ CASES = [
         lambda r: r.sessions.duration.max() == 90 * 3600,
     ),
     Case(
+        "runs-for-hours",
+        "warning",
+        "signalled",
+        {"end.trials": False, "end.time": "30 h", "signal": 0.5},
+        lambda r: r.sessions.duration.max() == 30 * 3600,
+    ),
+    Case(
         "no-time-limit",
         "warning",
         "cued",

@@ -1,6 +1,7 @@
 """Sessions that crash, or do not end."""
 
 from collections.abc import Iterator
+from math import inf
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from chamber.events.words import PECK
 
 HOURS = 3 * 3600
 """A session this long is reported, unless the protocol says what it allows."""
+DAY = 24 * 3600
+"""Where time is the only rule, a session may be meant to last this long."""
 
 
 def procedure_error(evidence: Evidence) -> Iterator[Finding]:
@@ -62,7 +65,7 @@ def runs_for_hours(run: DryRun) -> Iterator[Finding]:
     for evidence in run.phases:
         found = [pair for pair in sessions_of(evidence.stints) if pair[1].end != "stalled"]
         endless = any(stint.stalled for stint in evidence.pecking)
-        meant = evidence.phase.end.time and not _awaited(evidence)
+        meant = (evidence.phase.end.time or inf) <= DAY and not _awaited(evidence)
         if found and not (meant or endless):
             longest.append((evidence, *max(found, key=lambda pair: pair[1].duration)))
     for evidence, stint, session in sorted(longest, key=lambda each: -each[2].duration):
