@@ -1,5 +1,6 @@
 """Horner & Staddon (1987), with simulated birds in place of their pigeons."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,6 @@ from chamber.simulation.simulate import simulate
 PILOT, EXP_1, EXP_2, TABLE_3 = (
     f"horner-staddon-1987-{name}" for name in ("pilot", "exp1", "exp2", "table3")
 )
-SLOPES = "positive slope", "negative slope"
 K = 0.066
 RIVALS = (
     "ratio-invariance",
@@ -48,7 +48,9 @@ def _curves(study: Protocol, phase: int = 0) -> dict[str, Any]:
     return {key: settings[key] for key in ("left", "right")}
 
 
-def _deltas(ax: Axes, study: Protocol, lines: dict[str, tuple[float, str | None]]) -> pd.DataFrame:
+def _deltas(
+    ax: Axes, study: Protocol, lines: Mapping[str, tuple[float, str | None]]
+) -> pd.DataFrame:
     """Draw delta(s) for each (w, phase), with stable points filled and unstable ones open."""
     canvas(ax, "s", "delta(s)").axhline(0, color=PALE, linewidth=0.8)
     tables = []
@@ -72,6 +74,7 @@ def _schedule(ax: Axes, study: Protocol) -> None:
         ax.plot(
             *np.transpose(points), color=INK, linestyle="--" if name == "left" else "-", label=name
         )
+    ax.set_ylim(bottom=0)
     ax.legend(frameon=False)
 
 
@@ -93,14 +96,14 @@ def figure_1(size: Size, seed: int) -> Result:
 def figure_2(size: Size, seed: int) -> Result:
     figure, axes = panels("Figure 2. Equal probabilities; w = 0.03", 1, 1)
     lines = {f"p = q = {p}": (0.03, p) for p in ("1/75", "1/20")}
-    return Result(_deltas(axes[0, 0], protocol(PILOT), dict(lines)), figure)
+    return Result(_deltas(axes[0, 0], protocol(PILOT), lines), figure)
 
 
 def figure_3(size: Size, seed: int) -> Result:
     figure, axes = panels("Figure 3. The symmetrical schedule", 2, 1)
     _schedule(axes[0, 0], protocol(EXP_1))
     lines = {f"w = {w}": (w, None) for w in (0.085, 0.058, 0.032)}
-    return Result(_deltas(axes[1, 0], protocol(EXP_1), dict(lines)), figure)
+    return Result(_deltas(axes[1, 0], protocol(EXP_1), lines), figure)
 
 
 def figure_4(size: Size, seed: int) -> Result:
@@ -127,7 +130,8 @@ def _distributions(
             table = table[table["phase"] == study.phases[phase].name]
             plots.proportion_distribution(table, ax, _curves(study, phase))
             ax.plot(points, 0 * points, "^", color=INK, clip_on=False, zorder=5)
-            ax.set_title(f"w = {w}, {birds:,} bird{'s' * (birds > 1)}", pad=18, fontsize=10)
+            who = "1 bird" if birds == 1 else f"{birds:,} birds"
+            ax.set_title(f"w = {w}, {who}", pad=18, fontsize=10)
             tables.append(table.assign(w=w, birds=birds))
     return Result(pd.concat(tables)[["w", "birds", "s", "choices", "percent"]], figure)
 
@@ -143,7 +147,7 @@ def figure_6(size: Size, seed: int) -> Result:
     axes[0, 0].plot(S, K * S * (2 - S), ":", color=INK, label="overall")
     _schedule(axes[0, 0], study)
     lines = {f"w/K = {ratio}": (ratio * K, None) for ratio in (0.5, 1, 2)}
-    return Result(_deltas(axes[1, 0], study, dict(lines)), figure)
+    return Result(_deltas(axes[1, 0], study, lines), figure)
 
 
 def figure_7(size: Size, seed: int) -> Result:
@@ -167,7 +171,7 @@ def table_2(size: Size, seed: int) -> Result:
     )
     b6 = protocol(EXP_2, right=[[0, 2 * K], [1, 0]], left=[[0, K], [1, 0]])
     for name, study in {"w": b6, "w_with_the_0.001": protocol(EXP_2)}.items():
-        table[name] = [theory.w_from_mode(study, s, SLOPES[1]) for s in table["mode"]]
+        table[name] = [theory.w_from_mode(study, s, "negative slope") for s in table["mode"]]
     return Result(table)
 
 

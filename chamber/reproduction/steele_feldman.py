@@ -1,6 +1,7 @@
 """Steele-Feldman & Anderson. Their step sizes and x values are not given, so ours are assumed."""
 
 from itertools import product
+from math import floor, log
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,9 @@ STEPS: dict[str, dict[str, Any]] = {
 }
 RATES = 1, 0.01
 CAP = 1000
+"""Geometric steps stop here, or a bird could wander off for longer than any run."""
 SESSIONS = 10
+_MARKERS = ("o", BLUE), ("^", ORANGE)
 
 
 def design(steps: str, adjust: str, choice: str, **standard: float) -> dict[str, Any]:
@@ -34,6 +37,15 @@ def design(steps: str, adjust: str, choice: str, **standard: float) -> dict[str,
     return cell | {f"adjusting.{adjust}": round(true) if steps == "arithmetic" else round(true, 9)}
 
 
+def capped(cell: dict[str, Any]) -> dict[str, Any]:
+    """Symmetric steps stop at their last value under the cap, so that the theory still holds."""
+    rule = cell.get("step.rule")
+    if rule == "symmetric":
+        start, size = cell[f"adjusting.{cell['adjust']}"], cell["step.size"]
+        return cell | {"step.ceiling": start / size ** floor(log(start / CAP, size))}
+    return cell | {"step.ceiling": CAP} if rule else cell
+
+
 def _mean_over_choices(run: Run) -> dict[str, float]:
     trials = run.trials
     kept = (trials["session"] > 1).to_numpy() & ~trials["forced"].to_numpy()
@@ -42,15 +54,14 @@ def _mean_over_choices(run: Run) -> dict[str, float]:
 
 def indifference(cells: list[dict[str, Any]], birds: int, blocks: int, seed: int) -> pd.DataFrame:
     """The mean adjusting value in each cell, less the first tenth, and its standard error."""
-    rule = cells[0].get("step.rule")
     changes: dict[str, Any] = {"end.trials": 4 * blocks // SESSIONS, "sessions": SESSIONS}
     how: dict[str, Any] = {}
-    if rule:
-        changes["step.ceiling"] = CAP
-    if rule == "asymmetric":  # forced trials follow runs, and so would tilt a mean over all trials
+    if cells[0].get("step.rule") == "asymmetric":
+        # Forced trials follow runs, and so would tilt a mean over all trials.
         changes |= {"end.trials": False, "end.choices": blocks // SESSIONS}
         how = {"record": "trials", "measure": _mean_over_choices}
-    table = sweep(protocol(PROTOCOL, changes), cells, replicates=birds, seed=seed, **how)
+    study = protocol(PROTOCOL, changes)
+    table = sweep(study, list(map(capped, cells)), replicates=birds, seed=seed, **how)
     each_bird = table[table["session"] > 1].groupby(["seed", "replicate"], sort=False)
     each_cell = each_bird["mean_adjusting"].mean().groupby("seed", sort=False)
     summary = pd.DataFrame({"simulated": each_cell.mean(), "standard_error": each_cell.sem()})
@@ -58,18 +69,27 @@ def indifference(cells: list[dict[str, Any]], birds: int, blocks: int, seed: int
 
 
 def _biases(rows: list[dict[str, Any]], birds: int, blocks: int, seed: int) -> pd.DataFrame:
-    cells = [row.pop("cell") | {"agent.m": row["m"]} for row in rows]
-    table = pd.DataFrame(rows).join(indifference(cells, birds, blocks, seed))
-    studies = [protocol(PROTOCOL, cell) for cell in cells]
-    table["true_point"] = list(map(theory.equivalence_point, studies))
+    """Each row has a `cell`, a learning rate `m`, and what else the table should say of it."""
+    cells = [row["cell"] for row in rows]
+    learners = [row["cell"] | {"agent.m": row["m"]} for row in rows]
+    table = pd.DataFrame(rows).drop(columns="cell")
+    table = table.join(indifference(learners, birds, blocks, seed))
+    table["true_point"] = [theory.equivalence_point(protocol(PROTOCOL, cell)) for cell in cells]
     table["bias"] = table["simulated"] - table["true_point"]
-    if cells[0].get("step.rule") != "asymmetric":
-        table["theory_bias"] = [theory.titration_bias(study)["bias"].item() for study in studies]
+    rule = cells[0].get("step.rule")
+    if rule != "asymmetric":
+        table["theory_bias"] = [_theory_bias(capped(cell)) for cell in cells]
+    if rule == "symmetric":
+        table["theory_bias_with_no_cap"] = list(map(_theory_bias, cells))
     return table
 
 
+def _theory_bias(cell: dict[str, Any]) -> float:
+    return float(theory.titration_bias(protocol(PROTOCOL, cell))["bias"].item())
+
+
 def _draw(title: str, table: pd.DataFrame, x: str, labels: dict[str, str]) -> Result:
-    figure, axes = panels(title, 2, 2)
+    figure, axes = panels(f"{title} (bars: 2 SE)", 2, 2)
     for ax, (adjust, choice) in zip(axes.flat, product(DIMENSIONS, CHOICES), strict=True):
         panel = table[(table["adjust"] == adjust) & (table["choice"] == choice)]
         canvas(ax, labels[adjust], "Bias").set_title(f"Adjusting {adjust}, {choice}", fontsize=10)
@@ -77,18 +97,14 @@ def _draw(title: str, table: pd.DataFrame, x: str, labels: dict[str, str]) -> Re
         if "theory_bias" in panel:
             exact = panel.drop_duplicates(x)
             ax.plot(exact[x], exact["theory_bias"], color=INK, linewidth=1, label="theory, m = 1")
-            infinite = exact.loc[np.isinf(exact["theory_bias"]), x]
-            for at in infinite:
-                ax.text(at, 1, "∞", transform=ax.get_xaxis_transform(), ha="center", va="top")
-        series = (
-            [("simulated", panel)]
-            if x == "m"
-            else [(f"m = {m}", panel[panel["m"] == m]) for m in RATES]
-        )
-        for (label, points), style in zip(series, [("o", BLUE), ("^", ORANGE)], strict=False):
+        if x == "m":
+            ax.set_xscale("log")
+            series = {"simulated": panel}
+        else:
+            series = {f"m = {m}": panel[panel["m"] == m] for m in RATES}
+        for (label, points), (marker, colour) in zip(series.items(), _MARKERS, strict=False):
             errors = 2 * points["standard_error"]
-            ax.errorbar(points[x], points["bias"], errors, fmt=style[0], c=style[1], label=label)
-        ax.set_xscale("log" if x == "m" else "linear")
+            ax.errorbar(points[x], points["bias"], errors, fmt=marker, c=colour, label=label)
     axes[0, 0].legend(frameon=False, fontsize=8)
     return Result(table, figure)
 
@@ -144,7 +160,8 @@ def figure_3(size: Size, seed: int) -> Result:
 
 def figure_4(size: Size, seed: int) -> Result:
     figure, axes = panels("Figure 4. Bias against gamma (Eq. 13)", 2, 1)
-    birds, gammas = [*product(CHOICES[:1], (0.5, 1, 2)), (CHOICES[1], 1)], np.linspace(0.25, 5, 20)
+    birds = [("boltzmann", 0.5), ("boltzmann", 1), ("boltzmann", 2), ("matching", 1)]
+    gammas = np.linspace(0.25, 5, 20)
     tables = []
     for ax, adjust in zip(axes[:, 0], DIMENSIONS[::-1], strict=True):
         canvas(ax, "gamma", "Bias").set_title(f"Adjusting {adjust}", fontsize=10)
@@ -183,23 +200,27 @@ def figure_11(size: Size, seed: int) -> Result:
     return _by_standard(11, "asymmetric", False, size, seed)
 
 
+def _within_reach(step: Step, start: float, blocks: int) -> list[float]:
+    values = {start}
+    for _ in range(blocks):
+        values |= {step.moved(value, up) for value in values for up in (True, False)}
+    return sorted(values)
+
+
 def figure_12(size: Size, seed: int) -> Result:
-    rows = []
-    for step in Step(rule="symmetric", size=0.5), Step(rule="asymmetric", size=0.5):
-        values = {10.0}
-        for block in range(1, 9):
-            values = {step.moved(value, up) for value in values for up in (True, False)} | values
-            if step.rule == "asymmetric" or block == 8:
-                at = block if step.rule == "asymmetric" else 0
-                rows += [(step.rule, at, value) for value in sorted(values)]
-    table = pd.DataFrame(rows, columns=["steps", "block", "value"])
     figure, axes = panels(
-        "Figure 12. Values within reach of 10: symmetric at 0, then asymmetric", 1, 1
+        "Figure 12. Values within reach of 10, with steps of 0.5", 1, 2, sharey=True
     )
-    ax = canvas(axes[0, 0], "Block", "log of the value")
-    ax.plot(table["block"], np.log(table["value"]), "_", color=INK)
-    ax.axhline(np.log(10), color=GREY, linestyle="--", linewidth=0.8)
-    return Result(table, figure)
+    tables = []
+    steps = Step(rule="symmetric", size=0.5), Step(rule="asymmetric", size=0.5)
+    for ax, step in zip(axes[0], steps, strict=True):
+        rows = [(block, value) for block in range(1, 9) for value in _within_reach(step, 10, block)]
+        table = pd.DataFrame(rows, columns=["block", "value"])
+        canvas(ax, "Block", "Adjusting value").set_title(f"{step.rule.title()} steps", fontsize=10)
+        ax.semilogy(table["block"], table["value"], "_", color=INK)
+        ax.axhline(10, color=GREY, linestyle="--", linewidth=0.8)
+        tables.append(table.assign(steps=step.rule))
+    return Result(pd.concat(tables)[["steps", "block", "value"]], figure)
 
 
 RESULTS = (

@@ -14,7 +14,7 @@ from chamber.errors import InputError
 from chamber.events.tape import Floats
 from chamber.procedures.built_in.concurrent import Concurrent
 from chamber.protocols.protocol import ProtocolLike, settings_of
-from chamber.theory.standstills import standstills
+from chamber.theory.preference import check_effect_ratio, proportions, real_roots, standstills
 
 
 def vi_delta(
@@ -25,9 +25,7 @@ def vi_delta(
     peck_rate: float = 120.0,
 ) -> Floats:
     """The expected change in preference at each `s`, in units of a + b. `peck_rate` is J."""
-    s = np.asarray(s, float)
-    if not np.all((s >= 0) & (s <= 1)):
-        raise InputError("s is a proportion, from 0 to 1")
+    s = proportions(s)
     above, below = _as_fraction(protocol, w, phase, peck_rate)
     return np.asarray(above(s) / below(s))
 
@@ -40,8 +38,7 @@ def vi_equilibria(
     Exclusive choice is listed where delta(s) holds the bird against that end.
     """
     above, below = _as_fraction(protocol, w, phase, peck_rate)
-    roots = [root.real for root in np.asarray(above.roots(), complex) if abs(root.imag) < 1e-7]
-    return standstills(lambda s: np.asarray(above(s) / below(s)), roots)
+    return standstills(lambda s: np.asarray(above(s) / below(s)), real_roots(above))
 
 
 def _as_fraction(
@@ -53,8 +50,9 @@ def _as_fraction(
         raise InputError(f"Appendix C is about VI or RI, not {pair.left} and {pair.right}")
     if pair.changeover_delay or pair.scheduling != "independent":
         raise InputError('Appendix C needs changeover_delay = 0 and scheduling = "independent"')
-    if not (0 <= w <= 1 and 0 < peck_rate < np.inf):
-        raise InputError(f"w is from 0 to 1 and peck_rate above 0, not {w} and {peck_rate}")
+    check_effect_ratio(w)
+    if not 0 < peck_rate < np.inf:
+        raise InputError(f"peck_rate is above 0, not {peck_rate}")
     s = Polynomial([0.0, 1.0])
     pecks_a_second = peck_rate / 60
     over_p = 1 + s * pecks_a_second * pair.right.mean

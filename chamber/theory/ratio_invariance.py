@@ -8,12 +8,11 @@ import pandas as pd
 from numpy.polynomial import Polynomial
 from numpy.typing import ArrayLike
 
-from chamber.errors import InputError
 from chamber.events.tape import Floats
 from chamber.events.words import LEFT, RIGHT
 from chamber.procedures.built_in.probabilistic_choice import ProbabilisticChoice
 from chamber.protocols.protocol import ProtocolLike, settings_of
-from chamber.theory.standstills import standstills
+from chamber.theory.preference import check_effect_ratio, proportions, real_roots, standstills
 
 
 def delta(protocol: ProtocolLike, s: ArrayLike, w: float, phase: str | None = None) -> Floats:
@@ -22,9 +21,8 @@ def delta(protocol: ProtocolLike, s: ArrayLike, w: float, phase: str | None = No
 
 
 def _delta(schedule: ProbabilisticChoice, s: ArrayLike, w: float) -> Floats:
-    s = np.asarray(s, float)
-    if not np.all((s >= 0) & (s <= 1)):
-        raise InputError("s is a proportion, from 0 to 1")
+    check_effect_ratio(w)
+    s = proportions(s)
     p, q = (np.vectorize(schedule.payoff, otypes=[float])(key, s) for key in (RIGHT, LEFT))
     return np.asarray(s * (p + q - 2 * w) + w - q)
 
@@ -40,11 +38,8 @@ def equilibria(protocol: ProtocolLike, w: float, phase: str | None = None) -> pd
     roots = []
     for low, high in pairwise(knots):  # between knots, delta(s) is a parabola
         s = np.linspace(low, high, 3)
-        found = np.asarray(
-            Polynomial.fit(s, _delta(schedule, s, w), 2).trim(1e-13).roots(), complex
-        )
-        real = found.real[np.abs(found.imag) < 1e-7].round(7)
-        roots += real[(real >= low) & (real <= high)].tolist()
+        parabola = Polynomial.fit(s, _delta(schedule, s, w), 2).trim(1e-13)
+        roots += [root for root in real_roots(parabola) if low <= root <= high]
     return standstills(lambda s: _delta(schedule, s, w), roots)
 
 

@@ -1,56 +1,31 @@
-"""Steele-Feldman & Anderson's titration bias: Eq. 13, 19 and 33.
-
-With a last-sample bird and forced trials, the adjusting value is a birth-death chain. The bird's
-own `utility` and `log_weight` give its step probabilities. Its learning rate plays no part.
-"""
-
-import typing
-from dataclasses import dataclass
-from math import inf, nan
+"""Steele-Feldman & Anderson's titration bias: Eq. 13, 19 and 33."""
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
-from scipy.special import gammaln, log_expit, logsumexp
 
-from chamber.birds.agent import Agent
 from chamber.errors import InputError
-from chamber.events.tape import Floats
 from chamber.procedures.built_in.titration import Titration
 from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol, settings_of
 from chamber.simulation.study import AgentLike, flock
-
-_NEGLIGIBLE = 60.0
-"""A state this many log units less likely than the likeliest ends a sum."""
-_FAR = 1e100
-"""From here on a geometric chain's tail is a geometric series."""
-_MOST_STATES = 2_000_000
-
-
-@typing.runtime_checkable
-class _Discounts(typing.Protocol):
-    lapse: float
-
-    def utility(self, amount: float, delay: float) -> float: ...
-    def log_weight(self, value: float) -> float: ...
+from chamber.theory.chain import Chain, Discounts
 
 
 def equivalence_point(
     protocol: ProtocolLike, agent: AgentLike | None = None, phase: str | None = None
 ) -> float:
     """The adjusting value at which both options have the same utility, or NaN if none does."""
-    return _Chain(settings_of(protocol, Titration, phase), _bird(protocol, agent)).true_point()
+    return Chain(settings_of(protocol, Titration, phase), _bird(protocol, agent)).true_point()
 
 
 def titration_distribution(
     protocol: ProtocolLike, agent: AgentLike | None = None, phase: str | None = None
 ) -> pd.DataFrame:
     """Each adjusting `value`'s long-run `probability`, and its chance to step `up` or `down`."""
-    chain = _Chain(settings_of(protocol, Titration, phase), _bird(protocol, agent))
-    solved = chain.solve()
-    up, down = map(np.exp, chain.log_steps(solved.values))
+    chain = Chain(settings_of(protocol, Titration, phase), _bird(protocol, agent))
+    long_run = chain.solve()
+    up, down = map(np.exp, chain.log_steps(long_run.values))
     return pd.DataFrame(
-        {"value": solved.values, "probability": solved.probabilities, "up": up, "down": down}
+        {"value": long_run.values, "probability": long_run.probabilities, "up": up, "down": down}
     )
 
 
@@ -63,133 +38,17 @@ def titration_bias(protocol: ProtocolLike, agent: AgentLike | None = None) -> pd
     """
     study, rows = load_protocol(protocol), []
     for phase in study.phases:
-        chain = _Chain(settings_of(study, Titration, phase.name), _bird(study, agent))
-        true, solved = chain.true_point(), chain.solve()
-        bias, residual = solved.mean - true, chain.residual(solved, true)
-        rows.append((phase.name, true, solved.mean, bias, bias - residual, residual))
+        chain = Chain(settings_of(study, Titration, phase.name), _bird(study, agent))
+        true, long_run = chain.true_point(), chain.solve()
+        bias, residual = long_run.mean - true, chain.residual(long_run, true)
+        rows.append((phase.name, true, long_run.mean, bias, bias - residual, residual))
     columns = ["phase", "true_point", "indifference_point", "bias", "robust", "residual"]
     return pd.DataFrame(rows, columns=columns)
 
 
-def _bird(protocol: ProtocolLike, agent: AgentLike | None) -> _Discounts:
-    bird: Agent = flock(load_protocol(protocol), agent, 1)[0]
-    if not isinstance(bird, _Discounts):
+def _bird(protocol: ProtocolLike, agent: AgentLike | None) -> Discounts:
+    bird = flock(load_protocol(protocol), agent, 1)[0]
+    if not isinstance(bird, Discounts):
         cause = "needs the methods `utility` and `log_weight`, as `discounter` has"
         raise InputError(f"the titration theory {cause}; {type(bird).__name__} lacks them")
     return bird
-
-
-@dataclass
-class _Solved:
-    values: Floats
-    probabilities: Floats
-    mean: float
-
-
-@dataclass
-class _Chain:
-    titration: Titration
-    bird: _Discounts
-
-    def utility(self, value: float) -> float:
-        option = self.titration.adjusting
-        if self.titration.adjust == "delay":
-            return self.bird.utility(option.amount, value)
-        return self.bird.utility(value, option.delay)
-
-    @property
-    def standard(self) -> float:
-        return self.bird.utility(self.titration.standard.amount, self.titration.standard.delay)
-
-    def true_point(self) -> float:
-        def gap(log_value: float) -> float:
-            return self.utility(np.exp(log_value).item()) - self.standard
-
-        low, high = gap(-40), gap(40)
-        if abs(low) <= 1e-14 * abs(self.standard) < abs(high):
-            return 0.0
-        return float(np.exp(brentq(gap, -40, 40, xtol=1e-14))) if low * high < 0 else nan
-
-    def log_steps(self, values: Floats) -> tuple[Floats, Floats]:
-        """The log probabilities that a block at each value ends in a step up, and in one down."""
-        standard = self.bird.log_weight(self.standard)
-        weights = (self.bird.log_weight(self.utility(value)) for value in values.tolist())
-        odds = np.array([0.0 if weight == standard else weight - standard for weight in weights])
-        odds = np.clip(odds if self.titration.adjust == "delay" else -odds, -1e6, 1e6)
-        if lapse := self.bird.lapse:
-            chance = lapse / 2 + (1 - lapse) * np.exp(log_expit([odds, -odds]))
-            odds = np.log(chance[0] / chance[1])
-        return self._log_majority(odds), self._log_majority(-odds)
-
-    def _log_majority(self, odds: Floats) -> Floats:
-        n = self.titration.blocks.choices
-        k = np.arange(n // 2 + 1, n + 1)[:, None]
-        ways = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-        return np.asarray(
-            logsumexp(ways + k * log_expit(odds) + (n - k) * log_expit(-odds), axis=0)
-        )
-
-    def grid(self, steps: int) -> tuple[Floats, bool, bool]:
-        """Up to so many steps each way from the start, and whether each end is the last."""
-        step = self.titration.step
-        if step.rule == "arithmetic":  # once at the floor, the value keeps to a grid from there
-            values = step.floor + step.size * np.arange(steps)
-            low, high = step.floor, step.top
-        else:
-            powers = np.arange(-steps, steps + 1) * -np.log(step.size)
-            values = self.titration.value * np.exp(np.clip(powers, -600, 600))
-            low, high = max(step.floor, 1 / _FAR), min(step.top, _FAR)
-        inside = (values >= low * (1 - 1e-12)) & (values <= high * (1 + 1e-12))
-        return values[inside], step.rule == "arithmetic" or not inside[0], not inside[-1]
-
-    def solve(self) -> _Solved:
-        self._refuse_other_designs()
-        steps = 256
-        while True:
-            values, at_bottom, at_top = self.grid(steps)
-            up, down = self.log_steps(values)
-            log_y = np.append(0, np.cumsum(up[:-1] - down[1:]))
-            log_y -= log_y.max()
-            spent = log_y + np.log1p(values) < -_NEGLIGIBLE
-            if (at_bottom or spent[0]) and (at_top or spent[-1]):
-                return self._with_tails(values, np.exp(log_y), up - down)
-            if (steps := 4 * steps) > _MOST_STATES:
-                raise InputError("the adjusting value wanders over too many steps; give a ceiling")
-
-    def _with_tails(self, values: Floats, y: Floats, drift: Floats) -> _Solved:
-        step = self.titration.step
-        mass, moment = float(y.sum()), float(y @ values)
-        if step.rule == "symmetric" and step.floor == 0 and values[0] * step.size < 1 / _FAR:
-            if drift[0] <= 0:
-                return _Solved(np.zeros(1), np.ones(1), 0.0)
-            mass += y[0] / np.expm1(min(drift[0], 700))
-        if step.rule == "symmetric" and step.ceiling is None and values[-1] / step.size > _FAR:
-            if drift[-1] >= 0:
-                return _Solved(np.full(1, inf), np.ones(1), inf)
-            mass += y[-1] / np.expm1(min(-drift[-1], 700))
-            decay = min(np.log(step.size) - drift[-1], 700)
-            moment += y[-1] * values[-1] / np.expm1(decay) if decay > 0 else inf
-        for end, bound in (0, step.floor), (-1, step.top):
-            if 0 < bound < inf and y[end] > 1e-6 * mass and not np.isclose(values[end], bound):
-                raise InputError(
-                    f"the bound {bound:g} is often reached and lies between two steps, "
-                    f"so that the theory does not hold; {values[end]:.10g} would do"
-                )
-        return _Solved(values, y / mass, float(moment / mass))
-
-    def residual(self, solved: _Solved, true: float) -> float:
-        step, values = self.titration.step, solved.values
-        if not np.isclose(values, true, rtol=1e-9, atol=0).any():
-            return nan
-        mirror = 2 * true - values if step.rule == "arithmetic" else true**2 / values
-        slack = 1e-9 * true
-        unmatched = (mirror < step.floor - slack) | (mirror > step.top + slack)
-        return float((values - true)[unmatched] @ solved.probabilities[unmatched])
-
-    def _refuse_other_designs(self) -> None:
-        blocks = self.titration.blocks
-        if self.titration.step.rule == "asymmetric" or blocks.rule != "mazur" or not blocks.forced:
-            raise InputError(
-                "the theory needs Mazur's blocks with forced trials, and arithmetic or symmetric "
-                "steps; for other designs, simulate with chamber.sweep"
-            )

@@ -92,6 +92,12 @@ def test_theory_asks_for_a_phase_where_they_differ():
         theory.equilibria(EXP_2, 0.05)
 
 
+@pytest.mark.parametrize("w", [-0.1, 5.8, np.nan])
+def test_an_impossible_effect_ratio_is_refused(w):
+    with pytest.raises(chamber.InputError, match="w is from 0 to 1"):
+        theory.equilibria(EXP_1, w)
+
+
 def test_table_2():
     table = horner_staddon.table_2(USUAL, 1).numbers
     assert table["w"].tolist() == pytest.approx([-0.230, 0.059, 0.025, 0.010], abs=0.005)

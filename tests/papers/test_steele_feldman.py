@@ -8,9 +8,12 @@ from hypothesis import given, settings, strategies as st
 
 import chamber
 from chamber import theory
-from chamber.reproduction.steele_feldman import PROTOCOL, design, indifference
+from chamber.reproduction.steele_feldman import PROTOCOL, capped, design, indifference
 
-Discounter = type(chamber.agent("discounter"))
+
+class Discounter(type(chamber.agent("discounter"))):
+    m: float = 1.0
+
 
 # Eq. 13; simulated with m = .1 and .01; Eq. 33; Richards's procedure with m = 1 and .01.
 REFERENCE = {
@@ -75,6 +78,14 @@ def test_the_mean_is_infinite_just_when_the_tail_is_too_heavy(delta, delay):
     assert math.isinf(row.indifference_point) == (math.exp(-5 / (1 + delay)) >= delta)
 
 
+def test_a_capped_simulation_meets_the_theory_with_that_cap():
+    cell = design("symmetric", "delay", "boltzmann", delay=40)
+    (found,) = indifference([cell], birds=30, blocks=50_000, seed=1).itertuples()
+    expected = bias(capped(cell)).indifference_point
+    assert found.simulated == pytest.approx(expected, abs=4 * found.standard_error)
+    assert bias(cell).indifference_point > found.simulated + 20 * found.standard_error
+
+
 def test_the_split_needs_the_true_point_on_the_grid():
     row = bias({"standard.delay": 10.5})
     assert row.bias > 0
@@ -86,6 +97,8 @@ def test_other_designs_are_refused():
         theory.titration_bias("richards-1997")
     with pytest.raises(chamber.InputError, match="Random lacks them"):
         theory.titration_bias(PROTOCOL, "random")
+    with pytest.raises(chamber.InputError, match="for a bird with m = 1"):
+        theory.titration_bias(PROTOCOL, Discounter(m=0.01))
 
 
 def shaped(utility, **settings):
