@@ -28,7 +28,10 @@ BARE = 'procedure = "probabilistic-choice"\n[settings]\nleft = 0.1\nright = 0.1\
         (BASE + "settings.hopper = nan", "settings.hopper: nan should be a finite number"),
         (BASE + 'settings.hopper = "2 fortnights"', "settings.hopper: '2 fortnights' should be a"),
         (BASE + "end.trials = true", "end.trials: True should be a number"),
-        (BASE + "sessions =\xa03", "no-break spaces"),
+        (
+            BASE + "sessions =\xa03",
+            "is not valid TOML: Invalid value (at line 2, column 11); it has no-",
+        ),
         (BASE + "settings.window = 10_000_000", "settings.window: 10000000 should be less than"),
         (BASE + "end.time = 0", "end.time: 0 should be greater than 0"),
         (BASE + "end.rewards = false", "end: a session needs an end rule"),
