@@ -1,6 +1,6 @@
 """`chamber.convert`: a run in another format."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 from chamber.converting.to_medpc import MedpcWriter
@@ -8,11 +8,11 @@ from chamber.errors import InputError, near_miss
 from chamber.logs import summary, tables
 from chamber.logs.columns import EventColumns
 from chamber.logs.run import Run
-from chamber.logs.write import log_name, new_files, refuse_existing
+from chamber.logs.write import log_name, new_files
 from chamber.progress import progress
 from chamber.reading.find import Paths
+from chamber.reading.log import split
 from chamber.reading.read import read
-from chamber.reading.session import split
 from chamber.rigs.rig import Rig, load_rig
 
 FORMATS = ("csv", "parquet", "nwb", "medpc")
@@ -28,25 +28,13 @@ def convert(
     """
     to, folder = known_format(to), Path(out)
     run = source if isinstance(source, Run) else read(source, rig)
-    if to in ("csv", "parquet"):
-        trials = None if run.record == "sessions" else run.trials
-        events = run.events if run.record == "events" else None
-        return summary.write(folder, run.headers, run.sessions, trials, events, to)
-    sessions = split(run.headers, tables.event_columns(run.events))
     if to == "nwb":
-        return _to_nwb(run, sessions, folder)
-    if rig is None or (data := load_rig(rig).data).layout is None:
-        raise InputError(
-            "Med-PC text needs a rig file with a layout and codes: give one as the rig"
-        )
-    writer, files = MedpcWriter(data), _names(run, folder, "txt")
-
-    def write(index: int, part: Path) -> None:
-        part.write_bytes(writer.content(files[index].name, run.headers[index], sessions[index]))
-
-    _write_each(files, write)
-    writer.warn_of_losses()
-    return files
+        return _to_nwb(run, folder)
+    if to == "medpc":
+        return _to_medpc(run, folder, rig)
+    trials = None if run.record == "sessions" else run.trials
+    events = run.events if run.record == "events" else None
+    return summary.write(folder, run.headers, run.sessions, trials, events, to)
 
 
 def known_format(name: str) -> str:
@@ -55,24 +43,38 @@ def known_format(name: str) -> str:
     return kind
 
 
-def _to_nwb(run: Run, sessions: list[EventColumns], folder: Path) -> list[Path]:
-    from chamber.reading import nwb
+def _to_nwb(run: Run, folder: Path) -> list[Path]:
+    from chamber.converting.to_nwb import nwb_content
 
-    ends = run.sessions["trials"].cumsum().tolist()
-    trials = [run.trials.iloc[a:b] for a, b in zip([0, *ends], ends, strict=False)]
-    files = _names(run, folder, "nwb")
-    _write_each(files, lambda i, part: nwb.write(part, run.headers[i], sessions[i], trials[i]))
+    sessions, ends = _sessions(run), run.sessions["trials"].cumsum().tolist()
+    trials = (run.trials.iloc[a:b] for a, b in zip([0, *ends], ends, strict=False))
+    return _write_all(_files(run, folder, "nwb"), map(nwb_content, run.headers, sessions, trials))
+
+
+def _to_medpc(run: Run, folder: Path, rig: str | Path | Rig | None) -> list[Path]:
+    sessions = _sessions(run)
+    if rig is None or (data := load_rig(rig).data).layout is None:
+        raise InputError(
+            "Med-PC text needs a rig file with a layout and codes: give one as the rig"
+        )
+    writer, files = MedpcWriter(data), _files(run, folder, "txt")
+    _write_all(files, map(writer.content, (file.name for file in files), run.headers, sessions))
+    writer.warn_of_losses()
     return files
 
 
-def _names(run: Run, folder: Path, suffix: str) -> list[Path]:
+def _sessions(run: Run) -> list[EventColumns]:
+    return split(run.headers, tables.event_columns(run.events))
+
+
+def _files(run: Run, folder: Path, suffix: str) -> list[Path]:
     return [folder / f"{log_name(h['subject'], h['session'])}.{suffix}" for h in run.headers]
 
 
-def _write_each(files: list[Path], write: Callable[[int, Path], None]) -> None:
+def _write_all(files: list[Path], contents: Iterator[bytes]) -> list[Path]:
     """All the files or none, so that a folder never holds part of a conversion."""
-    refuse_existing(files)
     with new_files(*files) as parts, progress("Writing", len(files)) as advance:
-        for index, part in enumerate(parts):
-            write(index, part)
+        for part, content in zip(parts, contents, strict=True):
+            part.write_bytes(content)
             advance(1)
+    return files

@@ -6,10 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from chamber.birds.agent import Agent
 from chamber.birds.senses import Senses
-from chamber.events.tape import Cells, shared
+from chamber.engines.compiled.shapes import shape_of
+from chamber.events.clock import Clock
+from chamber.events.tally import Tally
+from chamber.events.tape import Bytes, Cells, Ints, shared
 from chamber.events.words import (
     COLOURED_PORTS,
+    HOPPER,
+    HOUSE,
     LIGHT_OFF,
     LIGHT_ON,
     NO_DETAIL,
@@ -24,11 +30,13 @@ from chamber.events.words import (
 )
 from chamber.logs.columns import EventColumns
 from chamber.logs.write import Header
+from chamber.rigs.meaning import FORCED
 
 RESOLUTION = 1e-6
 """A log's times are read to the microsecond."""
-FORCED = "forced"
-"""A variable of this name says which trials were forced, in a log whose lights do not."""
+WORTH_COMPILING = 1_000_000
+"""Events that take Python about as long to tally as Numba takes to load."""
+_TICKS = round(1 / RESOLUTION)
 _LONGEST_TICK = 100
 """Rows to look back over for what a peck caused."""
 
@@ -50,9 +58,12 @@ def late_pecks(events: EventColumns, ends: Any) -> tuple[Any, Any]:
     A program may log, on one tick, the reward and the key's going dark, and only then the peck.
     `ends` are the rows at which sessions end.
     """
-    pecks = np.flatnonzero(events.event == PECK)
-    pecks = pecks[np.isnan(events.value[pecks])]
-    pecks = pecks[events.time[pecks] == events.time[pecks - 1]]
+    pecks = np.flatnonzero((events.event == PECK) & np.isnan(events.value))
+    if not len(pecks):
+        return pecks, pecks
+    effects = np.flatnonzero((events.event == REWARD) | (events.event == LIGHT_OFF))
+    latest = np.append(0, effects)[np.searchsorted(effects, pecks)]
+    pecks = pecks[events.time[pecks] == events.time[latest]]  # the few that need a closer look
     firsts = np.append(0, ends)[np.searchsorted(ends, pecks, "right")]
     places = np.array([_cause(events, *rows) for rows in zip(pecks, firsts, strict=True)], int)
     return pecks[places < pecks], places[places < pecks]
@@ -91,7 +102,9 @@ class Replay:
 
     senses: Senses
     _times: Cells
-    _codes: Cells
+    _events: Bytes
+    _keys: Bytes
+    _details: Ints
     _values: Cells
     _slots: list[int]
     _ends: list[int]
@@ -108,14 +121,12 @@ class Replay:
         """`senses` needs a clock of `RESOLUTION`, and a tally with room for the `variables`."""
         self.senses = senses
         ends = np.cumsum([header["events"] for header in headers])
-        codes = (events.detail.astype(np.int32) + 1) << 10
-        codes |= (events.key.astype(np.int16) + 1) << 4 | events.event
-        columns = [events.time, codes, events.value]
         pecks, places = late_pecks(events, ends)
-        if len(pecks):
-            order = moved(len(codes), pecks, places)
-            columns = [column[order] for column in columns]
-        self._times, self._codes, self._values = map(shared, columns)
+        order = moved(len(events.time), pecks, places) if len(pecks) else slice(None)
+        self._times, self._values = shared(events.time[order]), shared(events.value[order])
+        self._events = Bytes(np.ascontiguousarray(events.event[order], np.int8).data)
+        self._keys = Bytes(np.ascontiguousarray(events.key[order], np.int8).data)
+        self._details = Ints(np.ascontiguousarray(events.detail[order], np.int32).data)
         slots = {name: slot for slot, name in enumerate(variables)}
         self._slots = [slots.get(detail, -1) for detail in events.details]
         self._ends = ends.tolist()
@@ -130,70 +141,104 @@ class Replay:
             self.play_session(session)
 
     def play_session(self, session: int) -> None:
-        senses, tally = self.senses, self.senses.tally
+        senses, always = self.senses, self._always[session]
         senses.clock.now = 0
         senses.session_start()
-        if self._always[session]:
-            senses.light_on(self._always[session], WHITE, self._always[session])
+        if always:
+            senses.light_on(always, WHITE, always)
         self._forced = nan
-        end, reason, cut_short, food_ends = -1, NO_DETAIL, nan, self._food_ends[session]
-        for row in range(self._ends[session - 1] if session else 0, self._ends[session]):
-            tick, code = int(self._times[row] * 1e6 + 0.5), int(self._codes[row])
-            if tick < 0 or 0 <= end < tick:
-                continue
-            if tick != senses.clock.now:
+        first = self._ends[session - 1] if session else 0
+        end = self._play(first, self._ends[session], self._food_ends[session])
+        self._close_trial()
+        if end < 0:
+            senses.session_end(NO_DETAIL, self._is_unfinished(always, -1))
+        elif isnan(self._values[end]):
+            senses.session_end(self._details[end], self._is_unfinished(always, senses.clock.now))
+        else:
+            senses.session_end(self._details[end], self._values[end] == 1)
+
+    def _play(self, first: int, last: int, food_ends: bool) -> int:
+        """Play the rows that are within the session. Give the row of its end, or else -1."""
+        senses, clock, view = self.senses, self.senses.clock, self.senses.view
+        times, events, keys, values = self._times, self._events, self._keys, self._values
+        now, end = 0.0, -1
+        for row in range(first, last):
+            time, event = times[row], events[row]
+            if time != now:
+                if time < 0 or end >= 0:
+                    continue
                 if senses.unsettled:
                     senses.settle()
-                senses.clock.now = tick
-            event, port, detail = code & 15, 1 << (code >> 4 & 63) >> 1, (code >> 10) - 1
-            if event == SESSION_END:
-                end, reason, cut_short = tick, detail, self._values[row]
-            else:
-                self._play(event, port, detail, self._values[row], food_ends)
-        self._close_trial()
-        if isnan(cut_short):
-            # Keys that went dark before the session ended, and not with it, make an omission.
-            on_offer = senses.view.available & ~self._always[session]
-            omitted = self._withdrawn >= 0 and self._withdrawn != end and not on_offer
-            unfinished = tally.in_trial and not tally.choice and tally.fed < 0 and not omitted
-            cut_short = 1.0 if unfinished else 0.0
-        senses.session_end(reason, cut_short == 1)
-
-    def _play(self, event: int, port: int, detail: int, value: float, food_ends: bool) -> None:
-        senses = self.senses
-        if event == LIGHT_ON:
-            if port & senses.view.lit:
+                now, clock.now = time, int(time * _TICKS + 0.5)
+            if event == LIGHT_ON:
+                self._light_on(1 << keys[row], self._details[row], values[row] != 0)
+            elif event == LIGHT_OFF:
+                port = 1 << keys[row]
+                if port & view.available:
+                    self._withdrawn = clock.now
                 senses.light_off(port)
-            colour = detail if 0 <= detail <= UNLIT and port < 1 << COLOURED_PORTS else WHITE
-            senses.light_on(port, colour, port & senses.view.keys if value != 0 else 0)
-        elif event == LIGHT_OFF:
-            if port & senses.view.available:
-                self._withdrawn = senses.clock.now
-            senses.light_off(port)
-        elif event == PECK:
-            if senses.unsettled:
-                senses.settle()
-            if port & senses.view.available or not isnan(value):
-                senses.about_to_peck()
-            senses.peck(port, value != 0)
-        elif event == TRIAL_START:
-            self._close_trial()
-            senses.tally.trial_start()
-            self._withdrawn = -1
-        elif event == VARIABLE:
-            if detail == self._forced_detail:
-                self._forced = value
-            elif self._slots[detail] >= 0:
-                senses.tally.variable(self._slots[detail], value)
-        elif event == REWARD:
-            senses.reward(1.0 if isnan(value) else value)
-            if isnan(value):
-                senses.tally.food = senses.tally.amount = nan
-            if not food_ends:
+            elif event == PECK:
+                port, effect = 1 << keys[row], values[row]
+                if senses.unsettled:
+                    senses.settle()
+                if port & view.available or not isnan(effect):
+                    senses.about_to_peck()
+                senses.peck(port, effect != 0)
+            elif event == TRIAL_START:
+                self._close_trial()
+                senses.tally.trial_start()
+                self._withdrawn = -1
+            elif event == VARIABLE:
+                self._variable(self._details[row], values[row])
+            elif event == REWARD:
+                self._reward(values[row], food_ends)
+            elif event == REWARD_END:
                 senses.reward_end()
-        elif event == REWARD_END:
+            elif event == SESSION_END:
+                end = row
+        return end
+
+    def _light_on(self, port: int, detail: int, offered: bool) -> None:
+        senses = self.senses
+        if port & senses.view.lit:
+            senses.light_off(port)
+        colour = detail if 0 <= detail <= UNLIT and port < 1 << COLOURED_PORTS else WHITE
+        senses.light_on(port, colour, port & senses.view.keys if offered else 0)
+
+    def _variable(self, detail: int, value: float) -> None:
+        if detail == self._forced_detail:
+            self._forced = value
+        elif self._slots[detail] >= 0:
+            self.senses.tally.variable(self._slots[detail], value)
+
+    def _reward(self, amount: float, food_ends: bool) -> None:
+        senses = self.senses
+        senses.reward(1.0 if isnan(amount) else amount)
+        if isnan(amount):
+            senses.tally.food = senses.tally.amount = nan
+        if not food_ends:
             senses.reward_end()
+
+    def _is_unfinished(self, always: int, end: int) -> bool:
+        """Keys that went dark before the tick of the `end`, and not with it, make an omission."""
+        tally, on_offer = self.senses.tally, self.senses.view.available & ~always
+        omitted = self._withdrawn >= 0 and self._withdrawn != end and not on_offer
+        return tally.in_trial and not tally.choice and tally.fed < 0 and not omitted
 
     def _close_trial(self) -> None:
         if not isnan(self._forced):
             self.senses.tally.forced, self._forced = self._forced != 0, nan
+
+
+def tallied(headers: Sequence[Header], events: EventColumns, variables: list[str]) -> Tally:
+    """The trials and sessions of these logs."""
+    trials = int(np.count_nonzero(events.event == TRIAL_START))
+    tally = Tally(Clock(RESOLUTION), len(variables), len(headers), trials + 1)
+    replay = Replay(Senses(Agent(), tally, ~(HOUSE | HOPPER)), headers, events, variables)
+    if len(events.time) < WORTH_COMPILING:
+        replay.run()
+    else:
+        from chamber.engines.compiled import kernel
+
+        kernel.run_in_place(replay, shape_of(Replay, {}))
+    return tally

@@ -8,8 +8,12 @@ from pathlib import Path
 
 from chamber.errors import InputError
 from chamber.logs import summary
+from chamber.reading.files import blaming
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+DEEPEST = 50
+"""Folders within folders."""
 
 # Med-PC's files have any name, so that only these can be passed over without being opened.
 _NO_DATA = {
@@ -25,68 +29,69 @@ def data_files(paths: Paths) -> list[Path]:
         raise InputError("no file or folder was given to read")
     files: dict[str, Path] = {}
     for name in named:
-        path = Path(name).expanduser()
-        found = list(_standing_for(_under(path)))
-        if not found:
-            raise InputError(f"{path}: holds no logs")
+        with blaming(name):
+            found = _named_by(Path(name).expanduser())
         files |= {os.path.realpath(file): file for file in found}
     return list(files.values())
 
 
-def _under(path: Path) -> list[Path]:
-    if path.suffix == ".part" and path.is_file():
-        raise InputError(f"{path}: is unfinished: a run is still writing it, or was killed")
-    if path.is_file():
-        return [path]
-    if path.is_dir():
-        return _in_folder(path)
-    matches = _wanted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-    if not matches:
-        raise InputError(f"{path}: no such file or folder")
-    return [file for match in matches for file in _under(match)]
-
-
-def _in_folder(folder: Path) -> list[Path]:
-    """Its files, and those of its sub-folders, but for reports and tables made from them."""
-    try:
-        entries = _wanted(folder.iterdir())
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from None
-    inner = [entry for entry in entries if entry.is_dir()]
-    files = sorted(set(entries) - set(inner))
-    derived = [sub for sub in inner if _is_derived(sub)]
-    for sub in inner:
-        if sub in derived and len(derived) < len(entries):
-            warnings.warn(
-                f"{sub}: left out, as a report or a conversion; name it to read it", stacklevel=2
-            )
-        elif not folder.resolve().is_relative_to(sub.resolve()):
-            files += _in_folder(sub)
+def _named_by(path: Path) -> list[Path]:
+    if path.exists():
+        entries = [path]
+    elif not (entries := _wanted(map(Path, glob.glob(str(path), recursive=True)))):  # noqa: PTH207
+        raise ValueError("no such file or folder")
+    visited: set[Path] = set()
+    found = [file for entry in entries for file in _under(entry, visited, 0)]
+    parts = [file for file in found if file.suffix == ".part"]
+    files = list(_standing_for([file for file in found if file.suffix != ".part"]))
+    if not files:
+        cause = "is unfinished: it is still being written, or was killed"
+        raise ValueError(cause if parts else "holds no logs")
+    if parts:
+        more = f" and {len(parts) - 1:,} more" if parts[1:] else ""
+        warnings.warn(
+            f"{parts[0]}{more}: left out: it is still being written, or was killed", stacklevel=2
+        )
     return files
 
 
-def _is_derived(folder: Path) -> bool:
-    return (folder / summary.INDEX).exists() or (folder / "report.html").exists()
+def _under(path: Path, visited: set[Path], depth: int) -> Iterator[Path]:
+    """The file itself, or all in the folder but reports and conversions made from its files."""
+    if path.is_file():
+        yield path
+    elif not path.is_dir():
+        raise InputError(f"{path}: is a broken link, or is not a file")
+    elif depth > DEEPEST:
+        raise InputError(f"{path}: is over the limit of {DEEPEST} folders within folders")
+    elif (real := path.resolve()) not in visited:
+        visited.update([real, *real.parents] if depth == 0 else [real])  # a link may lead back up
+        with blaming(path):
+            entries = _wanted(path.iterdir())
+        derived = [entry for entry in entries if _is_derived(entry)]
+        for entry in entries:
+            if entry in derived and derived != entries:
+                warnings.warn(
+                    f"{entry}: left out, as a report or a conversion; name it to read it",
+                    stacklevel=2,
+                )
+            else:
+                yield from _under(entry, visited, depth + 1)
+
+
+def _is_derived(path: Path) -> bool:
+    return path.is_dir() and ((path / summary.INDEX).exists() or (path / "report.html").exists())
 
 
 def _wanted(paths: Iterable[Path]) -> list[Path]:
-    wanted = []
-    for path in sorted(paths):
-        if path.suffix == ".part":
-            warnings.warn(f"{path}: left out: a run is writing it, or was killed", stacklevel=2)
-        elif not _is_no_data(path):
-            wanted.append(path)
-    return wanted
+    return sorted((path for path in paths if not _is_no_data(path)), key=str)
 
 
 def _is_no_data(path: Path) -> bool:
-    name = path.name.lower()
+    name, suffix = path.name.lower(), path.suffix.lower()
     if name.startswith((".", "~$", "readme", "__pycache__")):
         return True
     named_by_medpc = name.startswith("!") or "subject " in name  # such as "Subject 12.M"
-    return path.suffix.lower() in _NO_DATA and not (
-        path.is_dir() or (named_by_medpc and len(path.suffix) < 4)
-    )
+    return suffix in _NO_DATA and not ((named_by_medpc and len(suffix) < 4) or path.is_dir())
 
 
 def _standing_for(files: list[Path]) -> Iterator[Path]:

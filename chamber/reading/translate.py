@@ -1,7 +1,6 @@
 """Turns a real rig's recording into a log. Events keep the file's order, and none is dropped."""
 
 from collections import Counter
-from math import nan
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,9 @@ from chamber.events.words import (
 )
 from chamber.logs.columns import EventColumns
 from chamber.logs.replay import late_pecks, moved
-from chamber.logs.write import FORMAT, Header
-from chamber.reading.session import numbered, rows_of
+from chamber.logs.write import Header
+from chamber.reading.header import MOST_EVENTS
+from chamber.reading.log import coded, rows_of
 from chamber.rigs.meaning import Meaning
 from chamber.rigs.recording import Recording
 from chamber.rigs.rig import Data
@@ -36,7 +36,6 @@ def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns]:
     lit = {row.key for row in legend if row.event == LIGHT_ON}
     noted = events.detail[(events.event == VARIABLE) & ~np.isnan(events.value)].tolist()
     header = {
-        "format": FORMAT,
         **recording.header,
         "events": len(events.time),
         "offset": offset,
@@ -74,35 +73,20 @@ def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventCo
     """
     order = np.argsort(recording.time, kind="stable")
     time, code = recording.time[order], recording.code[order]
-
-    def having(event: int) -> Any:
-        has = np.zeros(len(choices), bool)
-        has[[index for index, rows in enumerate(choices) for row in rows if row.event == event]] = (
-            True
-        )
-        return has[code]
-
-    starts, ends = np.flatnonzero(having(SESSION_START)), np.flatnonzero(having(SESSION_END))
+    starts, ends = (_rows_with(event, code, choices) for event in (SESSION_START, SESSION_END))
     offset = float(time[starts[0]]) if len(starts) else 0.0
     time = np.round(time - offset, 6)
-    end = time[ends[0]] if len(ends) else data.duration or np.inf
+    end = time[ends[0]] if len(ends) else _stated_end(time, data)
     if end < 0:
         raise ValueError("its session_end code comes before its session_start code")
-    if not len(ends) and len(time) and time[-1] > 1.5 * end:
-        raise ValueError(
-            f"has events until {time[-1]:,.0f} s, far past the rig file's duration of "
-            f"{end:,.0f} s: check that, and its unit"
-        )
     stays_plain = (time < 0) | (time > end)
     stays_plain[starts[1:]] = stays_plain[ends[1:]] = True
     amounts = None
-    if data.same_reward is not None and len(
-        pellets := np.flatnonzero(having(REWARD) & ~stays_plain)
-    ):
-        first = np.round(np.diff(time[pellets], prepend=-np.inf), 6) > data.same_reward
-        each = [next(r.value for r in choices[c] if r.event == REWARD) for c in code[pellets]]
-        amounts = np.add.reduceat(np.array(each, float), np.flatnonzero(first))
-        stays_plain[pellets[~first]] = True
+    if data.same_reward is not None:
+        pellets = np.setdiff1d(_rows_with(REWARD, code, choices), np.flatnonzero(stays_plain))
+        is_first = np.round(np.diff(time[pellets], prepend=-np.inf), 6) > data.same_reward
+        amounts = np.add.reduceat(_amounts(choices)[code[pellets]], np.flatnonzero(is_first))
+        stays_plain[pellets[~is_first]] = True
     code = code + stays_plain * len(choices)
     choices = [*choices, *((row,) for row in recording.plain), (Meaning(SESSION_END),)]
     if data.duration and not len(ends):
@@ -114,6 +98,27 @@ def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventCo
     return events, offset
 
 
+def _rows_with(event: int, code: Any, choices: Choices) -> Any:
+    """The rows whose code means this event."""
+    has = np.array([any(row.event == event for row in rows) for rows in choices], bool)
+    return np.flatnonzero(has[code])
+
+
+def _amounts(choices: Choices) -> Any:
+    """For each code, its reward's."""
+    rewards = (next((row.value for row in rows if row.event == REWARD), None) for rows in choices)
+    return np.array([*rewards], float)
+
+
+def _stated_end(time: Any, data: Data) -> float:
+    if data.duration and len(time) and time[-1] > 1.5 * data.duration:
+        raise ValueError(
+            f"has events until {time[-1]:,.0f} s, far past the rig file's duration of "
+            f"{data.duration:,.0f} s: check that, and its unit"
+        )
+    return data.duration or np.inf
+
+
 def _expanded(time: Any, code: Any, choices: Choices) -> EventColumns:
     """A row for each meaning of each code."""
     counts = np.bincount(code, minlength=len(choices)).tolist()
@@ -123,19 +128,21 @@ def _expanded(time: Any, code: Any, choices: Choices) -> EventColumns:
     pick = (np.cumsum(sizes) - sizes)[code]
     if several := sizes.max() > 1:
         each = sizes[code]
+        if each.sum() > MOST_EVENTS:
+            raise ValueError(f"is over the limit of {MOST_EVENTS:,} events")
         within = np.arange(each.sum()) - np.repeat(np.cumsum(each) - each, each)
         time, pick = np.repeat(time, each), np.repeat(pick, each) + within
-    ports = numbered([row.key for row in rows if row.key])
-    details = numbered([row.detail for row in rows if row.detail])
+    keys, ports = coded([row.key or "" for row in rows])
+    notes, details = coded([row.detail or "" for row in rows])
     events = EventColumns(
         time,
         np.zeros(len(time), np.int32),
         np.array([row.event for row in rows], np.int8)[pick],
-        np.array([ports.get(row.key or "", -1) for row in rows], int)[pick],
-        np.array([details.get(row.detail or "", -1) for row in rows], int)[pick],
-        np.array([nan if row.value is None else row.value for row in rows], float)[pick],
-        list(ports),
-        list(details),
+        keys[pick],
+        notes[pick],
+        np.array([row.value for row in rows], float)[pick],
+        ports,
+        details,
     )
     if several and TRIAL_START in events.event:
         events = _with_early_trials(events, within > 0)

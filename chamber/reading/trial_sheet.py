@@ -2,55 +2,50 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from difflib import get_close_matches
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from chamber.events.tally import TRIAL_COLUMNS
+from chamber.events.tape import Floats
 from chamber.events.words import PECK, PORTS
 from chamber.logs import tables
-from chamber.logs.spreadsheet import MISSING, Sheet, read_sheet
-from chamber.logs.write import FORMAT
-from chamber.reading.logged import TableRun, blank_sessions
+from chamber.logs.write import FORMAT, Header
+from chamber.reading.log import MOST_PORTS
+from chamber.reading.order import as_counted
+from chamber.reading.runs import Trials, blank_sessions
+from chamber.reading.sheet import MISSING, Sheet, read_sheet
 from chamber.rigs.rig import Data
 
 NEEDED = ("subject", "session", "choice", "rewarded")
-_KNOWN = ("subject", "session", "phase", "synthetic", *TRIAL_COLUMNS)
+_SESSION = ["subject", "session"]
+_KNOWN = (*_SESSION, "phase", "synthetic", *TRIAL_COLUMNS)
 _DAYS = "%d %m", "%m %d", "%d %b", "%b %d", "%d %B", "%B %d"
 _DATES = ("%Y %m %d", *(f"{day} {year}" for day in _DAYS for year in ("%Y", "%y")))
 
 
-def read_trials(content: bytes, source: str, data: Data) -> TableRun:
+def read_trials(content: bytes, file: str | Path, data: Data) -> Trials:
     sheet = read_sheet(content, NEEDED, _KNOWN)
     if not sheet.lines:
         raise ValueError("has no trials under its header")
-    for name in "subject", "session":
+    for name in _SESSION:
         if "" in sheet.columns[name]:
             raise sheet.fault(name, sheet.columns[name].index(""), "is empty: fill in every row")
     table = _trials(sheet, data)
-    groups = table.groupby(["subject", "session"], observed=True)
+    groups = table.groupby(_SESSION, observed=True, sort=False)
+    sittings = groups.ngroup().to_numpy()
+    firsts = np.unique(sittings, return_index=True)[1]
+    _check_sessions(sheet, table, sittings, firsts)
     if "trial" not in sheet.columns:
         table["trial"] = groups.cumcount() + 1
-    if (twice := table.duplicated(["subject", "session", "trial"])).any():
-        raise sheet.fault("trial", int(twice.argmax()), "comes twice in one session")
-    synthetic = sheet.flags("synthetic") == 1 if "synthetic" in sheet.columns else None
-    headers = [
-        {
-            "format": FORMAT,
-            "synthetic": synthetic is not None and bool(synthetic[row]),
-            "subject": sheet.columns["subject"][row],
-            "session": int(table["session"].iloc[row]),
-            "label": sheet.columns["session"][row],
-            "phase": sheet.columns["phase"][row] or None if "phase" in sheet.columns else None,
-            "source": source,
-        }
-        for row in groups.head(1).sort_values(["subject", "session"]).index
-    ]
+    headers = _headers(sheet, table, firsts, Path(file).name)
     sessions = blank_sessions(headers).assign(
         trials=groups.size().to_numpy(),
         rewards=groups["rewarded"].sum().to_numpy(),
@@ -58,35 +53,79 @@ def read_trials(content: bytes, source: str, data: Data) -> TableRun:
     )
     for name in table.select_dtypes("number").columns.difference([*_KNOWN], sort=False):
         sessions[f"mean_{name}"] = groups[name].mean().to_numpy()
-    trials = table.sort_values(["subject", "session", "trial"], ignore_index=True)
-    return TableRun(headers, sessions, trials)
+    trials = table.sort_values([*_SESSION, "trial"], ignore_index=True)
+    return Trials(Path(file), headers, sessions, trials)
+
+
+def _check_sessions(sheet: Sheet, table: pd.DataFrame, sittings: Any, firsts: Any) -> None:
+    """Numbers that begin again in each condition would make one session of several."""
+    cure = "number each subject's sessions straight through"
+    if "phase" in sheet.columns:
+        phases = tables.in_order(sheet.columns["phase"]).codes
+        typed = np.array(sheet.columns["phase"], object) != ""  # often in the first row alone
+        cause = f"is not its session's: {cure}, or rename a column that changes within sessions"
+        sheet.refuse("phase", typed & (phases != phases[firsts[sittings]]), cause)
+    if "trial" in sheet.columns:
+        twice = table.duplicated([*_SESSION, "trial"])
+        sheet.refuse("trial", twice, f"comes twice in one session: {cure}")
+    else:
+        latest = pd.Series(sittings).groupby(table["subject"], observed=True).cummax()
+        cause = f"comes back after another: {cure}, or add a trial column if the rows were sorted"
+        sheet.refuse("session", sittings < latest, cause)
+
+
+def _headers(sheet: Sheet, table: pd.DataFrame, firsts: Any, source: str) -> list[Header]:
+    """From each session's first row."""
+    blank = [""] * len(table)
+    phases, sessions = sheet.columns.get("phase", blank), table["session"].to_numpy()
+    synthetic = _optional(sheet, "synthetic", sheet.flags) == 1
+    return [
+        {
+            "format": FORMAT,
+            "synthetic": bool(synthetic[row]),
+            "subject": sheet.columns["subject"][row],
+            "session": int(sessions[row]),
+            "label": sheet.columns["session"][row],
+            "phase": phases[row] or None,
+            "source": source,
+        }
+        for row in firsts
+    ]
+
+
+def _optional(sheet: Sheet, name: str, read: Callable[[str], Floats]) -> Floats:
+    return read(name) if name in sheet.columns else np.full(len(sheet.lines), np.nan)
 
 
 def _trials(sheet: Sheet, data: Data) -> pd.DataFrame:
-    def given(name: str, read: Any = sheet.numbers) -> Any:
-        return read(name) if name in sheet.columns else np.full(len(sheet.lines), np.nan)
-
-    choice, rewarded, amount = _choices(sheet, data), sheet.flags("rewarded"), given("amount")
-    if (unsaid := np.isnan(rewarded) & ~choice.isna()).any():
-        raise sheet.fault("rewarded", int(unsaid.argmax()), "should be 1 or 0, yes or no")
+    choice, rewarded = _choices(sheet, data), sheet.flags("rewarded")
+    sheet.refuse("rewarded", np.isnan(rewarded) & ~choice.isna(), "should be 1 or 0, yes or no")
+    start, latency, amount, delay = (
+        _optional(sheet, name, sheet.numbers) for name in ("start", "latency", "amount", "delay")
+    )
+    for name, numbers in {"latency": latency, "amount": amount, "delay": delay}.items():
+        sheet.refuse(name, numbers < 0, "is below 0: leave the cell empty if it is unknown")
     columns = {
         "subject": tables.in_order(sheet.columns["subject"]),
         "session": _session_numbers(sheet),
-        "trial": _whole(sheet, "trial") if "trial" in sheet.columns else 0,
-        "start": given("start"),
-        "forced": given("forced", sheet.flags) == 1,
+        "trial": sheet.whole("trial") if "trial" in sheet.columns else 0,
+        "start": start,
+        "forced": _optional(sheet, "forced", sheet.flags) == 1,
         "choice": choice,
-        "latency": given("latency"),
+        "latency": latency,
         "rewarded": rewarded == 1,
         "amount": np.where(rewarded == 1, amount, 0.0),
-        "delay": given("delay"),
+        "delay": delay,
     }
-    for name in [name for name in sheet.columns if name not in _KNOWN]:
-        try:
-            columns[name] = sheet.numbers(name)
-        except ValueError:
-            columns[name] = tables.in_order([cell or None for cell in sheet.columns[name]])
-    return pd.DataFrame(columns)
+    variables = {name: _variable(sheet, name) for name in sheet.columns if name not in _KNOWN}
+    return pd.DataFrame(columns | variables)
+
+
+def _variable(sheet: Sheet, name: str) -> Any:
+    try:
+        return sheet.numbers(name)
+    except ValueError:
+        return tables.in_order([cell or None for cell in sheet.columns[name]])
 
 
 def _choices(sheet: Sheet, data: Data) -> pd.Categorical:
@@ -96,6 +135,9 @@ def _choices(sheet: Sheet, data: Data) -> pd.Categorical:
         names |= {code.lower(): row.key for row in meant if row.event == PECK}
     keys = [names.get(cell, cell) for cell in map(str.lower, sheet.columns["choice"])]
     ports = list(dict.fromkeys([*PORTS, *filter(None, keys)]))
+    if len(ports) > MOST_PORTS:
+        row = keys.index(ports[MOST_PORTS])
+        raise sheet.fault("choice", row, f"is over the limit of {MOST_PORTS} keys and lights")
     used = set(keys)
     for port in ports[len(PORTS) :]:
         if port not in names.values() and (
@@ -105,17 +147,10 @@ def _choices(sheet: Sheet, data: Data) -> pd.Categorical:
     return pd.Categorical(keys, pd.Index(ports, dtype="str"))
 
 
-def _whole(sheet: Sheet, name: str) -> Any:
-    numbers = sheet.numbers(name)
-    if (wrong := (numbers != np.rint(numbers)) | (np.abs(numbers) > 1e15)).any():
-        raise sheet.fault(name, int(wrong.argmax()), "is not a whole number")
-    return numbers.astype(np.int64)
-
-
 def _session_numbers(sheet: Sheet) -> Any:
     """3 or s03 is session 3. Dates count in their order, and other labels in the rows'."""
     cells = sheet.columns["session"]
-    parts = {cell: re.fullmatch(r"([^\d-]*)(\d{1,15})([.,]0+)?", cell) for cell in set(cells)}
+    parts = {cell: re.fullmatch(r"([^\d-]*+)(\d{1,15})([.,]0+)?", cell) for cell in set(cells)}
     numbers = {cell: int(part[2]) for cell, part in parts.items() if part}
     prefixes = {part[1].lower().strip() for part in parts.values() if part}
     if len(numbers) == len(parts) and len(prefixes) == 1:
@@ -131,15 +166,22 @@ def _session_numbers(sheet: Sheet) -> Any:
 def _by_date(sheet: Sheet, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """Each subject's session labels in the order of their dates, if they are dates."""
     if all(re.match(r"\d{4}-\d\d-\d\d", label) for _, label in pairs):
-        return sorted(pairs)
+        return sorted(pairs, key=lambda pair: as_counted(pair[1]))
     as_typed, orders = sorted(pairs, key=itemgetter(0)), []
     for spelling in _DATES:
         with suppress(ValueError):
-            days = [datetime.strptime(re.sub(r"\W+", " ", label), spelling) for _, label in pairs]
-            dated = sorted(zip((subject for subject, _ in pairs), days, pairs, strict=True))
-            orders.append([pair for _, _, pair in dated])
+            days = {label: _day(label, spelling) for _, label in pairs}
+            orders.append(sorted(pairs, key=lambda pair: (pair[0], days[pair[1]])))
     if not orders or as_typed in orders:
         return as_typed
     if any(order != orders[0] for order in orders):
         raise sheet.fault("session", 0, "may be day first or month first: write it as 2024-03-01")
     return orders[0]
+
+
+def _day(label: str, spelling: str) -> tuple[datetime, list[Any]]:
+    """A spreadsheet may put the time of day after the date."""
+    date, clock = label, ""
+    if timed := re.fullmatch(r"(.{6,20}) (\d\d?:\d\d(?::\d\d)?)", label):
+        date, clock = timed.groups()
+    return datetime.strptime(re.sub(r"\W+", " ", date), spelling), as_counted(clock)

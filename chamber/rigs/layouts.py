@@ -13,17 +13,19 @@ from chamber.events.words import CODE
 from chamber.rigs.meaning import Meaning
 from chamber.rigs.medpc import Session
 from chamber.rigs.recording import Recording
-from chamber.rigs.rig import Data
+from chamber.rigs.rig import MOST_DECIMALS, Data
 
 SEAL = -987.987
 """Ends an array's data."""
 _LONGEST_STEP_BACK = 1.0
 """Seconds. Times that fall by more are not times since the session began."""
+_MOST_DIGITS = 15
+"""That a float keeps exactly."""
 
 
 def header_of(session: Session, without: frozenset[str] = frozenset()) -> dict[str, Any]:
     """All that a session holds, but for the arrays named in `without`."""
-    start = session.when("Start")
+    start, _ = session.when("Start"), session.when("End")  # either may be refused
     return {
         "synthetic": session.synthetic,
         "subject": session.header.get("Subject"),
@@ -79,7 +81,7 @@ def decode(session: Session, data: Data) -> Recording:
         time = np.concatenate([np.empty(0), *each])
         code = np.repeat(np.arange(len(each)), [len(times) for times in each])
     else:
-        letters = [k for k in (data.array, data.layout == "time+code" and data.code_array) if k]
+        letters = _letters(data)
         ticks, codes = _unpack([_array(session, k, data) for k in letters], data, session.decimals)
         time, (code, found) = _seconds(ticks, letters[0], data), pd.factorize(codes)
         fraction = data.layout == "time.code"
@@ -87,6 +89,12 @@ def decode(session: Session, data: Data) -> Recording:
     plain = [Meaning(CODE, detail=name) for name in names]
     header = header_of(session, frozenset(letters))
     return Recording(header, time, code, plain, [legend.get(name, ()) for name in names])
+
+
+def _letters(data: Data) -> list[str]:
+    """The array of times, and that of codes if they have their own."""
+    letters = [data.array, data.code_array] if data.layout == "time+code" else [data.array]
+    return [letter for letter in letters if letter]
 
 
 def check_unit(session: Session, time: Floats) -> None:
@@ -100,6 +108,11 @@ def check_unit(session: Session, time: Floats) -> None:
 
 
 def _array(session: Session, letter: str, data: Data) -> Floats:
+    if letter == session.may_go_on:
+        raise ValueError(
+            f"may be cut off in array {letter}, for its last line has no line break "
+            "(if it is whole, end that line with Enter)"
+        )
     if letter not in session.arrays:
         if data.layout == "array-per-event" and letter in session.scalars and data.skip:
             return np.empty(0)  # the stripped form cannot tell a lone marker from a variable
@@ -130,11 +143,15 @@ def _unpack(arrays: list[Floats], data: Data, decimals: int) -> tuple[Floats, ND
                 f"and {data.code_array} has {len(codes)} codes"
             )
         return times[:count], codes[:count]
+    if decimals > MOST_DECIMALS:
+        raise ValueError(f"array {data.array}: is over the limit of {MOST_DECIMALS} decimals")
     values, scale = arrays[0][arrays[0] != 0], 10**decimals
-    if len(wrong := values[(values < 0) | (values >= 1e15 / scale)]):
+    if len(wrong := values[(values < 0) | (values >= 10**_MOST_DIGITS / scale)]):
         raise ValueError(f"array {data.array}: {wrong[0]} is not a {data.layout}")
-    printed = np.rint(values * scale).astype(np.int64)  # up to 15 digits, exactly the text's
+    printed = np.rint(values * scale).astype(np.int64)
     if data.layout == "time.code":
+        if len(wrong := values[np.abs(printed / scale - values) > 1e-3 / scale]):
+            raise ValueError(f"array {data.array}: {wrong[0]} has over {decimals} decimals")
         ticks = printed // scale
         return ticks.astype(np.float64), printed - ticks * scale
     codes, rest = np.divmod(printed, data.code_step * scale)
@@ -148,6 +165,8 @@ def _seconds(ticks: Floats, letter: str, data: Data) -> Floats:
             f"array {letter}: {ticks.min():g} is not a time; "
             "if the array begins with a marker, put skip = 1 in the rig file"
         )
+    if (ticks >= 10**_MOST_DIGITS).any():
+        raise ValueError(f"array {letter}: {ticks.max():g} is not a time")
     time = np.round((np.cumsum(ticks) if data.times == "gaps" else ticks) * data.unit, 6)
     if len(back := np.flatnonzero(np.diff(time) < -_LONGEST_STEP_BACK)):
         raise ValueError(

@@ -11,6 +11,9 @@ from chamber.events.words import EVENTS
 
 COLUMNS = frozenset({"subject", "session", "synthetic", *TRIAL_COLUMNS})
 """Names that a variable cannot have."""
+FORCED = "forced"
+"""But for this one: it says which trials were forced, in a log whose lights do not."""
+MOST_MEANINGS = 100
 
 _NEEDS_KEY = ("peck", "light_on", "light_off")
 _NEEDS_NAME = ("variable", "state")
@@ -29,13 +32,18 @@ class Meaning(NamedTuple):
 @cache
 def meanings(text: str) -> tuple[Meaning, ...]:
     """The events in `text`, which commas divide."""
-    rows = tuple(_meaning(shlex.split(part)) for part in text.split(",") if part.strip())
+    parts = [part for part in text.split(",") if part.strip()]
+    if len(parts) > MOST_MEANINGS:
+        raise ValueError(f"is over the limit of {MOST_MEANINGS} events for one code")
+    rows = tuple(_meaning(shlex.split(part)) for part in parts)
     if sum(EVENTS[row.event] == "reward" for row in rows) > 1:
         raise ValueError('has two rewards; give one its amount, as in "reward 2"')
     return rows
 
 
 def _meaning(words: list[str]) -> Meaning:
+    if not (words and all(words)):
+        raise ValueError("has an empty word")
     event = words.pop(0).lower()
     if event not in EVENTS:
         raise ValueError(f"has the unknown event '{event}'; {near_miss(event, EVENTS)}")
@@ -49,7 +57,7 @@ def _meaning(words: list[str]) -> Meaning:
         value = float(words.pop())
     if len(words) > 1 or (event in _NEEDS_NAME and not words):
         raise ValueError("should be an event, then its key, one word of detail, and a number")
-    if event == "variable" and words[0] in COLUMNS - {"forced"}:
+    if event == "variable" and words[0] in COLUMNS - {FORCED}:
         raise ValueError(f"names a variable '{words[0]}', as a column of the trial table is named")
     if event == "reward" and (value or 0) < 0:
         raise ValueError("has an amount below 0")

@@ -1,6 +1,6 @@
 """Reads pyControl's data files: `.tsv` from version 2, and `.txt` before it."""
 
-import ast
+import io
 import json
 import re
 from contextlib import suppress
@@ -9,15 +9,18 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json
 
 from chamber.events.words import CODE, SESSION_END, STATE, TRIAL_START, VARIABLE
 from chamber.rigs.meaning import COLUMNS, Meaning
 from chamber.rigs.recording import Recording
 from chamber.rigs.rig import Data
 
-_TSV = re.compile(rb"\W*time\ttype\tsubtype\tcontent\s")
-_TXT = re.compile(rb"\W*I [\w ]+:")
-_PAIR = re.compile(r"([^\s:=,]+) ?[:=] ?([^\s:=,]+),?\s*")
+_TSV = re.compile(rb"\W*+time\ttype\tsubtype\tcontent\s")
+_TXT = re.compile(rb"\W*+I [\w ]+:")
+_PAIR = re.compile(r"([^\W\d][^\s:=,]*) ?[:=] ?([^\s:=,]+),?\s*")
+_LATEST = 1e9
+"""Seconds."""
 
 
 def is_pycontrol(start: bytes) -> bool:
@@ -26,26 +29,22 @@ def is_pycontrol(start: bytes) -> bool:
 
 def read_recording(content: bytes, data: Data) -> Recording:
     """A file's one session. A fault is a ValueError that gives the line."""
-    text = content.decode("utf-8-sig")
-    file = _File(data)
-    take = file.take_tsv if _TSV.match(content) else file.take_txt
-    for number, line in enumerate(text.split("\n"), 1):
+    file = _Tsv(data) if _TSV.match(content) else _Txt(data)
+    line = ""
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig"), 1):
         try:
             if line.strip():
-                take(line.rstrip("\r"))
-        except (ValueError, KeyError, SyntaxError, TypeError, AttributeError, RecursionError):
-            raise ValueError(f"line {number}: '{line[:60]}' is damaged or cut off") from None
-    if take == file.take_tsv and "end_time" not in file.info and not file.crashed:
-        raise ValueError(
-            "is cut off: it has no end_time line (if the run was killed and you want what there "
-            "is, add the line: its last time, info, end_time, with tabs between)"
-        )
-    if take == file.take_txt and (not file.ids or (line.strip() and not line.startswith("V -1"))):
-        raise ValueError("is cut off in its last line (if it is whole, end that line with Enter)")
+                file.take(line.rstrip("\n"))
+        except (ValueError, OverflowError):
+            shown = line.rstrip("\n")[:60]
+            raise ValueError(f"line {number}: '{shown}' is damaged or cut off") from None
+    file.check_whole(line)
     return file.recording()
 
 
 class _File:
+    """What has been read so far, in either format."""
+
     def __init__(self, data: Data) -> None:
         self.legend: dict[Any, tuple[Meaning, ...]] = {"end_time": (Meaning(SESSION_END),)}
         for code, meant in data.legend.items():
@@ -54,61 +53,13 @@ class _File:
         self.info: dict[str, str] = {}
         self.settings: dict[str, dict[str, Any]] = {"run_start": {}, "run_end": {}}
         self.messages: list[str] = []
-        self.crashed = False
-        self.ids: dict[int, tuple[int, str]] = {}
+        self.start: datetime | None = None
         self.times: list[float] = []
         self.codes: list[int] = []
         self.known: dict[tuple[int, str, Any], int] = {}
 
-    def take_tsv(self, line: str) -> None:
-        time, kind, subtype, content = [*line.split("\t", 3), "", ""][:4]
-        if content.startswith('"{""'):  # as a spreadsheet saves it again
-            content = content[1:-1].replace('""', '"')
-        if kind in ("warning", "error"):
-            self.messages.append(f"{kind}: {content}")
-            self.crashed |= kind == "error"
-        elif kind in ("event", "state") and content:
-            self.add(float(time), CODE if kind == "event" else STATE, content)
-        elif kind == "info":
-            self.info[subtype] = content
-            if subtype == "end_time":
-                self.add(float(time), CODE, subtype)
-        elif kind == "variable" and subtype in self.settings:
-            self.settings[subtype] |= json.loads(content, parse_constant=str)
-        elif kind == "variable":
-            self.add_variables(float(time), json.loads(content))
-        elif kind == "print":
-            self.add_print(float(time), content)
-        elif kind != "type":
-            raise ValueError
-
-    def take_txt(self, line: str) -> None:
-        kind, _, rest = line.partition(" ")
-        if kind == "D":
-            time, number = rest.split()
-            self.add(int(time) / 1000, *self.ids[int(number)])
-        elif kind == "I":
-            name, _, value = rest.partition(":")
-            self.info["_".join(name.lower().split())] = value.strip()
-        elif kind in ("S", "E"):
-            for name, number in ast.literal_eval(rest.strip()).items():
-                self.ids[int(number)] = STATE if kind == "S" else CODE, name
-        elif kind == "P":
-            time, _, text = rest.partition(" ")
-            self.add_print(int(time) / 1000, text)
-        elif kind == "V":
-            time, name, value = rest.split(" ", 2)
-            if int(time) > 0:
-                self.add_variables(int(time) / 1000, {name: value})
-            else:
-                self.settings["run_end" if int(time) else "run_start"][name] = _value(value)
-        elif line.startswith("!") or self.messages or self.times:  # prints may run over lines
-            self.messages.append(line)
-        else:
-            raise ValueError
-
     def add(self, time: float, kind: int, name: str, value: Any = None) -> None:
-        if not isfinite(time):
+        if not abs(time) < _LATEST:
             raise ValueError
         self.times.append(time)
         self.codes.append(self.known.setdefault((kind, name, value), len(self.known)))
@@ -116,10 +67,12 @@ class _File:
     def add_print(self, time: float, text: str) -> None:
         """Tasks print their variables as JSON, or as `name:value` pairs."""
         text = text.strip()
-        with suppress(ValueError, AttributeError):
-            return self.add_variables(time, json.loads(text))
-        if pairs := _pairs(text):
-            self.add_variables(time, pairs)
+        try:
+            values = _table(text)
+        except ValueError:
+            values = _pairs(text)
+        if values:
+            self.add_variables(time, values)
         elif text:
             self.add(time, VARIABLE, text)
 
@@ -136,15 +89,10 @@ class _File:
         return self.legend.get((name, value)) or self.legend.get(name, ())
 
     def recording(self) -> Recording:
-        start = None
-        if "start_time" in self.info:
-            start = datetime.fromisoformat(self.info["start_time"]).replace(tzinfo=UTC)
-        elif "start_date" in self.info:
-            start = datetime.fromisoformat(self.info["start_date"].replace("/", "-"))
         header = {
             "synthetic": False,
             "subject": self.info.get("subject_id"),
-            "start": start and start.isoformat(),
+            "start": self.start and self.start.isoformat(),
             "pycontrol": self.info | self.settings,
             "comments": self.messages,
         }
@@ -154,6 +102,105 @@ class _File:
             for row, (_, name, value) in zip(plain, self.known, strict=True)
         ]
         return Recording(header, np.array(self.times), np.array(self.codes, int), plain, meant)
+
+
+class _Tsv(_File):
+    """From version 2."""
+
+    crashed = False
+
+    def take(self, line: str) -> None:
+        time, kind, subtype, content = [*line.split("\t", 3), "", ""][:4]
+        if content.startswith('"{""'):  # as a spreadsheet saves it again
+            content = content[1:-1].replace('""', '"')
+        if kind in ("warning", "error"):
+            self.messages.append(f"{kind}: {content}")
+            self.crashed |= kind == "error"
+        elif kind in ("event", "state") and content.strip():
+            self.add(float(time), CODE if kind == "event" else STATE, content.strip())
+        elif kind == "info":
+            self.info[subtype] = content = content.strip()
+            if subtype == "start_time":
+                self.start = datetime.fromisoformat(content).replace(tzinfo=UTC)
+            elif subtype == "end_time":
+                self.add(float(time), CODE, subtype)
+        elif kind == "variable" and subtype in self.settings:
+            # NaN and infinity become text, which a header's JSON can hold.
+            self.settings[subtype] |= json.loads(json.dumps(_table(content)), parse_constant=str)
+        elif kind == "variable":
+            self.add_variables(float(time), _table(content))
+        elif kind == "print":
+            self.add_print(float(time), content)
+        elif kind != "type":
+            raise ValueError
+
+    def check_whole(self, last_line: str) -> None:
+        if "end_time" not in self.info and not (self.crashed and last_line.endswith("\n")):
+            raise ValueError(
+                "is cut off: it has no end_time line (if the run was killed and you want what "
+                "there is, add the line: its last time, info, end_time, with tabs between)"
+            )
+
+
+class _Txt(_File):
+    """Before version 2. Times are milliseconds, and events and states go by their numbers."""
+
+    def __init__(self, data: Data) -> None:
+        super().__init__(data)
+        self.names: dict[int, tuple[int, str]] = {}
+        self.in_message = False
+        """Prints and errors may run over several lines."""
+
+    def take(self, line: str) -> None:
+        kind, _, rest = line.partition(" ")
+        if kind == "D":
+            time, number = map(int, rest.split())
+            if number not in self.names:
+                raise ValueError
+            self.add(time / 1000, *self.names[number])
+        elif kind == "I":
+            self._take_information(rest)
+        elif kind in ("S", "E"):
+            for name, number in _table(rest.replace("'", '"')).items():
+                self.names[int(str(number))] = STATE if kind == "S" else CODE, name
+        elif kind == "P":
+            milliseconds, _, text = rest.partition(" ")
+            self.add_print(int(milliseconds) / 1000, text)
+        elif kind == "V":
+            self._take_variable(rest)
+        elif line.startswith("!") or self.in_message:
+            self.messages.append(line)
+        else:
+            raise ValueError
+        self.in_message = kind not in ("D", "I", "S", "E", "V")
+
+    def _take_information(self, text: str) -> None:
+        label, _, value = text.partition(":")
+        name = "_".join(label.lower().split())
+        self.info[name] = value.strip()
+        if name == "start_date":
+            self.start = datetime.fromisoformat(value.strip().replace("/", "-"))
+
+    def _take_variable(self, text: str) -> None:
+        """Its time is 0 before the run, and -1 after it."""
+        milliseconds, name, value = text.split(" ", 2)
+        if (time := int(milliseconds) / 1000) > 0:
+            self.add_variables(time, {name: value})
+        else:
+            self.settings["run_end" if time else "run_start"][name] = _value(value)
+
+    def check_whole(self, last_line: str) -> None:
+        """pyControl ends every line but those that it writes after the run."""
+        if not (self.times and (last_line.endswith("\n") or last_line.startswith("V -1"))):
+            raise ValueError(
+                "is cut off in its last line (if it is whole, end that line with Enter)"
+            )
+
+
+def _table(text: str) -> dict[str, Any]:
+    if not isinstance(table := from_json(text), dict):
+        raise ValueError
+    return table
 
 
 def _pairs(text: str) -> dict[str, str]:

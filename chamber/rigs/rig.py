@@ -12,6 +12,8 @@ from chamber.parts.validation import dotted, validated
 from chamber.rigs.meaning import Meaning, meanings
 from chamber.rigs.wiring import Wiring
 
+MOST_DECIMALS = 8
+
 
 def _understood(text: str) -> str:
     meanings(text)
@@ -48,7 +50,7 @@ class Data(Settings):
 
     columns: Annotated[PositiveCount, Field(description="Values in a row: DISKCOLUMNS")] = 5
     width: Annotated[PositiveCount, Field(le=40, description="DISKFORMAT, before its point")] = 12
-    decimals: Annotated[Count, Field(le=8, description="DISKFORMAT, after its point")] = 3
+    decimals: Annotated[Count, Field(le=MOST_DECIMALS, description="DISKFORMAT, after it")] = 3
 
     @model_validator(mode="after")
     def _layout_is_whole(self) -> Self:

@@ -97,19 +97,37 @@ def test_tables_saved_again_by_excel(simulated, tmp_path, same):
     same(chamber.read(events), simulated)
 
 
+@pytest.mark.parametrize(
+    ("record", "table", "column"),
+    [("events", 2, "subject"), ("trials", 1, "choice"), ("sessions", 0, "session")],
+)
+def test_a_table_that_was_sorted_is_refused(record, table, column, tmp_path):
+    protocol = chamber.protocol("horner-staddon-1987-exp1", {"end.trials": 9})
+    run = chamber.simulate(protocol, birds=2, sessions=2, seed=1, engine="simpy", record=record)
+    file = chamber.convert(run, "csv", tmp_path)[table]
+    pd.read_csv(file).sort_values(column, ascending=False, kind="stable").to_csv(file, index=False)
+    with pytest.raises(InputError, match=f"{file.name}: .*sorted"):
+        chamber.read(tmp_path)
+
+
+@pytest.mark.parametrize("to", ["csv", "parquet"])
+def test_real_and_simulated_rows_keep_their_marks(to, simulated, med_file, rig, tmp_path, same):
+    simulated.save(tmp_path / "logs")
+    run = chamber.read([tmp_path / "logs", med_file(A=[1.12])], rig({"120": "peck left"}))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("chamber.logs.summary._ROWS_AT_ONCE", 1000)
+        file = chamber.convert(run, to, tmp_path / "out")[2]
+    events = getattr(pd, f"read_{to}")(file)
+    assert len(events) > 2000 and events.synthetic.tolist() == (events.subject != "p1").tolist()
+    same(chamber.read(file), run)
+
+
 @pytest.mark.parametrize("to", ["csv", "parquet", "nwb"])
 def test_a_cut_off_conversion_is_refused(to, simulated, tmp_path):
     file = chamber.convert(simulated, to, tmp_path)[2]
     file.write_bytes(file.read_bytes()[:-90])
     with pytest.raises(InputError, match=file.name):
         chamber.read(tmp_path)
-
-
-def test_nothing_is_overwritten(simulated, tmp_path):
-    (tmp_path / "bird-2_session-002.nwb").write_text("mine")
-    with pytest.raises(InputError, match="never overwritten"):
-        chamber.convert(simulated, "nwb", tmp_path)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
 
 def test_the_command_prints_a_starting_rig(cli, med_file, tmp_path):

@@ -105,12 +105,16 @@ def test_a_cut_within_any_line_is_named(med_file, rig):
     content = file.read_bytes()
     for size in range(len(content)):
         file.write_bytes(kept := content[:size])
-        if kept.rstrip(b"\r").endswith(b".120"):
-            with pytest.warns(UserWarning, match="!data: .* the end of array A is cut off"):
-                assert len(chamber.read(file, rig(PECKS)).events) == kept.count(b".120")
-        elif not kept.rstrip(b"\r").endswith(b"\n"):
+        if not kept.rstrip(b"\r").endswith(b"\n"):
             with pytest.raises(InputError, match="!data"):
                 chamber.read(file, rig(PECKS))
+
+
+def test_a_lost_line_break_after_another_array_leaves_the_events_whole(med_file, rig):
+    file = med_file(A=[1.12, 2.13], B=[7, 8])
+    file.write_bytes(file.read_bytes().rstrip())
+    with pytest.warns(UserWarning, match="or the end of B is cut off"):
+        assert rows(chamber.read(file, rig(PECKS)), "time", "key") == [(1, "left"), (2, "right")]
 
 
 @pytest.mark.filterwarnings("error")
@@ -151,7 +155,7 @@ def test_a_last_trial_whose_key_was_withdrawn_is_an_omission(ending, trials, med
         (b"     5:", b"    10:", "line 16: the row numbered 5 should be here"),
         (b"6.120", b"6.1x0", "line 16: '6.1x0' is not a number"),
         (b"A:", b"B:", "has no array A"),
-        (b"11/17/17", b"17/11/17", "is not a month/day/year"),
+        (b"11/17/17", b"17/11/17", "are not a month/day/year"),
         (b"6.120", b"1.120", "time falls from 5 s to 1 s"),
         (b".120", b".999", "has none of the rig file's codes"),
     ],
@@ -172,6 +176,49 @@ def test_sessions_with_one_start_are_both_kept(med_file, rig):
     with pytest.warns(UserWarning, match="both are kept"):
         run = chamber.read([med_file("a", A=[1.12]), med_file("b", A=[2.12])], rig(PECKS))
     assert rows(run, "session", "time") == [(1, 1), (2, 2)]
+
+
+def test_a_backup_or_an_earlier_save_counts_once(med_file, rig):
+    saves = {"flushed": [1.12], "final": [1.12, 2.13], "backup": [1.12, 2.13]}
+    files = [med_file(name, A=codes) for name, codes in saves.items()]
+    with pytest.warns(UserWarning, match="(flushed|backup): .* is left out, as a copy"):
+        assert chamber.read(files, rig(PECKS, duration=60)).sessions.pecks.tolist() == [2]
+
+
+def test_one_subject_cannot_be_in_two_boxes(med_file, rig):
+    first = med_file("a", A=[1.12, 600.12])  # from 9:31:20 to 9:41:20
+    later = med_file("b", {"Box": "2", "Start Time": "9:41:30"}, A=[2.13])
+    assert len(chamber.read([first, later], rig(PECKS)).sessions) == 2
+    during = med_file("c", {"Box": "2", "Start Time": "9:41:10"}, A=[2.13])
+    with pytest.raises(InputError, match=r"c: 'p1' starts in box 2 .* still in box 1"):
+        chamber.read([first, during], rig(PECKS))
+
+
+def test_another_programs_session_does_not_pass_for_an_idle_birds(med_file, rig):
+    busy, idle = med_file("a", A=[1.12]), med_file("b", {"Subject": "p2"}, A=[1.777])
+    assert chamber.read([busy, idle], rig(PECKS)).sessions.pecks.tolist() == [1, 0]
+    other = med_file("c", {"Subject": "p3", "MSN": "shaping"}, A=[1.777])
+    with pytest.raises(InputError, match=r"c: has none of the rig file's codes.*'shaping'"):
+        chamber.read([busy, other], rig(PECKS))
+
+
+@pytest.mark.parametrize(
+    ("kept", "message"), [("2.1", "line 15: is cut off at '2.1'"), ("2.130", "session 1 lacks C")]
+)
+def test_a_half_written_session_with_the_next_days_after_it(kept, message, tmp_path, rig):
+    scalars = dict.fromkeys("BDEFGHIJKLMNOPQRSTUVWXYZ" if kept == "2.130" else "B", 0)
+    text = medpc.session_text({"MSN": "x"}, scalars, {"A": [1.12, 2.13], "C": [1]})
+    half = text[: text.index("2.130")] + kept
+    (tmp_path / "f").write_bytes(medpc.file_content("f", [half, text]))
+    with pytest.raises(InputError, match=message):
+        chamber.read(tmp_path / "f", rig(PECKS))
+
+
+def test_a_code_is_never_rounded_into_another(med_file, rig):
+    file = med_file(A=[1.12, 2.121, 3.12])
+    file.write_bytes(file.read_bytes().replace(b".120", b".12"))
+    with pytest.raises(InputError, match=r"2\.121 has over 2 decimals"):
+        chamber.read(file, rig(PECKS))
 
 
 def test_the_starting_rig_works_once_completed(med_file, tmp_path):
@@ -215,7 +262,7 @@ def test_a_cut_at_the_end_of_a_line(tmp_path, rig):
     text = medpc.session_text({"MSN": "x"}, scalars, {"A": [1.12] * 5 + [2.02], "C": [1]})
     file, rig = tmp_path / "f", rig(PECKS | {"020": "session_end"})
     file.write_bytes(medpc.file_content("f", [text[: text.index("     5:")]]))
-    with pytest.raises(InputError, match="is cut off: its last session lacks C"):
+    with pytest.raises(InputError, match="is cut off: session 1 lacks C"):
         chamber.read(file, rig)
     file.write_bytes(file.read_bytes() + b"\\whole")
     with pytest.warns(UserWarning, match="has no session_end code"):

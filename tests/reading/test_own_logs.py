@@ -1,6 +1,7 @@
 import re
 import shutil
 
+import pandas as pd
 import pytest
 
 import chamber
@@ -59,9 +60,32 @@ def test_a_cut_off_log(folder, log, lost, keeps_json):
 
 def test_a_sorted_log(log):
     top, *lines = log.read_text().splitlines()
-    log.write_text("\n".join([top, *sorted(lines)]))
+    log.write_text("\n".join([top, *sorted(lines), ""]))
     with pytest.raises(InputError, match="out of order"):
         chamber.read(log)
+
+
+def test_a_log_sorted_within_its_ticks(log):
+    pd.read_csv(log).sort_values(["time", "event"]).to_csv(log, index=False)
+    with pytest.raises(InputError, match="is not in the trial that it names"):
+        chamber.read(log)
+
+
+def test_a_retyped_key_is_not_a_new_one(log):
+    log.write_text(log.read_text().replace("peck,left", "peck,Left", 1))
+    with pytest.raises(InputError, match="the key 'Left'; did you mean 'left'"):
+        chamber.read(log)
+
+
+def test_a_link_that_leads_back_is_followed_once(folder, simulated, same):
+    for name, other in ("a", "b"), ("b", "a"):
+        (folder / name).mkdir()
+        for link, target in {"up": folder.parent, "across": folder / other}.items():
+            try:
+                (folder / name / link).symlink_to(target, target_is_directory=True)
+            except OSError:
+                pytest.skip("this account cannot make links")
+    same(chamber.read(folder), simulated)
 
 
 def test_a_json_without_its_log(folder, log):
@@ -84,7 +108,7 @@ def test_what_a_killed_run_left(folder, simulated, same):
         ("weights.csv", "bird,grams\n1,400\n", "is not one of our logs"),
         ("empty", "", "is empty"),
         ("book.xlsx", "PK", "is a workbook"),
-        ("bird-1_session-001.json", "{", "is not a log's JSON"),
+        ("bird-1_session-001.json", "{", "is cut off, or is not our JSON"),
         ("bird-1_session-001.json", '{"format": 99}', "upgrade"),
     ],
 )

@@ -100,6 +100,7 @@ def test_the_older_format(tmp_path):
         (TSV[: TSV.index('"delay": 8')], "line 12: .* is damaged or cut off"),
         (TXT[: TXT.index("\nD 1498")], "is cut off"),
         (TXT.replace("D 1500 2", "D 1500 9"), "line 10"),
+        (TXT.replace("D 1500 2", "1500 2"), "line 10"),
         (TXT.replace("{'wait': 1}", "dict(wait=1)"), "line 4"),
     ],
 )

@@ -11,7 +11,6 @@ from chamber.events.clock import Clock
 from chamber.events.tally import Tally
 from chamber.logs.replay import RESOLUTION, Replay, key_set
 from chamber.logs.tables import event_columns
-from chamber.reading import logged
 
 BARE = {"120": "peck left", "130": "peck right", "500": "reward"}
 LIT = BARE | {"220": "light_on left, light_on right", "320": "light_off left, light_off right"}
@@ -117,7 +116,7 @@ def test_many_ports_on_both_engines(med_file, rig, monkeypatch, same):
     plain = chamber.read(file, rig(legend))
     assert plain.trials.choice.tolist() == [f"hole{n}" for n in range(1, 51)]
     assert plain.trials.rewarded.all() and plain.trials.latency.isna().all()
-    monkeypatch.setattr(logged, "WORTH_COMPILING", 0)
+    monkeypatch.setattr("chamber.logs.replay.WORTH_COMPILING", 0)
     same(chamber.read(file, rig(legend)), plain)
 
 

@@ -70,6 +70,47 @@ def test_text_survives_being_made_safe(text):
     assert as_text(text).lstrip()[:1] not in ("=", "+", "-", "@")
 
 
+def test_what_a_spreadsheet_rewrites_is_guarded_and_little_else():
+    rewritten = ["007", "2.10", "1-2", "1e5", "TRUE", "$5", "(5)", "1 PM", "Jan 5", "MAR1"]
+    assert [as_text(text) for text in rewritten] == [f"'{text}" for text in rewritten]
+    for text in "12", "bird-1", "may", "marcus1", "p138", "pm1", "e5":
+        assert as_text(text) == text
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a,1,l,1,base\na,2,l,1,base\na,1,r,1,drug\n", "line 4: phase 'drug' is not its session's"),
+        ("a,1,l,1,\nb,1,l,1,\na,2,l,1,\na,1,r,1,\n", "line 5: session '1' comes back after"),
+    ],
+)
+def test_numbers_that_begin_again_do_not_make_one_session(rows, message, tmp_path):
+    with pytest.raises(chamber.InputError, match=message):
+        read(tmp_path, "subject,session,choice,rewarded,phase\n" + rows)
+
+
+def test_subjects_may_take_turns_and_a_phase_be_typed_once(tmp_path):
+    rows = "b,1,l,1,base\na,1,r,0,drug\nb,1,l,1,\na,1,l,0,\n"
+    sessions = read(tmp_path, "subject,session,choice,rewarded,phase\n" + rows).sessions
+    assert sessions[["subject", "phase", "trials", "rewards"]].values.tolist() == [
+        ["a", "drug", 2, 0],
+        ["b", "base", 2, 2],
+    ]
+
+
+def test_a_mark_for_unknown_is_not_taken_for_a_latency(tmp_path):
+    with pytest.raises(chamber.InputError, match="line 2: latency '-999' is below 0"):
+        read(tmp_path, "subject,session,choice,rewarded,latency\na,1,l,1,-999\n")
+
+
+def test_a_column_that_is_text_in_one_file_is_text(tmp_path, same):
+    (tmp_path / "a.csv").write_text("subject,session,choice,rewarded,dose\na,1,l,1,0.5\n")
+    (tmp_path / "b.csv").write_text("subject,session,choice,rewarded,dose\nb,1,l,1,saline\n")
+    run = chamber.read(tmp_path)
+    assert run.trials.dose.tolist() == ["0.5", "saline"]
+    same(chamber.read(chamber.convert(run, "parquet", tmp_path / "out")), run)
+
+
 def test_dated_sessions_count_in_order(tmp_path):
     text = CLEAN.replace(",2,", ",2024-03-02,").replace(",10,", ",2024-03-01,")
     assert read(tmp_path, "Start Date: March\n" + text).sessions.trials.tolist() == [1, 2]
@@ -103,6 +144,8 @@ def test_numbers_in_any_country(separator, cells, right, tmp_path):
     [
         (["01/26/2024", "12/30/2023", "01/02/2024"], [1, 2, 0]),
         (["26.1.24", "3.1.24"], [1, 0]),
+        (["2024-03-01 10:00", "2024-03-01 9:00"], [1, 0]),
+        (["1/26/2024 10:00", "1/26/2024 9:00", "1/3/2024 11:00"], [2, 1, 0]),
         (["2-Feb-24", "26-Jan-24"], [1, 0]),
         (["02/01/2024", "01/02/2024"], [0, 1]),
         (["03/01/2024", "02/01/2024", "01/02/2024"], None),

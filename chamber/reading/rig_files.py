@@ -1,0 +1,77 @@
+"""Reads a real rig's file: to logs, or to raw sessions if no rig file says what its arrays are."""
+
+import warnings
+from pathlib import Path
+
+from chamber.errors import InputError
+from chamber.events.words import SESSION_END
+from chamber.logs.write import FORMAT, Header
+from chamber.reading.files import blaming, content_of
+from chamber.reading.log import Log
+from chamber.reading.runs import Raw
+from chamber.reading.translate import translate
+from chamber.rigs import layouts, medpc, pycontrol
+from chamber.rigs.meaning import Meaning
+from chamber.rigs.recording import Recording
+from chamber.rigs.rig import Data
+
+
+def read_pycontrol(file: Path, data: Data) -> Log:
+    return _log(file, pycontrol.read_recording(content_of(file), data), data)
+
+
+def read_medpc(file: Path, data: Data) -> list[Log | Raw]:
+    if data.codes and not data.layout:
+        raise ValueError("is a Med-PC file, so the rig file's [data] needs a layout")
+    sessions, found = medpc.read_sessions(content_of(file)), list[Log | Raw]()
+    for number, session in enumerate(sessions, 1):
+        with blaming(f"{file}: session {number}" if len(sessions) > 1 else file):
+            if data.layout:
+                recording = layouts.decode(session, data)
+                layouts.check_unit(session, recording.time)
+                found.append(_log(file, recording, data))
+            else:
+                found.append(Raw(file, _sourced(layouts.header_of(session), file), session))
+    if letter := sessions[-1].may_go_on:
+        warnings.warn(
+            f"{file}: its last line has no line break: an editor dropped it, "
+            f"or the end of {letter} is cut off",
+            stacklevel=2,
+        )
+    return found
+
+
+def _log(file: Path, recording: Recording, data: Data) -> Log:
+    header, events = translate(recording, data)
+    header = _sourced(header, file)
+    has_end_code = any(row.event == SESSION_END for rows in data.legend.values() for row in rows)
+    if has_end_code and SESSION_END not in events.event:
+        warnings.warn(
+            f"{file}: the session of '{header['subject']}' at {header['start']} has no "
+            "session_end code: it was stopped early, or the file is cut off",
+            stacklevel=2,
+        )
+    pairs = zip(recording.meant, recording.plain, strict=True)
+    understood = any(set(meant) - {plain, Meaning(SESSION_END)} for meant, plain in pairs)
+    return Log(file, header, events, understood if len(recording.time) else None)
+
+
+def _sourced(header: Header, file: Path) -> Header:
+    named = {"subject": header["subject"] or file.name, "source": file.name}
+    return {"format": FORMAT} | header | named
+
+
+def refuse_other_programs(logs: list[Log], data: Data) -> None:
+    """Sessions of a program that has none of the rig file's codes would pass for idle birds'."""
+    if not any(data.codes.values()):
+        return
+    known = {_program(log) for log in logs if log.understood}
+    for log in logs:
+        if log.understood is False and (program := _program(log)) not in known:
+            hint = f": it may need its own for the program '{program}'" if known else ""
+            raise InputError(f"{log.file}: has none of the rig file's codes{hint}")
+
+
+def _program(log: Log) -> object:
+    header = log.header
+    return header["medpc"].get("MSN") if "medpc" in header else header["pycontrol"].get("task_name")
