@@ -34,7 +34,7 @@ class Chamber:
     @property
     def now(self) -> float:
         """Seconds since the session began."""
-        return self.clock.seconds(self.clock.now)
+        return max(self.clock.seconds(self.clock.now), self._rack.reached)
 
     @property
     def rewards(self) -> int:
@@ -64,6 +64,8 @@ class Chamber:
         ticks = self._ticks(seconds)
         if ticks:
             self._rack.wait_until(self.clock.now + ticks, 0)
+        elif seconds:
+            self._reach(self.now + seconds)
 
     def wait_for_peck(self, keys: int) -> int:
         """Return the first of `keys` to be pecked. Dark ones are lit white for the wait."""
@@ -76,7 +78,11 @@ class Chamber:
     def peck_within(self, keys: int, seconds: float) -> int:
         """Like `wait_for_peck`, but give up and return 0 after `seconds`."""
         ticks, dark = self._ticks(seconds), self._offer(keys)
-        key = self._rack.wait_until(self.clock.now + ticks, keys) if ticks else 0
+        key = 0
+        if ticks:
+            key = self._rack.wait_until(self.clock.now + ticks, keys)
+        else:
+            self._reach(self.now + seconds)
         if dark:
             self._rack.switch_off(dark)
         return key
@@ -130,6 +136,11 @@ class Chamber:
         if not seconds > -1e-9:
             self._refuse("a duration is 0 seconds or more, not", seconds)
         return self.clock.ticks(seconds)
+
+    def _reach(self, deadline: float) -> None:
+        """It is too near for a tick to pass. Unless `now` gets there, a loop on it never ends."""
+        if self.clock.ticks(deadline) == self.clock.now:
+            self._rack.reached = deadline
 
     def _offer(self, keys: int) -> int:
         """Light those of `keys` that are not yet available, and return them."""

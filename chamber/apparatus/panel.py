@@ -19,6 +19,8 @@ class Record:
     warnings: list[str]
     files: dict[str, bytes]
     """To be written beside the log, by their suffix."""
+    busy_ticks: int = 0
+    """The ticks on which the program had work to do, which is what it costs to run."""
 
 
 class _Before(NamedTuple):

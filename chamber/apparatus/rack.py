@@ -51,6 +51,8 @@ class Rack:
     earner: int
     """The key of the last peck with an effect, since the trial began or food ended."""
     iti: int
+    reached: float
+    """The seconds of the last deadline that fell just after a tick."""
 
     _in_trial: bool
     _next_peck: int
@@ -70,6 +72,7 @@ class Rack:
         self.clock, self.view, self.tally = senses.clock, senses.view, senses.tally
         self.senses, self.pecker, self.ending, self.recorder = senses, pecker, ending, recorder
         self.trials = self.earner = self.iti = 0
+        self.reached = 0.0
         self._in_trial, self._next_peck = False, _UNDRAWN
         self._hidden, self._hidden_sizes = [0.0] * sum(hidden_sizes), hidden_sizes
         self._logs_hidden = bool(self._hidden)
@@ -79,6 +82,7 @@ class Rack:
         self.ending.session_start()
         self.senses.session_start()
         self.trials = self.recorder.trial = self.earner = 0
+        self.reached = 0.0
         self._in_trial, self._next_peck = False, _UNDRAWN
         self.recorder.log(SESSION_START, 0, NO_DETAIL, nan)
 

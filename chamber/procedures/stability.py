@@ -1,7 +1,7 @@
 """When a phase ends: after so many sessions, or once a variable is stable."""
 
 from collections.abc import Iterable
-from math import isnan
+from math import inf, isnan
 from typing import Annotated, Literal, Self
 
 from numpy.typing import ArrayLike
@@ -50,6 +50,20 @@ class Until(Settings):
         return self.sessions or self.max_sessions
 
 
+class _Range:
+    low: float
+    high: float
+
+    def __init__(self) -> None:
+        self.low, self.high = inf, -inf
+
+    def add(self, value: float) -> None:
+        self.low, self.high = min(self.low, value), max(self.high, value)
+
+    def holds(self, value: float) -> bool:
+        return self.low - _TIE <= value <= self.high + _TIE
+
+
 class Stability:
     """Follows one variable through a phase. Sessions with under two values of it are left out."""
 
@@ -63,6 +77,9 @@ class Stability:
     _sessions: int
     _means: list[float]
     _halves: list[float]
+    _singles: _Range
+    _sixes: _Range
+    _unseen: int  # the first half-session that those two leave out
 
     def __init__(self, until: Until, most_sessions: int) -> None:
         self._rule, self._least, self._last = until.stability or "", until.min_sessions, until.last
@@ -70,6 +87,7 @@ class Stability:
         self._margin = float(self._rule == "mazur") if until.margin is None else until.margin
         self._means, self._halves = [0.0] * most_sessions, [0.0] * (2 * most_sessions)
         self._sessions, self.met = 0, False
+        self._singles, self._sixes, self._unseen = _Range(), _Range(), 4
 
     @seldom
     def add_session(self, cells: Cells, start: int, stop: int, stride: int) -> None:
@@ -104,19 +122,15 @@ class Stability:
         halves, last = self._halves, 2 * self._sessions - 6
         if last < 10:
             return False
-        low = high = halves[4]
-        low_six = high_six = _mean(halves, 4, 6)
-        for at in range(4, last):
-            low, high = min(low, halves[at]), max(high, halves[at])
-            six = _mean(halves, at, 6)
-            low_six, high_six = min(low_six, six), max(high_six, six)
+        for at in range(self._unseen, last):
+            self._singles.add(halves[at])
+            self._sixes.add(_mean(halves, at, 6))
+        self._unseen = last
         for at in range(last, last + 6):
-            if not low - _TIE <= halves[at] <= high + _TIE:
+            if not self._singles.holds(halves[at]):
                 return False
         now, before = _mean(halves, last, 6), _mean(halves, last - 6, 6)
-        return low_six - _TIE <= now <= high_six + _TIE and abs(now - before) <= self._allowed(
-            before
-        )
+        return self._sixes.holds(now) and abs(now - before) <= self._allowed(before)
 
     def _range_and_trend(self) -> bool:
         """The last sessions' means lie close, and a line through them is nearly level."""

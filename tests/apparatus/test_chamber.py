@@ -255,3 +255,24 @@ def test_all_but_one_light_can_be_turned_off():
         box.wait(1)
 
     assert story(run(trial, trials=1), "light_on")[-1] == "1 light_on left green"
+
+
+@pytest.mark.parametrize("length", [0.7, 0.704])
+@pytest.mark.parametrize("waiter", ["wait", "peck_within", "earn"])
+def test_a_loop_up_to_a_deadline_ends_on_the_nearest_tick(waiter, length):
+    def trial(box):
+        schedule = chamber.Schedule("EXT")
+        schedule.start(box)
+        deadline = box.now + length  # often a hair above a tick's own float
+        while box.now < deadline:
+            left = deadline - box.now
+            match waiter:
+                case "wait":
+                    box.wait(left)
+                case "peck_within":
+                    box.peck_within(TOP, left)
+                case "earn":
+                    schedule.earn(box, TOP, within=left)
+        box.wait(0.1)
+
+    assert list(run(trial, trials=100).trials["start"]) == [n * 8 / 10 for n in range(100)]
