@@ -36,6 +36,8 @@ class Machine:
         self.stop: Target | None = None
         self.outputs: frozenset[int] = frozenset()
         """As the hardware has them. They are written at the end of a tick."""
+        self.busy_ticks = 0
+        """How many ticks have done more than count time."""
         self._twin: Machine | None = None
         self._planned = False
         self._clocks: list[StateSet] = []
@@ -137,6 +139,7 @@ class Machine:
     def _finish_tick(self, sets: list[StateSet], signals: Collection[Signal]) -> None:
         """The main pass over `sets`, the Z passes, and the outputs."""
         memory, now = self.memory, self.memory.now
+        self.busy_ticks += 1
         for each in sets:
             if signals:
                 if listener := each.satisfied(each.state.main, signals):

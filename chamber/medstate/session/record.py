@@ -33,13 +33,9 @@ def record(machine: Machine, file: str, subject: str, with_file: bool) -> Record
         "remarks": [remark._asdict() for remark in remarks],
         "unvisited": [state.line for state in states if state.line and not state.visited],
     }
-    return Record(
-        {"med_pc": notes},
-        [_warning(remark, file) for remark in remarks if remark.name not in _QUIET],
-        {}
-        if saved is None or not with_file
-        else {SUFFIX: _data_file(saved, memory, file, subject)},
-    )
+    warnings = [_warning(remark, file) for remark in remarks if remark.name not in _QUIET]
+    files = {SUFFIX: _data_file(saved, memory, file, subject)} if saved and with_file else {}
+    return Record({"med_pc": notes}, warnings, files, machine.busy_ticks)
 
 
 def _warning(remark: Remark, file: str) -> str:
