@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _MOST_SESSIONS = 20
 
 def starting_rig(sessions: list[Session]) -> str:
     """The text of a rig file. It is refused until its unit is filled in."""
-    sessions = sessions[:: -(-len(sessions) // _MOST_SESSIONS)]
+    sessions = sessions[:: ceil(len(sessions) / _MOST_SESSIONS)]
     session = max(sessions, key=lambda s: sum(map(np.count_nonzero, s.arrays.values())))
     data = next((d for d in _candidates(session) if _fits(session, d)), _per_event(session))
     counts: Counter[str] = Counter()
