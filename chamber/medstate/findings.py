@@ -115,11 +115,26 @@ def _ways(state_set: StateSet, sent: Numbers, memory: Memory) -> Iterator[Remark
             has_exit = not {target.to for target in every(Target, state)} <= staying
             if has_exit or _is_passing(state, entries.get(state.number, []), memory):
                 yield Remark("dead-end-state", state.line, f"{name} can never be left")
-        heard: set[tuple[str, int | None]] = set()
-        for each in every(Input, state):
-            if (signal := (each.kind, _number(each, memory))) in heard:
-                text = f"in {name}, an earlier statement always takes this input first"
-                yield Remark("shadowed-input", each.line, text)
+        for each in _shadowed(state, memory):
+            text = (
+                f"in {name}, an earlier statement always comes first, so this input is never heard"
+            )
+            yield Remark("shadowed-input", each.line, text)
+
+
+def _shadowed(state: State, memory: Memory) -> Iterator[Input]:
+    """Inputs below the same input, or below a time that is up on every tick."""
+    heard: set[tuple[str, int | None]] = set()
+    starved = False
+    for statement in state.statements:
+        signals = [(each, (each.kind, _number(each, memory))) for each in statement.inputs]
+        for each, signal in signals:
+            if signal in heard or (starved and each.kind != "Z"):
+                yield each
+        for each, signal in signals:
+            if each.kind == "T":
+                ticks = constant(each.value, memory)
+                starved = ticks is not None and waited(ticks) == 1
             elif signal[1] is not None and constant(each.times, memory) == 1:
                 heard.add(signal)
 

@@ -17,8 +17,8 @@ S1, #Z1: ADD C(9); IF C(9) / 2 >= 20 [@Done, @More]
       @More: ---> SX
 S.S.3,
 S1, #START: ---> S2
-S2, 0.01": ADD T ---> SX
-    #R^Key: ADD N ---> SX
+S2, #R^Key: ADD N ---> SX
+    0.01": ADD T ---> SX
 """
 
 
@@ -43,10 +43,11 @@ S2, 0.01": ADD T ---> SX
         ("---> STOPSAVE", "FLUSH ---> STOPKILL", []),
         ("OFF ^Hopper", "", [("output-left-on", 6)]),
         ("ON ^Hopper", "LOCKON ^Hopper", [("output-left-on", 6)]),
-        ('0.01"', '0.001"', [("rounded-time", 14)]),
+        ('0.01"', '0.001"', [("rounded-time", 15)]),
         ("ADD C(9)", "ADD C(10)", [("array-overflow", 9)]),
         ("/ 2", "/ (1 - 1)", [("division-by-zero", 9)]),
-        ("ADD N ---> SX", "---> SX\n#R1: ADD N ---> SX", [("shadowed-input", 16)]),
+        ("ADD N ---> SX", "---> SX\n#R1: ADD N ---> SX", [("shadowed-input", 15)]),
+        ("ADD T ---> SX", "---> SX\n#R2: ADD N ---> SX\n#Z1: ---> SX", [("shadowed-input", 16)]),
     ],
 )
 def test_each_mistake_is_found_on_its_line_and_nothing_else(old, new, found):

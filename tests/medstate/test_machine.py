@@ -150,6 +150,7 @@ def test_a_fault_is_remarked_on_and_the_program_carries_on():
         ('S.S.1, S1, 0": SET X = 500 ---> S2\nS2, X#T: ---> S3\n#R1: SET X = 90 ---> SX', 2),
         ('LIST L = 1, 2\nS.S.1, S1, 1": RANDD X = L;\nRANDD Y = L ---> S2', 3),
         ('S.S.1, S1, 1": ---> STOPSAVE\nS.S.2, S1, 1": ADD N ---> SX', 1),
+        ('S.S.1, S1, 0.01" ! #R1: ADD T ---> SX\n#R1: ADD N ---> SX', 2),
     ],
 )
 def test_a_run_that_depends_on_an_open_rule_says_so(text, line):
@@ -171,7 +172,8 @@ def test_one_randd_with_two_inputs_is_not_two():
 
 
 def test_idle_ticks_are_skipped():
-    assert Ran("S.S.1, S1, 100000000': ---> STOPSAVE", 10**12).memory.now == 6 * 10**11
+    ran = Ran("S.S.1, S1, 100000000': ---> STOPSAVE", 10**12)
+    assert (ran.memory.now, ran.machine.busy_ticks) == (6 * 10**11, 1)
 
 
 def random_program(rng):

@@ -62,6 +62,7 @@ class StateSet:
         for each in listeners:
             if each.kind == "T":
                 if self.due <= self._memory.now:
+                    self._remark_on_starved(signals)
                     return each
             elif each.signal() in signals:
                 each.heard += 1
@@ -69,6 +70,12 @@ class StateSet:
                     each.heard = 0
                     return each
         return None
+
+    def _remark_on_starved(self, signals: Collection[Signal]) -> None:
+        for each in self.state.starved:
+            if each.signal() in signals:
+                text = "we drop this input, because the time above it is up on every tick"
+                self._memory.remark(tree.OPEN_RULE, each.line, text)
 
     def catch_up(self, other: "StateSet") -> None:
         self.state = self.states[other.state.number]

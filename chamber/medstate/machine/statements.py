@@ -17,7 +17,7 @@ def stay() -> None:
     """A statement with nothing to do."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Listener:
     """One input of a statement."""
 
@@ -47,7 +47,10 @@ class State:
         self.on_time = self.timer.run if self.timer else stay
         self.main = [each for each in inputs if each.kind != "Z"]
         self.pulsed = [each for each in inputs if each.kind == "Z"]
-        self.responses = [each for each in inputs if each.kind == "R"]
+        below = self.main[self.main.index(self.timer) :] if self.timer and wait == 1 else []
+        self.starved = [each for each in below if each.run is not self.on_time]
+        """The inputs below a time that is up on every tick, and so always comes first."""
+        self.responses = [each for each in inputs if each.kind == "R" and each not in self.starved]
         self.counters = [each for each in inputs if each.times]
         self.pulses = {("Z", each.fixed) for each in self.pulsed}
         """Those that it may be awaiting."""
