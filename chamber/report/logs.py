@@ -59,7 +59,7 @@ class Logs:
         """Trials, or in a free operant, pecks."""
         if self.discrete or self.events is None:
             return self.trials
-        pecks = analysis.pecks_as_choices(self.events)
+        pecks = analysis.pecks_as_choices(self.events).drop(columns=["trial", "time"])
         if (unrecorded := self.sessions["rewards"].isna().to_numpy()).any():
             unknown = unrecorded[frames.session_rows(pecks, self.sessions)]
             pecks["rewarded"] = pecks["rewarded"].astype("boolean").mask(unknown)

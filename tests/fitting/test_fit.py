@@ -13,6 +13,8 @@ from scipy.stats import binom, chi2
 
 import chamber
 from chamber import LEFT, RIGHT
+from chamber.fitting.choices.search import Search
+from chamber.fitting.parameters import parameters
 
 
 def table(choices, rewarded=0, sessions=1, subject="a"):
@@ -137,6 +139,14 @@ def test_a_jagged_likelihood_is_given_no_interval():
     right = row(chamber.fit(COIN, Stepped, fixed={"lapse": 0}), "right")
     assert (round(8 * right["estimate"]), right["status"]) == (2, "rough, no interval")
     assert np.isnan(right["low"])
+
+
+def test_the_level_top_of_a_smooth_likelihood_is_not_taken_for_a_step():
+    free = [parameters(Coin())["right"]]
+    search = Search(lambda values: -1e6 - 100 * (values["right"] - 0.5) ** 2, free, 1000)
+    search.climb_from({"right": 0.5})
+    search.explore(1)
+    assert not search.jagged
 
 
 def test_a_misspelt_setting_is_refused():

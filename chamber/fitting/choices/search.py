@@ -61,7 +61,8 @@ class Search:
         if not count:
             return
         points = scattered(self.parameters, max(_TRIES_EACH * count, 2 * starts))
-        for point in sorted(points, key=self.score, reverse=True)[:starts]:
+        points.sort(key=self.score, reverse=True)
+        for point in points[:starts]:
             self.climb(point)
         for index, (low, high) in enumerate(self.ends.tolist()):
             before, point = self.best_score, self.best_point
@@ -69,7 +70,7 @@ class Search:
                 self.score(moved(point, index, place))
             if self.best_score > before + 1e-3:
                 self.climb(self.best_point)
-        self.jagged = any(map(self._is_stepped, range(count)))
+        self.jagged = any(self._is_stepped(index, points[0]) for index in range(count))
         if self.jagged:  # there is no slope to climb
             differential_evolution(
                 self._loss,
@@ -125,11 +126,14 @@ class Search:
     def _loss(self, point: Floats) -> float:
         return -self.score(point.tolist())
 
-    def _is_stepped(self, index: int) -> bool:
-        """Whether small steps in this parameter change nothing, though long ones do."""
+    def _is_stepped(self, index: int, slope: Point) -> bool:
+        """Whether small steps in this parameter change nothing, though long ones do.
+
+        They are also tried on a `slope`, as a smooth peak is level too.
+        """
         low, high = self.ends[index].tolist()
         matters = False
-        for point, score in self.scored[0], (self.best_point, self.best_score):
+        for point, score in (slope, self.score(slope)), (self.best_point, self.best_score):
             here = point[index]
             nearby = [place for place in (here - 1e-7, here + 1e-7) if low <= place <= high]
             if all(self.score(moved(point, index, place)) != score for place in nearby):

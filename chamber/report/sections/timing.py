@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from chamber import analysis, plots
-from chamber.analysis.frames import CONDITION, SESSION
+from chamber.analysis.frames import CONDITION, SESSION, pieces
 from chamber.report.logs import Logs
 from chamber.report.page import Block, Note, Table
 from chamber.report.panels import panels
@@ -31,8 +31,8 @@ def intervals(logs: Logs) -> Iterator[Block]:
 
 
 def _free_operant(logs: Logs, events: pd.DataFrame) -> Iterator[Block]:
-    irts = analysis.inter_response_times(events)[[*SESSION, "irt"]]
-    irts = analysis.labelled(irts, logs.sessions)
+    parts = (analysis.inter_response_times(piece)[[*SESSION, "irt"]] for piece in pieces(events))
+    irts = analysis.labelled(pd.concat(parts, ignore_index=True), logs.sessions)
     if len(irts):
         yield Note(
             "An inter-response time (IRT) runs between two pecks with an effect, on any keys. "
