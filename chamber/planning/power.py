@@ -25,6 +25,20 @@ FEWEST_REPLICATES = 30
 """Fewer do not show how widely birds scatter, and the power would come out too high."""
 
 
+def check_power(
+    replicates: int, effect: Mapping[str, Any], birds: Sequence[int], variation: float
+) -> None:
+    """Refuse a question that has no answer, before any bird is run."""
+    for size in birds:
+        whole_number("birds", size, 2, LARGEST_GROUP)
+    if not effect:
+        raise InputError('give an effect, such as {"agent.alpha": 1.5}')
+    if replicates < FEWEST_REPLICATES:
+        raise InputError(f"power needs at least {FEWEST_REPLICATES} replicates")
+    if not 0 <= variation <= 2:
+        raise InputError(f"variation is from 0 to 2, such as 0.3, not {variation}")
+
+
 def power_table(
     design: Design,
     measure: Measure,
@@ -33,13 +47,7 @@ def power_table(
     sessions: Sequence[int | None],
     variation: float,
 ) -> pd.DataFrame:
-    sizes = [whole_number("birds", size, 2, LARGEST_GROUP) for size in birds]
-    if not effect:
-        raise InputError('give an effect, such as {"agent.alpha": 1.5}')
-    if design.replicates < FEWEST_REPLICATES:
-        raise InputError(f"power needs at least {FEWEST_REPLICATES} replicates")
-    if not 0 <= variation <= 2:
-        raise InputError(f"variation is from 0 to 2, such as 0.3, not {variation}")
+    check_power(design.replicates, effect, birds, variation)
     # One seed for both, so that less of their difference is luck. Experiments draw from each apart.
     groups = design, _treated(design, effect)
     varying = [name for name in parameters(design.bird) if variation and f"agent.{name}" in effect]
@@ -54,7 +62,7 @@ def power_table(
         control, treated = (_group(g, measure, length, varying, variation, rng) for g in groups)
         for key, a in control.items():
             b = treated.get(key, np.empty(0))
-            for size in sizes:
+            for size in birds:
                 rows.append((*key, str(count or "as written"), size, *welch_power(a, b, size, rng)))
     columns = [*KEYS, "sessions", "birds", "difference", "power", "low", "high"]
     return pd.DataFrame(rows, columns=columns)

@@ -68,6 +68,7 @@ def proportion_distribution(
         return ax
     chance = ax.twinx()
     chance.spines["top"].set_visible(False)
+    chance.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
     chance.set_ylabel("Chance of reward")
     entries = []
     for (name, points), colour in zip((curves or {}).items(), (BLUE, ORANGE), strict=False):

@@ -24,6 +24,7 @@ _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "chamber",  # so that the same logs give the same page
 }
+_STEPS = 1, 2, 5, 10
 THIRD, HEIGHT = 3.8, 2.8
 """In inches."""
 
@@ -41,8 +42,9 @@ def data_url(draw: Callable[[Axes], object], thirds: float) -> str:
     width, svg = THIRD * thirds, BytesIO()
     figure = Figure((width, HEIGHT))
     ax = figure.subplots()
-    ax.locator_params("x", nbins=4 + 2 * int(thirds))  # ticks are most of what a picture costs
-    ax.locator_params("y", nbins=5)
+    # Ticks are most of what a picture costs.
+    ax.locator_params("x", nbins=4 + 2 * int(thirds), steps=_STEPS)
+    ax.locator_params("y", nbins=6, steps=_STEPS)
     draw(ax)
     # Margins are reckoned, not measured: a layout engine would draw everything twice.
     left, right = _margin(ax), _margin(figure.axes[-1]) if len(figure.axes) > 1 else 0.15
@@ -60,7 +62,7 @@ def _place_labels(figure: Figure, inner: float, left: float, right: float) -> No
         ax.yaxis.set_label_coords((0.24 - left) / inner, 0.5)
     for twin in twins:
         twin.xaxis.set_label_coords(0.5, 0)
-        twin.yaxis.set_label_coords(1 + (right - 0.22) / inner, 0.5)
+        twin.yaxis.set_label_coords(1 + (right - 0.16) / inner, 0.5)
 
 
 def _margin(ax: Axes) -> float:

@@ -57,9 +57,10 @@ def command(
     out: Annotated[Path | None, Option(help="A folder for the tables, as CSV files.")] = None,
 ) -> None:
     """Ask whether a design can measure what it is for. Options that take lists can be repeated."""
+    from chamber.fitting.models import models_of
     from chamber.logs.summary import write_csv
     from chamber.logs.write import new_files
-    from chamber.planning.power import GROUP_SIZES
+    from chamber.planning.power import GROUP_SIZES, check_power
     from chamber.planning.recover import recover
 
     if not effect and (birds or sessions or variation is not None):
@@ -72,6 +73,13 @@ def command(
     design = options.load(protocol, agent, changes)
     difference = options.assignments(effect, "--effect")
     points = options.assignments(observed, "--observed")
+    sizes, lengths = birds or GROUP_SIZES, sessions or (None,)
+    # A slip in a later question should not wait for the answer to the first.
+    if variation is not None:
+        check_power(replicates, difference, sizes, variation)
+        design.changed(difference).agents()
+    if rivals:
+        models_of(rivals, {})
     tables = {}
 
     def show(name: str, title: str, table: "pd.DataFrame") -> None:
@@ -97,7 +105,6 @@ def command(
             title = "The share of each true agent's birds that each fits best"
             show("confusion", title, found.confusion(rivals))
         if variation is not None:
-            sizes, lengths = birds or GROUP_SIZES, sessions or (None,)
             power = found.power(difference, variation=variation, birds=sizes, sessions=lengths)
             show("power", "Power of Welch's t test at 5%, with so many birds a group", power)
         if correct:

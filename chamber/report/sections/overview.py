@@ -79,7 +79,7 @@ def course(logs: Logs) -> Iterator[Block]:
     for name in shown:
         yield Figure(measures[name], partial(_course, table, name, measures[name]), 1.5)
     if shown and table["phase"].nunique() > 1:
-        yield Note("A line breaks where its subject's phase changes.")
+        yield Note("A line breaks where the phase changes, unless it changes at most sessions.")
 
 
 def _course(table: pd.DataFrame, column: str, label: str, ax: Axes) -> None:
