@@ -1,11 +1,12 @@
 """`chamber.fit`."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import astuple, fields
 from functools import cached_property, partial
 from io import BytesIO
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -204,13 +205,14 @@ def _named(subjects: list[str]) -> str:
 
 def _results(what: str, jobs: Sequence[Callable[[], T]], birds: list[Agent]) -> list[T]:
     """Compiled birds let go of the GIL, so that threads can share their jobs."""
-    threads, results = ThreadPoolExecutor(cores()), []
-    each = threads.map if len(jobs) > 1 and all(map(opts_in, birds)) else map
-    try:
-        with progress(what, len(jobs)) as advance:
-            for result in each(operator.call, jobs):
-                results.append(result)
-                advance(1)
-    finally:
-        threads.shutdown(cancel_futures=True)
+    results = []
+    with ExitStack() as stack:
+        advance = stack.enter_context(progress(what, len(jobs)))
+        finished: Iterator[T] = map(operator.call, jobs)
+        if len(jobs) > 1 and all(map(opts_in, birds)):
+            # Unlike an executor's, these threads are not waited for after Ctrl-C.
+            finished = stack.enter_context(ThreadPool(cores())).imap(operator.call, jobs)
+        for result in finished:
+            results.append(result)
+            advance(1)
     return results

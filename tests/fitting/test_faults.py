@@ -1,12 +1,11 @@
 """`analyze`, `fit` and `recover` with nowhere to write, and past their limits."""
 
-import os
-
 import pytest
 
 import chamber
 from chamber import InputError
 from chamber.cli.output import output_folder
+from chamber.report import page, write_report
 
 COMMANDS = {
     "analyze": ["analyze", "trials.csv"],
@@ -50,12 +49,8 @@ def test_a_folder_of_the_users_own_outlasts_a_failure(tmp_path):
 
 def test_a_report_writes_nothing_until_it_is_drawn(tmp_path, monkeypatch):
     """So that a kill, which cannot tidy up, seldom has anything to leave behind."""
-    from chamber.report import page, write_report
-
     seen = []
-    monkeypatch.setattr(
-        page.Page, "html", lambda _: seen.extend(os.listdir(tmp_path / "out")) or ""
-    )
+    monkeypatch.setattr(page.Page, "html", lambda _: seen.extend(tmp_path.glob("out/*")) or "")
     (tmp_path / "out").mkdir()
     assert write_report(chamber.read(tmp_path / "trials.csv"), tmp_path / "out").exists()
     assert not seen

@@ -5,6 +5,7 @@ from math import log
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings, strategies as st
 
 import chamber
 from chamber import LEFT, RIGHT
@@ -174,3 +175,19 @@ def test_an_agent_that_goes_by_shares_of_food_needs_no_amounts():
         chamber.fit(each, "stay-switch").scores for each in (table, table.assign(amount=3))
     )
     assert bare["log_likelihood"][0] == pytest.approx(full["log_likelihood"][0])
+
+
+CELLS = st.sampled_from([None, 0, 1, 2.5, -1, 1e9, 1e300, np.inf, "", "left", "top", "yes", True])
+
+
+@settings(max_examples=30)
+@given(st.lists(st.tuples(st.integers(0, 39), st.integers(0, 9), CELLS), max_size=3))
+def test_a_damaged_table_is_fitted_or_refused(damage):
+    table = T[:40].assign(start=10 * T["trial"], latency=1, amount=2, delay=0).astype(object)
+    for row, column, cell in damage:
+        table.iloc[row, column] = cell
+    try:
+        scores = fitted(table).scores
+    except chamber.InputError:
+        return
+    assert (scores["log_likelihood"] >= scores["choices"] * log(1 / 6) - 1e-9).all()

@@ -24,6 +24,9 @@ from chamber.logs.write import Header
 
 Numbers = NDArray[np.intp]
 
+LATEST = 4e9
+"""Seconds beyond which a float no longer holds every microsecond."""
+
 
 def events_of_trials(data: Run | pd.DataFrame) -> tuple[list[Header], EventColumns, bool, bool]:
     """Headers, events, and whether their latencies, and their trials' starts, are the table's.
@@ -46,6 +49,8 @@ def events_of_trials(data: Run | pd.DataFrame) -> tuple[list[Header], EventColum
     if not (has_starts := _leave_room(start, wait + delay, session)):
         start = _a_second_apart(wait + delay, session)
     pecked, fed = start + wait, start + wait + delay
+    if (late := fed > LATEST).any():
+        raise _fault(trials, int(late.argmax()), "has too long a start, latency or delay")
 
     # The events of a trial, in order: whether each happens, and its time, kind, key and value.
     steps = [
