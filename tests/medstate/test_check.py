@@ -99,6 +99,23 @@ def test_an_array_that_only_a_fast_bird_overflows(files, cli):
     assert check(*files(*small, 'protocol.accept = ["array-overflow"]')).ok
 
 
+def test_a_costly_program_is_run_to_its_end_by_only_four_birds(files, monkeypatch):
+    # A pulse on every tick makes 18,000 busy ticks in 3 minutes. A fifth of 9,000 take 18 s.
+    monkeypatch.setattr("chamber.checking.evidence.awkward.COSTLY", 9_000)
+    assert "takes long" not in str(check(*files()))
+    pulsing = """S.S.4, S1, #START: ---> S2 S2, 0.01": Z1 ---> SX
+        S.S.5, S1, #Z1: ADD T ---> SX
+        S.S.3,"""
+    checked = check(*files("S.S.3,", pulsing))
+    lengths = {stint.trait: stint.sessions[0].duration for stint in checked.run.stints}
+    whole = {trait for trait, seconds in lengths.items() if seconds == 180}
+    assert whole == {"coin-flipping", "very fast", "silent", "plausible bird (bouts)"}
+    assert set(lengths.values()) == {180, 18}
+    assert checked.ok
+    assert checked.forecast.phases["phase 1"]["minutes"].median == 3
+    assert "only its first 18 s" in " ".join(str(checked).split())
+
+
 def test_with_no_rig_file_the_text_is_checked_and_a_rig_proposed(files, cli, tmp_path):
     files("STOPSAVE", "STOPKILL")
     result = cli("check", "task.MPC", "--json", "--out", "report")

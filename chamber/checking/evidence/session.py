@@ -41,7 +41,7 @@ class Session:
     @property
     def cost(self) -> int:
         """The work of running it, in steps: pecks, trials, and a program's busy ticks."""
-        ticks = sum(getattr(record, "busy_ticks", 0) for record in self.batch.records)
+        ticks = sum(record.busy_ticks for record in self.batch.records)
         return SETTING_UP + self.peck_count + self.trials + ticks
 
     def column(self, name: str) -> Floats:
