@@ -12,7 +12,8 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
-from functools import partial
+from itertools import chain
+from math import nan
 from pathlib import Path
 
 import pandas as pd
@@ -54,6 +55,10 @@ def simulated(sessions: int, rewards: int) -> chamber.Run:
     return chamber.simulate(protocol, birds=10, sessions=sessions // 10, seed=1)
 
 
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|")
+
+
 def own_logs(folder: Path, count: int, rewards: int) -> None:
     simulated(count, rewards).save(folder)
     bare = seconds(lambda: pd.concat(map(pd.read_csv, sorted(folder.glob("*.csv")))))
@@ -61,29 +66,31 @@ def own_logs(folder: Path, count: int, rewards: int) -> None:
     runs = [chamber.read(folder) for _ in range(3)]
     size = sum(header["events"] for header in runs[0].headers)
     trials = seconds(lambda: runs.pop().trials)
-    print(
-        f"{count:5,} logs, {size:10,} events: read {events:.3f} s, {events / bare:.2f} x pandas; "
-        f"trials {trials:.3f} s, {trials / events:.2f} x read"
+    row(
+        f"{count:,}",
+        f"{size:,}",
+        f"{events:.3f} s",
+        f"{events / bare:.2f}",
+        f"{trials / events:.2f}",
     )
+
+
+def neuroconv_seconds(files: list[Path], python: str) -> float:
+    sessions = [
+        (str(file), {k: h["medpc"][k] for k in ("Subject", "Start Time")}, list(h["arrays"]))
+        for file in files
+        for h in chamber.read(file).headers
+    ]
+    command = [python, "-c", NEUROCONV, str(TRIES)]
+    return float(subprocess.check_output(command, input=json.dumps(sessions), text=True))
 
 
 def medpc(name: str, files: list[Path], rig: Rig, python: str | None) -> None:
     arrays = seconds(lambda: chamber.read(files).headers, TRIES)
     events = seconds(lambda: chamber.read(files, rig).events, TRIES)
-    line = f"Med-PC, {name}: arrays {1000 * arrays:.1f} ms, events {1000 * events:.1f} ms"
-    if python:
-        sessions = [
-            (str(file), {k: h["medpc"][k] for k in ("Subject", "Start Time")}, list(h["arrays"]))
-            for file in files
-            for h in chamber.read(file).headers
-        ]
-        run = partial(subprocess.run, capture_output=True, text=True, check=True)
-        command = [python, "-c", NEUROCONV, str(TRIES)]
-        theirs = float(run(command, input=json.dumps(sessions)).stdout)
-        line += (
-            f"; {theirs / arrays:.1f} x and {theirs / events:.1f} x as fast as neuroconv's arrays"
-        )
-    print(line)
+    theirs = neuroconv_seconds(files, python) if python else nan
+    cells = ((f"{1000 * ours:.1f} ms", f"{theirs / ours:.1f}") for ours in (arrays, events))
+    row(name, *chain(*cells))
 
 
 def main() -> None:
@@ -93,8 +100,13 @@ def main() -> None:
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
+        row("Our logs", "Events", "Reading", "÷ a pandas.read_csv loop", "Trial table ÷ reading")
+        row(*["---"] * 5)
         for count, rewards in (10, 70), (100, 70), (1000, 70), (1000, 3):
             own_logs(Path(scratch, f"{count}-{rewards}"), count, rewards)
+        print()
+        row("Med-PC", "Raw arrays", "neuroconv ÷ that", "Event table", "neuroconv ÷ that")
+        row(*["---"] * 5)
         for count in 10, 100:
             files = chamber.convert(simulated(count, 70), "medpc", Path(scratch, str(count)), RIG)
             medpc(f"{count} simulated files", files, RIG, given.neuroconv)
