@@ -82,6 +82,8 @@ def _why_foreign(file: Path, start: str) -> str:
         return 'is a workbook: save its sheet as "CSV UTF-8"'
     if "\0" in start:
         return "is not UTF-8 text: if it is a log or a table, save it as UTF-8"
+    if find_header(start, pycontrol.COLUMNS_OF_TSV):
+        return "is a pyControl file that was edited or saved again: read the original"
     for needed in trial_sheet.NEEDED, EVENT_COLUMNS:
         for name in needed:
             if find_header(start, set(needed) - {name}):

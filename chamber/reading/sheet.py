@@ -35,6 +35,10 @@ _FLAGS = {
 }
 
 
+class NotNumbers(ValueError):
+    """A column has text."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     """Columns of text. A fault in a cell is a ValueError that gives its line."""
@@ -68,23 +72,18 @@ class Sheet:
         """Empty cells are NaN. A column has decimal points or decimal commas, but not both."""
         cells = self.columns[name]
         found = dict.fromkeys(cells, nan)
-        point = self._decimal_mark(name, found)
+        marked = [cell for cell in found if "," in cell or "." in cell] or [""]
+        sample = next((cell for cell in marked if not _EITHER.fullmatch(cell)), marked[0])
+        point = "," if sample.rfind(",") > sample.rfind(".") else "."
         for cell in found:
             if cell.lower() not in MISSING:
                 found[cell] = _number(cell, point)
                 if not isfinite(found[cell]):
-                    raise self.fault(name, cells.index(cell), "is not a number")
-        return np.array([found[cell] for cell in cells], np.float64)
-
-    def _decimal_mark(self, name: str, cells: Collection[str]) -> str:
-        marked = [cell for cell in cells if "," in cell or "." in cell]
-        if not marked:
-            return "."
-        sample = next((cell for cell in marked if not _EITHER.fullmatch(cell)), marked[0])
+                    raise NotNumbers(self.fault(name, cells.index(cell), "is not a number"))
         if _EITHER.fullmatch(sample) and self._may_group(sample):
             cause = "is ambiguous: write it with no thousands separator, or to other decimals"
-            raise self.fault(name, self.columns[name].index(sample), cause)
-        return "," if sample.rfind(",") > sample.rfind(".") else "."
+            raise self.fault(name, cells.index(sample), cause)
+        return np.array([found[cell] for cell in cells], np.float64)
 
     def _may_group(self, cell: str) -> bool:
         """Whether the mark in "1,234" or "1.234" may stand between thousands in this sheet."""

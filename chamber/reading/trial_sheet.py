@@ -21,7 +21,7 @@ from chamber.logs.write import FORMAT, Header
 from chamber.reading.log import MOST_PORTS
 from chamber.reading.order import as_counted
 from chamber.reading.runs import Trials, blank_sessions
-from chamber.reading.sheet import MISSING, Sheet, read_sheet
+from chamber.reading.sheet import MISSING, NotNumbers, Sheet, read_sheet
 from chamber.rigs.rig import Data
 
 NEEDED = ("subject", "session", "choice", "rewarded")
@@ -124,7 +124,7 @@ def _trials(sheet: Sheet, data: Data) -> pd.DataFrame:
 def _variable(sheet: Sheet, name: str) -> Any:
     try:
         return sheet.numbers(name)
-    except ValueError:
+    except NotNumbers:
         return tables.in_order([cell or None for cell in sheet.columns[name]])
 
 

@@ -16,9 +16,12 @@ from chamber.rigs.meaning import COLUMNS, Meaning
 from chamber.rigs.recording import Recording
 from chamber.rigs.rig import Data
 
+COLUMNS_OF_TSV = ("time", "type", "subtype", "content")
+
 _TSV = re.compile(rb"\W*+time\ttype\tsubtype\tcontent\s")
 _TXT = re.compile(rb"\W*+I [\w ]+:")
 _PAIR = re.compile(r"([^\W\d][^\s:=,]*) ?[:=] ?([^\s:=,]+),?\s*")
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _LATEST = 1e9
 """Seconds."""
 
@@ -111,7 +114,7 @@ class _Tsv(_File):
 
     def take(self, line: str) -> None:
         time, kind, subtype, content = [*line.split("\t", 3), "", ""][:4]
-        if content.startswith('"{""'):  # as a spreadsheet saves it again
+        if _QUOTED.fullmatch(content):  # as a spreadsheet saves it again
             content = content[1:-1].replace('""', '"')
         if kind in ("warning", "error"):
             self.messages.append(f"{kind}: {content}")

@@ -137,7 +137,7 @@ def test_the_command_prints_a_starting_rig(cli, med_file, tmp_path):
         2,
         chamber.read(file).starting_rig.strip(),
     )
-    assert not (tmp_path / "converted").exists()
+    assert list(tmp_path.glob("conversions/*")) == []
     (tmp_path / "lab.toml").write_text(result.stdout.replace('"?"', "1"))
     assert cli("convert", file, "--to", "parquet", "--rig", "lab.toml").returncode == 0
-    assert chamber.read(tmp_path / "converted").events.time.tolist() == [1, 2, 3, 4]
+    assert chamber.read(tmp_path / "conversions").events.time.tolist() == [1, 2, 3, 4]

@@ -101,6 +101,7 @@ def test_the_older_format(tmp_path):
         (TXT[: TXT.index("\nD 1498")], "is cut off"),
         (TXT.replace("D 1500 2", "D 1500 9"), "line 10"),
         (TXT.replace("D 1500 2", "1500 2"), "line 10"),
+        (TSV.replace("\t", ";"), "is a pyControl file that was edited"),
         (TXT.replace("{'wait': 1}", "dict(wait=1)"), "line 4"),
     ],
 )
@@ -110,5 +111,5 @@ def test_damage_is_refused(text, message, tmp_path):
 
 
 def test_saved_again_by_a_spreadsheet(tmp_path, same):
-    quoted = re.sub(r"\{.*\}", lambda found: '"' + found[0].replace('"', '""') + '"', TSV)
+    quoted = re.sub(r"\{.*\}|===.*", lambda found: '"' + found[0].replace('"', '""') + '"', TSV)
     same(read(tmp_path, quoted), read(tmp_path, TSV))

@@ -55,6 +55,7 @@ def test_two_tables_are_one_run(tmp_path, same):
         ("007,10", ",10", "line 4: subject '' is empty"),
         ("10,,0,\n", "10,le", "line 4: has 3 cells"),
         ("007,10,,0", "007,10,rigth,0", "line 4: choice 'rigth' looks like a slip for 'right'"),
+        ("0.5\n007,2,right,0,1.5", '"1,200"\n007,2,right,0,3', "line 2: dose '1,200' is ambiguous"),
         ("rewarded", "fed", "has no column named 'rewarded'"),
         ("dose", "Choice", "two columns named 'choice'"),
     ],

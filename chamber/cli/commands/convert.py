@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from chamber.cli import options
+from chamber.cli.output import output_folder
 from chamber.errors import InputError
 
 
@@ -16,30 +16,29 @@ def command(
     rig: Annotated[
         Path | None, Option(help="The rig file, for a rig's files that are read or written.")
     ] = None,
-    out: Annotated[Path | None, Option(help="Default: a new folder in converted/.")] = None,
+    out: Annotated[Path | None, Option(help="Default: a new folder in conversions/.")] = None,
 ) -> None:
     """Write logs, ours or a real rig's, as CSV, Parquet, NWB or Med-PC text."""
     from chamber.converting.convert import convert, known_format
     from chamber.reading.read import read
 
     to = known_format(to)
-    run = read(paths, rig)
-    if run.starting_rig:
-        print(run.starting_rig)
-        advice = "save the rig file above, complete it, and run this again with --rig FILE"
-        if to not in ("csv", "parquet"):
-            raise InputError(f"a Med-PC file does not say which of its arrays are events: {advice}")
-        print(f"Only sessions and raw arrays are known. For events, {advice}.", file=sys.stderr)
-    folder = out or options.new_folder("converted", to)
-    try:
+    with output_folder(out, "conversion") as folder:
+        run = read(paths, rig)
+        if run.starting_rig:
+            print(run.starting_rig)
+            _ask_for_a_rig_file(to)
         files = convert(run, to, folder, rig)
-    except BaseException:
-        if out is None and not any(folder.iterdir()):
-            folder.rmdir()
-        raise
     synthetic = sum(bool(header["synthetic"]) for header in run.headers)
     print(
         f"{len(run.headers):,} session(s){f', {synthetic:,} synthetic,' if synthetic else ''} "
         f"as {len(files):,} file(s) in {folder}",
         file=sys.stderr if run.starting_rig else sys.stdout,
     )
+
+
+def _ask_for_a_rig_file(to: str) -> None:
+    advice = "save the rig file above, complete it, and run this again with --rig FILE"
+    if to not in ("csv", "parquet"):
+        raise InputError(f"a Med-PC file does not say which of its arrays are events: {advice}")
+    print(f"Only sessions and raw arrays are known. For events, {advice}.", file=sys.stderr)
