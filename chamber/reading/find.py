@@ -30,7 +30,7 @@ def data_files(paths: Paths) -> list[Path]:
     files: dict[str, Path] = {}
     for name in named:
         with blaming(name):
-            found = _named_by(Path(name).expanduser())
+            found = _named_by(Path(os.path.expanduser(name)))  # noqa: PTH111
         files |= {os.path.realpath(file): file for file in found}
     return list(files.values())
 
@@ -40,8 +40,7 @@ def _named_by(path: Path) -> list[Path]:
         entries = [path]
     elif not (entries := _wanted(map(Path, glob.glob(str(path), recursive=True)))):  # noqa: PTH207
         raise ValueError("no such file or folder")
-    visited: set[Path] = set()
-    found = [file for entry in entries for file in _under(entry, visited, 0)]
+    found = [file for entry in entries for file in _under(entry, set(), 0)]
     parts = [file for file in found if file.suffix == ".part"]
     files = list(_standing_for([file for file in found if file.suffix != ".part"]))
     if not files:

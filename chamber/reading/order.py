@@ -72,14 +72,13 @@ def distinct(logs: list[Log]) -> list[Log]:
 
 def _refuse_renamed_copies(logs: list[Log]) -> None:
     """A log saved again under a new name, beside the original, would count twice."""
-    by_size: dict[int, list[Log]] = {}
-    for log in logs:
-        by_size.setdefault(log.header["events"], []).append(log)
-    for log in logs:
-        if log.header.get("named_by_file"):
-            for other in by_size[log.header["events"]]:
-                if other is not log and np.array_equal(other.events.time, log.events.time):
-                    raise InputError(f"{log.file}: is a copy of {other.file}: read only one")
+    if not any(log.header.get("named_by_file") for log in logs):
+        return
+    seen: dict[int, Log] = {}
+    for log in sorted(logs, key=lambda log: "named_by_file" in log.header):
+        other = seen.setdefault(hash(log.events.time.tobytes()), log)
+        if other is not log and log.header.get("named_by_file"):
+            raise InputError(f"{log.file}: is a copy of {other.file}: read only one of them")
 
 
 def _earlier_saves(logs: list[Log]) -> set[int]:

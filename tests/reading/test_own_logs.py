@@ -125,7 +125,8 @@ def test_two_runs_birds_are_not_mixed_up(folder, tmp_path):
 
 
 def test_nothing_to_read(tmp_path):
-    for path, message in (tmp_path, "holds no logs"), (tmp_path / "x*", "no such file"):
+    cases = {tmp_path: "holds no logs", tmp_path / "x*": "no such file", "~$a": "no such file"}
+    for path, message in cases.items():
         with pytest.raises(InputError, match=message):
             chamber.read(path)
 
