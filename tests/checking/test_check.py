@@ -117,6 +117,13 @@ def test_the_command_exits_with_1_and_writes_json_and_a_page(cli, tmp_path):
     assert cli(*arguments).returncode == 2  # the reports are not overwritten
 
 
+def test_a_report_that_cannot_be_written_is_refused_before_the_check(cli, tmp_path):
+    (tmp_path / "taken").write_text("")
+    result = cli("check", "magazine-vt", "--out", "taken")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "taken: cannot be written to" in result.stderr
+
+
 def test_the_page_counts_each_awkward_birds_sessions(tmp_path):
     checked = chamber.check(chamber.protocol("reversal-80-20", {"sessions": 3}))
     page = checked.save(tmp_path).read_text(encoding="utf-8")

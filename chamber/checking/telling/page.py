@@ -28,12 +28,12 @@ from chamber.report.page import Block, Figure, Fold, Note, Page, Section, Table
 MOST_PLOTS = 12
 
 
-def page_file(folder: Path, name: str) -> Path:
-    return folder / f"{name}-check.html"
+def page_name(protocol: str) -> str:
+    return f"{protocol}-check.html"
 
 
 def write_page(result: Result, folder: Path) -> Path:
-    file, run = page_file(folder, result.name), result.run
+    file, run = folder / page_name(result.name), result.run
     refuse_existing([file])
     sections = [Section("What can go wrong", list(_findings(result)))]
     banner = f"{verdict(result)} {tried(run)}"

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from chamber.cli import options
+from chamber.cli.output import output_folder
 from chamber.errors import InputError
 
 
@@ -28,13 +29,13 @@ def command(
 
     loaded = [options.load(name, agent, changes, rig) for name in protocols]
     if out:
-        from chamber.checking.telling.page import page_file
-        from chamber.logs.write import refuse_existing
+        from chamber.checking.telling.page import page_name
 
-        files = [page_file(out, protocol.name) for protocol in loaded]
-        if len(set(files)) < len(files):
+        pages = [page_name(protocol.name) for protocol in loaded]
+        if len(set(pages)) < len(pages):
             raise InputError(f"{out}: two of these protocols have one name, and so one report")
-        refuse_existing(files)
+        with output_folder(out, "check", *pages):
+            pass  # it is only tried, before the work
     results: list[dict[str, Any]] = []
     for protocol in loaded:
         with redirect_stdout(sys.stderr):  # a procedure's own prints would spoil the JSON

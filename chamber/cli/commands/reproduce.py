@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from chamber.cli import options
+from chamber.cli.output import output_folder
 from chamber.errors import InputError, near_miss
 
 
@@ -19,7 +20,6 @@ def command(
     out: Annotated[Path | None, Option(help="Default: a new folder in logs/.")] = None,
 ) -> None:
     """Draw the figures and tables of both source papers, each beside its numbers as CSV."""
-    from chamber.logs.write import refuse_existing
     from chamber.reproduction import horner_staddon, steele_feldman
     from chamber.reproduction.result import FULL, USUAL
 
@@ -32,9 +32,10 @@ def command(
     for name in set(only or ()) - {*papers, *known}:
         raise InputError(f"unknown result '{name}'; {near_miss(name, [*papers, *known])}")
     wanted = [name for name, (paper, _) in known.items() if not only or {name, paper} & set(only)]
-    folder = out or options.new_folder("logs", "papers")
-    refuse_existing(folder / f"{name}.csv" for name in wanted)
-    for number, name in enumerate(wanted, 1):
-        known[name][1](FULL if full else USUAL, seed).save(folder / name)
-        print(f"{number:2}/{len(wanted)} {name}", flush=True)
+    tables = [f"{name}.csv" for name in wanted]
+    with output_folder(out or options.new_folder("logs", "papers"), "paper", *tables) as folder:
+        for number, name in enumerate(wanted, 1):
+            _, result = known[name]
+            result(FULL if full else USUAL, seed).save(folder / name)
+            print(f"{number:2}/{len(wanted)} {name}", flush=True)
     print(f"\nFigures and numbers are in {folder}")
