@@ -18,20 +18,20 @@ import chamber
 from chamber import analysis as a, plots
 from chamber.report import write_report
 
-SIZES = {"usual": (6, 20), "sessions": (6, 200), "birds": (60, 20)}
-SHOWN = 4
+SIZES = {"usual": (6, 10), "sessions": (6, 100), "birds": (60, 10)}
+SHOWN = 3
 
 
 def analyses(birds, sessions, folder):
     """By name: each function with its arguments."""
     run = partial(chamber.simulate, birds=birds, sessions=sessions, seed=1)
     vi, peak = run("concurrent-vi-vi"), run("peak-fi-30")
-    study, rats = run("horner-staddon-1987-exp1"), run("richards-1997", record="trials")
+    rats = run(chamber.protocol("richards-1997", sessions=sessions // 5), record="trials")
     ratio, memory, reversal = map(run, ["progressive-ratio", "delayed-matching", "reversal-80-20"])
     events, days = vi.events, vi.sessions
     pecks, irts = a.pecks_as_choices(events), a.inter_response_times(events)
     counts = a.choice_counts(pecks)
-    spread = a.proportion_distribution(study.trials, study.sessions)
+    spread = a.proportion_distribution(pecks, days)
     curve = a.peak_curve(peak.events, peak.trials, peak.sessions)
     points = a.indifference_points(rats.trials, rats.sessions)
     values = points.assign(delay=points.groupby("subject").cumcount(), value=points["mean"] / 100)
@@ -48,7 +48,7 @@ def analyses(birds, sessions, folder):
         a.indifference_points: (rats.trials, rats.sessions),
         a.inter_response_times: (events,),
         a.labelled: (irts, days),
-        a.latencies: (study.trials,),
+        a.latencies: (reversal.trials,),
         a.matching_fit: (a.matching_ratios(counts),),
         a.matching_ratios: (counts,),
         a.modes: (spread,),
@@ -115,17 +115,18 @@ def drawn(plot, table):
 
 
 def cpu_seconds(work):
-    started = time.process_time()
-    work()
-    return time.process_time() - started
+    """The better of two runs, as the first also pays for imports and fresh memory."""
+    seconds = []
+    for _ in range(2):
+        started = time.process_time()
+        work()
+        seconds.append(time.process_time() - started)
+    return min(seconds)
 
 
 def measured(birds, sessions):
-    """The first size is run three times, as it also pays for the imports."""
-    turns = 3 if (birds, sessions) == SIZES["usual"] else 1
     with tempfile.TemporaryDirectory() as folder:
-        jobs = analyses(birds, sessions, folder)
-        return {name: min(cpu_seconds(job) for _ in range(turns)) for name, job in jobs.items()}
+        return {name: cpu_seconds(job) for name, job in analyses(birds, sessions, folder).items()}
 
 
 if __name__ == "__main__":
@@ -134,6 +135,6 @@ if __name__ == "__main__":
     table["against reading"] = table["sessions"] / table["sessions"]["chamber.read"]
     kinds = table.sort_values("sessions", ascending=False).groupby(lambda name: name.split(".")[0])
     shown = table if "--all" in sys.argv else kinds.head(SHOWN)
-    print("CPU seconds for 6 birds x 20 sessions, and for 10 times the sessions or the birds")
+    print("CPU seconds for 6 birds x 10 sessions, and for 10 times the sessions or the birds")
     print(shown.to_string(float_format="{:.3f}".format))
     print(f"Greatest growth of all: {table['growth'].max():.1f}, {table['growth'].idxmax()}")

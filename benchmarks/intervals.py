@@ -1,6 +1,8 @@
 """How often `chamber.fit`'s 95% intervals hold the truth, for each built-in pigeon.
 
-python benchmarks/intervals.py [BIRDS [AGENT ...]]
+    python benchmarks/intervals.py [BIRDS [AGENT ...]]
+
+It measures accuracy and not speed, and takes some minutes.
 """
 
 import sys

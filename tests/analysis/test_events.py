@@ -220,6 +220,7 @@ def test_a_real_pigeons_counts_are_those_that_its_lab_published(rig_data, tmp_pa
         (lambda e, s: analysis.aligned_rates(e, s, key="lft"), "did you mean 'left'"),
         (lambda e, s: analysis.aligned_rates(e, s, width=0), "above 0"),
         (lambda e, s: analysis.aligned_rates(e, s, after=np.inf), "bins"),
+        (lambda e, s: analysis.moving_proportion(e, 10**6 + 1), "1 to 1,000,000"),
     ],
 )
 def test_bad_input_is_named(call, cause):

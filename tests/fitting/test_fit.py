@@ -64,6 +64,15 @@ def test_impossible_choices_become_lapses():
     assert (trials["choice"] == "right").sum() <= binom(1000, 0.25).ppf(0.9995)
 
 
+@pytest.mark.parametrize(("right", "rights", "kept"), [(0.01, 6, 1 / 9.8), (0.2, 30, 0)])
+def test_rare_lapses_are_kept_on_less_evidence_than_frequent_ones(right, rights, kept):
+    # The lapse rates that fit are 0.1 and 0.33. They add 5.9 and 2.8 to the log likelihood.
+    data = table(["left"] * (100 - rights) + ["right"] * rights)
+    lapse = row(chamber.fit(data, Coin, fixed={"right": right}), "lapse")
+    assert lapse["estimate"] == pytest.approx(kept, abs=1e-3)
+    assert lapse["low"] <= (rights / 100 - right) / (0.5 - right) <= lapse["high"]
+
+
 def test_a_peak_that_only_a_profile_finds_is_the_one_reported():
     class Ridged(chamber.Agent):
         """Along a thin ridge, right's chance is 0.35 with few lapses, and 0.25 with many."""

@@ -79,6 +79,8 @@ def test_the_likelihood_is_the_same_however_the_table_is_typed(table):
         (T.assign(trial=T["trial"].where(T["trial"] != 3)), "is not a whole number"),
         (T.assign(start=100 - 5 * T["trial"]), "starts before the trial that it follows"),
         (T.assign(delay=T["trial"].where(T["trial"] > 1)), "has a reward and no delay"),
+        (T.assign(latency=1e300), "too long a start, latency or delay"),
+        (T.assign(choice=[f"hole {n % 16}" for n in T.index], rewarded=1), "the first 15 keys"),
         (T.assign(choice=T["choice"].fillna("miss")), "'miss' is never rewarded"),
     ],
 )

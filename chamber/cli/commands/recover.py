@@ -110,7 +110,7 @@ def command(
         if correct:
             show("corrections", "The indifference point under each correction", found.corrections())
         if points:
-            title = "The observed points, corrected, with 95% intervals"
+            title = "The points, corrected; 95% intervals if the bird's other settings are right"
             show("corrected", title, found.corrected(points))
         if out:
             with new_files(*(out / name for name in tables)) as parts:

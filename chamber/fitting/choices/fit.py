@@ -125,13 +125,13 @@ class _Maxima:
 
     @property
     def kept(self) -> Search:
-        """Lapses must earn twice what BIC asks of a parameter.
+        """Lapses must earn AIC's price for a parameter, and 1 more for each tenth of the choices.
 
         Where the options are worth about the same, as in a titration, a bird that lapses often and
-        is otherwise never wrong can fit mere noise better than BIC allows for.
+        is otherwise never wrong can fit mere noise better than AIC allows for.
         """
         earned = self.full.best_score - self.plain.best_score
-        return self.full if earned > log(self.full.choices) else self.plain
+        return self.full if earned > 1 + 10 * self.full.best.get("lapse", 0) else self.plain
 
     @property
     def values(self) -> Values:

@@ -19,10 +19,7 @@ from chamber.events.clock import Clock
 from chamber.events.tape import Floats, shared
 from chamber.fitting.estimates import MATCHED, NO_EFFECT, Estimate
 from chamber.fitting.history.history import History
-from chamber.fitting.history.rows import (
-    CHANGED,
-    NOW,
-)
+from chamber.fitting.history.rows import CHANGED, NOW
 from chamber.fitting.history.stand_ins import refuse_reliance
 from chamber.fitting.history.yoke import Yoke
 from chamber.fitting.models import Model
