@@ -6,6 +6,7 @@ PYTHON is that of a separate environment with `cpm-toolbox` and `numba`. It runs
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -82,7 +83,9 @@ def ours(python):
     )[1]
     with tempfile.TemporaryDirectory() as folder:
         trials.to_csv(file := Path(folder, "trials.csv"))
-        printed = subprocess.check_output([python, __file__, "--theirs", file], text=True)
+        # Idle BLAS threads spin, which would count against cpm's CPU time.
+        env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        printed = subprocess.check_output([python, __file__, "--theirs", file], text=True, env=env)
     other, other_simulating = json.loads(printed.splitlines()[-1])
     a, b = (pd.DataFrame(r, columns=["rate", "beta", "score", "seconds"]) for r in (rows, other))
     fitting = a["seconds"].median(), b["seconds"].median()
