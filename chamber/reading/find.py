@@ -42,7 +42,7 @@ def _named_by(path: Path) -> list[Path]:
         raise ValueError("no such file or folder")
     found = [file for entry in entries for file in _under(entry, set(), 0)]
     parts = [file for file in found if file.suffix == ".part"]
-    files = list(_standing_for([file for file in found if file.suffix != ".part"]))
+    files = list(_standing_for(found))
     if not files:
         cause = "is unfinished: it is still being written, or was killed"
         raise ValueError(cause if parts else "holds no logs")
@@ -96,10 +96,14 @@ def _is_no_data(path: Path) -> bool:
 def _standing_for(files: list[Path]) -> Iterator[Path]:
     present = set(files)
     for file in files:
+        if file.suffix == ".part":
+            continue
         if file.stem in summary.TABLES and (index := file.with_name(summary.INDEX)).exists():
             yield index
         elif file.suffix == ".medpc" and file.with_suffix(".csv") in present:
             continue  # a program's own data file, beside the log of the same session
+        elif file.suffix in (".json", ".medpc") and file.with_suffix(".csv.part") in present:
+            continue  # these are renamed a moment before their log
         elif file.suffix != ".json" or file.name == summary.INDEX:
             yield file
         elif (log := file.with_suffix(".csv")) not in present:

@@ -62,6 +62,14 @@ def test_a_killed_run_keeps_whole_logs_and_is_known_to_be_unfinished(tmp_path):
     assert list(sessions["session"]) == list(range(1, len(list(tmp_path.glob("*.csv"))) + 1))
 
 
+def test_a_kill_between_the_renaming_of_a_logs_two_files_loses_only_that_log(tmp_path):
+    chamber.simulate(EXP_1, sessions=2, out=tmp_path)
+    log = tmp_path / "bird-1_session-002.csv"
+    log.rename(f"{log}.part")
+    with pytest.warns(UserWarning, match="killed"):
+        assert list(chamber.read(tmp_path).sessions["session"]) == [1]
+
+
 def test_a_second_run_is_kept_out_of_the_folder(tmp_path):
     class Intruding(chamber.Procedure):
         def trial(self, box):
