@@ -1,7 +1,5 @@
 """Arguments that several commands take."""
 
-from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 from warnings import warn
@@ -71,18 +69,3 @@ def load(
             stacklevel=1,
         )
     return loaded
-
-
-def new_folder(parent: str, name: str) -> Path:
-    """Make a folder under `parent` that no other run has used."""
-    stem = f"{name}_{datetime.now():%Y-%m-%d_%H%M%S}"
-    for attempt in count(1):
-        folder = Path(parent, stem if attempt == 1 else f"{stem}_{attempt}")
-        try:
-            folder.mkdir(parents=True)
-        except OSError as error:
-            if not folder.exists():
-                raise InputError(f"{folder}: cannot be made: {error.strerror}") from None
-        else:
-            break
-    return folder

@@ -1,33 +1,52 @@
 """The folder that a command writes its results to."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from chamber.cli.options import new_folder
-from chamber.errors import InputError
+
+def output_folder(out: Path | None, default: str, *files: str) -> AbstractContextManager[Path]:
+    """`out`, or else a new folder whose name is `default` and the time."""
+    return tried(out, *files) if out else _unless_empty(_new_folder(default))
 
 
 @contextmanager
-def output_folder(out: Path | None, name: str, *files: str) -> Iterator[Path]:
-    """`out`, or else a new folder in `name`s/. It is tried first, so that no long work is lost.
+def tried(folder: Path, *files: str) -> Iterator[Path]:
+    """Make sure that `folder` can take these `files` before any long work is spent on them."""
+    from chamber.logs.write import explained, refuse_existing
 
-    It must not hold these `files`. If it is new and the work fails, it goes again.
-    """
-    from chamber.logs.write import refuse_existing
-
-    folder, is_new = out or new_folder(f"{name}s", name), False
-    try:
-        is_new = out is None or not out.exists()
+    with explained(folder):
+        is_new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written to: {error.strerror}") from None
     refuse_existing(folder / file for file in files)
+    with _unless_empty(folder) if is_new else nullcontext():
+        yield folder
+
+
+@contextmanager
+def _unless_empty(folder: Path) -> Iterator[Path]:
+    """A folder that we made goes again if nothing came of the work."""
     try:
         yield folder
     finally:
-        if is_new:
-            with suppress(OSError):  # it has results
-                folder.rmdir()
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _new_folder(name: str) -> Path:
+    """Only one of two commands that start in the same second can make it."""
+    from chamber.logs.write import explained
+
+    stem = f"{name}_{datetime.now():%Y-%m-%d_%H%M%S}"
+    for attempt in count(1):
+        folder = Path(stem if attempt == 1 else f"{stem}_{attempt}")
+        with explained(folder):
+            folder.parent.mkdir(exist_ok=True)
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+    return folder

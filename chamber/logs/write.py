@@ -41,7 +41,7 @@ def refuse_existing(files: Iterable[Path]) -> None:
 @contextmanager
 def new_files(*files: Path) -> Iterator[list[Path]]:
     """Give temporary paths to fill. They become `files` only once all are whole."""
-    with _explained(files[-1]), ExitStack() as stack:
+    with explained(files[-1]), ExitStack() as stack:
         parts = [stack.enter_context(_part_of(file)) for file in files]
         refuse_existing(files)
         yield parts
@@ -56,7 +56,7 @@ def new_files(*files: Path) -> Iterator[list[Path]]:
 def claimed(folder: Path) -> Iterator[None]:
     """Keep out other runs, whose birds would mix with ours. A killed run leaves its mark."""
     with ExitStack() as stack:
-        with _explained(folder):
+        with explained(folder):
             stack.enter_context(_part_of(folder / "unfinished-run"))
         yield
 
@@ -78,7 +78,8 @@ def _part_of(file: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(path: Path) -> Iterator[None]:
+    """Turn a failure to write `path` into a message."""
     try:
         yield
     except OSError as error:

@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from chamber.cli.output import output_folder
-from chamber.cli.table import print_table
+from chamber.cli.table import SHOWN, print_frame
 from chamber.errors import InputError
 
 if TYPE_CHECKING:
     from chamber.logs.run import Run
-
-SHOWN = 20
 
 
 def command(
@@ -38,15 +36,15 @@ def command(
         return _print_starting_rig(run, run.starting_rig)
     from chamber.report import write_report
 
-    with output_folder(out, "report", "report.html") as folder:
+    with output_folder(out, "reports/report", "report.html") as folder:
         more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
         report = write_report(run, folder, Path(paths[0]).resolve().name + more, sessions or [])
     _print_totals(run)
     if any(header.get("synthetic") for header in run.headers):
-        print("\nThese logs hold synthetic data.")
+        print("These logs hold synthetic data.")
     if run.record == "events" and run.sessions["pecks"].isna().all():
         _print_codes(run)
-    print(f"\nReport: {report}\nIts tables are beside it, as CSV files.")
+    print(f"Report: {report}\nIts tables are beside it, as CSV files.")
 
 
 def _print_totals(run: "Run") -> None:
@@ -54,19 +52,17 @@ def _print_totals(run: "Run") -> None:
     table = totals.sum(min_count=1).rename(columns={"duration": "hours"})
     table["hours"] /= 3600
     table.insert(0, "sessions", totals.size())
-    table = table.loc[:, table.any()].reset_index()
-    print_table(list(table.columns), table.head(SHOWN).astype(object).to_numpy().tolist())
-    if len(table) > SHOWN:
-        print(f"... and {len(table) - SHOWN:,} more")
+    print_frame(table.loc[:, table.any()].reset_index())
 
 
 def _print_codes(run: "Run") -> None:
     """Few people know by heart what their task calls each event and state."""
     codes = run.events.loc[run.events["event"].isin(["code", "state"]), "detail"]
-    print("\n# No code is known to be a peck. Complete these in a rig file, and give it as --rig.")
+    print("# No code is known to be a peck. Complete these in a rig file, and give it as --rig.")
     print('[data.codes]  # such as "peck left", "reward left", "light_on left", "trial_start"')
     for code, count in sorted(Counter(codes.dropna()).items()):
         print(f'{json.dumps(code)} = ""  # seen {count:,} time(s)')
+    print()
 
 
 def _print_starting_rig(run: "Run", text: str) -> None:

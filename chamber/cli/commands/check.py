@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from chamber.cli import options
-from chamber.cli.output import output_folder
+from chamber.cli.output import tried
 from chamber.errors import InputError
 
 
@@ -34,8 +34,8 @@ def command(
         pages = [page_name(protocol.name) for protocol in loaded]
         if len(set(pages)) < len(pages):
             raise InputError(f"{out}: two of these protocols have one name, and so one report")
-        with output_folder(out, "check", *pages):
-            pass  # it is only tried, before the work
+        with tried(out, *pages):
+            pass
     results: list[dict[str, Any]] = []
     for protocol in loaded:
         with redirect_stdout(sys.stderr):  # a procedure's own prints would spoil the JSON

@@ -23,7 +23,7 @@ def command(
     from chamber.reading.read import read
 
     to = known_format(to)
-    with output_folder(out, "conversion") as folder:
+    with output_folder(out, "conversions/conversion") as folder:
         run = read(paths, rig)
         if run.starting_rig:
             print(run.starting_rig)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from chamber.cli import options
-from chamber.cli.frame import print_frame
 from chamber.cli.output import output_folder
+from chamber.cli.table import print_frame
 
 if TYPE_CHECKING:
     from chamber.fitting.fit import Fit
@@ -38,7 +38,7 @@ def command(
 
     design = options.load(protocol, None, None) if protocol else None
     settings = options.assignments(fixed)
-    with output_folder(out, "fit", "estimates.csv", "comparison.csv") as folder:
+    with output_folder(out, "fits/fit", "estimates.csv", "comparison.csv") as folder:
         found = fit(paths, agents, fixed=settings, rig=rig, confidence=confidence, starts=starts)
         _print_results(found)
         files = found.save(folder, design)
@@ -52,13 +52,13 @@ def command(
 
 def _print_results(found: "Fit") -> None:
     intervals = f"{100 * found.confidence:g}% intervals"
+    has_intervals = found.estimates["low"].notna().any()
     print_frame(
-        f"Estimates, with {intervals if found.estimates['low'].notna().any() else 'no intervals'}",
-        found.estimates,
+        found.estimates, f"Estimates, with {intervals if has_intervals else 'no intervals'}"
     )
     notes = list(found.notes)
     if len(table := found.comparison):
-        print_frame("Comparison: lower AIC and BIC, and higher held_out, are better", table)
+        print_frame(table, "Comparison: lower AIC and BIC, and higher held_out, are better")
         poor = table[table["best"] & (table["held_out"] <= table["guessing"])]
         if len(poor):
             verdict = "the best agent predicts held-out sessions no better than guessing does."

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from chamber.cli import options
-from chamber.cli.frame import print_frame
-from chamber.cli.output import output_folder
+from chamber.cli.output import tried
+from chamber.cli.table import print_frame
 from chamber.errors import InputError
 
 if TYPE_CHECKING:
@@ -84,9 +84,9 @@ def command(
 
     def show(name: str, title: str, table: "pd.DataFrame") -> None:
         tables[f"{name}.csv"] = table
-        print_frame(title, table)
+        print_frame(table, title)
 
-    with output_folder(out, "", "estimates.csv", "accuracy.csv") if out else nullcontext():
+    with tried(out, "estimates.csv", "accuracy.csv") if out else nullcontext():
         found = recover(
             design,
             measure=measure,

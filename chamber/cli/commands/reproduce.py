@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from chamber.cli import options
 from chamber.cli.output import output_folder
 from chamber.errors import InputError, near_miss
 
@@ -33,7 +32,7 @@ def command(
         raise InputError(f"unknown result '{name}'; {near_miss(name, [*papers, *known])}")
     wanted = [name for name, (paper, _) in known.items() if not only or {name, paper} & set(only)]
     tables = [f"{name}.csv" for name in wanted]
-    with output_folder(out or options.new_folder("logs", "papers"), "paper", *tables) as folder:
+    with output_folder(out, "logs/papers", *tables) as folder:
         for number, name in enumerate(wanted, 1):
             _, result = known[name]
             result(FULL if full else USUAL, seed).save(folder / name)

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from chamber.cli import options
-from chamber.cli.table import print_table
+from chamber.cli.output import output_folder
+from chamber.cli.table import SHOWN, print_table
 from chamber.events.words import DETAILS
 
 if TYPE_CHECKING:
     from chamber.simulation.batch import Batch
-
-SHOWN = 60
 
 
 def command(
@@ -38,29 +37,25 @@ def command(
     loaded = options.load(protocol, agent, changes, rig)
     plan = plan_of(loaded.only(phase) if phase else loaded, seed, sessions, hidden=hidden)
     agents = flock(plan.protocol, None, birds)
-    folder = out or options.new_folder("logs", plan.protocol.name)
     title = plan.protocol.file.title or plan.protocol.name
     rows: list[list[Any]] = []
     count = 0
-    try:
-        with closing(run_study(plan, agents, engine, folder)) as batches:
-            for batch in batches:
-                rows = sorted(rows + _rows(batch), key=lambda row: (row[0], row[2]))[:SHOWN]
-                count += len(batch.sessions)
-    except BaseException as error:
-        if out is None and not any(folder.iterdir()):
-            folder.rmdir()
-        elif count or isinstance(error, KeyboardInterrupt):
-            print(f"Stopped early. The finished sessions are in {folder} (seed {plan.seed}).")
-        raise
+    with output_folder(out, f"logs/{plan.protocol.name}") as folder:
+        try:
+            with closing(run_study(plan, agents, engine, folder)) as batches:
+                for batch in batches:
+                    rows = sorted(rows + _rows(batch), key=lambda row: (row[0], row[2]))[:SHOWN]
+                    count += len(batch.sessions)
+        except BaseException as error:
+            if count or (isinstance(error, KeyboardInterrupt) and any(folder.iterdir())):
+                print(f"Stopped early. The finished sessions are in {folder} (seed {plan.seed}).")
+            raise
     print(
         f"{title}: {len(agents)} bird(s), agent {describe(agents[0])['name']}, seed {plan.seed}\n"
     )
     means = [f"mean_{name}" for name in plan.protocol.phases[0].settings.variables]
     names = ["subject", "session", "phase", "minutes", "trials", "rewards", "food", "end_reason"]
-    print_table(names + means, [row[1:] for row in rows])
-    if count > SHOWN:
-        print(f"... and {count - SHOWN:,} more")
+    print_table(names + means, [row[1:] for row in rows], count)
     print(f"\n{count:,} session log(s) in {folder}")
     if not plan.protocol.names_an_agent:
         print(

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from chamber.cli import options
-from chamber.cli.frame import print_frame
+from chamber.cli.output import output_folder
+from chamber.cli.table import print_frame
 from chamber.errors import InputError
 
 
@@ -36,9 +37,8 @@ def command(
 
     study = options.load(protocol, agent, changes, rig)
     values = {name: _values(given) for name, given in options.assignments(vary, "--vary").items()}
-    folder = out or options.new_folder("logs", f"{study.name}_sweep")
-    try:
-        with _cluster(scheduler) as executor:
+    with output_folder(out, f"logs/{study.name}_sweep") as folder, _cluster(scheduler) as executor:
+        try:
             table = sweep(
                 study,
                 values,
@@ -49,16 +49,13 @@ def command(
                 executor=executor,
                 out=folder,
             )
-    except KeyboardInterrupt:
-        print(f"Stopped early. To go on, give the same command with --out {folder}")
-        raise
-    finally:
-        if out is None and not any(folder.iterdir()):
-            folder.rmdir()
+        except KeyboardInterrupt:
+            print(f"Stopped early. To go on, give the same command with --out {folder}")
+            raise
     cell = [*table.columns[: len(values)], "phase"]
     numbers = ["duration", "trials", "rewards", *table.filter(regex="^mean_")]
     means = table.groupby(cell, sort=False, observed=True)[numbers].mean().reset_index()
-    print_frame(f"Means over the sessions of {replicates} bird(s) in each cell:", means)
+    print_frame(means, f"Means over the sessions of {replicates} bird(s) in each cell:")
     print(f"{len(table):,} session(s) in {folder / RESULT}")
 
 
