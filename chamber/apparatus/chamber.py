@@ -2,6 +2,7 @@
 
 from numpy.random import Generator
 
+from chamber.apparatus.panel import Panel
 from chamber.apparatus.rack import Rack
 from chamber.birds.view import colour_in
 from chamber.errors import InputError, near_miss
@@ -136,6 +137,11 @@ class Chamber:
         if not seconds > -1e-9:
             self._refuse("a duration is 0 seconds or more, not", seconds)
         return self.clock.ticks(seconds)
+
+    @python_only
+    def panel(self, words: list[str]) -> Panel:
+        """The bare wires, which a Med-PC program works in place of the methods above."""
+        return Panel(self._rack, words)
 
     def _reach(self, deadline: float) -> None:
         """It is too near for a tick to pass. Unless `now` gets there, a loop on it never ends."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import nan
 from typing import Any, NamedTuple
 
-from chamber.apparatus.chamber import Chamber
+from chamber.apparatus.rack import Rack
 from chamber.birds.senses import Senses
 from chamber.events.tally import TRIAL_COLUMNS
 from chamber.events.words import BY_PROGRAM, FIRST_VARIABLE
@@ -37,9 +37,9 @@ class _Before(NamedTuple):
 class Panel:
     """Times are ticks. Only `wait_until` lets any pass."""
 
-    def __init__(self, box: Chamber, words: list[str]) -> None:
+    def __init__(self, rack: Rack, words: list[str]) -> None:
         """`words` follow the variables among the log's details."""
-        self._rack = rack = box._rack
+        self._rack = rack
         first = FIRST_VARIABLE + len(rack.tally.values)
         self._details = {word: index for index, word in enumerate(words, first)}
         self._before = _Before(0, 0.0, 0, 0.0, 0)

@@ -1,6 +1,5 @@
 """Events as columns of numbers. Writing a log needs no more, and so never waits for pandas."""
 
-from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,15 +26,3 @@ class EventColumns:
     def emptied(self) -> "EventColumns":
         """The same words, with no events."""
         return replace(self, **{name: getattr(self, name)[:0].copy() for name in EVENT_COLUMNS})
-
-
-def joined(pieces: list[EventColumns]) -> EventColumns:
-    """Join pieces that share their words. It empties them as it goes, to halve the memory."""
-    if len(pieces) == 1:
-        return pieces[0]
-    whole = copy(pieces[0])
-    for name in EVENT_COLUMNS:
-        setattr(whole, name, np.concatenate([getattr(piece, name) for piece in pieces]))
-        for piece in pieces:
-            delattr(piece, name)
-    return whole

@@ -1,6 +1,6 @@
 """The three DataFrames, from columns of events and from a tally's rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -66,12 +66,9 @@ def event_columns(table: pd.DataFrame) -> EventColumns:
 
 
 def trial_table(
-    lead: dict[str, Any],
-    rows: Floats | list[Floats],
-    ports: Sequence[str],
-    variables: Sequence[str],
+    lead: dict[str, Any], numbers: Iterable[Floats], ports: Sequence[str], variables: Sequence[str]
 ) -> pd.DataFrame:
-    numbers = rows if isinstance(rows, list) else rows.T
+    """`numbers` has the tally's columns."""
     columns: dict[str, Any] = dict(zip([*TRIAL_COLUMNS, *variables], numbers, strict=True))
     for name, kind in {"trial": np.int32, "forced": bool, "rewarded": bool}.items():
         columns[name] = columns[name].astype(kind)

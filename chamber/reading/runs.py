@@ -84,7 +84,7 @@ class LoggedRun(Run):
     def _trials(self) -> pd.DataFrame:
         counts = self._tally.session_rows.rows()[:, SESSION_COLUMNS.index("trials")].astype(int)
         lead, rows = tables.labels(self._lead, counts), self._tally.trial_rows.rows()
-        table = tables.trial_table(lead, rows, self._columns.ports, self._variables)
+        table = tables.trial_table(lead, rows.T, self._columns.ports, self._variables)
         if any(from_rig := ["rig" in header for header in self.headers]):
             # A trial that a rig starts with the peck itself has no latency to measure.
             table.loc[np.repeat(from_rig, counts) & (table["latency"] == 0), "latency"] = np.nan

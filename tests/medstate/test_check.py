@@ -100,7 +100,6 @@ def test_an_array_that_only_a_fast_bird_overflows(files, cli):
 
 
 def test_a_costly_program_is_run_to_its_end_by_only_four_birds(files, monkeypatch):
-    # A pulse on every tick makes 18,000 busy ticks in 3 minutes. A fifth of 9,000 take 18 s.
     monkeypatch.setattr("chamber.checking.evidence.awkward.COSTLY", 9_000)
     assert "takes long" not in str(check(*files()))
     pulsing = """S.S.4, S1, #START: ---> S2 S2, 0.01": Z1 ---> SX
@@ -110,10 +109,13 @@ def test_a_costly_program_is_run_to_its_end_by_only_four_birds(files, monkeypatc
     lengths = {stint.trait: stint.sessions[0].duration for stint in checked.run.stints}
     whole = {trait for trait, seconds in lengths.items() if seconds == 180}
     assert whole == {"coin-flipping", "very fast", "silent", "plausible bird (bouts)"}
-    assert set(lengths.values()) == {180, 18}
+    # A pulse on every tick makes 18,000 busy ticks, and each reward's 300 are also run ahead.
+    coin = next(stint for stint in checked.run.stints if stint.trait == "coin-flipping")
+    brief = round(180 * (9_000 / 5) / (18_000 + 300 * coin.sessions[0].rewards))
+    assert set(lengths.values()) == {180, brief}
     assert checked.ok
     assert checked.forecast.phases["phase 1"]["minutes"].median == 3
-    assert "only its first 18 s" in " ".join(str(checked).split())
+    assert f"only its first {brief} s" in " ".join(str(checked).split())
 
 
 def test_with_no_rig_file_the_text_is_checked_and_a_rig_proposed(files, cli, tmp_path):

@@ -36,13 +36,17 @@ class Machine:
         self.stop: Target | None = None
         self.outputs: frozenset[int] = frozenset()
         """As the hardware has them. They are written at the end of a tick."""
-        self.busy_ticks = 0
-        """How many ticks have done more than count time."""
+        self._busy_ticks = 0
         self._twin: Machine | None = None
         self._planned = False
         self._clocks: list[StateSet] = []
         self._due = 0
         """The first tick on which more than clocks are due."""
+
+    @property
+    def busy_ticks(self) -> int:
+        """How many ticks have done more than count time, those run in foresight included."""
+        return self._busy_ticks + (self._twin.busy_ticks if self._twin else 0)
 
     def run(self, until: int) -> None:
         """Run to the end of the tick `until`, or of an earlier one that has effects or stops."""
@@ -139,7 +143,7 @@ class Machine:
     def _finish_tick(self, sets: list[StateSet], signals: Collection[Signal]) -> None:
         """The main pass over `sets`, the Z passes, and the outputs."""
         memory, now = self.memory, self.memory.now
-        self.busy_ticks += 1
+        self._busy_ticks += 1
         for each in sets:
             if signals:
                 if listener := each.satisfied(each.state.main, signals):

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from chamber.apparatus.chamber import Chamber
-from chamber.apparatus.panel import Panel
 from chamber.errors import InputError
 from chamber.events.words import CODE, STATE
 from chamber.medstate.language.parse import expression
@@ -41,7 +40,7 @@ class Session:
                 "program.resolution and chamber.resolution differ; "
                 "change the resolution under [program] in the rig file, or set both"
             )
-        self._box, self._panel = box, Panel(box, words(program, wiring))
+        self._box, self._panel = box, box.panel(words(program, wiring))
         self._trial, self._logged = running.trial, set(logged_states(program, wiring))
         self._wired = wiring.wired_outputs
         self._noted: dict[str, float] = {}
