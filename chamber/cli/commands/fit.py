@@ -51,11 +51,8 @@ def command(
 
 
 def _print_results(found: "Fit") -> None:
-    intervals = f"{100 * found.confidence:g}% intervals"
-    has_intervals = found.estimates["low"].notna().any()
-    print_frame(
-        found.estimates, f"Estimates, with {intervals if has_intervals else 'no intervals'}"
-    )
+    level = f"{100 * found.confidence:g}%" if found.estimates["low"].notna().any() else "no"
+    print_frame(found.estimates, f"Estimates, with {level} intervals")
     notes = list(found.notes)
     if len(table := found.comparison):
         print_frame(table, "Comparison: lower AIC and BIC, and higher held_out, are better")
