@@ -1,4 +1,7 @@
-"""Each command as a whole process, on a small input, a usual one, and ten times that (Linux)."""
+"""Each command as a whole process, on a small input, a usual one, and ten times that (Linux).
+
+A cold run has an empty compile cache, and the warm run is the one after it.
+"""
 
 import os
 import subprocess
@@ -6,44 +9,63 @@ import sys
 import tempfile
 import time
 
-SIZES = {"small": (1, 1), "usual": (6, 20), "ten times": (6, 200)}
-COMMANDS = {
-    "run": "run reversal-80-20 --birds {birds} --sessions {sessions} --seed 1 --out logs{n}",
-    "run, concurrent": "run concurrent-vi-vi --birds {birds} --sessions {sessions} --out vi{n}",
-    "sweep": "sweep reversal-80-20 --vary agent.rate=.1,.2,.4 --replicates {birds} "
-    "--sessions {sessions} --out sweep{n}",
-    "analyze": "analyze vi{n} --out report{n}",
-    "convert": "convert vi{n} --to parquet --out parquet{n}",
-    "fit": "fit logs{n} --agent stimulus-response --set memory=0 --out fit{n}",
+SIZES = {"1 session": (1, 1), "6 birds x 20": (6, 20), "6 birds x 200": (6, 200)}
+SIZED = {
+    "`run`, reversal": "run reversal-80-20 {flock} --out logs{n}",
+    "`run`, concurrent": "run concurrent-vi-vi {flock} --out vi{n}",
+    "`sweep` of three cells, reversal": "sweep reversal-80-20 --vary agent.rate=.1,.2,.4 "
+    "--replicates {birds} --sessions {sessions} --seed 1",
+    "`analyze`, concurrent": "analyze vi{n}",
+    "`convert` to Parquet, concurrent": "convert vi{n} --to parquet",
+    "`fit`, reversal": "fit logs{n} --agent stimulus-response --set memory=0",
 }
+OTHERS = [
+    "--help",
+    "list",
+    "show titration",
+    "new mine{n}.toml --from concurrent-vi-vi",
+    "check concurrent-vi-vi",
+    "recover mazur-adjusting-delay --replicates 10 --seed 1",
+    "recover mazur-adjusting-delay --replicates 100 --seed 1",
+    "recover mazur-adjusting-delay --replicates 1000 --seed 1",
+    "reproduce",
+]
 
 
-def measured(arguments, folder):
+def measured(*arguments, **options):
     """Wall seconds, and the peak memory in MB."""
     started = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "cwd": folder}
-    _, status, usage = os.wait4(subprocess.Popen([sys.executable, *arguments], **quiet).pid, 0)
+    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, **options)
+    _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{arguments} failed")
     return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
+def cell(command, folder, size="", **values):
+    env = os.environ | {"CHAMBER_CACHE": tempfile.mkdtemp(dir=folder)}
+    lines = (command.format(n=f"{size}{again}", **values).split() for again in "ab")
+    (cold, _), (warm, memory) = (
+        measured("-m", "chamber", *line, cwd=folder, env=env) for line in lines
+    )
+    return f"{warm:.2f} ({cold:.1f}) s, {memory:,.0f} MB"
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
 def main(folder):
-    os.environ["CHAMBER_CACHE"] = f"{folder}/cache"
-    unit = min(measured(["-c", "import pandas"], folder)[0] for _ in range(5))
-    print(f"import pandas: {unit:.2f} s; below, seconds warm (cold), as a multiple of that, memory")
-    for command in "--help", "list", "show titration":
-        print(f"{command:16} {measured(['-m', 'chamber', *command.split()], folder)[0]:.2f}")
-    for name, command in COMMANDS.items():
-        cells = []
-        for size, (birds, sessions) in enumerate(SIZES.values()):
-            cold, (warm, memory) = (
-                measured(["-m", "chamber", *line.split()], folder)
-                for again in "ab"
-                if (line := command.format(birds=birds, sessions=sessions, n=f"{size}{again}"))
-            )
-            cells.append(f"{warm:5.1f} ({cold[0]:4.1f}) {warm / unit:4.0f}x {memory:5.0f} MB")
-        print(f"{name:16}", " | ".join(cells), flush=True)
+    print(f"import pandas: {min(measured('-c', 'import pandas')[0] for _ in range(5)):.2f} s")
+    row("Command", *SIZES)
+    for name, command in SIZED.items():
+        sizes = (
+            {"birds": b, "sessions": s, "flock": f"--birds {b} --sessions {s} --seed 1"}
+            for b, s in SIZES.values()
+        )
+        row(name, *(cell(command, folder, n, **values) for n, values in enumerate(sizes)))
+    for command in OTHERS:
+        row(f"`{command.format(n='')}`", cell(command, folder))
 
 
 if __name__ == "__main__":
