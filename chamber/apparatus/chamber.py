@@ -4,10 +4,9 @@ from numpy.random import Generator
 
 from chamber.apparatus.panel import Panel
 from chamber.apparatus.rack import Rack
-from chamber.birds.view import colour_in
 from chamber.errors import InputError, near_miss
 from chamber.events.clock import FOREVER, HUGE, Clock
-from chamber.events.words import UNLIT, WHITE, each
+from chamber.events.words import UNLIT, WHITE
 from chamber.marks import one_per_bird, python_only
 
 
@@ -62,11 +61,9 @@ class Chamber:
 
     def wait(self, seconds: float) -> None:
         """Let time pass. Pecks are logged, and have no effect."""
-        ticks = self._ticks(seconds)
-        if ticks:
-            self._rack.wait_until(self.clock.now + ticks, 0)
-        elif seconds:
-            self._reach(self.now + seconds)
+        until = self.tick_after(seconds)
+        if until > self.clock.now:
+            self._rack.wait_until(until, 0)
 
     def wait_for_peck(self, keys: int) -> int:
         """Return the first of `keys` to be pecked. Dark ones are lit white for the wait."""
@@ -78,12 +75,8 @@ class Chamber:
 
     def peck_within(self, keys: int, seconds: float) -> int:
         """Like `wait_for_peck`, but give up and return 0 after `seconds`."""
-        ticks, dark = self._ticks(seconds), self._offer(keys)
-        key = 0
-        if ticks:
-            key = self._rack.wait_until(self.clock.now + ticks, keys)
-        else:
-            self._reach(self.now + seconds)
+        until, dark = self.tick_after(seconds), self._offer(keys)
+        key = self._rack.wait_until(until, keys) if until > self.clock.now else 0
         if dark:
             self._rack.switch_off(dark)
         return key
@@ -94,25 +87,12 @@ class Chamber:
         The `amount` is `seconds`, and the log credits the `key` last pecked, unless they are given.
         """
         rack, ticks = self._rack, self._ticks(seconds)
-        view, ending = rack.view, rack.ending
         food = seconds if amount is None else amount
         if not 0 <= food < HUGE:
             self._refuse("an amount is 0 or more, not", food)
-        if key is not None and key & (key - 1 | ~view.keys):
+        if key is not None and key & (key - 1 | ~rack.view.keys):
             self._refuse("food is credited to one key, or to 0, not", key)
-        if ending.reason:
-            ending.unwind()
-        lit, available, colours = view.lit & view.keys, view.available, view.colours
-        if lit:
-            rack.switch_off(lit)
-        rack.raise_hopper(food, rack.earner if key is None else key)
-        if ticks:
-            rack.wait_until(self.clock.now + ticks, 0)
-        rack.lower_hopper()
-        ending.reward(rack.tally.rewards)
-        if lit and not ending.reason:
-            for port in each(lit):
-                rack.switch_on(port, colour_in(colours, port), port & available)
+        rack.feed(ticks, food, rack.earner if key is None else key)
 
     def iti(self, seconds: float) -> None:
         """Set the interval that follows this trial. The trial counts however that goes."""
@@ -133,20 +113,29 @@ class Chamber:
                 return
         self._refuse_name("variable", name, self._variables)
 
-    def _ticks(self, seconds: float) -> int:
-        if not seconds > -1e-9:
-            self._refuse("a duration is 0 seconds or more, not", seconds)
-        return self.clock.ticks(seconds)
+    def tick_after(self, seconds: float) -> int:
+        """The tick on which a wait of `seconds` ends.
+
+        What is left of a deadline may be too short for a tick to pass. Then `now` is moved on to
+        the deadline, or a loop `while box.now < deadline` would never end.
+        """
+        ticks, clock = self._ticks(seconds), self.clock
+        if ticks or not seconds:
+            return clock.now + ticks
+        deadline = self.now + seconds
+        if clock.ticks(deadline) == clock.now:
+            self._rack.reached = deadline
+        return clock.ticks(deadline)
 
     @python_only
     def panel(self, words: list[str]) -> Panel:
         """The bare wires, which a Med-PC program works in place of the methods above."""
         return Panel(self._rack, words)
 
-    def _reach(self, deadline: float) -> None:
-        """It is too near for a tick to pass. Unless `now` gets there, a loop on it never ends."""
-        if self.clock.ticks(deadline) == self.clock.now:
-            self._rack.reached = deadline
+    def _ticks(self, seconds: float) -> int:
+        if not seconds > -1e-9:
+            self._refuse("a duration is 0 seconds or more, not", seconds)
+        return self.clock.ticks(seconds)
 
     def _offer(self, keys: int) -> int:
         """Light those of `keys` that are not yet available, and return them."""

@@ -7,7 +7,7 @@ from chamber.apparatus.recorder import Recorder
 from chamber.birds.hidden import reveal
 from chamber.birds.pecker import Pecker
 from chamber.birds.senses import Senses
-from chamber.birds.view import View
+from chamber.birds.view import View, colour_in
 from chamber.events.clock import FOREVER, Clock
 from chamber.events.tally import Tally
 from chamber.events.words import (
@@ -128,6 +128,23 @@ class Rack:
             for port in each(ports):
                 self.recorder.log(LIGHT_OFF, port, NO_DETAIL, nan)
         self.senses.light_off(ports)
+
+    def feed(self, ticks: int, amount: float, earner: int) -> None:
+        """The keys go dark for the food, and come back as they were."""
+        view, ending = self.view, self.ending
+        if ending.reason:
+            ending.unwind()
+        lit, available, colours = view.lit & view.keys, view.available, view.colours
+        if lit:
+            self.switch_off(lit)
+        self.raise_hopper(amount, earner)
+        if ticks:
+            self.wait_until(self.clock.now + ticks, 0)
+        self.lower_hopper()
+        ending.reward(self.tally.rewards)
+        if lit and not ending.reason:
+            for port in each(lit):
+                self.switch_on(port, colour_in(colours, port), port & available)
 
     def raise_hopper(self, amount: float, earner: int) -> None:
         self.recorder.log(REWARD, earner, NO_DETAIL, amount)

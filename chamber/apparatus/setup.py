@@ -66,5 +66,5 @@ class EndRules(Settings):
     @model_validator(mode="after")
     def _has_a_rule(self) -> Self:
         if not any(self.as_table().values()):
-            raise ValueError("a session needs an end rule: give rewards, trials, time or idle")
+            raise ValueError("a session needs an end rule: rewards, trials, choices, time or idle")
         return self

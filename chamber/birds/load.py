@@ -48,14 +48,14 @@ def kind_of(name: str | Path) -> tuple[type[Agent], dict[str, Any]]:
     return cls, settings
 
 
-def agent(name: str | Path, **settings: Any) -> Any:
-    """A pigeon: a built-in's name, "file.py:Class" or an agent file, and any of its settings.
+def agent(name: str | Path | type[Agent], **settings: Any) -> Any:
+    """A pigeon: a built-in's name, a class, "file.py:Class" or an agent file, and any settings.
 
     A list in place of a setting's value gives a list of pigeons, one for each value.
     """
-    cls, saved = kind_of(name)
-    settings = saved | settings
-    flock = birds_of(cls, settings, lambda place: f"{name}: {dotted(place) or 'settings'}")
+    cls, saved = (name, {}) if isinstance(name, type) else kind_of(name)
+    settings, label = saved | settings, name.__name__ if isinstance(name, type) else name
+    flock = birds_of(cls, settings, lambda place: f"{label}: {dotted(place) or 'settings'}")
     return flock if _per_bird(type(flock[0]), settings) else flock[0]
 
 

@@ -63,9 +63,10 @@ def load(
 
     given = ({"agent.name": agent} if agent else {}) | assignments(changes)
     loaded = protocol(name, given, rig=rig)
-    if len(loaded.phases) > 1 and (flattened := loaded.flattened_by(given)):
-        warn(
-            f"{', '.join(flattened)} is now the same in every phase, whatever its name",
-            stacklevel=1,
-        )
+    warn_if_flattened(loaded, given)
     return loaded
+
+
+def warn_if_flattened(protocol: "Protocol", changes: dict[str, Any]) -> None:
+    if len(protocol.phases) > 1 and (names := protocol.flattened_by(changes)):
+        warn(f"{', '.join(names)} is now the same in every phase, whatever its name", stacklevel=1)

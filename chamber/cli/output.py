@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import datetime
 from itertools import count
+from os import getpid
 from pathlib import Path
-from tempfile import TemporaryFile
 
 
 def output_folder(out: Path | None, default: str, *files: str) -> AbstractContextManager[Path]:
@@ -21,7 +21,9 @@ def tried(folder: Path, *files: str) -> Iterator[Path]:
     with explained(folder):
         is_new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
+        probe = folder / f".probe-{getpid()}"  # `tempfile` tries for ever on Windows if refused
+        probe.touch()
+        probe.unlink()
     refuse_existing(folder / file for file in files)
     with _unless_empty(folder) if is_new else nullcontext():
         yield folder

@@ -28,6 +28,7 @@ def convert(
     """
     to, folder = known_format(to), Path(out)
     run = source if isinstance(source, Run) else read(source, rig)
+    run.refuse_renaming()
     if to == "nwb":
         return _to_nwb(run, folder)
     if to == "medpc":

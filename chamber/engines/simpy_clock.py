@@ -4,10 +4,11 @@ import ctypes
 import math
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
+from chamber.apparatus.ending import SessionOver
 from chamber.errors import InputError
 from chamber.events.clock import Clock
 from chamber.parts.environment import number_in
@@ -23,17 +24,30 @@ class SimpyClock(Clock):
         super().__init__(resolution)
         self.session = 0
         self._env: Environment | None = None
+        self._processes: list[Generator[Any, Any, Any]] = []
 
     @property
     def env(self) -> "Environment":
         if self._env is None:
-            from simpy import Environment
+            from simpy import Environment, Process
 
-            self._env = Environment(self.now)
+            def process(steps: Generator[Any, Any, Any]) -> Process:
+                started = Process(env, steps)
+                self._processes.append(steps)
+                return started
+
+            env = self._env = Environment(self.now)
+            vars(env)["process"] = process
         return self._env
 
     def restart(self) -> None:
         self.now, self.session, self._env = 0, self.session + 1, None
+
+    def stop(self) -> None:
+        """Left to the garbage collector, a process's `finally` would run in some later session."""
+        while self._processes:
+            with suppress(SessionOver):
+                self._processes.pop().close()
 
     def advance(self, tick: int) -> bool:
         env = self._env

@@ -32,6 +32,9 @@ class Clock:
     def restart(self) -> None:
         self.now = 0
 
+    def stop(self) -> None:
+        """The procedure's session is over."""
+
     def advance(self, tick: int) -> bool:
         """Move to `tick`. False if something else happened, at which the clock has stopped."""
         self.now = tick

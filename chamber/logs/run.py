@@ -44,6 +44,7 @@ class Run(ABC):
     def save(self, folder: str | Path) -> None:
         """Write a log for each session, or else the tables that were kept, for `chamber.read`."""
         folder = Path(folder)
+        self.refuse_renaming()
         if self.record != "events":
             trials = self.trials if self.record == "trials" else None
             summary.write(folder, self.headers, self.sessions, trials)
@@ -51,6 +52,14 @@ class Run(ABC):
         names = [log_name(header["subject"], header["session"]) for header in self.headers]
         refuse_existing(folder / f"{name}.{kind}" for name in names for kind in ("csv", "json"))
         write_logs(folder, self.headers, event_columns(self._events()), self._files())
+
+    def refuse_renaming(self) -> None:
+        """Files take their names from the headers, which an edit of the tables does not reach."""
+        if list(self.sessions["subject"]) != [header["subject"] for header in self.headers]:
+            raise InputError(
+                "the subjects in `sessions` have been changed, and are no longer those of the "
+                'logs; to name simulated birds, give birds=["P101", "P102"]'
+            )
 
     def __repr__(self) -> str:
         subjects = self.sessions["subject"].nunique()

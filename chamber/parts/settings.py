@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 from collections.abc import Callable
 from copy import deepcopy
+from difflib import get_close_matches
 from functools import cache, partial
 from typing import (
     Any,
@@ -21,6 +22,7 @@ import pydantic.dataclasses
 from numpy import ndarray
 from pydantic import ConfigDict, TypeAdapter
 
+from chamber.errors import PluginError
 from chamber.parts import plugins
 
 T = TypeVar("T")
@@ -91,10 +93,14 @@ class Settings:
 
     def as_table(self) -> dict[str, Any]:
         """The settings, as a protocol file would give them."""
+        for name in {field.name for field in dataclasses.fields(self)} - vars(self).keys():
+            owner = plugins.reference_to(type(self))
+            raise PluginError(f"{owner}: `{name}` is derived, so `__post_init__` must set it")
         return dict(adapter(type(self)).dump_python(self, mode="json", warnings=False))
 
     def fresh(self, **changes: Any) -> Self:
         """A new object with the same settings but for `changes`, and its starting state."""
+        _refuse_misspelt_methods(type(self))
         checked, plain = type(self)(**self.as_table() | changes), object.__new__(type(self))
         for name, value in vars(checked).items():  # faster to use than pydantic's own __dict__
             setattr(plain, name, value)
@@ -124,6 +130,25 @@ def _blank(cls: type[T]) -> T:
 def per_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
     """`functools.cache`, whose own types take a dataclass's class to be unhashable."""
     return cache(function)
+
+
+@per_class
+def _refuse_misspelt_methods(cls: type) -> None:
+    """A `lern` would never be called, and the bird would pass for one that cannot learn."""
+    bases = cls.__mro__[: cls.__mro__.index(Settings)]
+    methods = {
+        name: (method, plugins.is_built_in(base))
+        for base in reversed(bases)
+        for name, method in vars(base).items()
+        if inspect.isfunction(method) and not name.startswith("_")
+    }
+    defaults = [name for name, (_, ours) in methods.items() if ours]
+    used = {name for method, _ in methods.values() for name in method.__code__.co_names}
+    for name in methods.keys() - {*defaults, *used}:
+        for meant in get_close_matches(name.lower(), defaults, n=1, cutoff=0.85):
+            code = methods[name][0].__code__
+            cause = f"`{name}` is never called; did you mean `{meant}`? If not, name it `_{name}`"
+            raise plugins.at_line(code.co_filename, code.co_firstlineno, cause)
 
 
 @per_class

@@ -25,7 +25,8 @@ def read_toml(file: Path) -> dict[str, Any]:
     try:
         return parse_toml(text)
     except ValueError as error:
-        hint = '; text needs straight quotes, as in "2 s"' * str(error).startswith("Invalid value")
+        unquoted = str(error).startswith(("Invalid value", "Expected newline", "Unclosed inline"))
+        hint = '; text needs straight quotes, as in "2 s"' * unquoted
         if "\N{NO-BREAK SPACE}" in text:
             hint = "; it has no-break spaces, as text pasted from a web page does: retype them"
         raise InputError(f"{file}: is not valid TOML: {error}{hint}") from None

@@ -1,6 +1,7 @@
 """Turns pydantic's findings into one sentence about one field."""
 
 import dataclasses
+import re
 import typing
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -26,7 +27,7 @@ def validated(cls: type[S], values: Mapping[str, Any], locate: Callable[[Place],
         raise plugins.blame(fault) from fault
     place = error["loc"]
     if error["type"] == "unexpected_keyword_argument":
-        cause = f"unknown setting; {near_miss(str(place[-1]), _names_at(cls, place[:-1]))}"
+        cause = f"unknown setting; {_meant(cls, place)}"
     elif error["type"] == "missing":
         cause = "is missing"
     elif error["type"] == "dataclass_type":
@@ -35,6 +36,8 @@ def validated(cls: type[S], values: Mapping[str, Any], locate: Callable[[Place],
         cause = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if isinstance(error["input"], str | int | float):
             cause = f"{error['input']!r} {cause}"
+        if isinstance(error["input"], str) and re.fullmatch(r"[\d.]+(, ?[\d.]+)+", error["input"]):
+            cause += "; a decimal has a point, and a list has brackets: [0.1, 0.2]"
     raise InputError(f"{locate(place)}: {cause}")
 
 
@@ -42,6 +45,14 @@ def dotted(place: Place) -> str:
     """A field's name as users count: `phases[2].name` is the second phase's."""
     steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in place)
     return "".join(steps).removeprefix(".")
+
+
+def _meant(cls: type[Settings], place: Place) -> str:
+    name, names = str(place[-1]), _names_at(cls, place[:-1])
+    for table in names:
+        if name in _names_at(cls, (*place[:-1], table)):
+            return f"did you mean '{table}.{name}'?"
+    return near_miss(name, names)
 
 
 def _names_at(cls: type[Settings], place: Place) -> list[str]:

@@ -81,3 +81,5 @@ def run_until_over(procedure: Procedure, box: Chamber, rack: Rack) -> None:
         run_trials(procedure, box, rack)
     except SessionOver:
         return
+    finally:
+        rack.clock.stop()

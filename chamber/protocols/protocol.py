@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -88,12 +89,7 @@ class Protocol:
 
     def agents(self) -> list[Agent]:
         """The protocol's own pigeon, or one for each value of its settings that are lists."""
-        settings = dict(self.file.agent)
-        try:
-            cls, saved = kind_of(str(settings.pop("name", "random")))
-        except InputError as error:
-            raise _at(self.locate(("agent", "name")), error) from error.__cause__
-        return birds_of(cls, saved | settings, lambda place: self.locate(("agent", *place)))
+        return birds_of(*self._agent_kind(), lambda place: self.locate(("agent", *place)))
 
     @cached_property
     def resolved(self) -> Table:
@@ -140,6 +136,14 @@ class Protocol:
             if any(layers.overlaps(layers.override({name: None}), phase) for phase in phases)
         ]
 
+    def _agent_kind(self) -> tuple[type[Agent], Table]:
+        settings = dict(self.file.agent)
+        try:
+            cls, saved = kind_of(str(settings.pop("name", "random")))
+        except InputError as error:
+            raise _at(self.locate(("agent", "name")), error) from error.__cause__
+        return cls, saved | settings
+
     def _procedure(self) -> type[Procedure]:
         try:
             return procedure_class(self.file.procedure)
@@ -160,6 +164,9 @@ class Protocol:
                 lambda place: self.locate(("phases", index, name, *place), (name, *place)),
             )
 
+        for name in overrides.get("settings", {}).keys() - {*procedure.setting_names()}:
+            if name in self._agent_kind()[0].setting_names():
+                raise InputError(f"{OVERRIDES}: {name}: is the bird's setting; write agent.{name}")
         for name in set(table.reset) - set(procedure.state_names()):
             cause = f"'{name}' is not state; {near_miss(name, procedure.state_names())}"
             raise InputError(f"{self.locate(('phases', index, 'reset'))}: {cause}")
@@ -212,6 +219,9 @@ def protocol(
         from chamber.protocols.program import program_layers
 
         name, stack = Path(source).stem, program_layers(Path(source), rig)
+    elif not isinstance(source, str | PathLike):
+        example = '{"procedure": MyProcedure, "end": {"trials": 50}}'
+        raise InputError(f"a protocol is a name, a file or a dict such as {example}")
     else:
         file = layers.find(source)
         table = read_toml(file)

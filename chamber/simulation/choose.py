@@ -41,7 +41,7 @@ def batch_size(plan: Plan, writing: bool) -> int:
     """Events to make room for. A phase that fits one batch is quickest, as nothing is joined."""
     if plan.record == "sessions":
         return engine.COMPILED_BUDGET
-    guess = 6 * expected_pecks(plan) / len(plan.protocol.phases)
+    guess = 1 + 6 * expected_pecks(plan) / len(plan.protocol.phases)
     return int(min(guess, engine.COMPILED_BUDGET // (16 if writing else 1)))
 
 
@@ -80,8 +80,8 @@ def compare_engines(plan: Plan, agent: Agent, shape: Shape) -> None:
     if slow.error:
         raise slow.error
     fast = engine.compiled(Subject(trial, agent, 1), shape, shared([0]), 2**16)
-    outcomes = [(s.batch.events, s.subject.agent, s.subject.procedure) for s in (slow, fast)]
-    if fast.error or not same(*outcomes):
+    a, b = ((s.batch.events, s.subject.agent, s.subject.procedure) for s in (slow, fast))
+    if fast.error or not same(a, b):
         parts = slow.subject.agent, slow.subject.procedure
         users = [type(part) for part in parts if not plugins.is_built_in(type(part))]
         raise PluginError(

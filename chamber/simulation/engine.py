@@ -58,7 +58,10 @@ def _explained(error: Exception) -> Exception:
     file = traceback.extract_tb(error.__traceback__)[-1].filename
     if not (isinstance(error, TypeError) and file in map(inspect.getfile, (Chamber, Rack, Senses))):
         return error
-    cause = 'the box takes numbers: 3 and not "3 s", RED and not "red", LEFT | RIGHT and not a list'
+    cause = (
+        'the box takes numbers: 3 and not "3 s", RED and not "red", LEFT | RIGHT and not a list, '
+        "and a number for a variable"
+    )
     return InputError(cause).with_traceback(error.__traceback__)
 
 

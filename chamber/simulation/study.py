@@ -1,12 +1,13 @@
 """A run from its arguments to its batches: what the command and `simulate` share."""
 
 import secrets
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
 
 from chamber.birds.agent import Agent
+from chamber.birds.hidden import hidden_names
 from chamber.errors import InputError, near_miss
 from chamber.events.words import RECORDS
 from chamber.progress import progress
@@ -19,8 +20,11 @@ from chamber.simulation.subject import Plan
 
 MOST_BIRDS = 1_000_000
 MOST_SESSIONS = 1_000_000
+LONGEST_NAME = 20
 
 AgentLike = Agent | type[Agent] | str
+Birds = int | Sequence[str] | None
+"""How many, or their names."""
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
@@ -35,13 +39,25 @@ def plan_of(
     sessions: int | None,
     record: str = "events",
     hidden: bool = False,
+    birds: Birds = None,
 ) -> Plan:
     """Check a run's arguments, and pick a seed if there is none."""
     if record not in RECORDS:
         raise InputError(f"unknown record '{record}'; {near_miss(record, RECORDS)}")
     if sessions is not None:
         sessions = whole_number("sessions", sessions, 1, MOST_SESSIONS)
-    return Plan(protocol, chosen_seed(seed), sessions, record, hidden)
+    return Plan(protocol, chosen_seed(seed), sessions, record, hidden, _names(birds))
+
+
+def _names(birds: Birds) -> tuple[str, ...]:
+    if birds is None or not isinstance(birds, Iterable):
+        return ()
+    names = tuple(str(name).strip() for name in ([birds] if isinstance(birds, str) else birds))
+    if not all(0 < len(name) <= LONGEST_NAME and name.isprintable() for name in names or [""]):
+        raise InputError(f"birds: each name should have from 1 to {LONGEST_NAME} characters")
+    if len({name.casefold() for name in names}) < len(names):  # file names may ignore case
+        raise InputError("birds: two have the same name")
+    return names
 
 
 def chosen_seed(seed: int | None) -> int:
@@ -53,14 +69,14 @@ def chosen_seed(seed: int | None) -> int:
 
 
 def flock(
-    protocol: Protocol, agent: AgentLike | Sequence[AgentLike] | None, birds: int | None
+    protocol: Protocol, agent: AgentLike | Sequence[AgentLike] | None, birds: Birds
 ) -> list[Agent]:
     """One agent for each bird."""
     given = agent if isinstance(agent, list | tuple) else [agent]
     agents = [each for one in given for each in _agents(protocol, one)]
     birds = whole_number("birds", len(agents) if birds is None else birds, 1, MOST_BIRDS)
     if len(agents) not in (1, birds):
-        raise InputError(f"there are settings for {len(agents)} birds, but {birds} birds to run")
+        raise InputError(f"there are settings for {len(agents)} birds, but {birds} to run")
     return agents * (birds // len(agents))
 
 
@@ -77,8 +93,8 @@ def run_study(
     plan: Plan, agents: list[Agent], engine: str, folder: Path | None
 ) -> Generator[Batch, None, None]:
     """Run the birds, with progress, and warn at the end of what did not go as planned."""
-    if plan.hidden and len({type(agent) for agent in agents}) > 1:
-        raise InputError("hidden state can be logged for only one kind of agent at a time")
+    if plan.hidden and len({tuple(hidden_names(agent)) for agent in agents}) > 1:
+        raise InputError("hidden state can be logged only for birds whose state has the same parts")
     mishaps = Mishaps()
     with (
         _new_study_in(folder),
@@ -99,5 +115,5 @@ def _new_study_in(folder: Path | None) -> Iterator[None]:
     from chamber.logs.write import claimed, refuse_existing
 
     with claimed(folder):
-        refuse_existing(folder.glob("bird-*_session-*"))
+        refuse_existing(folder.glob("*_session-*"))
         yield

@@ -1,6 +1,5 @@
 """One bird's way through a protocol's phases."""
 
-import dataclasses
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -43,6 +42,8 @@ class Plan:
     """Exactly so many: the protocol is cut short, or its last phase goes on."""
     record: str = "events"
     hidden: bool = False
+    names: tuple[str, ...] = ()
+    """The birds', unless they are just numbered."""
 
 
 class Subject:
@@ -60,7 +61,7 @@ class Subject:
         self.hidden_names, self.hidden_sizes = hidden_names(self.agent), hidden_sizes(self.agent)
         hidden = [f"agent.{name}" for name in self.hidden_names if plan.hidden]
         self.about: dict[str, Any] = {
-            "subject": f"bird-{number}",
+            "subject": plan.names[number - 1] if plan.names else f"bird-{number}",
             "bird": number,
             "seed": plan.seed,
             "ports": plan.protocol.chamber.ports,
@@ -175,9 +176,12 @@ def _kept(cells: Any, count: float) -> np.ndarray:
 
 
 def _check_settings(part: Settings, template: Settings) -> None:
-    for field in dataclasses.fields(template):
-        if field.init and getattr(part, field.name) != getattr(template, field.name):
+    """Nothing may change that a phase would silently put back."""
+    added = vars(part).keys() - vars(template)
+    constants = [name for name in added if isinstance(getattr(type(part), name, None), int | float)]
+    for name in *template.setting_names(), *constants:
+        if getattr(part, name) != getattr(template, name):
             raise PluginError(
-                f"{plugins.reference_to(type(part))} changes its setting `{field.name}`. "
-                f"Settings are frozen: declare it as `{field.name}: ... = chamber.state(...)`"
+                f"{plugins.reference_to(type(part))} changes its setting `{name}`. "
+                f"Settings are frozen: declare it as `{name}: ... = chamber.state(...)`"
             )

@@ -10,6 +10,7 @@ from typing import Any
 
 from chamber.birds.agent import Agent
 from chamber.errors import InputError
+from chamber.parts.compare import same
 from chamber.parts.validation import dotted, validated
 from chamber.simulation.study import AgentLike, flock
 from chamber.simulation.subject import Plan
@@ -23,15 +24,16 @@ Vary = Mapping[str, Iterable[Any]] | Sequence[Mapping[str, Any]]
 class Cell:
     labels: dict[str, Any]
     plan: Plan
-    agent: Agent
+    agents: list[Agent]
+    """One for all the replicates, or one for each."""
 
     @property
     def classes(self) -> tuple[Any, Any]:
-        return type(self.plan.protocol.phases[0].settings), type(self.agent)
+        return type(self.plan.protocol.phases[0].settings), type(self.agents[0])
 
 
 def cells_of(plan: Plan, vary: Vary, agent: AgentLike | None) -> list[Cell]:
-    birds: dict[Any, Agent] = {}
+    flocks: dict[Any, list[Agent]] = {}
     cells = []
     for settings in _crossed(vary):
         labels = {name: _label(value) for name, value in settings.items()}
@@ -39,14 +41,25 @@ def cells_of(plan: Plan, vary: Vary, agent: AgentLike | None) -> list[Cell]:
         changes = {name: value for name, value in settings.items() if name not in own}
         protocol = plan.protocol.changed(changes) if changes else plan.protocol
         given = own.pop("agent", own.pop("agent.name", agent))
-        if (key := given if isinstance(given, str) else id(given)) not in birds:
-            birds[key] = flock(plan.protocol, given, 1)[0]
-        table = birds[key].as_table() | {n.removeprefix("agent."): v for n, v in own.items()}
-        bird = validated(type(birds[key]), table, lambda at: f"vary: {dotted(('agent', *at))}")
-        cells.append(Cell(labels, replace(plan, protocol=protocol, seed=_seed(plan, labels)), bird))
+        if (key := given if isinstance(given, str) else id(given)) not in flocks:
+            flocks[key] = flock(plan.protocol, given, None)
+        birds = _changed(flocks[key], {n.removeprefix("agent."): v for n, v in own.items()})
+        cells.append(
+            Cell(labels, replace(plan, protocol=protocol, seed=_seed(plan, labels)), birds)
+        )
     if len({cell.plan.seed for cell in cells}) < len(cells):
         raise InputError("vary: two cells have the same settings; use replicates to repeat one")
     return cells
+
+
+def _changed(birds: list[Agent], changes: dict[str, Any]) -> list[Agent]:
+    if len(set(map(type, birds))) > 1:
+        raise InputError("the birds of a cell are of one kind; to compare kinds, vary `agent`")
+    tables = [bird.as_table() | changes for bird in birds]
+    return [
+        validated(type(birds[0]), table, lambda at: f"vary: {dotted(('agent', *at))}")
+        for table in (tables[:1] if all(same(table, tables[0]) for table in tables) else tables)
+    ]
 
 
 def _crossed(vary: Vary) -> list[Mapping[str, Any]]:

@@ -61,6 +61,8 @@ def sweep(
     plan = plan_of(load_protocol(protocol), seed, sessions, record)
     cells = cells_of(plan, vary, agent)
     whole_number("replicates", replicates, 1, 10 * MOST_BIRDS // len(cells))
+    for size in {len(cell.agents) for cell in cells} - {1, replicates}:
+        raise InputError(f"there are settings for {size} birds, so give {size} replicates")
     if folder and seed_in(folder) is None:
         refuse_existing([folder / RESULT, folder / NOTES])
     tasks = list(tasks_of(_birds(cells, replicates, engine), measure, secrets.token_hex()))
@@ -79,7 +81,7 @@ def sweep(
     table = _tidy(cells, parts)
     if folder and not (folder / RESULT).exists():
         with new_files(folder / NOTES, folder / RESULT) as (notes, result):
-            first = {"agent": describe(cells[0].agent), "protocol": plan.protocol.resolved}
+            first = {"agent": describe(cells[0].agents[0]), "protocol": plan.protocol.resolved}
             write_json(
                 notes, {"synthetic": True, "version": __version__, "seed": plan.seed, **first}
             )
@@ -91,7 +93,7 @@ def sweep(
 def _birds(cells: list[Cell], replicates: int, engine: str) -> list[Bird]:
     pecks = replicates * sum(expected_pecks(cell.plan) for cell in cells)
     kinds = {cell.classes: cell for cell in cells}
-    shapes = {kind: shape_for(c.plan, c.agent, engine, pecks) for kind, c in kinds.items()}
+    shapes = {kind: shape_for(c.plan, c.agents[0], engine, pecks) for kind, c in kinds.items()}
     return [
         Bird(index, cell, replicate, shapes[cell.classes] is not None)
         for index, cell in enumerate(cells)
@@ -104,15 +106,16 @@ def _digest(tasks: list[Task], cells: list[Cell]) -> str:
     kinds = {cell.classes: cell for cell in cells}
     code = [sessions_shape(*kind).name for kind in kinds]
     for cell in kinds.values():
-        for part in cell.agent, cell.plan.protocol.phases[0].settings:
+        for part in cell.agents[0], cell.plan.protocol.phases[0].settings:
             start = [getattr(part, name) for name in part.state_names()]
             setup = getattr(type(part), "__post_init__", None)
             code.append(
                 digest(setup, json.dumps(start, default=lambda value: type(value).__name__))
             )
     settings = [
-        (c.plan.seed, c.plan.sessions, c.plan.record, c.plan.protocol.resolved, c.agent.as_table())
+        (c.plan.seed, c.plan.sessions, c.plan.record, c.plan.protocol.resolved, bird.as_table())
         for c in cells
+        for bird in c.agents
     ]
     sizes = [len(task.birds) for task in tasks]
     return digest(json.dumps([__version__, code, settings, sizes]), tasks[0].measure)
@@ -163,5 +166,7 @@ def _tidy(cells: list[Cell], parts: list[pd.DataFrame]) -> pd.DataFrame:
     for name in parts[0].select_dtypes("category"):  # the parts' categories may differ
         rows[name] = union_categoricals([part[name] for part in parts])
     labels = pd.DataFrame([cell.labels | {"seed": cell.plan.seed} for cell in cells])
+    for name in labels.select_dtypes(include=object, exclude="str"):  # such as 2 and "500 ms"
+        labels[name] = labels[name].astype("str")
     labels = labels.rename(columns={name: f"settings.{name}" for name in labels if name in rows})
     return pd.concat([labels.iloc[rows.pop("cell")].reset_index(drop=True), rows], axis=1)

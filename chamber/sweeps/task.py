@@ -75,7 +75,8 @@ class Task:
 
     def _batches(self, bird: Bird, halt: Cells, mishaps: Mishaps) -> list[Batch]:
         plan = bird.cell.plan
-        subject, classes = Subject(plan, bird.cell.agent, bird.replicate), bird.cell.classes
+        agent = bird.cell.agents[(bird.replicate - 1) % len(bird.cell.agents)]
+        subject, classes = Subject(plan, agent, bird.replicate), bird.cell.classes
         shapes = {type(subject.agent): _shape(self.sweep, classes)} if bird.compiled else {}
         batches = list(Worker(shapes, None, halt).to_the_end(subject))
         for batch in batches:

@@ -276,3 +276,29 @@ def test_a_loop_up_to_a_deadline_ends_on_the_nearest_tick(waiter, length):
         box.wait(0.1)
 
     assert list(run(trial, trials=100).trials["start"]) == [n * 8 / 10 for n in range(100)]
+
+
+def test_a_loop_ends_within_half_a_tick_of_any_deadline():
+    def trial(box):
+        deadline = box.now + (0.125 if box.trials % 2 else box.rng.exponential(2))
+        while box.now < deadline:
+            box.peck_within(TOP, deadline - box.now)
+        box.note("late", box.clock.seconds(box.clock.now) - deadline)
+
+    late = run(trial, variables=("late",), trials=10_000).trials["late"]
+    assert len(late) == 10_000 and late.abs().max() < 0.01
+
+
+def test_a_simpy_process_is_closed_as_its_session_ends():
+    def trial(box):
+        def warn():
+            try:
+                yield box.clock.env.event()
+            finally:
+                box.note("closed", box.now)
+
+        box.clock.env.process(warn())
+        box.wait(2)
+
+    result = run(trial, variables=("closed",), trials=1, options={"sessions": 3})
+    assert story(result, "variable") == ["2 variable closed"] * 3

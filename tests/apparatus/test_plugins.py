@@ -168,3 +168,55 @@ def test_a_scripts_own_pigeon_runs_in_other_processes(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     env = os.environ | {"CHAMBER_CORES": "2", "PYTHONPATH": str(Path(chamber.__file__).parents[1])}
     assert int(subprocess.check_output([sys.executable, tmp_path / "script.py"], env=env)) == 6
+
+
+def test_a_misspelt_method_is_refused_and_a_helper_is_not():
+    class Misspelt(Agent):
+        def lern(self, option, amount, delay): ...
+
+    class Helped(Agent):
+        def weight(self, key):
+            return 1.0
+
+        def pause(self, view, rng):
+            return self.weight(LEFT)
+
+    with pytest.raises(chamber.PluginError, match="`lern` is never called; did you mean `learn`"):
+        chamber.simulate(EXP_1, Misspelt)
+    assert chamber.check_agent(Helped) is None
+
+
+def test_a_count_that_each_phase_would_put_back_is_refused():
+    class Counting(chamber.Procedure):
+        total = 0
+
+        def trial(self, box):
+            box.wait(1)
+            self.total += 1
+
+    with pytest.raises(chamber.PluginError, match=r"`total: \.\.\. = chamber\.state"):
+        chamber.simulate({"procedure": Counting, "end": {"trials": 2}})
+
+
+def test_a_derived_field_must_be_set():
+    class Unfinished(Agent):
+        window: chamber.Window = chamber.derived()
+
+    with pytest.raises(chamber.PluginError, match="`__post_init__` must set it"):
+        chamber.simulate(EXP_1, Unfinished)
+
+
+def test_a_class_takes_a_value_for_each_bird():
+    assert [bird.peck_rate for bird in chamber.agent(Agent, peck_rate=[30, 60])] == [30, 60]
+
+
+def test_hidden_state_needs_the_same_parts_in_each_bird():
+    class Sized(Agent):
+        size: int = 1
+        values: list[float] = state([])
+
+        def __post_init__(self):
+            self.values = [0.0] * self.size
+
+    with pytest.raises(chamber.InputError, match="the same parts"):
+        chamber.simulate(EXP_1, chamber.agent(Sized, size=[1, 2]), hidden=True)

@@ -121,7 +121,7 @@ def test_a_report_that_cannot_be_written_is_refused_before_the_check(cli, tmp_pa
     (tmp_path / "taken").write_text("")
     result = cli("check", "magazine-vt", "--out", "taken")
     assert (result.returncode, result.stdout) == (2, "")
-    assert "taken: cannot be written to" in result.stderr
+    assert "taken: cannot be written" in result.stderr
 
 
 def test_the_page_counts_each_awkward_birds_sessions(tmp_path):

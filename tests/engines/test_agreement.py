@@ -173,3 +173,38 @@ def test_auto_compiles_long_runs_only(monkeypatch):
     assert not used
     chamber.simulate(EXP_1, birds=50, record="sessions")
     assert used
+
+
+@pytest.mark.parametrize("record", ["events", "trials"])
+def test_a_session_that_outgrows_its_room_stays_compiled(record, monkeypatch):
+    lean = chamber.protocol("horner-staddon-1987-exp1", left=0.002, right=0.002)
+    slow = chamber.simulate(lean, sessions=1, seed=1, record=record, engine="simpy")
+    monkeypatch.delattr("chamber.simulation.engine.on_simpy")
+    assert_same_runs(
+        slow, chamber.simulate(lean, sessions=1, seed=1, record=record, engine="compiled")
+    )
+
+
+def test_the_shortest_session_is_run():
+    brief = chamber.protocol("horner-staddon-1987-exp1", {"end.time": "20 ms"})
+    run = chamber.simulate(brief, sessions=1, engine="compiled")
+    assert list(run.sessions["duration"]) == [0.02]
+
+
+class Helper:
+    owner: "Helped"
+
+    def __init__(self, owner):
+        self.owner = owner
+
+
+class Helped(chamber.Agent):
+    compiled = True
+    helper: Helper = chamber.derived()
+
+    def __post_init__(self):
+        self.helper = Helper(self)
+
+
+def test_a_helper_may_point_back_to_its_owner():
+    assert chamber.check_agent(Helped) is None

@@ -74,3 +74,28 @@ def test_an_interrupted_run_keeps_its_finished_sessions(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         chamber.simulate(SHORT, Interrupted(), out=tmp_path)
     assert chamber.read(tmp_path).sessions["trials"].tolist() == [120, 120]
+
+
+def test_birds_take_the_labs_names_and_are_otherwise_the_same(cli, tmp_path):
+    names = ["007", "../P/2"]
+    result = cli("run", "reversal-80-20", "--birds", ",".join(names), "--seed", 1, "--out", "named")
+    assert result.returncode == 0
+    named = chamber.read(tmp_path / "named").trials
+    numbered = chamber.simulate("reversal-80-20", birds=2, seed=1).trials
+    for number, name in enumerate(names, 1):
+        expected = numbered.loc[numbered["subject"] == f"bird-{number}", "start"]
+        assert list(named.loc[named["subject"] == name, "start"]) == list(expected)
+
+
+@pytest.mark.parametrize("names", [[], ["P1", "p1"], ["P1", ""], ["P\n1"], ["P" * 21]])
+def test_names_that_would_not_make_distinct_files_are_refused(names):
+    with pytest.raises(chamber.InputError, match="birds: "):
+        chamber.simulate("reversal-80-20", birds=names)
+
+
+def test_subjects_renamed_in_the_tables_are_not_saved_under_their_old_names(tmp_path):
+    run = chamber.simulate("reversal-80-20", sessions=1)
+    run.sessions["subject"] = "P101"
+    for write in run.save, lambda folder: chamber.convert(run, "csv", folder):
+        with pytest.raises(chamber.InputError, match="have been changed"):
+            write(tmp_path)

@@ -33,6 +33,10 @@ BARE = 'procedure = "probabilistic-choice"\n[settings]\nleft = 0.1\nright = 0.1\
             "is not valid TOML: Invalid value (at line 2, column 11); it has no-",
         ),
         (BASE + "settings.window = 10_000_000", "settings.window: 10000000 should be less than"),
+        (
+            BASE + "[[phases]]\nsessions = 3",
+            "phases[1].sessions: unknown setting; did you mean 'until.",
+        ),
         (BASE + "end.time = 0", "end.time: 0 should be greater than 0"),
         (BASE + "end.rewards = false", "end: a session needs an end rule"),
         (BASE + "chamber.resolution = 0", "chamber.resolution: 0 should be a whole number of"),
@@ -116,3 +120,23 @@ def test_built_ins_fit_the_schema_and_resolve_to_themselves():
         validator.validate(tomllib.loads(file.read_text(encoding="utf-8")))
         resolved = json.loads(json.dumps(chamber.protocol(name).resolved))
         assert chamber.protocol(resolved).resolved == resolved
+
+
+@pytest.mark.parametrize(
+    ("changes", "hint"),
+    [({"w": 0.1}, "write agent.w"), ({"agent.w": "0.1,0.2"}, "a list has brackets")],
+)
+def test_a_slip_in_a_change_gets_its_remedy(changes, hint):
+    with pytest.raises(chamber.InputError, match=hint):
+        chamber.protocol(EXP_1, changes).agents()
+
+
+def test_a_duration_without_quotes_gets_its_remedy(tmp_path):
+    (tmp_path / "mine.toml").write_text(BASE + "end.time = 45 min")
+    with pytest.raises(chamber.InputError, match="needs straight quotes"):
+        chamber.protocol(tmp_path / "mine.toml")
+
+
+def test_a_procedure_is_no_protocol():
+    with pytest.raises(chamber.InputError, match="a protocol is a name, a file or a dict"):
+        chamber.protocol(chamber.Procedure)

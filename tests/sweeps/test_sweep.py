@@ -179,3 +179,18 @@ def test_a_sweep_warns_of_stalls_that_its_measure_hides():
     silent = chamber.protocol("horner-staddon-1987-exp1", {"agent": "silent", "sessions": 1})
     with pytest.warns(chamber.StalledWarning, match=r"2 session\(s\) stalled"):
         chamber.sweep(silent, {"window": [4, 8]}, measure=lambda run: 0)
+
+
+def test_each_replicate_may_have_its_own_settings():
+    flock = SHORT.changed({"agent.peck_rate": [30, 200]})
+    table = chamber.sweep(flock, {"window": [4]}, replicates=2)
+    alone = chamber.simulate(flock.changed({"window": 4}), seed=table["seed"][0])
+    assert list(table["duration"]) == list(alone.sessions["duration"])
+    with pytest.raises(chamber.InputError, match="so give 2 replicates"):
+        chamber.sweep(flock, {"window": [4]}, replicates=3)
+    assert len(chamber.sweep(flock, {"agent.peck_rate": [60]}, replicates=3)) == 6
+
+
+def test_numbers_and_text_may_be_values_of_one_setting(tmp_path):
+    chamber.sweep(SHORT, {"hopper": [2, "500 ms"]}, sessions=1, out=tmp_path)
+    assert list(pd.read_csv(tmp_path / "sweep.csv")["hopper"]) == ["2", "500 ms"]

@@ -21,7 +21,10 @@ def command(
     agent: options.AgentName = None,
     changes: options.Changes = None,
     phase: Annotated[str | None, Option(help="Run only this phase, with a new bird.")] = None,
-    birds: Annotated[int | None, Option(help="Default: 1, or as many as have settings.")] = None,
+    birds: Annotated[
+        str | None,
+        Option(metavar="N|NAME,NAME", help="Default: 1, or as many as have settings."),
+    ] = None,
     sessions: options.Sessions = None,
     seed: options.Seed = None,
     engine: options.Engine = "auto",
@@ -35,8 +38,11 @@ def command(
     from chamber.simulation.study import flock, plan_of, run_study
 
     loaded = options.load(protocol, agent, changes, rig)
-    plan = plan_of(loaded.only(phase) if phase else loaded, seed, sessions, hidden=hidden)
-    agents = flock(plan.protocol, None, birds)
+    wanted = _number_or_names(birds) if birds else None
+    plan = plan_of(
+        loaded.only(phase) if phase else loaded, seed, sessions, "events", hidden, wanted
+    )
+    agents = flock(plan.protocol, None, len(plan.names) or wanted)
     title = plan.protocol.file.title or plan.protocol.name
     rows: list[list[Any]] = []
     count = 0
@@ -61,6 +67,11 @@ def command(
         print(
             "No agent was named, so these birds learn nothing. `chamber list` has some for --agent."
         )
+
+
+def _number_or_names(birds: str) -> Any:
+    number = options.value_of(birds)
+    return number if isinstance(number, int | float) else birds.removesuffix(",").split(",")
 
 
 def _rows(batch: "Batch") -> list[list[Any]]:

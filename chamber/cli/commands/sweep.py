@@ -37,6 +37,7 @@ def command(
 
     study = options.load(protocol, agent, changes, rig)
     values = {name: _values(given) for name, given in options.assignments(vary, "--vary").items()}
+    options.warn_if_flattened(study, values)
     with output_folder(out, f"logs/{study.name}_sweep") as folder, _cluster(scheduler) as executor:
         try:
             table = sweep(

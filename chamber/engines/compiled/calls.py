@@ -134,7 +134,8 @@ def _(context: Any, builder: Any, this: Instance, value: Any, name: str) -> Any:
     if isinstance(held, Shape) and held.offset is not None and this.shape.offset is not None:
         return builder.gep(value, [WORD(held.offset - this.shape.offset)], inbounds=True)
     if held:
-        return native.load(context, builder, *_field(context, builder, this, value, name))
+        field = _field(context, builder, this, value, name)
+        return native.load(context, builder, *field, in_block=this.shape.offset is not None)
     member = members(this.shape.cls)[name]
     if isinstance(member, FunctionType):
         return value

@@ -86,13 +86,18 @@ def store(context: Any, builder: Any, pointer: Any, kind: Any, owner: str, value
     owned(builder, builder.store(held, pointer), owner)
 
 
-def load(context: Any, builder: Any, pointer: Any, kind: Any, owner: str) -> Any:
+def load(
+    context: Any, builder: Any, pointer: Any, kind: Any, owner: str, in_block: bool = False
+) -> Any:
+    """Only numbers can be assigned, but all of the shared block is written as it is copied."""
+    is_number = isinstance(kind, types.Number | types.Boolean)
+    if is_number or in_block:
+        held = owned(builder, builder.load(pointer), owner)
+    else:
+        held = fixed(builder, pointer)
     if kind == RNG:
-        return generator_at(context, builder, fixed(builder, pointer))
-    if not isinstance(kind, types.Number | types.Boolean):  # only numbers can be assigned
-        return fixed(builder, pointer)
-    held = owned(builder, builder.load(pointer), owner)
-    return context.data_model_manager[kind].from_data(builder, held)
+        return generator_at(context, builder, held)
+    return context.data_model_manager[kind].from_data(builder, held) if is_number else held
 
 
 def give_up(context: Any, builder: Any, condition: Any, at: str = "") -> None:

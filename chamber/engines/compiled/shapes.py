@@ -94,9 +94,11 @@ class _Layout:
     plugged: dict[type, type]
     known: dict[type, Shape] = field(default_factory=dict)
     block: int = 0
+    begun: set[type] = field(default_factory=set)
 
     def shape(self, cls: type) -> Shape:
         if cls not in self.known:
+            self.begun.add(cls)
             kinds = {name: self.kind(hint) for name, hint in hints(cls).items()}
             fields = {name: kind for name, kind in kinds.items() if kind is not None}
             offset = None
@@ -121,7 +123,9 @@ class _Layout:
         if np.ndarray in (hint, origin):
             return ListOf(float)
         if inspect.isclass(hint) and (hint in self.plugged or hints(hint)):
-            return self.shape(self.plugged.get(hint, hint))
+            cls = self.plugged.get(hint, hint)
+            holds_itself = cls in self.begun and cls not in self.known
+            return None if holds_itself else self.shape(cls)
         return None
 
 

@@ -16,11 +16,18 @@ def twin(function: FunctionType, kinds: Any) -> Any:
 
 
 def _run_until_over(procedure: Any, box: Any, rack: Any) -> None:
+    failed = False
     try:
         run_trials(procedure, box, rack)
     except Exception:  # Numba cannot tell exceptions apart, so the chamber says which it was
-        if not rack.ending.unwinding:
-            _give_up()
+        failed = not rack.ending.unwinding
+    if failed:
+        log, trials = rack.recorder, rack.tally.trial_rows
+        if log.keeps_events and log.count == len(log.ticks):
+            log.grow()
+        if trials.used > len(trials.cells):
+            trials.grow()
+        _give_up()
 
 
 @python_only

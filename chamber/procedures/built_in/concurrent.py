@@ -14,11 +14,12 @@ class Concurrent(Procedure):
     """Left and right stay lit, and each pays on its own schedule.
 
     A trial runs from one reward to the next, so that its `choice` is only its first peck.
-    `right_share` is the share of its pecks on the right, and `paid_right` says which key paid.
+    `share_per_reward` is the share of its pecks on the right, and `paid_right` says which key
+    paid. A session's share comes from `left_pecks` and `right_pecks`, not from the mean of shares.
     """
 
     compiled = True
-    variables = ("right_share", "paid_right", "left_pecks", "right_pecks")
+    variables = ("share_per_reward", "paid_right", "left_pecks", "right_pecks")
 
     left: Schedule
     right: Schedule
@@ -42,7 +43,7 @@ class Concurrent(Procedure):
         key = self.pair.earn(box)
         pecks = self.pair.left_pecks + self.pair.right_pecks
         if pecks:
-            box.note("right_share", self.pair.right_pecks / pecks)
+            box.note("share_per_reward", self.pair.right_pecks / pecks)
         box.note("paid_right", key == RIGHT)
         box.note("left_pecks", self.pair.left_pecks)
         box.note("right_pecks", self.pair.right_pecks)

@@ -78,9 +78,7 @@ class Schedule:
         self._check_started()
         if self._differential and clock.now != self._left_at:
             self._progress = self._pecks = 0  # it cannot know of the pecks made meanwhile
-        until = clock.now + clock.ticks(within)
-        if until == clock.now:
-            box.wait(within)  # no tick passes, but `box.now` gets to its deadline
+        until = box.tick_after(within)
         while not (self.gives_freely and self.armed):
             began = self._left_at = clock.now
             if began >= until:
