@@ -131,3 +131,15 @@ def test_the_manual_lists_every_finding():
     page = (Path(__file__).parents[2] / "docs" / "med-pc-programs.md").read_text("utf-8")
     listed = re.findall(r"^\| `([a-z-]+)` \| (error|warning) \|", page, re.MULTILINE)
     assert listed == [(name, severity) for name, (severity, _) in REMEDIES.items()]
+
+
+def test_a_reward_that_the_second_run_cuts_short_is_no_difference(files):
+    # The hopper is up for 25 s in every 26, so that is where the cut at 1,800 s or 500 steps falls.
+    program, rig = files(more='operator.stop = "31 min"')
+    program.write_text(
+        """S.S.1, S1, #START: ON 1 ---> S2
+        S2, 1": ON 2 ---> S3
+        S3, #R1: ---> SX
+            25": OFF 2 ---> S2"""
+    )
+    assert "not-repeatable" not in [each.name for each in check(program, rig).findings]

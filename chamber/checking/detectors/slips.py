@@ -120,4 +120,6 @@ def _begins_alike(*sessions: Session) -> bool:
         np.array([log.time, log.event, log.key, log.detail, log.value])[:, log.time < end]
         for log in (session.events for session in sessions)
     )
+    for _, event, _, _, value in first, second:
+        value[np.flatnonzero(event == REWARD)[-1:]] = 0  # the cut may have shortened the last one
     return np.array_equal(first, second, equal_nan=True)
