@@ -10,6 +10,9 @@ class Melioration(SidePreference):
 
     A reward moves s by `rate` times the chance of not having chosen that key. On average that is
     rate * s(1 - s)(p - q), so that the bird needs no estimate of p or q.
+
+    It draws each peck's key afresh, and so suits no changeover delay: a key that it seldom pecks
+    then never pays, and it sticks to the other. Use `stay-switch` there.
     """
 
     compiled = True

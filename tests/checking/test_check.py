@@ -201,3 +201,15 @@ def test_the_manual_lists_every_finding():
     assert re.findall(r"^\| `([a-z]+-[a-z-]+)` \| [ew]", page.read_text("utf-8"), re.M) == list(
         NAMES
     )
+
+
+@pytest.mark.parametrize("delay", [0, 2, 5])
+def test_plausible_birds_collect_from_both_keys_despite_a_changeover_delay(delay):
+    # Together the keys set up a reward every 30 s, so that 40 take under half of the 45 min.
+    settings = {"left": "VI 37.5 s", "right": "VI 150 s", "changeover_delay": delay}
+    table = {"procedure": "concurrent", "agent": "stay-switch", "settings": settings, "sessions": 4}
+    table |= {"end": {"rewards": 40, "time": "45 min"}, "limits": {"least_food": 100}}
+    checked = chamber.check(table)
+    assert checked.ok
+    for stint in checked.run.phases[0].plausible:
+        assert 0 < stint.column("paid_right").mean() < 0.5

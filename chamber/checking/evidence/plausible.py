@@ -24,6 +24,12 @@ _CHOICE: list[Model] = [
     ("stimulus-response", {}),
     ("melioration", _FASTER),
 ]
+# A bird that draws each peck's key afresh seldom outlasts a changeover delay, as real ones do.
+_VISITORS: list[Model] = [
+    ("stay-switch", _SLOWER),
+    ("stay-switch", {"switching": 0.1}),
+    ("stay-switch", {"switching": 0.05} | _FASTER),
+]
 _LEARNERS: list[Model] = [
     ("stimulus-response", _SLOWER),
     ("stimulus-response", {"memory": 12}),
@@ -82,7 +88,16 @@ def _other_models(own: dict[str, Any], phases: list[Evidence]) -> list[Model]:
         ]
     if not any(each.choices for each in phases):
         return _ONE_KEY
-    return _LEARNERS if phases[0].logs("correct") else _CHOICE
+    if phases[0].logs("correct"):
+        return _LEARNERS
+    return _VISITORS if any(map(_is_free_operant, phases)) else _CHOICE
+
+
+def _is_free_operant(evidence: Evidence) -> bool:
+    """Whether most pecks at a choice leave it on offer."""
+    pecks = (peck for session in evidence.coin.sessions for peck in session.pecks)
+    stays = [not peck.moved_on for peck in pecks if peck.counted and len(peck.offered) > 1]
+    return 2 * sum(stays) > len(stays)
 
 
 def _shortened(phases: list[Evidence], like: list[Stint], steps: int) -> int | None:

@@ -30,6 +30,7 @@ _TRAITS = {
     "agent.discounting": "{}",
     "agent.alpha": "alpha {:g}",
     "agent.memory": "memory {} s",
+    "agent.switching": "switching {}",
     "agent.peck_rate": "{} pecks/min",
 }
 
