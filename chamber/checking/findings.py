@@ -54,7 +54,11 @@ REMEDIES: dict[str, tuple[Severity, str]] = {
     ),
     "discards-data": ("error", "End with STOPSAVE (STOPABORTFLUSH in older versions)."),
     "array-overflow": ("error", "Make the DIM larger, or mend the subscript: these data are lost."),
-    "output-left-on": ("error", "Turn it off on every way out of the state that it leads to."),
+    "output-left-on": (
+        "error",
+        "Turn it off on every way out of the state that it leads to. If it only goes off late, "
+        "mend the wait: 3\" is seconds, and 3' is minutes.",
+    ),
     "pulse-loop": ("error", "Break the loop with a wait of one tick."),
     "dead-end-state": ("warning", "Give it a way out. Did you mean another target than SX?"),
     "missing-state": ("warning", "Mend the target, or write the state."),

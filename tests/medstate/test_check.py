@@ -143,3 +143,12 @@ def test_a_reward_that_the_second_run_cuts_short_is_no_difference(files):
             25": OFF 2 ---> S2"""
     )
     assert "not-repeatable" not in [each.name for each in check(program, rig).findings]
+
+
+def test_a_hopper_that_goes_off_late_is_blamed_on_the_wait_and_not_the_animal(files):
+    program, rig = files("S2, 3'", "S2, 10'")
+    program.write_text(program.read_text().replace('S3, 3"', "S3, 3'"))
+    found = {each.name: each for each in check(program, rig).findings}
+    assert set(found) == {"output-left-on", "odd-hopper-time"}
+    assert "stays on for 180 s, until line 8 turns it off" in found["output-left-on"].problem
+    assert all("3' is minutes" in each.change for each in found.values())

@@ -28,6 +28,9 @@ def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
         long += [(each, stint, session) for each in seconds[seconds > LONGEST]]
         brief += [(each, stint, session) for each in seconds[timed & (amounts < BRIEFEST)]]
         count += len(seconds)
+    units = 'A bare number is seconds: write "3 s" or "3000 ms".'
+    if evidence.phase.end.program:
+        units = "3\" is seconds, and 3' is minutes."
     pellets = ' If it works a pellet dispenser, add accept=["odd-hopper-time"].'
     for found, effect, more in [
         (long, "long enough to sate a bird", ""),
@@ -40,7 +43,7 @@ def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
                 "odd-hopper-time",
                 "warning",
                 f"The hopper stays up for {words.exact_time(round(time, 3))} at a time, {effect}.",
-                f'Is the unit right? A bare number is seconds: write "3 s" or "3000 ms".{more}',
+                f"Is the unit right? {units}{more}",
                 stint.command(session),
             )
 

@@ -78,6 +78,8 @@ class Memory:
         """The outputs that are on, and the line that turned each on."""
         self.switched_again: dict[int, int] = {}
         """For an output, the last other line that turned it on while it was on."""
+        self.switched_off: dict[int, int] = {}
+        """For an output, the line that last turned it off."""
         self.locked: set[int] = set()
         self.flushed: dict[str, list[float] | float] | None = None
 

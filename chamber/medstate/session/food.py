@@ -86,15 +86,15 @@ class Food:
         if not (reward := self._reward):
             return False
         now, replaced = self._memory.now, bool(self.switched_on(effects))
-        reward.follow(effects, now, more_pulses=not (replaced or self._machine.stop))
         self._look_for_faults(reward)
+        reward.follow(effects, now, more_pulses=not (replaced or self._machine.stop))
         if not replaced and (reward.on or (reward.has_pellets and now < self.ends < FOREVER)):
             return False
         if reward.on:  # its hopper stays up, all the same
             amount, _ = self._foresee(reward, more_pulses=False)
         else:
             amount = reward.amount(now, self._clock)
-        if amount != self._foreseen:
+        if amount != self._foreseen and now - reward.began <= self._longest:  # as far as we foresee
             text = f"this reward came to {amount:g}, not {self._foreseen:g}, by what the animal did"
             self._memory.remark("food-amount", self._line, text)
         self._correct(amount)
@@ -122,8 +122,13 @@ class Food:
     def _look_for_faults(self, reward: Reward) -> None:
         memory = self._memory
         for port, feeder in reward.feeders.items():
-            if memory.now - reward.on.get(port, FOREVER) > self._longest:
-                text = f"output {port}, the {feeder.name}, stays on for over {LONGEST_FOOD:g} s"
+            if (ticks := memory.now - reward.on.get(port, FOREVER)) > self._longest:
+                span = f"over {LONGEST_FOOD:g} s"
+                if port not in memory.switched and not self._machine.stop:
+                    off = memory.switched_off[port]
+                    span = f"{self._clock.seconds(ticks):g} s, until line {off} turns it off"
+                    memory.remarks.pop(("output-left-on", self._line), None)  # this says more
+                text = f"output {port}, the {feeder.name}, stays on for {span}"
                 memory.remark("output-left-on", self._line, text)
             if line := memory.switched_again.get(port):
                 text = (
