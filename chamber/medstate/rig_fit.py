@@ -9,6 +9,7 @@ from chamber.medstate.language.text import Mistake
 from chamber.medstate.language.tree import Program, state_names
 from chamber.medstate.session.operator import variable_named
 from chamber.medstate.session.session import words
+from chamber.rigs.rig import Data, Rig
 from chamber.rigs.wiring import Wiring
 
 
@@ -32,6 +33,23 @@ def check_fit(program: Program, wiring: Wiring) -> None:
         raise InputError(f"program.states: the program has no state set S.S.{min(missing)}")
     if cause := _why_no_trial(program, running.trial):
         raise InputError(f"program.trial: the program {cause} {running.trial}")
+    if isinstance(wiring, Rig):
+        for field, letter in _arrays(wiring.data):
+            if letter not in program.sizes:
+                raise InputError(f"data.{field}: the program has no array {letter}")
+            if letter not in program.saved:
+                raise InputError(
+                    f"data.{field}: the program's DISKVARS leaves out {letter}, so its data file "
+                    "would lack those events"
+                )
+
+
+def _arrays(data: Data) -> list[tuple[str, str]]:
+    """Those that the rig file reads events from, each after the field that names it."""
+    if data.layout == "array-per-event":
+        return [("codes", code.strip().upper()) for code in data.codes]
+    fields = ["array", "code_array"] if data.layout == "time+code" else ["array"]
+    return [(field, getattr(data, field)) for field in fields if data.layout]
 
 
 def _why_no_trial(program: Program, trial: str) -> str:

@@ -152,3 +152,18 @@ def test_a_hopper_that_goes_off_late_is_blamed_on_the_wait_and_not_the_animal(fi
     assert set(found) == {"output-left-on", "odd-hopper-time"}
     assert "stays on for 180 s, until line 8 turns it off" in found["output-left-on"].problem
     assert all("3' is minutes" in each.change for each in found.values())
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ('layout = "time.code", array = "B"', "array: the program's DISKVARS leaves out B"),
+        ('layout = "time.code", array = "N"', "array: the program has no array N"),
+        ('layout = "time+code", array = "A", code_array = "B"', "code_array: .* leaves out B"),
+        ('layout = "array-per-event", codes = { b = "peck top" }', "codes: .* leaves out B"),
+    ],
+)
+def test_events_that_the_data_file_would_lack_are_refused(files, data, message):
+    saved = "DIM A = 9999", "DIM A = 9999, B = 9\nDISKVARS = A, N"
+    with pytest.raises(chamber.InputError, match=rf"box\.toml: data\.{message}"):
+        check(*files(*saved, f'data = {{ unit = "1 s", {data} }}'))
