@@ -1,6 +1,7 @@
 """The tables of a rig file that say how to run a program: its ports, and what the operator does."""
 
 import re
+from difflib import get_close_matches
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -124,6 +125,19 @@ class Wiring(Settings):
         for number in self.program.level:
             if number not in self.inputs:
                 raise ValueError(f"program.level has input {number}, which [inputs] does not name")
+        return self
+
+    @model_validator(mode="after")
+    def _colours_are_spelt_right(self) -> Self:
+        """Or else "top whte" would be a light of its own, and the top key always available."""
+        for number, each in self.wired_outputs.items():
+            name, _, last = each.name.rpartition(" ")
+            if name in ("house", *self.inputs.values()) and each.name not in self.inputs.values():
+                for close in get_close_matches(last, {*COLOURS[:UNLIT], "lever"} - {last}, 1, 0.8):
+                    raise ValueError(
+                        f'outputs.{number} is "{each.name}"; did you mean "{name} {close}"? '
+                        "If it is a light of its own, give it a name less like that"
+                    )
         return self
 
     @property

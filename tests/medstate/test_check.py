@@ -167,3 +167,16 @@ def test_events_that_the_data_file_would_lack_are_refused(files, data, message):
     saved = "DIM A = 9999", "DIM A = 9999, B = 9\nDISKVARS = A, N"
     with pytest.raises(chamber.InputError, match=rf"box\.toml: data\.{message}"):
         check(*files(*saved, f'data = {{ unit = "1 s", {data} }}'))
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"), [("whte", "white"), ("gren", "green"), ("levr", "lever")]
+)
+def test_a_misspelt_colour_is_no_new_light(files, slip, meant):
+    program, rig = files()
+    rig.write_text(RIG.replace('"top", 2', f'"top {slip}", 2'))
+    with pytest.raises(chamber.InputError, match=rf'box\.toml: .*did you mean "top {meant}"'):
+        check(program, rig)
+    for own in "cue", "led", "light", "reward":
+        rig.write_text(RIG.replace('"top", 2', f'"top {own}", 2'))
+        assert f"top {own}" in chamber.protocol(program, rig=rig).chamber.ports
