@@ -581,3 +581,10 @@ def test_planned_sessions_count_though_a_bird_did_not_run_them(folder):
 
 def test_every_finding_has_a_case():
     assert {case.name for case in CASES} | {"setting-never-read"} == set(NAMES)
+
+
+def test_a_hopper_that_outlasts_the_session_feeds_only_until_its_end():
+    table = {"procedure": "single-key", "settings": {"schedule": "FT 60 s", "hopper": 3000}}
+    checked = chamber.check(table | {"sessions": 1, "end": {"rewards": 40, "time": "45 min"}})
+    assert checked.forecast.phases["phase 1"]["food"].high == 2700 - 60
+    assert [each.name for each in checked.findings] == ["odd-hopper-time", "longer-than-session"]

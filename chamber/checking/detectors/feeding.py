@@ -8,7 +8,7 @@ import numpy as np
 
 from chamber.checking import words
 from chamber.checking.evidence.phase import Evidence
-from chamber.checking.evidence.stint import sessions_of
+from chamber.checking.evidence.stint import Stint, sessions_of
 from chamber.checking.findings import Finding
 from chamber.parts.units import Probability
 from chamber.procedures.parts.curve import Curve
@@ -52,7 +52,7 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
     birds, end = evidence.plausible, evidence.phase.end
     if evidence.protocol.file.limits.food[0] or not birds:
         return  # the protocol says what is too little
-    hungry = list(filter(evidence.goes_hungry, birds))
+    hungry = [each for each in birds if evidence.goes_hungry(each) and not _is_sated(each)]
     # A model may slip past a short `idle` by luck, and so there most birds are enough.
     cut_off = sum(stint.sessions[-1].end == "idle" for stint in hungry) > len(birds) / 2
     if not (len(hungry) == len(birds) or cut_off) or _is_extinction(evidence):
@@ -75,6 +75,12 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
         change,
         stint.command(session),
     )
+
+
+def _is_sated(stint: Stint) -> bool:
+    """Its rewards are few because they are long, which `odd_hopper_time` reports."""
+    seconds = np.concatenate([[], *(session.feeds.seconds for session in stint.later)])
+    return bool(len(seconds) and np.median(seconds) > LONGEST)
 
 
 def _is_extinction(evidence: Evidence) -> bool:

@@ -33,6 +33,15 @@ class Session:
         self.rewards = int(batch.column("rewards")[0])
         self.peck_count = int(batch.column("pecks")[0])
         self.end = "cut" if cut else DETAILS[int(batch.column("end_reason")[0])]
+        if self.end == "time" and self.rewards:
+            self.food -= self._undelivered()
+
+    def _undelivered(self) -> float:
+        """The seconds of food that the log promises, and that the time limit cut off."""
+        log, (_, seconds, amounts) = self.events, self.feeds
+        timed = np.allclose(seconds[:-1], amounts[:-1], rtol=0.1)
+        cut_off = log.time[log.event == REWARD_END][-1] == self.duration
+        return max(0.0, float(amounts[-1] - seconds[-1])) if timed and cut_off else 0.0
 
     @property
     def ended(self) -> bool:
