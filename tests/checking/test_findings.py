@@ -81,6 +81,14 @@ SOUND = {
         sessions = 3
         settings.schedule = "PR 10"
         end = { idle = "2 min", time = "50 min" }""",
+    "multiple": """procedure = "multiple"
+        sessions = 1
+        end = { trials = 20, time = "60 min" }
+        settings.components = [
+            { schedule = "VI 30 s", colour = "green", duration = 60 },
+            { schedule = "VI 120 s", colour = "red", duration = 60 },
+            { schedule = "EXT", colour = "blue", duration = 60 },
+        ]""",
     "reversal": """extends = "reversal-80-20"
         sessions = 1""",
     "blocks": """extends = "evenden-ryan-1996"
@@ -445,6 +453,20 @@ CASES = [
         {"darkens": False},
         lambda r: (r.events.query("event == 'peck'").time % 41 > 11).any(),
     ),
+    Case(
+        "session-too-short",
+        "warning",
+        "concurrent",
+        {"end.time": 45},
+        lambda r: r.sessions.duration.max() == 45,
+    ),
+    Case(
+        "component-never-pays",
+        "warning",
+        "multiple",
+        {"components": [{"schedule": s, "duration": 60} for s in ("VI 30 s", "DRL 20 min")]},
+        lambda r: set(r.trials.query("rewarded").component) == {1},
+    ),
     Case("procedure-error", "error", "choice", {"fault": "crash"}, lambda r: len(r.sessions) == 2),
 ]
 
@@ -538,7 +560,19 @@ def test_a_reward_that_a_programs_stop_cuts_short_is_no_odd_hopper_time(tmp_path
     rig.write_text('outputs = { 2 = "hopper" }')
     checked = chamber.check(program, rig=rig)
     assert checked.run.phases[0].coin.sessions[0].feeds.seconds[-1] == pytest.approx(0.1)
-    assert checked.findings == []
+    assert [each.name for each in checked.findings] == ["session-too-short"]
+
+
+@pytest.mark.parametrize(
+    ("sound", "fault", "advice"),
+    [
+        ("concurrent", {"end.time": 45}, 'A bare number is seconds: for minutes, write "45 min"'),
+        ("concurrent", {"changeover_delay": "5 min"}, "`changeover_delay` is 5 min"),
+    ],
+)
+def test_the_first_advice_points_to_the_slip(sound, fault, advice, folder):
+    checked = chamber.check(chamber.protocol(folder / f"{sound}.toml", fault))
+    assert advice in checked.findings[0].change
 
 
 def test_an_overrun_shows_its_sum(folder):

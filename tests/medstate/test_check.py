@@ -180,3 +180,23 @@ def test_a_misspelt_colour_is_no_new_light(files, slip, meant):
     for own in "cue", "led", "light", "reward":
         rig.write_text(RIG.replace('"top", 2', f'"top {own}", 2'))
         assert f"top {own}" in chamber.protocol(program, rig=rig).chamber.ports
+
+
+def test_a_program_that_stops_within_seconds_is_found(files):
+    (finding,) = check(*files("S2, 3'", 'S2, 30"')).findings
+    assert finding.name == "session-too-short"
+    assert "a minute is 6,000 ticks" in finding.change
+
+
+@pytest.mark.parametrize(
+    ("feeder", "advice"),
+    [
+        ('2 = "feeder"', "No output in the rig file gives food"),
+        ('3 = "hopper"', "output 3, which the program never turns on"),
+    ],
+)
+def test_a_feeder_that_the_rig_file_lacks_is_named_as_the_cause(files, feeder, advice):
+    program, rig = files("S2, 3'", "S2, 10'")
+    rig.write_text(RIG.replace('2 = "hopper"', feeder))
+    (finding,) = check(program, rig).findings
+    assert advice in finding.change

@@ -7,12 +7,16 @@ from statistics import median
 import numpy as np
 
 from chamber.checking import words
-from chamber.checking.evidence.phase import Evidence
+from chamber.checking.evidence.phase import A_MEAL, SHORT, Evidence
 from chamber.checking.evidence.stint import Stint, sessions_of
 from chamber.checking.findings import Finding
+from chamber.medstate.findings import may_give
 from chamber.parts.units import Probability
+from chamber.procedures.built_in.med_pc import MedPc
+from chamber.procedures.built_in.multiple import Multiple
 from chamber.procedures.parts.curve import Curve
 from chamber.procedures.parts.schedule import Schedule
+from chamber.rigs.wiring import FEEDERS
 
 BRIEFEST, LONGEST = 0.5, 30.0
 """Seconds for which a hopper may be up."""
@@ -48,6 +52,34 @@ def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
+def session_too_short(evidence: Evidence) -> Iterator[Finding]:
+    sessions, end = list(sessions_of(evidence.plausible)), evidence.phase.end
+    if not sessions or _is_extinction(evidence):
+        return
+    stint, longest = max(sessions, key=lambda pair: pair[1].duration)
+    most = max(session.rewards for _, session in sessions)
+    by_clock = all(session.end in ("time", "program") for _, session in sessions)
+    if by_clock and longest.duration < SHORT and most < A_MEAL:
+        change = (
+            "Check the sum that stops the program: a minute is "
+            f"{words.counted(60 / evidence.tick, 'tick')}, or 1'."
+        )
+        if end.time and longest.end == "time":
+            name = "operator.stop" if end.program else "end.time"
+            change = (
+                f"Is the unit of `{name}` right? A bare number is seconds: for minutes, write "
+                f'"{end.time:g} min".'
+            )
+        yield evidence.finding(
+            "session-too-short",
+            "warning",
+            f"A session is over within {words.time(longest.duration)} for every plausible bird, "
+            f"with at most {words.counted(most, 'reward')}.",
+            change,
+            stint.command(longest),
+        )
+
+
 def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
     birds, end = evidence.plausible, evidence.phase.end
     if evidence.protocol.file.limits.food[0] or not birds:
@@ -62,7 +94,10 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
     earned = words.counted(session.rewards, "reward")
     if end.rewards:
         earned += f" of {end.rewards}"
-    change = "Check the units of the times, and what the procedure asks for before it feeds."
+    change = _no_feeder(evidence) or (
+        "Check the units of the times, and what the procedure asks for before it feeds."
+        + _long_times(evidence)
+    )
     if session.end == "idle" and end.idle:
         change += f" Is `end.idle` too short? A pause of {end.idle:g} s ends the session."
     elif not any(each.rewards for _, each in sessions_of(evidence.stints)):
@@ -75,6 +110,50 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
         change,
         stint.command(session),
     )
+
+
+def _no_feeder(evidence: Evidence) -> str:
+    """What to change, if a program cannot feed because of its rig file."""
+    if not isinstance(settings := evidence.phase.settings, MedPc):
+        return ""
+    feeders = [port for port, each in settings.wired_outputs.items() if each.name in FEEDERS]
+    if not feeders:
+        return 'No output in the rig file gives food: name the feeder "hopper" or "pellet".'
+    if any(may_give(settings.parsed, port, "ON", "LOCKON") for port in feeders):
+        return ""
+    return (
+        f"The rig file feeds by output {words.listed(map(str, feeders), 'or')}, which the program "
+        "never turns on: mend the number under [outputs]."
+    )
+
+
+def _long_times(evidence: Evidence) -> str:
+    """Names those that may be minutes for seconds. Schedules are often meant to be long."""
+    times = [(s.name, max(s.values, default=0)) for s in evidence.settings if s.is_time]
+    long = [f"`{name}` is {words.exact_time(time)}" for name, time in times if time >= 60]
+    return f" Here {words.listed(long)}." if long else ""
+
+
+def component_never_pays(evidence: Evidence) -> Iterator[Finding]:
+    if not isinstance(settings := evidence.phase.settings, Multiple):
+        return
+    turns, fed = (
+        np.concatenate([stint.column(name) for stint in evidence.stints])
+        for name in ("component", "rewarded")
+    )
+    for index, component in enumerate(settings.components):
+        own = fed[turns == index + 1]
+        # With no food in any component, `too_few_rewards` says so.
+        if component.schedule.kind != "EXT" and len(own) >= 10 and fed.any() and not own.any():
+            name = f"components[{index}]"
+            yield evidence.finding(
+                "component-never-pays",
+                "warning",
+                f"`{name}` is {component.schedule}, but no bird was fed in any of "
+                f"{words.counted(len(own), 'turn')} at it.",
+                f'Check the units in `{name}`. If no food is meant, make its schedule "EXT".',
+                evidence.coin.command(),
+            )
 
 
 def _is_sated(stint: Stint) -> bool:

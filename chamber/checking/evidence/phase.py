@@ -19,6 +19,8 @@ from chamber.protocols.protocol import Phase, Protocol
 
 A_MEAL = 20
 """A bird with this many rewards in a session is not hungry, whatever was planned."""
+SHORT = 300
+"""Seconds. A session that is over sooner, and with less than a meal, was hardly meant to be."""
 _A_TRY = Ration(session=300, seconds=3600)
 
 
@@ -82,7 +84,7 @@ class Evidence:
     def _enough(self, session: Session) -> float:
         """The fewest rewards that could be meant. A lean interval schedule is meant to be lean."""
         end, time = self.phase.end, session.duration
-        if session.end == "idle" and time < 300:
+        if session.end == "idle" and time < SHORT:
             return A_MEAL
         counts = [count for count in (end.rewards, end.trials, end.choices) if count]
         next_to_nothing = min(5, time / 600, *(count / 4 for count in counts))
