@@ -26,6 +26,7 @@ NAMES = (
     "study-too-long",
     "delay-overruns",
     "titration-wrong-way",
+    "titration-too-coarse",
     "titration-stuck",
     "titration-runs-away",
     "stable-by-chance",

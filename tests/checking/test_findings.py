@@ -239,6 +239,13 @@ CASES = [
         lambda r: last_of(r, "adjusting").median() == 15,
     ),
     Case(
+        "titration-too-coarse",
+        "error",
+        "titration",
+        {"step.size": 1000},
+        lambda r: set(r.trials.adjusting) == {6, 0, 40},
+    ),
+    Case(
         "titration-runs-away",
         "warning",
         "titration",
@@ -568,6 +575,7 @@ def test_a_reward_that_a_programs_stop_cuts_short_is_no_odd_hopper_time(tmp_path
     [
         ("concurrent", {"end.time": 45}, 'A bare number is seconds: for minutes, write "45 min"'),
         ("concurrent", {"changeover_delay": "5 min"}, "`changeover_delay` is 5 min"),
+        ("titration", {"standard.amount": 12, "adjusting.amount": 1}, "It can go no lower"),
     ],
 )
 def test_the_first_advice_points_to_the_slip(sound, fault, advice, folder):

@@ -19,7 +19,7 @@ from chamber.events.tape import Floats
 def fails_to_settle(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.titrates:
         return
-    if wrong := list(_wrong_way(evidence)):
+    if wrong := [*_wrong_way(evidence), *_too_coarse(evidence)]:
         yield from wrong  # it explains all that follows from it
         return
     faults: list[tuple[str, Callable[[Floats, Floats], str], str]] = [
@@ -35,6 +35,11 @@ def fails_to_settle(evidence: Evidence) -> Iterator[Finding]:
         found = [(stint, text) for stint in birds if (text := fault(*_later_half(stint)))]
         if found and (len(found) > 1 or not found[0][0].recipe.agent):
             stint, text = found[0]
+            if fault is _stuck and np.median(_later_half(stint)[0]) == 0:
+                change = (
+                    "It can go no lower, so make the options more alike. Are their amounts, or "
+                    "their delays, the wrong way round?"
+                )
             yield evidence.finding(
                 name,
                 "error" if len(found) == len(birds) > 1 and fault is _stuck else "warning",
@@ -100,6 +105,25 @@ def _wrong_way(evidence: Evidence) -> Iterator[Finding]:
             "so the titration moves away from indifference.",
             "Reverse the step: the option that the bird prefers should get worse.",
             coin.command(),
+        )
+
+
+def _too_coarse(evidence: Evidence) -> Iterator[Finding]:
+    """The birds with a fixed preference show how far the value can go."""
+    steps = np.abs(np.diff(evidence.coin.column("adjusting")))
+    if len(steps := steps[steps > 0]) < 10:
+        return
+    values = np.concatenate([stint.column("adjusting") for stint in evidence.stints])
+    step, low, high = float(np.median(steps)), np.nanmin(values), np.nanmax(values)
+    if step >= (high - low) / 2:
+        yield evidence.finding(
+            "titration-too-coarse",
+            "error",
+            f"The adjusting value stays between {words.number(low)} and {words.number(high)}, and "
+            f"a typical step moves it by {words.number(step)}, so it cannot close in on an "
+            "indifference point.",
+            "Take smaller steps, or widen the floor and ceiling. Is the step's unit right?",
+            evidence.coin.command(),
         )
 
 
