@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
+from matplotlib.lines import Line2D
 
 from chamber.analysis import frames
 from chamber.analysis.stream import Stream
@@ -52,7 +53,7 @@ def cumulative_record(
 def timeline(
     events: pd.DataFrame, ax: Axes | None = None, start: float = 0.0, end: float = 60.0
 ) -> Axes:
-    """Lights, pecks and food between two times, in seconds. A cross is a peck with no effect."""
+    """Lights, pecks and food between two times, in seconds."""
     only_one(events, *frames.SESSION)
     if not start < end < np.inf:
         raise InputError(f"the window should have start < end, not {start} to {end}")
@@ -84,6 +85,17 @@ def timeline(
     ax.plot(trials, np.full(len(trials), -0.65), "v", color=GREY, ms=3, mew=0)
     ax.set_yticks(range(len(ports) + 1), [*map(plain, names), "food"])
     ax.set(xlim=(start, end), ylim=(len(ports) + 0.6, -0.8))
+    marks = [
+        ("v", GREY, 4, "trial start", stream.of("trial_start")),
+        ("|", INK, 9, "peck", effective),
+        ("x", GREY, 4, "peck with no effect", pecks & ~effective),
+    ]
+    entries = [
+        (Line2D([], [], ls="", marker=marker, color=colour, ms=size), name)
+        for marker, colour, size, name, rows in marks
+        if np.any(rows & inside)
+    ]
+    legend(ax, entries)
     return ax
 
 

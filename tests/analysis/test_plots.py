@@ -52,6 +52,21 @@ def test_the_timeline_shows_food_for_as_long_as_it_was_up(run, ax):
     assert_allclose([path.get_extents().intervalx for path in meal], [[fed, fed + 2]])
 
 
+def test_the_timeline_names_the_marks_that_it_shows(run, ax):
+    legend = plots.timeline(first(run.events), ax).get_legend()
+    assert [text.get_text() for text in legend.texts] == ["trial start", "peck"]
+
+
+@pytest.mark.parametrize(
+    ("column", "label"),
+    [("delay", "Adjusting delay (s)"), ("amount", "Adjusting amount"), ("x", "Adjusting value")],
+)
+def test_the_titrations_axis_says_what_adjusts(ax, column, label):
+    trials = pd.DataFrame({"subject": "a", "session": 1, "adjusting": [4, 5, 6], "delay": 4})
+    trials = trials.assign(amount=6, chose_adjusting=1).assign(**{column: [4, 5, 6]})
+    assert plots.titration_track(trials, ax).get_ylabel() == label
+
+
 def test_every_irt_is_in_the_histogram(ax):
     irts = pd.DataFrame({"irt": [0.1, 0.3, 0.3, 9]})
     bins, longer = plots.irt_histogram(irts, ax, width=0.1, longest=0.4).patches

@@ -23,6 +23,7 @@ from chamber.logs import tables
 from chamber.logs.write import refuse_existing
 from chamber.plots import timeline
 from chamber.plots.axes import canvas, legend
+from chamber.plots.titration import adjusting_label
 from chamber.report.page import Block, Figure, Fold, Note, Page, Section, Table
 
 MOST_PLOTS = 12
@@ -73,11 +74,13 @@ def _titrations(run: DryRun) -> Iterator[Block]:
     for evidence in run.phases[:MOST_PLOTS]:
         if evidence.titrates and evidence.plausible:
             caption = f"The adjusting value in '{evidence.phase.name}'"
-            yield Figure(caption, partial(_draw_titration, evidence), 1.5)
+            yield Figure(caption, partial(_draw_titration, evidence, run.food_unit), 1.5)
 
 
-def _draw_titration(evidence: Evidence, ax: Axes) -> None:
-    canvas(ax, "Trial of the phase", "Adjusting value")
+def _draw_titration(evidence: Evidence, food_unit: str, ax: Axes) -> None:
+    names = "adjusting", "chose_adjusting", "delay", "amount"
+    trials = pd.DataFrame({name: evidence.coin.column(name) for name in names})
+    canvas(ax, "Trial of the phase", adjusting_label(trials, food_unit))
     birds = evidence.plausible
     lines = [(ax.plot(stint.column("adjusting"), lw=0.8)[0], stint.model) for stint in birds]
     low, high = ax.get_ylim()
