@@ -92,7 +92,7 @@ def test_an_array_that_only_a_fast_bird_overflows(files, cli):
         "699\nS.S.1,\nS1, #START: ON ^Light; SET F = 300",
     )
     program, rig = files(*small, 'operator.stop = "1 h"')
-    (finding,) = check(program, rig).findings
+    (finding,) = check(program, rig).errors
     assert (finding.name, finding.severity, finding.lines) == ("array-overflow", "error", (10,))
     assert "Line 10: for a very fast bird, A(700) is outside" in finding.problem
     assert "line 10: A(700) is outside" in cli(*shlex.split(finding.command)[1:]).stderr

@@ -19,7 +19,8 @@ from chamber.events.tape import Floats
 def fails_to_settle(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.titrates:
         return
-    if wrong := [*_wrong_way(evidence), *_too_coarse(evidence)]:
+    yield from _too_coarse(evidence)
+    if wrong := list(_wrong_way(evidence)):
         yield from wrong  # it explains all that follows from it
         return
     faults: list[tuple[str, Callable[[Floats, Floats], str], str]] = [
@@ -118,7 +119,7 @@ def _too_coarse(evidence: Evidence) -> Iterator[Finding]:
     if step >= (high - low) / 2:
         yield evidence.finding(
             "titration-too-coarse",
-            "error",
+            "error" if step >= high - low else "warning",
             f"The adjusting value stays between {words.number(low)} and {words.number(high)}, and "
             f"a typical step moves it by {words.number(step)}, so it cannot close in on an "
             "indifference point.",

@@ -122,7 +122,8 @@ def _switch(word: str, number: Value, line: int, memory: Memory) -> Action:
             (memory.locked.add if on else memory.locked.discard)(port)
         if on and memory.switched.setdefault(port, line) != line:
             memory.switched_again[port] = line
-        elif not on and port not in memory.locked and memory.switched.pop(port, None):
+        elif not on and port not in memory.locked and port in memory.switched:
+            del memory.switched[port]
             memory.switched_off[port] = line
 
     return switch
