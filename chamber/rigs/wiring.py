@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from chamber.events.words import COLOURS, PORTS, UNLIT, WHITE
 from chamber.parts.settings import Settings
@@ -120,24 +120,26 @@ class Wiring(Settings):
                 raise ValueError(f'{number} cannot be "{name}"; a head entry is "{MAGAZINE}"')
         return inputs
 
+    @field_validator("outputs")
+    @classmethod
+    def _are_spelt_right(cls, outputs: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        """Or else "top whte" would be a light of its own, and the top key always available."""
+        ports, words = ["house", *info.data.get("inputs", {}).values()], [*COLOURS[:UNLIT], "lever"]
+        for number, text in outputs.items():
+            name, _, last = text.rpartition(" ")
+            if name in ports and text not in ports and last not in words:
+                for close in get_close_matches(last, words, n=1, cutoff=0.8):
+                    raise ValueError(
+                        f'{number} is "{text}"; did you mean "{name} {close}"? '
+                        "If it is a light of its own, give it a name less like that"
+                    )
+        return outputs
+
     @model_validator(mode="after")
     def _level_inputs_exist(self) -> Self:
         for number in self.program.level:
             if number not in self.inputs:
                 raise ValueError(f"program.level has input {number}, which [inputs] does not name")
-        return self
-
-    @model_validator(mode="after")
-    def _colours_are_spelt_right(self) -> Self:
-        """Or else "top whte" would be a light of its own, and the top key always available."""
-        for number, each in self.wired_outputs.items():
-            name, _, last = each.name.rpartition(" ")
-            if name in ("house", *self.inputs.values()) and each.name not in self.inputs.values():
-                for close in get_close_matches(last, {*COLOURS[:UNLIT], "lever"} - {last}, 1, 0.8):
-                    raise ValueError(
-                        f'outputs.{number} is "{each.name}"; did you mean "{name} {close}"? '
-                        "If it is a light of its own, give it a name less like that"
-                    )
         return self
 
     @property
