@@ -38,7 +38,7 @@ WORTH_COMPILING = 1_000_000
 """Events that take Python about as long to tally as Numba takes to load."""
 _TICKS = round(1 / RESOLUTION)
 _LONGEST_TICK = 100
-"""Rows to look back over for what a peck caused."""
+"""Rows to look over, on either side of a peck, for what it caused."""
 
 
 def key_set(headers: Sequence[Header], events: EventColumns) -> int:
@@ -53,36 +53,62 @@ def _bits(names: Any, events: EventColumns) -> int:
 
 
 def late_pecks(events: EventColumns, ends: Any) -> tuple[Any, Any]:
-    """The pecks that a rig logged after what they caused, and the row that each belongs before.
+    """The pecks that a rig logged out of turn, and the row that each belongs before.
 
-    A program may log, on one tick, the reward and the key's going dark, and only then the peck.
+    A program may log, on one tick, the reward and the change of lights, and only then the peck.
     `ends` are the rows at which sessions end.
     """
-    pecks = np.flatnonzero((events.event == PECK) & np.isnan(events.value))
-    if not len(pecks):
+    event, time = events.event, events.time
+    pecks = np.flatnonzero((event == PECK) & np.isnan(events.value))
+    if not len(pecks := pecks[time[pecks] == time[pecks - 1]]):
         return pecks, pecks
-    effects = np.flatnonzero((events.event == REWARD) | (events.event == LIGHT_OFF))
-    latest = np.append(0, effects)[np.searchsorted(effects, pecks)]
-    pecks = pecks[events.time[pecks] == events.time[latest]]  # the few that need a closer look
+    edges = np.union1d(np.flatnonzero(np.diff(time, prepend=nan)), ends)  # of ticks
+    tick = np.searchsorted(edges, pecks, "right")
+    starts = np.maximum(edges[tick - 1], pecks - _LONGEST_TICK)
+    stops = np.minimum(edges[tick], pecks + _LONGEST_TICK)
+    outputs = np.flatnonzero((event == REWARD) | (event == LIGHT_ON) | (event == LIGHT_OFF))
+    near = (np.searchsorted(outputs, starts) < np.searchsorted(outputs, stops)) & (starts < pecks)
+    pecks, starts, stops = pecks[near], starts[near], stops[near]  # the few that need a closer look
+    each = (rows.tolist() for rows in (pecks, starts, stops, _was_lit(events, pecks, starts, ends)))
+    places = np.array([_place(events, *rows) for rows in zip(*each, strict=True)], int)
+    return pecks[places != pecks], places[places != pecks]
+
+
+def _was_lit(events: EventColumns, pecks: Any, starts: Any, ends: Any) -> Any:
+    """Whether each peck's key was lit before the row that `starts` its tick."""
+    switches = np.flatnonzero((events.event == LIGHT_ON) | (events.event == LIGHT_OFF))
     firsts = np.append(0, ends)[np.searchsorted(ends, pecks, "right")]
-    places = np.array([_cause(events, *rows) for rows in zip(pecks, firsts, strict=True)], int)
-    return pecks[places < pecks], places[places < pecks]
+    lit = np.zeros(len(pecks), bool)
+    for key in np.unique(events.key[pecks]):
+        own = switches[events.key[switches] == key]
+        last = np.append(-1, own)[np.searchsorted(own, starts)]
+        lit |= (events.key[pecks] == key) & (last >= firsts) & (events.event[last] == LIGHT_ON)
+    return lit
 
 
-def _cause(events: EventColumns, peck: int, first: int) -> int:
-    """The earliest row of the peck's tick that it may have caused, or else its own."""
-    key, surely, maybe = events.key[peck], peck, peck
-    for row in range(peck - 1, max(first, peck - _LONGEST_TICK) - 1, -1):
-        event, own = events.event[row], events.key[row] == key
-        if events.time[row] != events.time[peck] or (event == LIGHT_ON and own and surely < peck):
+def _place(events: EventColumns, peck: int, start: int, stop: int, was_lit: bool) -> int:
+    """The earliest row of its tick that the peck may have caused, or else its own."""
+    kinds, keys = events.event[start:stop].tolist(), events.key[start:stop].tolist()
+    tick, at = list(zip(kinds, keys, strict=True)), peck - start
+    key, before = keys[at], tick[:at]
+    if PECK in kinds[:at] and ((PECK, key) in before or (REWARD, key) not in tick):
+        # What follows an earlier peck is its doing, and so a reward for its key must come first.
+        paid = kinds.index(REWARD, at) if REWARD in kinds[at:] else at
+        rival = (PECK, keys[paid]) in before and (PECK, keys[paid]) not in tick[at:paid]
+        return start + paid + 1 if paid > at and rival else peck
+    just_offered = not was_lit and (LIGHT_ON, key) in before
+    place, in_reach = at, True
+    for row in reversed(range(at)):
+        event, port = tick[row]
+        if just_offered and event == LIGHT_ON and events.value[start + row] != 0:
             break
-        if event == PECK:
-            return peck if own else surely  # what follows an earlier peck may as well be its doing
-        if own and event in (REWARD, LIGHT_OFF):
-            surely = maybe = row
-        elif event == REWARD and events.key[row] < 0:
-            maybe = row
-    return maybe
+        if (event == REWARD and port in (key, -1)) or (event == LIGHT_OFF and port == key):
+            place, in_reach = row, True
+        elif event in (TRIAL_START, REWARD_END):  # other lights before these are not its doing
+            in_reach = False
+        elif event in (LIGHT_ON, LIGHT_OFF) and in_reach:
+            place = row
+    return start + place
 
 
 def moved(count: int, rows: Any, places: Any) -> Any:

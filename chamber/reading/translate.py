@@ -1,11 +1,13 @@
 """Turns a real rig's recording into a log. Events keep the file's order, and none is dropped."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from chamber.events.words import (
+    CODE,
     LIGHT_ON,
     PECK,
     PORTS,
@@ -152,6 +154,8 @@ def _expanded(time: Any, code: Any, choices: Choices) -> EventColumns:
 
 def _with_early_trials(events: EventColumns, follows: Any) -> EventColumns:
     """With "trial_start, peck left", the trial holds a reward that is logged ahead of its peck."""
-    pecks, places = late_pecks(events, [len(follows)])
-    leads = follows[pecks] & (events.event[pecks - 1] == TRIAL_START)
-    return rows_of(events, moved(len(follows), pecks[leads] - 1, places[leads]))
+    leads = (events.event == TRIAL_START) & np.roll(follows & (events.event == PECK), -1)
+    unbounded = replace(events, event=np.where(leads, CODE, events.event))
+    pecks, places = late_pecks(unbounded, [len(follows)])
+    early = leads[pecks - 1] & (places < pecks)
+    return rows_of(events, moved(len(follows), pecks[early] - 1, places[early]))
