@@ -1,7 +1,7 @@
 """One session's log, wherever it came from, and the joining of many into one set of columns."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,10 @@ class Log:
     """Its `ports` and `details` are its own, in any order."""
     understood: bool | None = None
     """Of a rig's file that has codes: whether the rig file gives any of them a meaning."""
+    found: set[str] = field(default_factory=set)
+    """The rig file's codes that occur in it."""
+    unnamed: dict[str, int] = field(default_factory=dict)
+    """How often each code occurs that the rig file leaves out."""
 
     def __post_init__(self) -> None:
         if (found := len(self.events.time)) != self.header["events"]:
@@ -106,7 +110,7 @@ def _details(logs: Sequence[Log]) -> dict[str, int]:
 
 
 def _declared(logs: Sequence[Log], *fields: str) -> list[str]:
-    return [word for field in fields for log in logs for word in log.header.get(field, [])]
+    return [word for name in fields for log in logs for word in log.header.get(name, [])]
 
 
 def numbered(words: Iterable[str]) -> dict[str, int]:

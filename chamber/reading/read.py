@@ -108,4 +108,5 @@ def _one_run(found: list[Found], data: Data) -> Run:
         return RawRun([each for each in found if isinstance(each, Raw)])
     logs = [each for each in found if isinstance(each, Log)]
     rig_files.refuse_other_programs(logs, data)
+    rig_files.check_absent_codes(logs, data)
     return LoggedRun(distinct(logs))

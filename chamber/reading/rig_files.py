@@ -1,10 +1,13 @@
 """Reads a real rig's file: to logs, or to raw sessions if no rig file says what its arrays are."""
 
 import warnings
+from collections import Counter
 from pathlib import Path
 
+import numpy as np
+
 from chamber.errors import InputError
-from chamber.events.words import SESSION_END
+from chamber.events.words import PECK, REWARD, SESSION_END, VARIABLE
 from chamber.logs.write import FORMAT, Header
 from chamber.reading.files import blaming, content_of
 from chamber.reading.log import Log
@@ -14,6 +17,9 @@ from chamber.rigs import layouts, medpc, pycontrol
 from chamber.rigs.meaning import Meaning
 from chamber.rigs.recording import Recording
 from chamber.rigs.rig import Data
+
+_MOST_NAMED = 20
+"""Codes in one message."""
 
 
 def read_pycontrol(file: Path, data: Data) -> Log:
@@ -53,7 +59,14 @@ def _log(file: Path, recording: Recording, data: Data) -> Log:
         )
     pairs = zip(recording.meant, recording.plain, strict=True)
     understood = any(set(meant) - {plain, Meaning(SESSION_END)} for meant, plain in pairs)
-    return Log(file, header, events, understood if len(recording.time) else None)
+    counts = np.bincount(recording.code, minlength=len(recording.plain)).tolist()
+    unnamed = {
+        str(plain.detail): count
+        for meant, plain, count in zip(recording.meant, recording.plain, counts, strict=True)
+        if count and plain.event != VARIABLE and meant in ((), (plain,))
+    }
+    known = understood if len(recording.time) else None
+    return Log(file, header, events, known, recording.found, unnamed)
 
 
 def _sourced(header: Header, file: Path) -> Header:
@@ -70,6 +83,31 @@ def refuse_other_programs(logs: list[Log], data: Data) -> None:
         if log.understood is False and (program := _program(log)) not in known:
             hint = f": it may need its own for the program '{program}'" if known else ""
             raise InputError(f"{log.file}: has none of the rig file's codes{hint}")
+
+
+def check_absent_codes(logs: list[Log], data: Data) -> None:
+    """A code that never occurs, while others have no meaning, may be a slip for one of them."""
+    unnamed = Counter[str]()
+    for log in logs:
+        unnamed.update(log.unnamed)
+    found = {code for log in logs for code in log.found}
+    legend = {code: rows for code, rows in data.legend.items() if rows}
+    meanings = {row[:2] for code in found for row in legend.get(code, ())}
+    absent = {code: rows for code, rows in legend.items() if code not in found}
+    if not (absent and unnamed):
+        return
+    others = [f"{code} ({count:,})" for code, count in unnamed.most_common(_MOST_NAMED)]
+    hint = f"The codes with no meaning, and their counts, are {', '.join(others)}"
+    place = f"{logs[0].file}" + (f" and {len(logs) - 1:,} more session(s)" if logs[1:] else "")
+    for code, rows in absent.items():
+        for event, key, *_ in rows:
+            if event == PECK and (PECK, key) not in meanings and (REWARD, key) in meanings:
+                raise InputError(
+                    f"{place}: '{key}' earns rewards, but the rig file's code for its pecks, "
+                    f'"{code}", never occurs. {hint}'
+                )
+    lines = [f'"{code}" = "{data.codes[code]}"' for code in absent][:_MOST_NAMED]
+    warnings.warn(f"{place}: never has the rig file's {', '.join(lines)}. {hint}", stacklevel=2)
 
 
 def _program(log: Log) -> object:

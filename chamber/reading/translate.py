@@ -8,6 +8,7 @@ import numpy as np
 
 from chamber.events.words import (
     CODE,
+    EVENTS,
     LIGHT_ON,
     PECK,
     PORTS,
@@ -28,6 +29,8 @@ from chamber.rigs.rig import Data
 
 Choices = list[tuple[Meaning, ...]]
 """For each code, the rows that it becomes."""
+_BEYOND_CHANCE = 3
+"""Times that a code must share its tick with another, if it always does, to be its echo."""
 
 
 def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns]:
@@ -75,6 +78,8 @@ def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventCo
     """
     order = np.argsort(recording.time, kind="stable")
     time, code = recording.time[order], recording.code[order]
+    for event in PECK, TRIAL_START, *([REWARD] if data.same_reward is None else []):
+        _refuse_echoes(event, recording, time, code)
     starts, ends = (_rows_with(event, code, choices) for event in (SESSION_START, SESSION_END))
     offset = float(time[starts[0]]) if len(starts) else 0.0
     time = np.round(time - offset, 6)
@@ -98,6 +103,24 @@ def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventCo
     if amounts is not None:
         events.value[events.event == REWARD] = amounts
     return events, offset
+
+
+def _refuse_echoes(event: int, recording: Recording, time: Any, code: Any) -> None:
+    """A program may log one event by two codes, as a reinforcer and as the feeder's coming on."""
+    rows = _rows_with(event, code, recording.meant)
+    time, code = time[rows], code[rows]
+    shared = np.flatnonzero((time[1:] == time[:-1]) & (code[1:] != code[:-1]))
+    pairs = Counter(map(frozenset, np.stack([code[shared], code[shared + 1]], 1).tolist()))
+    for pair, count in pairs.items():
+        keys = {row.key for one in pair for row in recording.meant[one] if row.event == event}
+        always = count >= max(_BEYOND_CHANCE, min(np.count_nonzero(code == one) for one in pair))
+        if always and len(keys - {None}) < 2:
+            names = " and ".join(sorted(str(recording.plain[one].detail) for one in pair))
+            cure = ", or set same_reward if they are its pellets" if event == REWARD else ""
+            raise ValueError(
+                f"the codes {names} come together on one tick, {count:,} times, so that one "
+                f"{EVENTS[event]} would count twice: keep one of them in the rig file{cure}"
+            )
 
 
 def _rows_with(event: int, code: Any, choices: Choices) -> Any:

@@ -88,7 +88,8 @@ def decode(session: Session, data: Data) -> Recording:
         names = [f"{n:0{session.decimals}}" if fraction else _plain(n) for n in found.tolist()]
     plain = [Meaning(CODE, detail=name) for name in names]
     header = header_of(session, frozenset(letters))
-    return Recording(header, time, code, plain, [legend.get(name, ()) for name in names])
+    seen = {written for written, name in zip(data.codes, legend, strict=True) if name in names}
+    return Recording(header, time, code, plain, [legend.get(name, ()) for name in names], seen)
 
 
 def _letters(data: Data) -> list[str]:

@@ -2,12 +2,13 @@
 
 import re
 import shlex
+from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
 from chamber.errors import near_miss
 from chamber.events.tally import TRIAL_COLUMNS
-from chamber.events.words import EVENTS
+from chamber.events.words import EVENTS, LIGHT_OFF, LIGHT_ON, PECK, PORTS, REWARD
 
 COLUMNS = frozenset({"subject", "session", "synthetic", *TRIAL_COLUMNS})
 """Names that a variable cannot have."""
@@ -62,3 +63,34 @@ def _meaning(words: list[str]) -> Meaning:
     if event == "reward" and (value or 0) < 0:
         raise ValueError("has an amount below 0")
     return Meaning(EVENTS.index(event), key, words[0] if words else None, value)
+
+
+def check_keys(codes: dict[str, str]) -> None:
+    """A key that has two spellings would lose its rewards, or its lights, to a key of no pecks."""
+    named: dict[int, dict[str, str]] = {PECK: {}, REWARD: {}, LIGHT_ON: {}, LIGHT_OFF: {}}
+    for code, text in codes.items():
+        for row in meanings(text):
+            if row.key:
+                named[row.event].setdefault(row.key, f'"{code}" = "{text}"')
+    keys = named.pop(PECK)
+    for event, ports in named.items():
+        for port, line in ports.items():
+            fault = f"has {line}, but no code is a peck on '{port}'"
+            if port in keys or not keys:
+                continue
+            if event == REWARD:
+                raise ValueError(f"{fault}; {near_miss(port, keys)}")
+            for key in keys:
+                if key not in ports and _may_be_one_name(port, key):
+                    raise ValueError(f"{fault}: call it '{key}', or by a name less like that")
+    for key, line in named[LIGHT_OFF].items():
+        if key in keys and key not in named[LIGHT_ON]:
+            raise ValueError(f'has {line}, but no "light_on {key}": the key would stay dark')
+
+
+def _may_be_one_name(light: str, key: str) -> bool:
+    """As "l" or "lfet" may be "left". "left_cue", and "cue2" beside "cue1", are their own."""
+    if light[0] != key[0] or re.findall(r"\d+", light) != re.findall(r"\d+", key):
+        return False
+    misspelt = abs(len(light) - len(key)) < 2 and get_close_matches(light, [key], 1, 0.75)
+    return bool(misspelt) or len(light) == 1 or (len(key) == 1 and light in PORTS)

@@ -50,9 +50,11 @@ class _File:
 
     def __init__(self, data: Data) -> None:
         self.legend: dict[Any, tuple[Meaning, ...]] = {"end_time": (Meaning(SESSION_END),)}
+        self.spellings: dict[str, Any] = {}
         for code, meant in data.legend.items():
             name, equals, value = code.partition("=")
-            self.legend[(name.strip(), _value(value.strip())) if equals else code] = meant
+            self.spellings[code] = (name.strip(), _value(value.strip())) if equals else code
+            self.legend[self.spellings[code]] = meant
         self.info: dict[str, str] = {}
         self.settings: dict[str, dict[str, Any]] = {"run_start": {}, "run_end": {}}
         self.messages: list[str] = []
@@ -104,7 +106,10 @@ class _File:
             _meant(row, self._looked_up(name, value))
             for row, (_, name, value) in zip(plain, self.known, strict=True)
         ]
-        return Recording(header, np.array(self.times), np.array(self.codes, int), plain, meant)
+        words = {word for _, name, value in self.known for word in (name, (name, value))}
+        found = {code for code, word in self.spellings.items() if word in words}
+        times, codes = np.array(self.times), np.array(self.codes, int)
+        return Recording(header, times, codes, plain, meant, found)
 
 
 class _Tsv(_File):

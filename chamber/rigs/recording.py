@@ -21,3 +21,5 @@ class Recording:
     """What each code is with no rig file."""
     meant: list[tuple[Meaning, ...]]
     """What the rig file makes of each: nothing, if it leaves the code out."""
+    found: set[str]
+    """The rig file's codes that occur, spelt as it spells them."""

@@ -9,7 +9,7 @@ from chamber.parts.settings import Settings
 from chamber.parts.toml import read_toml
 from chamber.parts.units import Count, Duration, PositiveCount
 from chamber.parts.validation import dotted, validated
-from chamber.rigs.meaning import Meaning, meanings
+from chamber.rigs.meaning import Meaning, check_keys, meanings
 from chamber.rigs.wiring import Wiring
 
 MOST_DECIMALS = 8
@@ -18,6 +18,11 @@ MOST_DECIMALS = 8
 def _understood(text: str) -> str:
     meanings(text)
     return text
+
+
+def _agreeing(codes: dict[str, str]) -> dict[str, str]:
+    check_keys(codes)
+    return codes
 
 
 def _flat(value: object) -> object:
@@ -34,7 +39,7 @@ _Span = Annotated[Duration, Field(gt=0)]
 class Data(Settings):
     """The `[data]` table. Only Med-PC files need a layout."""
 
-    codes: dict[str, _Meanings] = {}
+    codes: Annotated[dict[str, _Meanings], AfterValidator(_agreeing)] = {}
     duration: Annotated[_Span | None, Field(description="Of a session with no end code")] = None
     same_reward: Annotated[
         Duration | None, Field(description="The longest gap between the pellets of one reward")

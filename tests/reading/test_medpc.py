@@ -196,7 +196,8 @@ def test_one_subject_cannot_be_in_two_boxes(med_file, rig):
 
 def test_another_programs_session_does_not_pass_for_an_idle_birds(med_file, rig):
     busy, idle = med_file("a", A=[1.12]), med_file("b", {"Subject": "p2"}, A=[1.777])
-    assert chamber.read([busy, idle], rig(PECKS)).sessions.pecks.tolist() == [1, 0]
+    with pytest.warns(UserWarning, match="their counts, are 777"):
+        assert chamber.read([busy, idle], rig(PECKS)).sessions.pecks.tolist() == [1, 0]
     other = med_file("c", {"Subject": "p3", "MSN": "shaping"}, A=[1.777])
     with pytest.raises(InputError, match=r"c: has none of the rig file's codes.*'shaping'"):
         chamber.read([busy, other], rig(PECKS))

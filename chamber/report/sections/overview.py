@@ -12,6 +12,8 @@ from chamber.analysis.frames import CONDITION
 from chamber.report.logs import Logs
 from chamber.report.page import Block, Facts, Figure, Fold, Note, Table
 
+_MOST_CODES = 60
+
 
 def totals(logs: Logs) -> Iterator[Block]:
     sessions = logs.sessions
@@ -34,6 +36,8 @@ def totals(logs: Logs) -> Iterator[Block]:
         yield Note(
             'No code is known to be a peck. In a rig file, call one "peck left".', warning=True
         )
+    if logs.events is not None and "rig" in logs.run.headers[0]:
+        yield from _plain_codes(logs.events)
     if logs.phases_are_programs:
         yield Note("Subjects ran more than one Med-PC program, so each program is a phase here.")
     if logs.events is None:
@@ -59,6 +63,13 @@ def totals(logs: Logs) -> Iterator[Block]:
     protocols = [header.get("protocol") or {} for header in logs.run.headers]
     if assumed := dict.fromkeys(line for each in protocols for line in each.get("assumed", [])):
         yield Fold("What the protocol assumes, beyond its source", [Note(a) for a in assumed])
+
+
+def _plain_codes(events: pd.DataFrame) -> Iterator[Block]:
+    counts = events["detail"][events["event"] == "code"].value_counts()
+    if codes := [f"{code} ({count:,})" for code, count in counts.items() if count]:
+        named = ", ".join(codes[:_MOST_CODES]) + (", and more" if codes[_MOST_CODES:] else "")
+        yield Note(f"Codes that no analysis uses, with their counts: {named}.")
 
 
 def course(logs: Logs) -> Iterator[Block]:
