@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
@@ -25,8 +25,23 @@ def as_counted(name: object) -> list[Any]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
+def spelt_twice(names: Iterable[str]) -> tuple[str, str] | None:
+    """The first two that differ only in their capitals or spaces, as P12 and p12 do."""
+    seen: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        if (first := seen.setdefault("".join(name.casefold().split()), name)) != name:
+            return first, name
+    return None
+
+
 def in_order(sessions: _Sessions) -> list[int]:
     """Their indexes by subject and session, once a real rig's are numbered by their starts."""
+    files = {header["subject"]: file for file, header in sessions}
+    if twins := spelt_twice(files):
+        raise InputError(
+            f"{files[twins[1]]}: the subject '{twins[1]}' is spelt '{twins[0]}' in "
+            f"{files[twins[0]]}: spell it one way, or read them apart"
+        )
     _number([(file, header) for file, header in sessions if "session" not in header])
     seen: dict[tuple[str, int], Path] = {}
     for file, header in sessions:

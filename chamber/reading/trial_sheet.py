@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from difflib import get_close_matches
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from chamber.events.words import PECK, PORTS
 from chamber.logs import tables
 from chamber.logs.write import FORMAT, Header
 from chamber.reading.log import MOST_PORTS
-from chamber.reading.order import as_counted
+from chamber.reading.order import as_counted, spelt_twice
 from chamber.reading.runs import Trials, blank_sessions
 from chamber.reading.sheet import MISSING, NotNumbers, Sheet, read_sheet
 from chamber.rigs.rig import Data
@@ -27,18 +28,31 @@ from chamber.rigs.rig import Data
 NEEDED = ("subject", "session", "choice", "rewarded")
 _SESSION = ["subject", "session"]
 _KNOWN = (*_SESSION, "phase", "synthetic", *TRIAL_COLUMNS)
+_SCORED = (
+    ("adjusting", "chose_adjusting"),
+    ("large_delay", "chose_large"),
+    ("retention", "correct"),
+    ("retention", "correct", "correction"),
+    ("correct", "reversal"),
+)
+"""Variables that a report scores if it finds them together. They are then numbers, or yes or no."""
+_QUANTITIES = "adjusting", "large_delay", "retention"
+_OMITTED = (*MISSING, "omission", "omit", "omitted", "miss", "missed", "no response", "timeout")
 _DAYS = "%d %m", "%m %d", "%d %b", "%b %d", "%d %B", "%B %d"
 _DATES = ("%Y %m %d", *(f"{day} {year}" for day in _DAYS for year in ("%Y", "%y")))
 
 
 def read_trials(content: bytes, file: str | Path, data: Data) -> Trials:
-    sheet = read_sheet(content, NEEDED, _KNOWN)
+    sheet = read_sheet(content, NEEDED, {*_KNOWN, *chain(*_SCORED)})
     if not sheet.lines:
         raise ValueError("has no trials under its header")
     for name in _SESSION:
         if "" in sheet.columns[name]:
             raise sheet.fault(name, sheet.columns[name].index(""), "is empty: fill in every row")
+    for name in "subject", "phase":
+        _refuse_two_spellings(sheet, name)
     table = _trials(sheet, data)
+    _refuse_named_omissions(sheet, table, data)
     groups = table.groupby(_SESSION, observed=True, sort=False)
     sittings = groups.ngroup().to_numpy()
     firsts = np.unique(sittings, return_index=True)[1]
@@ -57,6 +71,24 @@ def read_trials(content: bytes, file: str | Path, data: Data) -> Trials:
     return Trials(Path(file), headers, sessions, trials)
 
 
+def _refuse_two_spellings(sheet: Sheet, name: str) -> None:
+    cells = sheet.columns.get(name, [])
+    if twins := spelt_twice(cells):
+        cause = f"is also spelt '{twins[0]}': spell it one way, or name them further apart"
+        raise sheet.fault(name, cells.index(twins[1]), cause)
+
+
+def _refuse_named_omissions(sheet: Sheet, table: pd.DataFrame, data: Data) -> None:
+    """A word for no choice would count as one more key."""
+    choice = table["choice"]
+    names = set(choice.dropna().unique())
+    declared = {row.key for meant in data.legend.values() for row in meant}
+    odd = names - {*choice[table["rewarded"]].unique(), *PORTS, *declared}
+    if len(names) > 2 and "top" not in names and len(odd) == 1:
+        cure = "leave its cells empty if it is an omission, or name it 'top' if it is a key"
+        sheet.refuse("choice", choice.isin(odd), f"is never rewarded: {cure}")
+
+
 def _check_sessions(sheet: Sheet, table: pd.DataFrame, sittings: Any, firsts: Any) -> None:
     """Numbers that begin again in each condition would make one session of several."""
     cure = "number each subject's sessions straight through"
@@ -65,6 +97,9 @@ def _check_sessions(sheet: Sheet, table: pd.DataFrame, sittings: Any, firsts: An
         typed = np.array(sheet.columns["phase"], object) != ""  # often in the first row alone
         cause = f"is not its session's: {cure}, or rename a column that changes within sessions"
         sheet.refuse("phase", typed & (phases != phases[firsts[sittings]]), cause)
+        if typed.any():  # an empty phase may be the one above it, or a baseline with no name
+            cause = "is empty: give the phase in each session's first row"
+            sheet.refuse("phase", ~typed[firsts[sittings]], cause)
     if "trial" in sheet.columns:
         twice = table.duplicated([*_SESSION, "trial"])
         sheet.refuse("trial", twice, f"comes twice in one session: {cure}")
@@ -122,6 +157,8 @@ def _trials(sheet: Sheet, data: Data) -> pd.DataFrame:
 
 
 def _variable(sheet: Sheet, name: str) -> Any:
+    if any(name in names and sheet.columns.keys() >= set(names) for names in _SCORED):
+        return sheet.numbers(name) if name in _QUANTITIES else sheet.flags(name)
     try:
         return sheet.numbers(name)
     except NotNumbers:
@@ -130,7 +167,7 @@ def _variable(sheet: Sheet, name: str) -> Any:
 
 def _choices(sheet: Sheet, data: Data) -> pd.Categorical:
     """Keys by their names, or by the rig file's codes. An empty cell is an omission."""
-    names: dict[str, str | None] = {"l": "left", "r": "right", **dict.fromkeys(MISSING)}
+    names: dict[str, str | None] = {"l": "left", "r": "right", **dict.fromkeys(_OMITTED)}
     for code, meant in data.legend.items():
         names |= {code.lower(): row.key for row in meant if row.event == PECK}
     keys = [names.get(cell, cell) for cell in map(str.lower, sheet.columns["choice"])]

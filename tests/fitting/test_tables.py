@@ -81,7 +81,7 @@ def test_the_likelihood_is_the_same_however_the_table_is_typed(table):
         (T.assign(delay=T["trial"].where(T["trial"] > 1)), "has a reward and no delay"),
         (T.assign(latency=1e300), "too long a start, latency or delay"),
         (T.assign(choice=[f"hole {n % 16}" for n in T.index], rewarded=1), "the first 15 keys"),
-        (T.assign(choice=T["choice"].fillna("miss")), "'miss' is never rewarded"),
+        (T.assign(choice=T["choice"].fillna("x")), "'x' is never rewarded"),
     ],
 )
 def test_an_ambiguous_table_is_refused(table, cause):

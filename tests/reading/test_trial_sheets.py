@@ -160,3 +160,61 @@ def test_dated_sessions_count_in_the_order_of_their_dates(labels, order, tmp_pat
             chamber.read(file)
     else:
         assert [h["label"] for h in chamber.read(file).headers] == [labels[i] for i in order]
+
+
+TITRATED = "subject,session,choice,rewarded,adjusting,chose_adjusting\na,1,l,1,2,1\na,1,r,1,4,0\n"
+
+
+def test_a_titration_as_people_type_it(tmp_path, same):
+    typed = TITRATED.replace("adjusting,chose_", "Adjusting,Chose ")
+    run = read(tmp_path, typed.replace("2,1\n", "2,Yes\n").replace("4,0\n", "4,no\n"))
+    same(run, read(tmp_path, TITRATED))
+    points = chamber.analysis.indifference_points(run.trials, run.sessions)
+    assert points[["chose_adjusting", "mean", "lea"]].values.tolist() == [[0.5, 3, 2]]
+    with pytest.raises(chamber.InputError, match="row 1: should be 1 or 0, not '2'"):
+        chamber.analysis.indifference_points(
+            run.trials.assign(chose_adjusting=[1, 2]), run.sessions
+        )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("4,0", "4s,0", "line 3: adjusting '4s' is not a number"),
+        ("4,0", "4,2", "line 3: chose_adjusting '2' should be 1 or 0"),
+        ("adjusting,chose_adjusting", "Reversal,Correct", "line 2: reversal '2' should be 1 or 0"),
+    ],
+)
+def test_a_score_is_not_lost_to_one_cell(old, new, message, tmp_path):
+    with pytest.raises(chamber.InputError, match=message):
+        read(tmp_path, TITRATED.replace(old, new))
+
+
+def test_a_column_that_nothing_scores_may_be_text(tmp_path):
+    run = read(tmp_path, "subject,session,choice,rewarded,correct\na,1,l,1,left\n")
+    assert run.trials.correct.tolist() == ["left"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a,1,l,1,base\na,2,l,1,\na,3,r,1,drug\n", "line 3: phase '' is empty"),
+        ("a,1,l,1,base\na,2,l,1,Base\n", "line 3: phase 'Base' is also spelt 'base'"),
+        ("P12,1,l,1,\np 12,2,l,1,\n", "line 3: subject 'p 12' is also spelt 'P12'"),
+        ("a,1,l,1,\na,1,r,0,\na,1,nil,0,\n", "line 4: choice 'nil' is never rewarded"),
+    ],
+)
+def test_typing_makes_no_new_phase_subject_or_key(rows, message, tmp_path):
+    with pytest.raises(chamber.InputError, match=message):
+        read(tmp_path, "subject,session,choice,rewarded,phase\n" + rows)
+
+
+def test_a_subject_has_one_spelling_in_all_files(med_file):
+    with pytest.raises(chamber.InputError, match="b: the subject 'P1' is spelt 'p1' in"):
+        chamber.read([med_file("a", A=[1.12]), med_file("b", {"Subject": "P1"}, A=[1.12])])
+
+
+def test_an_omission_by_name_and_a_key_by_a_rig_file(tmp_path, same):
+    same(read(tmp_path, CLEAN.replace("10,,", "10,Omission,")), read(tmp_path, CLEAN))
+    run = read(tmp_path, CLEAN.replace("10,,", "10,c,"), Rig(data=Data(codes={"c": "peck centre"})))
+    assert run.trials.choice.tolist() == ["left", "right", "centre"]

@@ -23,6 +23,10 @@ def indifference_points(
     """
     frames.require(trials, "adjusting", "chose_adjusting")
     frames.require(sessions, *frames.SESSION, "phase")
+    chose = trials["chose_adjusting"]
+    if len(odd := chose[chose.notna() & (chose != 0) & (chose != 1)]):
+        place = f"column 'chose_adjusting', row {odd.index[0]}"
+        raise InputError(f"{place}: should be 1 or 0, not '{odd.iloc[0]}'")
     if not 0 <= skip < 1:
         raise InputError(f"skip is a share of the choices, from 0 to below 1, not {skip}")
     if last is not None:

@@ -31,7 +31,6 @@ def checked_trials(data: Run | pd.DataFrame) -> pd.DataFrame:
         sides = trials.groupby([*frames.SESSION, "chose_adjusting"])["choice"].nunique()
         if (sides > 1).any():
             raise InputError(f"the options swap sides, and a table has no colours: {_CURE}")
-    _refuse_named_omissions(trials)
     return trials
 
 
@@ -57,15 +56,3 @@ def _read(table: pd.DataFrame) -> pd.DataFrame:
         return read_trials(text.encode(), "table", Data()).trials
     except ValueError as error:
         raise InputError(f"the table (its header is line 1): {error}") from None
-
-
-def _refuse_named_omissions(trials: pd.DataFrame) -> None:
-    """A word for no choice would be fitted as one more key."""
-    names = set(trials["choice"].dropna().unique())
-    if len(names) > 2 and "top" not in names:
-        paid = trials["choice"][frames.rewarded(trials) > 0].unique()
-        if len(odd := names - {*paid, *PORTS}) == 1:
-            raise InputError(
-                f"the choice '{odd.pop()}' is never rewarded: leave its cells empty if it is an "
-                "omission, or name it 'top' if it is a key"
-            )
