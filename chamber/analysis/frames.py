@@ -1,5 +1,6 @@
 """What every analysis does with its DataFrames: check, group and label them."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -9,11 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from chamber.errors import InputError, near_miss
 from chamber.events.tape import Floats
+from chamber.parts import units
 
 By = str | Sequence[str]
 """The columns that set groups apart. `[]` pools all rows."""
 Keys = tuple[str, str]
 """Two options. Proportions and ratios are those of the second."""
+Seconds = float | str
+"""A number of them, or a duration such as "10 min"."""
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 
@@ -23,6 +27,12 @@ SIDES: Keys = ("left", "right")
 MOST_BINS = 10_000
 PIECE = 400_000
 """Rows that are worked on at a time. More would be slower, and take more memory."""
+_TELLING = {
+    "events": {"time", "event", "detail"},
+    "trials": {"choice", "rewarded", "latency"},
+    "sessions": {"duration", "end_reason"},
+}
+"""Columns that tell a run's tables apart."""
 
 
 def listed(names: By) -> list[str]:
@@ -34,8 +44,35 @@ def require(table: pd.DataFrame, *columns: str) -> None:
         raise InputError(f"give a DataFrame, such as run.trials, not a {type(table).__name__}")
     for name in columns:
         if name not in table:
-            known = map(str, table.columns)
-            raise InputError(f"the table has no column '{name}'; {near_miss(name, known)}")
+            raise InputError(f"the table has no column '{name}'; {_cure(table, name)}")
+
+
+def _cure(table: pd.DataFrame, missing: str) -> str:
+    if missing == "subject":
+        return "give that name to the column of animals, or add one"
+    if missing == "choice" and "event" in table:
+        return "give run.trials, or analysis.pecks_as_choices(run.events)"
+    wanted = next((name for name, own in _TELLING.items() if missing in own), None)
+    given = next((name for name, own in _TELLING.items() if own <= set(table)), None)
+    if wanted and given:
+        return f"it is a table of {given}, where run.{wanted} belongs"
+    return near_miss(missing, map(str, table.columns))
+
+
+def seconds(name: str, value: Seconds) -> float:
+    try:
+        return float(units.seconds(value))
+    except (TypeError, ValueError):
+        raise InputError(f'{name} should be seconds, or like "10 min", not {value!r}') from None
+
+
+def warn_if_no_trials(trials: pd.DataFrame) -> None:
+    require(trials)
+    if trials.empty and "latency" in trials:
+        warnings.warn(
+            "there are no trials; for free pecking, give analysis.pecks_as_choices(run.events)",
+            stacklevel=3,
+        )
 
 
 def groups(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, Rows]:
@@ -166,6 +203,8 @@ def _session_stretches(table: pd.DataFrame, sessions: pd.DataFrame) -> tuple[Row
     require(sessions, *SESSION)
     index = pd.MultiIndex.from_frame(sessions[SESSION])
     if index.has_duplicates:
+        if "trial" in sessions:
+            raise InputError("events or trials were given as `sessions`: is the order right?")
         subject, session = index[index.duplicated()][0]
         raise InputError(f"subject '{subject}' has more than one session {session}")
     heads, lengths = _stretches(table, SESSION)
@@ -187,7 +226,10 @@ def freely_chose(trials: pd.DataFrame, keys: Keys) -> tuple[Mask, Mask]:
 def is_free(trials: pd.DataFrame) -> Mask:
     require(trials, *SESSION, "choice")
     chose = trials["choice"].notna().to_numpy()
-    return chose & ~trials["forced"].to_numpy(bool) if "forced" in trials else chose
+    for name in "forced", "during_food":
+        if name in trials:
+            chose = chose & ~trials[name].to_numpy(bool)
+    return chose
 
 
 def rewarded(trials: pd.DataFrame) -> Floats:

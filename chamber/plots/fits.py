@@ -12,7 +12,7 @@ from chamber.plots.axes import BLUE, GREY, INK, ORANGE, canvas, legend, only_one
 
 def matching(ratios: pd.DataFrame, ax: Axes | None = None, fitted: bool = True) -> Axes:
     """One subject's `analysis.matching_ratios`, their `fitted` line, and strict matching."""
-    only_one(ratios, "subject")
+    _one_subject(ratios)
     fit = matching_fit(ratios, by=[]).iloc[0]
     x, y = ratios[list(RATIOS)].dropna().to_numpy(float).T
     ax = canvas(ax, "log reward ratio", "log response ratio")
@@ -32,7 +32,7 @@ def indifference_function(points: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
     Hyperbolic discounting predicts a slope equal to the ratio of the amounts; exponential, 1.
     """
-    only_one(points, "subject")
+    _one_subject(points)
     x, y = (frames.numbers_in(points, f"{name}_delay") for name in ("standard", "adjusting"))
     x, y = x[~np.isnan(x + y)], y[~np.isnan(x + y)]
     ax = canvas(ax, "Standard delay (s)", "Adjusting delay (s)")
@@ -47,7 +47,7 @@ def indifference_function(points: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 def discount_curve(points: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """One subject's `value` at each `delay`, with the best hyperbola and exponential."""
-    only_one(points, "subject")
+    _one_subject(points)
     fits = discount_fits(points, by=[])
     ax = canvas(ax, "Delay", "Relative value")
     entries = []
@@ -62,3 +62,9 @@ def discount_curve(points: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set_ylim(min(0, ax.get_ylim()[0]), max(1.05, ax.get_ylim()[1]))
     legend(ax, entries, loc="upper right", bbox_to_anchor=(1, 1), ncols=1)
     return ax
+
+
+def _one_subject(table: pd.DataFrame) -> None:
+    """Labs make these tables themselves. Animals in a column of another name would be pooled."""
+    frames.require(table, "subject")
+    only_one(table, "subject")

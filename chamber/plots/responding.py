@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from chamber.analysis import frames
-from chamber.analysis.frames import MOST_BINS
+from chamber.analysis.frames import MOST_BINS, Seconds
 from chamber.analysis.stream import DIGITS
 from chamber.errors import InputError
 from chamber.plots.axes import GREY, INK, ORANGE, PALE, canvas, colours, legend, one_curve
@@ -15,8 +15,8 @@ from chamber.plots.axes import GREY, INK, ORANGE, PALE, canvas, colours, legend,
 def irt_histogram(
     irts: pd.DataFrame,
     ax: Axes | None = None,
-    width: float | None = None,
-    longest: float | None = None,
+    width: Seconds | None = None,
+    longest: Seconds | None = None,
 ) -> Axes:
     """The share of `analysis.inter_response_times` in each bin. A last bar holds all longer ones.
 
@@ -29,8 +29,8 @@ def irt_histogram(
         return ax
     if longest is None:
         longest = 1.001 * float(np.quantile(times, 0.98)) or 1.0
-    if width is None:
-        width = _width(times, longest)
+    longest = frames.seconds("longest", longest)
+    width = _width(times, longest) if width is None else frames.seconds("width", width)
     if not (width > 0 and 0 < longest / width <= MOST_BINS):
         raise InputError(f"width and longest should make from 1 to {MOST_BINS:,} bins")
     bins = int(np.ceil(round(longest / width, DIGITS)))

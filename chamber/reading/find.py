@@ -20,6 +20,7 @@ _NO_DATA = {
     *(".toml", ".mpc", ".py", ".ipynb", ".r", ".m", ".md", ".html", ".pdf", ".docx"),
     *(".png", ".jpg", ".svg", ".avi", ".mp4", ".npy", ".pca", ".ppd", ".db", ".ini"),
 }
+_SWEEP = "sweep.json", "progress.sqlite"
 
 
 def data_files(paths: Paths) -> list[Path]:
@@ -42,7 +43,13 @@ def _named_by(path: Path) -> list[Path]:
         raise ValueError("no such file or folder")
     found = [file for entry in entries for file in _under(entry, set(), 0)]
     parts = [file for file in found if file.suffix == ".part"]
-    files = list(_standing_for(found))
+    swept = set(filter(_is_of_a_sweep, found))
+    files = list(_standing_for([file for file in found if file not in swept]))
+    if swept and not files:
+        raise ValueError(
+            "is a sweep, which holds no logs: its results are in sweep.csv, and `chamber run` "
+            "writes logs"
+        )
     if not files:
         cause = "is unfinished: it is still being written, or was killed"
         raise ValueError(cause if parts else "holds no logs")
@@ -79,6 +86,12 @@ def _under(path: Path, visited: set[Path], depth: int) -> Iterator[Path]:
 
 def _is_derived(path: Path) -> bool:
     return path.is_dir() and ((path / summary.INDEX).exists() or (path / "report.html").exists())
+
+
+def _is_of_a_sweep(file: Path) -> bool:
+    return file.name.startswith(("sweep.csv", *_SWEEP)) and any(
+        file.with_name(name).exists() for name in _SWEEP
+    )
 
 
 def _wanted(paths: Iterable[Path]) -> list[Path]:

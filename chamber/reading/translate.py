@@ -113,8 +113,8 @@ def _refuse_echoes(event: int, recording: Recording, time: Any, code: Any) -> No
     pairs = Counter(map(frozenset, np.stack([code[shared], code[shared + 1]], 1).tolist()))
     for pair, count in pairs.items():
         keys = {row.key for one in pair for row in recording.meant[one] if row.event == event}
-        always = count >= max(_BEYOND_CHANCE, min(np.count_nonzero(code == one) for one in pair))
-        if always and len(keys - {None}) < 2:
+        always = any(count >= np.count_nonzero(code == one) for one in pair)
+        if always and count >= _BEYOND_CHANCE and len(keys - {None}) < 2:
             names = " and ".join(sorted(str(recording.plain[one].detail) for one in pair))
             cure = ", or set same_reward if they are its pellets" if event == REWARD else ""
             raise ValueError(

@@ -136,6 +136,22 @@ def test_a_burst_that_runs_on_into_food_is_no_stay():
     assert analysis.inter_response_times(events).empty
 
 
+def test_pecks_during_food_are_counted_but_are_no_choices():
+    script = "1 peck left; 1 reward left; 2 peck left; 3 peck right; 4 reward_end; 6 peck left"
+    choices = analysis.pecks_as_choices(log(script, value=nan)[0])
+    assert analysis.choice_counts(choices).iloc[0, 2:].tolist() == [3, 1, 1, 0]
+    assert analysis.run_lengths(choices)["length"].tolist() == [2]
+    assert_equal(analysis.moving_proportion(choices, 1)["s"].tolist(), [nan, 0])
+
+
+def test_durations_take_units():
+    events, sessions = log("30 peck left; 70 peck left; 71 reward; 200 session_end")
+    table = analysis.rates(events, sessions, "1 min", "2 min").dropna(subset="key")
+    assert table[["seconds", "pecks"]].values.tolist() == [[60, 1]]
+    table = analysis.aligned_rates(events, sessions, before="1 min", after="0 s", width="30 s")
+    assert table[["start", "pecks"]].values.tolist() == [[-60, 1], [-30, 1]]
+
+
 ticks = st.lists(st.integers(0, 100), max_size=12)
 
 
@@ -216,6 +232,10 @@ def test_a_real_pigeons_counts_are_those_that_its_lab_published(rig_data, tmp_pa
         (lambda e, s: analysis.rates(e, s, start=5, end=5), "start < end"),
         (lambda e, s: analysis.rates(e.iloc[::-1], s), "out of order"),
         (lambda e, s: analysis.rates(s, s), "no column 'time'"),
+        (lambda e, s: analysis.rates(s, e), "given as `sessions`: is the order right"),
+        (lambda e, s: analysis.inter_response_times(s.assign(end_reason="")), "run.events belongs"),
+        (lambda e, s: analysis.stay_switch(e, s), "pecks_as_choices"),
+        (lambda e, s: analysis.rates(e, s, end="soon"), "end should be seconds"),
         (lambda e, s: analysis.aligned_rates(e, s, "rewards"), "did you mean 'reward'"),
         (lambda e, s: analysis.aligned_rates(e, s, key="lft"), "did you mean 'left'"),
         (lambda e, s: analysis.aligned_rates(e, s, width=0), "above 0"),

@@ -98,6 +98,7 @@ def test_names_stay_text(run, ax, name):
     assert [text.get_text().replace(r"\$", "$") for text in ax.get_legend().texts] == [name]
 
 
+@pytest.mark.filterwarnings("ignore:there are no trials")
 def test_empty_tables_give_empty_plots(run):
     events, trials, sessions = run.events.head(0), run.trials.head(0), run.sessions.head(0)
     tables = {
@@ -110,8 +111,10 @@ def test_empty_tables_give_empty_plots(run):
         plots.irt_histogram: analysis.inter_response_times(events),
         plots.aligned_rates: analysis.aligned_rates(events, sessions),
         plots.matching: analysis.matching_ratios(analysis.choice_counts(trials)),
-        plots.discount_curve: pd.DataFrame({"delay": [], "value": []}),
-        plots.indifference_function: pd.DataFrame({"standard_delay": [], "adjusting_delay": []}),
+        plots.discount_curve: pd.DataFrame(columns=["subject", "delay", "value"]),
+        plots.indifference_function: pd.DataFrame(
+            columns=["subject", "standard_delay", "adjusting_delay"]
+        ),
         plots.across_sessions: sessions,
         plots.peak_curve: analysis.peak_curve(events, trials.assign(probe=1), sessions),
         plots.accuracy_by_delay: pd.DataFrame({"delay": [], "accuracy": []}),
@@ -120,3 +123,18 @@ def test_empty_tables_give_empty_plots(run):
     for plot, table in tables.items():
         ax = Figure().subplots()
         assert plot(table, ax) is ax
+
+
+@pytest.mark.parametrize(
+    "plot", [plots.matching, plots.discount_curve, plots.indifference_function]
+)
+def test_animals_in_a_column_of_another_name_are_not_pooled(plot, ax):
+    names = "log_reward_ratio log_response_ratio delay value standard_delay adjusting_delay"
+    table = pd.DataFrame({"bird": ["a", "b"]} | {name: [0.5, 1] for name in names.split()})
+    with pytest.raises(InputError, match="no column 'subject'; give that name"):
+        plot(table, ax)
+
+
+def test_a_histograms_bins_take_units(ax):
+    plots.irt_histogram(pd.DataFrame({"irt": [0.1, 0.7]}), ax, width="500 ms", longest="1 s")
+    assert ax.patches[0].get_data().values.tolist() == [50, 50]

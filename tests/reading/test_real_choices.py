@@ -3,8 +3,10 @@
 import pytest
 
 import chamber
+from chamber import analysis
 from chamber.analysis import pecks_as_choices
 from chamber.analysis.choice.pecks import one_choice_a_trial
+from chamber.fitting.history.history import histories
 from chamber.report.logs import Logs
 from chamber.report.sections import overview
 
@@ -58,3 +60,35 @@ def test_the_report_says_when_it_pools_programs(second, pooled, med_file, rig):
     later = {"MSN": second, "Start Time": "10:00:00"}
     run = chamber.read([med_file("a", A=[1.12]), med_file("b", later, A=[1.12])], rig(CODES))
     assert ("more than one Med-PC program" in str(list(overview.totals(Logs(run))))) is pooled
+
+
+def test_a_run_with_no_trials_points_to_its_pecks(med_file, rig):
+    run = chamber.read(med_file(A=[1.12, 2.13]), rig(CODES))
+    for function in analysis.choice_counts, analysis.run_lengths, analysis.moving_proportion:
+        with pytest.warns(UserWarning, match="pecks_as_choices"):
+            function(run.trials)
+    for function in analysis.stay_switch, analysis.proportion_distribution:
+        with pytest.warns(UserWarning, match="pecks_as_choices"):
+            function(run.trials, run.sessions)
+
+
+def test_a_report_and_a_fit_have_the_same_choices(rig_data, rig):
+    codes = {"120": "peck left", "130": "peck right", "240": "reward", "340": "reward_end"}
+    codes |= {"220": LIGHTS["200"], "320": LIGHTS["300"]}
+    run = chamber.read(rig_data / "jape_p138_s*_japede", rig(codes, unit=0.01))
+    logs, (history,) = Logs(run), histories(run, compiled=False)
+    assert analysis.run_lengths(logs.choices)["length"].sum() == len(history.free)
+    in_food = 707 + 518 + 317 + 69 + 932 + 57 - len(history.free)
+    assert f"{in_food} pecks came during food" in str(list(overview.totals(logs)))
+
+
+def test_a_fit_asks_for_a_rig_file_in_the_commands_words(cli, med_file):
+    done = cli("fit", med_file(A=[1.12]), "--agent", "random")
+    assert done.returncode == 2 and "need --rig" in done.stderr
+
+
+def test_a_sweep_holds_no_logs(tmp_path):
+    for name in "sweep.csv", "sweep.json", "progress.sqlite":
+        (tmp_path / name).write_bytes(b"\0")
+    with pytest.raises(chamber.InputError, match="is a sweep, which holds no logs"):
+        chamber.read(tmp_path)

@@ -69,7 +69,7 @@ def test_a_code_need_not_occur_in_every_session(med_file, rig):
 
 @pytest.mark.parametrize("echo", ["reward", "reward left", "peck right"])
 def test_one_event_with_two_codes_does_not_count_twice(echo, med_file, rig):
-    with pytest.raises(chamber.InputError, match="240 and .* on one tick, 3 times"):
+    with pytest.raises(chamber.InputError, match=r"240.* on one tick, 3 times"):
         chamber.read(med_file(A=FED), rig(CODES | {"240": echo}))
 
 

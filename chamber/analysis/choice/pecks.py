@@ -24,7 +24,7 @@ def pecks_as_choices(events: pd.DataFrame) -> pd.DataFrame:
     that, to its latest peck. So a terminal link's food is credited to the initial link.
 
     Pecks on a dark key are left out, but for those that a real rig logs `during_food`: they end
-    the burst that earned it, and labs count them.
+    the burst that earned it, and labs count them. So does `choice_counts`, but no other analysis.
     """
     return tabled(partial(_choices, _never_switched(events)), events, *_KINDS)
 

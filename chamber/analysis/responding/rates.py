@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chamber.analysis import frames
-from chamber.analysis.frames import CONDITION, MOST_BINS, By, Mask
+from chamber.analysis.frames import CONDITION, MOST_BINS, By, Mask, Seconds
 from chamber.analysis.stream import DIGITS, Stream, streams
 from chamber.errors import InputError, near_miss
 from chamber.events.tape import Floats
@@ -16,8 +16,8 @@ Ticks = NDArray[np.int64]
 def rates(
     events: pd.DataFrame,
     sessions: pd.DataFrame,
-    start: float = 0.0,
-    end: float = np.inf,
+    start: Seconds = 0.0,
+    end: Seconds = np.inf,
     exclude_food: bool = False,
     every_peck: bool = False,
 ) -> pd.DataFrame:
@@ -27,6 +27,7 @@ def rates(
     `exclude_food` takes out the time at the hopper and the pecks in it, and needs `reward_end`
     events. Rewards that no key earned have a row with no key.
     """
+    start, end = frames.seconds("start", start), frames.seconds("end", end)
     if not 0 <= start < end:
         raise InputError(f"the window should have 0 <= start < end, not {start} to {end}")
     parts = []
@@ -75,9 +76,9 @@ def aligned_rates(
     sessions: pd.DataFrame,
     to: str = "reward",
     key: str | None = None,
-    before: float = 10.0,
-    after: float = 20.0,
-    width: float = 1.0,
+    before: Seconds = 10.0,
+    after: Seconds = 20.0,
+    width: Seconds = 1.0,
     by: By = CONDITION,
 ) -> pd.DataFrame:
     """The rate of every peck, with or without effect, around each event `to` (on `key`, if given).
@@ -86,7 +87,8 @@ def aligned_rates(
     Its `seconds` are summed over the events, and leave out time beyond a session's ends.
     A session with no logged end is taken to stop at its last peck or event `to`.
     """
-    edges, events = _edges(before, after, width), frames.labelled(events, sessions, [])
+    edges = _edges(*map(frames.seconds, ("before", "after", "width"), (before, after, width)))
+    events = frames.labelled(events, sessions, [])
     logged = frames.labelled(frames.split(events, frames.SESSION)[0], sessions, by)
     labels, groups = frames.groups(logged, by)
     logged = frames.labelled(logged[frames.SESSION].assign(group=groups), sessions, "duration")

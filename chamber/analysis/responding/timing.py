@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
-from chamber.analysis.frames import CONDITION, MOST_BINS, By
+from chamber.analysis.frames import CONDITION, MOST_BINS, By, Seconds
 from chamber.analysis.stream import DIGITS, Stream, tabled
 from chamber.errors import InputError
 from chamber.events.tape import Floats
@@ -47,7 +47,7 @@ def peak_curve(
     events: pd.DataFrame,
     trials: pd.DataFrame,
     sessions: pd.DataFrame,
-    length: float | None = None,
+    length: Seconds | None = None,
     bins: int = 30,
     by: By = CONDITION,
 ) -> pd.DataFrame:
@@ -57,6 +57,7 @@ def peak_curve(
     """
     frames.require(trials, *_TRIAL, "start", "probe")
     frames.require(events, *_TRIAL, "time", "event", "value")
+    length = None if length is None else frames.seconds("length", length)
     if not (1 <= bins <= MOST_BINS and (length is None or 0 < length < np.inf)):
         raise InputError(f"bins is from 1 to {MOST_BINS:,}, and length is seconds above 0")
     probes = frames.labelled(trials[trials["probe"] == 1], sessions, by)

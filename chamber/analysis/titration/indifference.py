@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
-from chamber.analysis.frames import CONDITION, By
+from chamber.analysis.frames import CONDITION, By, Seconds
 from chamber.errors import InputError, near_miss
 
 
@@ -59,7 +59,7 @@ def indifference_points(
 
 
 def ratio_correction(
-    points: pd.DataFrame, identical: str, standard: float, measure: str = "mean"
+    points: pd.DataFrame, identical: str, standard: Seconds, measure: str = "mean"
 ) -> pd.DataFrame:
     """Mazur's (1984) correction for bias. Adds each subject's `ratio`, and `corrected` points.
 
@@ -73,7 +73,7 @@ def ratio_correction(
         raise InputError(f"there is no phase '{identical}'; {near_miss(identical, known)}")
     if control["subject"].duplicated().any():
         raise InputError(f"a subject has more than one point in the phase '{identical}'")
-    if not standard > 0:
+    if not (standard := frames.seconds("standard", standard)) > 0:
         raise InputError(f"a ratio needs a standard above 0, not {standard}")
     ratios = dict(zip(control["subject"], control[measure] / standard, strict=True))
     ratio = pd.Series([ratios.get(name, np.nan) for name in points["subject"]], points.index)

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from chamber.cli import options
 from chamber.cli.output import output_folder
 from chamber.cli.table import print_frame
+from chamber.errors import InputError
 
 if TYPE_CHECKING:
     from chamber.fitting.fit import Fit
@@ -35,11 +36,17 @@ def command(
 ) -> None:
     """Fit agents to each subject's choices and timing. Save the best as an agent file."""
     from chamber.fitting.fit import fit
+    from chamber.reading.read import read
 
     design = options.load(protocol, None, None) if protocol else None
     settings = options.assignments(fixed)
     with output_folder(out, "fits/fit", "estimates.csv", "comparison.csv") as folder:
-        found = fit(paths, agents, fixed=settings, rig=rig, confidence=confidence, starts=starts)
+        if (run := read(paths, rig)).starting_rig:
+            raise InputError(
+                f"{paths[0]}: Med-PC files need --rig, a file that says what their codes mean. "
+                "`chamber analyze` on them prints one to complete"
+            )
+        found = fit(run, agents, fixed=settings, confidence=confidence, starts=starts)
         _print_results(found)
         files = found.save(folder, design)
     birds = [file for file in files if file.suffix == ".toml"]

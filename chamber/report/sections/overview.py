@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -52,6 +53,11 @@ def totals(logs: Logs) -> Iterator[Block]:
     if logs.keys and logs.events is not None:
         unit = "trial" if logs.discrete else "peck on one of two available keys"
         yield Note(f"In the analyses of choice, each {unit} is one choice.")
+        if logs.choices is not None and (count := np.sum(logs.choices.get("during_food", 0))):
+            yield Note(
+                f"{count:,} pecks came during food. They are no choices, and are left out of s, "
+                "stays and runs. Rates, shares and matching count them, as a lab's counters do."
+            )
 
     labels, numbers = frames.groups(sessions, CONDITION)
     wanted = ["minutes", "trials", "rewards", "rewards_per_min", "pecks_per_min"]

@@ -25,7 +25,7 @@ BIASED = "Titration is itself biased, so k describes these points and need not b
 
 
 def indifference(logs: Logs) -> Iterator[Block]:
-    if logs.has("adjusting") != logs.has("chose_adjusting") and not logs.synthetic.all():
+    if logs.has("adjusting") != logs.has("chose_adjusting"):
         yield Note("A titration needs numbers in both adjusting and chose_adjusting.", warning=True)
     if logs.trials is None or not logs.has("adjusting", "chose_adjusting"):
         return
