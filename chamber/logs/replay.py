@@ -1,6 +1,7 @@
 """Plays a log's events to the same senses and tally that run live."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import isnan, nan
 from typing import Any
 
@@ -39,6 +40,8 @@ WORTH_COMPILING = 1_000_000
 _TICKS = round(1 / RESOLUTION)
 _LONGEST_TICK = 100
 """Rows to look over, on either side of a peck, for what it caused."""
+_NO_KEY = 255
+"""-1, as a byte."""
 
 
 def key_set(headers: Sequence[Header], events: EventColumns) -> int:
@@ -62,15 +65,22 @@ def late_pecks(events: EventColumns, ends: Any) -> tuple[Any, Any]:
     pecks = np.flatnonzero((event == PECK) & np.isnan(events.value))
     if not len(pecks := pecks[time[pecks] == time[pecks - 1]]):
         return pecks, pecks
-    edges = np.union1d(np.flatnonzero(np.diff(time, prepend=nan)), ends)  # of ticks
+    is_edge = np.concatenate([[True], time[1:] != time[:-1], [True]])  # of a tick
+    is_edge[ends] = True
+    edges = np.flatnonzero(is_edge)
     tick = np.searchsorted(edges, pecks, "right")
     starts = np.maximum(edges[tick - 1], pecks - _LONGEST_TICK)
     stops = np.minimum(edges[tick], pecks + _LONGEST_TICK)
     outputs = np.flatnonzero((event == REWARD) | (event == LIGHT_ON) | (event == LIGHT_OFF))
     near = (np.searchsorted(outputs, starts) < np.searchsorted(outputs, stops)) & (starts < pecks)
     pecks, starts, stops = pecks[near], starts[near], stops[near]  # the few that need a closer look
-    each = (rows.tolist() for rows in (pecks, starts, stops, _was_lit(events, pecks, starts, ends)))
-    places = np.array([_place(events, *rows) for rows in zip(*each, strict=True)], int)
+    columns = event, events.key, events.value != 0
+    kinds, keys, offers = (column.astype(np.int8).tobytes() for column in columns)
+    lit = _was_lit(events, pecks, starts, ends)
+    each = zip(pecks.tolist(), starts.tolist(), stops.tolist(), lit.tolist(), strict=True)
+    place = cache(_place)  # a program has few kinds of tick
+    found = [place(kinds[a:z], keys[a:z], offers[a:z], row - a, on) for row, a, z, on in each]
+    places = starts + np.array(found, int)
     return pecks[places != pecks], places[places != pecks]
 
 
@@ -86,29 +96,28 @@ def _was_lit(events: EventColumns, pecks: Any, starts: Any, ends: Any) -> Any:
     return lit
 
 
-def _place(events: EventColumns, peck: int, start: int, stop: int, was_lit: bool) -> int:
-    """The earliest row of its tick that the peck may have caused, or else its own."""
-    kinds, keys = events.event[start:stop].tolist(), events.key[start:stop].tolist()
-    tick, at = list(zip(kinds, keys, strict=True)), peck - start
+def _place(kinds: bytes, keys: bytes, offers: bytes, at: int, was_lit: bool) -> int:
+    """The earliest row of a tick that the peck `at` may have caused, or else its own."""
+    tick = list(zip(kinds, keys, strict=True))
     key, before = keys[at], tick[:at]
     if PECK in kinds[:at] and ((PECK, key) in before or (REWARD, key) not in tick):
         # What follows an earlier peck is its doing, and so a reward for its key must come first.
         paid = kinds.index(REWARD, at) if REWARD in kinds[at:] else at
         rival = (PECK, keys[paid]) in before and (PECK, keys[paid]) not in tick[at:paid]
-        return start + paid + 1 if paid > at and rival else peck
+        return paid + 1 if paid > at and rival else at
     just_offered = not was_lit and (LIGHT_ON, key) in before
     place, in_reach = at, True
     for row in reversed(range(at)):
         event, port = tick[row]
-        if just_offered and event == LIGHT_ON and events.value[start + row] != 0:
+        if just_offered and event == LIGHT_ON and offers[row]:
             break
-        if (event == REWARD and port in (key, -1)) or (event == LIGHT_OFF and port == key):
+        if (event == REWARD and port in (key, _NO_KEY)) or (event == LIGHT_OFF and port == key):
             place, in_reach = row, True
         elif event in (TRIAL_START, REWARD_END):  # other lights before these are not its doing
             in_reach = False
         elif event in (LIGHT_ON, LIGHT_OFF) and in_reach:
             place = row
-    return start + place
+    return place
 
 
 def moved(count: int, rows: Any, places: Any) -> Any:
