@@ -13,7 +13,7 @@ from chamber.errors import InputError, near_miss
 from chamber.events.tape import Floats
 from chamber.events.words import EVENTS
 from chamber.logs.columns import EVENT_COLUMNS, EventColumns
-from chamber.logs.replay import late_pecks, moved
+from chamber.logs.late_pecks import late_pecks, moved
 
 DIGITS = 6
 """Differences of times are rounded to the microsecond, so that 0.3 - 0.1 is 0.2."""

@@ -38,7 +38,7 @@ def validated(cls: type[S], values: Mapping[str, Any], locate: Callable[[Place],
             cause = f"{error['input']!r} {cause}"
         if isinstance(error["input"], str) and re.fullmatch(r"[\d.]+(, ?[\d.]+)+", error["input"]):
             cause += "; a decimal has a point, and a list has brackets: [0.1, 0.2]"
-    raise InputError(f"{locate(place)}: {cause}")
+    raise InputError(f"{locate(place).removesuffix(': ')}: {cause}")  # no field, if it is the whole
 
 
 def dotted(place: Place) -> str:

@@ -7,6 +7,7 @@ from matplotlib.colors import is_color_like
 from matplotlib.lines import Line2D
 
 from chamber.analysis import frames
+from chamber.analysis.frames import Seconds
 from chamber.analysis.stream import Stream
 from chamber.errors import InputError
 from chamber.plots.axes import GREEN, GREY, INK, canvas, colours, legend, only_one, plain
@@ -51,9 +52,10 @@ def cumulative_record(
 
 
 def timeline(
-    events: pd.DataFrame, ax: Axes | None = None, start: float = 0.0, end: float = 60.0
+    events: pd.DataFrame, ax: Axes | None = None, start: Seconds = 0.0, end: Seconds = 60.0
 ) -> Axes:
-    """Lights, pecks and food between two times, in seconds."""
+    """Lights, pecks and food between two times."""
+    start, end = frames.seconds("start", start), frames.seconds("end", end)
     only_one(events, *frames.SESSION)
     if not start < end < np.inf:
         raise InputError(f"the window should have start < end, not {start} to {end}")

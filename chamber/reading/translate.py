@@ -19,7 +19,7 @@ from chamber.events.words import (
     VARIABLE,
 )
 from chamber.logs.columns import EventColumns
-from chamber.logs.replay import late_pecks, moved
+from chamber.logs.late_pecks import late_pecks, moved
 from chamber.logs.write import Header
 from chamber.reading.header import MOST_EVENTS
 from chamber.reading.log import coded, rows_of

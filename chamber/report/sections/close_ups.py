@@ -91,7 +91,5 @@ def _records(events: pd.DataFrame) -> Iterator[Figure]:
     start = max(0.0, np.floor(food.iloc[len(food) // 2]) - 30) if len(food) else 0.0
     end = min(start + 60, max(length, start + 1))
     when = "around the middle reward" if len(food) else "at the start"
-    caption = (
-        f"Lights, pecks and food {when}; \N{MULTIPLICATION SIGN} had no effect, ▾ starts a trial"
-    )
+    caption = f"Lights, pecks and food {when}"
     yield Figure(caption, partial(plots.timeline, events, start=start, end=end), 3)
