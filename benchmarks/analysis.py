@@ -89,7 +89,7 @@ def drawings(size, sessions, irts, values, pairs):
     memory = one("delayed-matching", {"trials": size})
     rats = chamber.simulate("richards-1997", sessions=size // 6, seed=1, record="trials")
     pecks, pooled = a.pecks_as_choices(vi.events), {"subject": "all"}
-    ratios = pd.DataFrame({"log_reward_ratio": values["value"], "log_response_ratio": 0.1})
+    ratios = values.assign(log_reward_ratio=values["value"], log_response_ratio=0.1, **pooled)
     arguments = {
         plots.accuracy_by_delay: a.accuracy_by_delay(memory.trials, memory.sessions),
         plots.across_sessions: sessions,
