@@ -66,8 +66,18 @@ def seconds(name: str, value: Seconds) -> float:
         raise InputError(f'{name} should be seconds, or like "10 min", not {value!r}') from None
 
 
-def warn_if_no_trials(trials: pd.DataFrame) -> None:
+def counts_pecks(trials: pd.DataFrame) -> bool:
+    return "right_pecks" in trials and bool(trials["right_pecks"].notna().any())
+
+
+def check_choices(trials: pd.DataFrame) -> None:
+    """A free operant's trials are not its choices."""
     require(trials)
+    if counts_pecks(trials):
+        raise InputError(
+            "each of these trials is a stretch of free pecking, whose `choice` is only its first "
+            "peck: give analysis.pecks_as_choices(run.events)"
+        )
     if trials.empty and "latency" in trials:
         warnings.warn(
             "there are no trials; for free pecking, give analysis.pecks_as_choices(run.events)",

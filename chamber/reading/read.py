@@ -14,6 +14,7 @@ from chamber.reading.find import Paths, data_files
 from chamber.reading.log import Log
 from chamber.reading.order import distinct
 from chamber.reading.runs import LoggedRun, Raw, RawRun, Sessions, TableRun, Trials
+from chamber.reading.session_labels import across_files
 from chamber.reading.sheet import find_header
 from chamber.rigs import medpc, pycontrol
 from chamber.rigs.rig import Data, Rig, load_rig
@@ -103,10 +104,11 @@ def _one_run(found: list[Found], data: Data) -> Run:
                 "read them apart"
             )
     if isinstance(first, Sessions):
-        return TableRun([each for each in found if isinstance(each, Sessions)])
+        return TableRun(across_files([each for each in found if isinstance(each, Sessions)]))
     if isinstance(first, Raw):
         return RawRun([each for each in found if isinstance(each, Raw)])
     logs = [each for each in found if isinstance(each, Log)]
     rig_files.refuse_other_programs(logs, data)
     rig_files.check_absent_codes(logs, data)
+    rig_files.drop_absent_keys(logs)
     return LoggedRun(distinct(logs))

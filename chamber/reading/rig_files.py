@@ -1,13 +1,14 @@
 """Reads a real rig's file: to logs, or to raw sessions if no rig file says what its arrays are."""
 
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
 
 from chamber.errors import InputError
 from chamber.events.words import PECK, REWARD, SESSION_END, VARIABLE
+from chamber.logs.columns import EventColumns
 from chamber.logs.write import FORMAT, Header
 from chamber.reading.files import blaming, content_of
 from chamber.reading.log import Log
@@ -20,6 +21,7 @@ from chamber.rigs.rig import Data
 
 _MOST_NAMED = 20
 """Codes in one message."""
+_SIDES = {"left", "right"}
 
 
 def read_pycontrol(file: Path, data: Data) -> Log:
@@ -108,6 +110,29 @@ def check_absent_codes(logs: list[Log], data: Data) -> None:
                 )
     lines = [f'"{code}" = "{data.codes[code]}"' for code in absent][:_MOST_NAMED]
     warnings.warn(f"{place}: never has the rig file's {', '.join(lines)}. {hint}", stacklevel=2)
+
+
+def drop_absent_keys(logs: list[Log]) -> None:
+    """A lab's one rig file names all its keys, and one with no light would pass for an option.
+
+    It is taken to be absent if a subject never pecks it under a program, unless it is the only
+    alternative: a bird may well keep to one side.
+    """
+    tasks = defaultdict[tuple[str, object], list[Log]](list)
+    for log in logs:
+        if log.understood:
+            tasks[log.header["subject"], _program(log)].append(log)
+    for own in tasks.values():
+        keys = set(own[0].header["keys"])
+        if len(keys) > 2:
+            used = {key for log in own for key in _pecked(log.events)}
+            used = _SIDES if used <= _SIDES else used
+            for header in (log.header for log in own):
+                header["always_available"] = [k for k in header["always_available"] if k in used]
+
+
+def _pecked(events: EventColumns) -> list[str]:
+    return [events.ports[key] for key in np.unique(events.key[events.event == PECK])]
 
 
 def _program(log: Log) -> object:

@@ -1,13 +1,8 @@
 """Reads a plain table of trials, as people keep it in a spreadsheet."""
 
-import re
-from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import datetime
 from difflib import get_close_matches
 from itertools import chain
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +15,9 @@ from chamber.events.words import PECK, PORTS
 from chamber.logs import tables
 from chamber.logs.write import FORMAT, Header
 from chamber.reading.log import MOST_PORTS
-from chamber.reading.order import as_counted, spelt_twice
+from chamber.reading.order import spelt_twice
 from chamber.reading.runs import Trials, blank_sessions
+from chamber.reading.session_labels import session_numbers
 from chamber.reading.sheet import MISSING, NotNumbers, Sheet, read_sheet
 from chamber.rigs.rig import Data
 
@@ -38,8 +34,6 @@ _SCORED = (
 """Variables that a report scores if it finds them together. They are then numbers, or yes or no."""
 _QUANTITIES = "adjusting", "large_delay", "retention"
 _OMITTED = (*MISSING, "omission", "omit", "omitted", "miss", "missed", "no response", "timeout")
-_DAYS = "%d %m", "%m %d", "%d %b", "%b %d", "%d %B", "%B %d"
-_DATES = ("%Y %m %d", *(f"{day} {year}" for day in _DAYS for year in ("%Y", "%y")))
 
 
 def read_trials(content: bytes, file: str | Path, data: Data) -> Trials:
@@ -142,7 +136,7 @@ def _trials(sheet: Sheet, data: Data) -> pd.DataFrame:
         sheet.refuse(name, numbers < 0, "is below 0: leave the cell empty if it is unknown")
     columns = {
         "subject": tables.in_order(sheet.columns["subject"]),
-        "session": _session_numbers(sheet),
+        "session": session_numbers(sheet),
         "trial": sheet.whole("trial") if "trial" in sheet.columns else 0,
         "start": start,
         "forced": _optional(sheet, "forced", sheet.flags) == 1,
@@ -182,43 +176,3 @@ def _choices(sheet: Sheet, data: Data) -> pd.Categorical:
         ):
             raise sheet.fault("choice", keys.index(port), f"looks like a slip for '{close[0]}'")
     return pd.Categorical(keys, pd.Index(ports, dtype="str"))
-
-
-def _session_numbers(sheet: Sheet) -> Any:
-    """3 or s03 is session 3. Dates count in their order, and other labels in the rows'."""
-    cells = sheet.columns["session"]
-    parts = {cell: re.fullmatch(r"([^\d-]*+)(\d{1,15})([.,]0+)?", cell) for cell in set(cells)}
-    numbers = {cell: int(part[2]) for cell, part in parts.items() if part}
-    prefixes = {part[1].lower().strip() for part in parts.values() if part}
-    if len(numbers) == len(parts) and len(prefixes) == 1:
-        return np.array([numbers[cell] for cell in cells], np.int64)
-    pairs = list(zip(sheet.columns["subject"], cells, strict=True))
-    counts, order = Counter[str](), {}
-    for pair in _by_date(sheet, list(dict.fromkeys(pairs))):
-        counts[pair[0]] += 1
-        order[pair] = counts[pair[0]]
-    return np.array([order[pair] for pair in pairs], np.int64)
-
-
-def _by_date(sheet: Sheet, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Each subject's session labels in the order of their dates, if they are dates."""
-    if all(re.match(r"\d{4}-\d\d-\d\d", label) for _, label in pairs):
-        return sorted(pairs, key=lambda pair: as_counted(pair[1]))
-    as_typed, orders = sorted(pairs, key=itemgetter(0)), []
-    for spelling in _DATES:
-        with suppress(ValueError):
-            days = {label: _day(label, spelling) for _, label in pairs}
-            orders.append(sorted(pairs, key=lambda pair: (pair[0], days[pair[1]])))
-    if not orders or as_typed in orders:
-        return as_typed
-    if any(order != orders[0] for order in orders):
-        raise sheet.fault("session", 0, "may be day first or month first: write it as 2024-03-01")
-    return orders[0]
-
-
-def _day(label: str, spelling: str) -> tuple[datetime, list[Any]]:
-    """A spreadsheet may put the time of day after the date."""
-    date, clock = label, ""
-    if timed := re.fullmatch(r"(.{6,20}) (\d\d?:\d\d(?::\d\d)?)", label):
-        date, clock = timed.groups()
-    return datetime.strptime(re.sub(r"\W+", " ", date), spelling), as_counted(clock)

@@ -206,3 +206,52 @@ def test_a_protocol_that_no_longer_loads_does_not_stop_the_report():
     run = simulate("horner-staddon-1987-exp1", {"end.trials": 40}, sessions=1, record="trials")
     run.headers[0]["protocol"] = run.headers[0]["protocol"] | {"unknown": 1}
     assert list(SECTIONS["Preference"](Logs(run)))
+
+
+TASKS = {
+    "concurrent-rich-to-lean": {"sessions": 1, "end.rewards": 12},
+    "horner-staddon-1987-exp1": {"sessions": 3, "end.rewards": 10},
+    "delayed-matching": {"sessions": 2},
+    "reversal-80-20": {"sessions": 2},
+    "fixed-interval": {"sessions": 1, "end.rewards": 10},
+    "progressive-ratio": {"sessions": 1, "end.time": 300},
+    "mazur-adjusting-delay": {"sessions": 1},
+}
+
+
+def tables_of(run):
+    logs = Logs(run)
+    blocks = (block for section in SECTIONS.values() for block in section(logs))
+    return {block.file: block.frame for block in blocks if getattr(block, "file", "")}
+
+
+def test_a_birds_numbers_do_not_depend_on_the_other_tasks_in_its_folder(tmp_path):
+    for number, (name, changes) in enumerate(TASKS.items()):
+        simulate(name, changes, birds=[f"b{number}"], out=tmp_path / f"b{number}")
+    together = tables_of(chamber.read(tmp_path))
+    for bird in tmp_path.iterdir():
+        alone = tables_of(chamber.read(bird))
+        for file, table in alone.items():
+            own = together[file][together[file]["subject"] == bird.name]
+            if "key" in own:  # it has rows of zeros for the other birds' keys
+                own = own[own["key"].astype(str).isin(table["key"].astype(str))]
+            numbers = list(table.select_dtypes("number"))
+            assert own[numbers].to_numpy(float) == pytest.approx(
+                table[numbers].to_numpy(float), nan_ok=True
+            ), (bird.name, file)
+    for file, bird in {"reversal_blocks": "b3", "accuracy_by_delay": "b2", "k": "b6"}.items():
+        assert set(together[f"{file}.csv"]["subject"]) == {bird}
+
+
+def test_the_trials_of_a_free_operant_do_not_pass_for_its_choices():
+    run = simulate("concurrent-rich-to-lean", {"sessions": 1}, record="trials")
+    assert "matching_fits.csv" not in tables_of(run)
+    with pytest.raises(InputError, match="pecks_as_choices"):
+        chamber.analysis.choice_counts(run.trials)
+
+
+def test_a_phases_last_log_says_whether_it_was_stable(tmp_path):
+    run = simulate("mazur-adjusting-delay", out=tmp_path)
+    last = next(header["session"] for header in run.headers if header["stable"])
+    part = chamber.read([tmp_path / f"bird-1_session-{last - n:03}.csv" for n in range(3)])
+    assert tables_of(part)["indifference_points.csv"]["stable"].tolist() == [True]

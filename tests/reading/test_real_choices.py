@@ -1,5 +1,7 @@
 """Which of a real rig's pecks are choices, when it does not log their effect."""
 
+import math
+
 import pytest
 
 import chamber
@@ -92,3 +94,24 @@ def test_a_sweep_holds_no_logs(tmp_path):
         (tmp_path / name).write_bytes(b"\0")
     with pytest.raises(chamber.InputError, match="is a sweep, which holds no logs"):
         chamber.read(tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore:.*never has the rig file's")
+@pytest.mark.parametrize(
+    ("pecks", "offered"),
+    [([1.12, 2.13], {"left", "right"}), ([1.12], {"left", "right"}), ([1.11], {"top"})],
+)
+def test_a_key_that_is_never_pecked_is_no_option(pecks, offered, med_file, rig):
+    run = chamber.read(med_file(A=pecks), rig(CODES | {"110": "peck top"}))
+    assert set(run.headers[0]["always_available"]) == offered
+
+
+def test_a_labs_whole_rig_file_gives_the_fit_of_the_keys_in_use(med_file, rig):
+    file = med_file(A=[second + (0.13 if second % 4 else 0.12) for second in range(1, 101)])
+    fits = (
+        chamber.fit(chamber.read(file, rig(codes)), "random", fixed={"lapse": 0})
+        for codes in (CODES, CODES | {"110": "peck top"})
+    )
+    for found in fits:  # the bird's one setting is its bias
+        likeliest = 75 * math.log(0.75) + 25 * math.log(0.25)
+        assert found.scores["log_likelihood"][0] == pytest.approx(likeliest)

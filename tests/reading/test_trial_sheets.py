@@ -218,3 +218,33 @@ def test_an_omission_by_name_and_a_key_by_a_rig_file(tmp_path, same):
     same(read(tmp_path, CLEAN.replace("10,,", "10,Omission,")), read(tmp_path, CLEAN))
     run = read(tmp_path, CLEAN.replace("10,,", "10,c,"), Rig(data=Data(codes={"c": "peck centre"})))
     assert run.trials.choice.tolist() == ["left", "right", "centre"]
+
+
+def daily_sheets(folder, dates):
+    for number, date in enumerate(dates):
+        row = f"p1,{date},left,1,{number}"
+        (folder / f"{number}.csv").write_text(f"subject,session,choice,rewarded,file\n{row}\n")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "dates", [["2024-03-10", "2024-03-09", "2024-04-01"], ["14/3/24", "13/3/24", "1/4/24"]]
+)
+def test_dates_count_through_a_sheet_for_each_day(dates, tmp_path):
+    run = chamber.read(daily_sheets(tmp_path, dates))
+    assert run.trials[["session", "file"]].values.tolist() == [[1, 1], [2, 0], [3, 2]]
+    assert run.sessions[["session", "mean_file"]].values.tolist() == [[1, 1], [2, 0], [3, 2]]
+    assert [header["label"] for header in run.headers] == [dates[1], dates[0], dates[2]]
+
+
+@pytest.mark.parametrize(
+    ("dates", "cause"),
+    [
+        (["1/2/24", "2/1/24"], "day first or month first"),
+        (["2024-03-10", "2024-03-10"], "both hold session 1"),
+        (["before", "after"], "both hold session 1"),
+    ],
+)
+def test_sheets_whose_order_is_in_doubt_are_refused(dates, cause, tmp_path):
+    with pytest.raises(chamber.InputError, match=cause):
+        chamber.read(daily_sheets(tmp_path, dates))

@@ -11,7 +11,7 @@ from chamber.analysis.frames import Mask
 from chamber.analysis.stream import Stream, streams, tabled
 
 _KINDS = "peck", "reward", "reward_end", "light_on", "light_off", "trial_start"
-_MOST_PECKS = 5
+MOST_PECKS = 5
 """In the mean trial, if it is one choice and some stray pecks."""
 _FEW_TRIALS = 0.05
 
@@ -69,7 +69,7 @@ def one_choice_a_trial(trials: pd.DataFrame, events: pd.DataFrame) -> bool:
         paid = (food >= 0) & stream.of("reward")[food] & (stream.time[food] == stream.time[again])
         pecks += len(rows)
         repeats += len(np.unique(start[later][paid | ~stream.unknown[again]]))
-        if pecks > _MOST_PECKS * len(chosen) or repeats > _FEW_TRIALS * len(chosen):
+        if pecks > MOST_PECKS * len(chosen) or repeats > _FEW_TRIALS * len(chosen):
             return False
     return len(chosen) > 0
 

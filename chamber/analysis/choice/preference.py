@@ -21,7 +21,7 @@ def moving_proportion(trials: pd.DataFrame, window: int = 32, keys: Keys = SIDES
     `s` is the second key's share of the `window` choices before this one. It is NaN until the
     session has had that many.
     """
-    frames.warn_if_no_trials(trials)
+    frames.check_choices(trials)
     _check(trials, window, keys)
     parts = [_moving(piece, window, keys) for piece in frames.pieces(trials)]
     return pd.concat(parts, ignore_index=True)
@@ -52,7 +52,7 @@ def proportion_distribution(
     by: By = CONDITION,
 ) -> pd.DataFrame:
     """How many `choices`, and what `percent` of them, were made at each `s` from 0 to 1."""
-    frames.warn_if_no_trials(trials)
+    frames.check_choices(trials)
     _check(trials, window, keys)
     parts = [
         _counts(frames.labelled(_moving(piece, window, keys), sessions, by), window, by)

@@ -12,7 +12,7 @@ def choice_counts(trials: pd.DataFrame, keys: Keys = SIDES) -> pd.DataFrame:
 
     Pecks during food count too, as they do on a lab's counters.
     """
-    frames.warn_if_no_trials(trials)
+    frames.check_choices(trials)
     frames.check_keys(trials, keys)
     trials = trials.drop(columns="during_food", errors="ignore")
     return pd.concat([_counts(piece, keys) for piece in frames.pieces(trials)], ignore_index=True)
@@ -34,7 +34,7 @@ def stay_switch(trials: pd.DataFrame, sessions: pd.DataFrame, by: By = CONDITION
     Only free choices that follow one another directly count: a forced trial or an omission breaks
     the pair. Pecks during food are passed over, since they end the burst that earned it.
     """
-    frames.warn_if_no_trials(trials)
+    frames.check_choices(trials)
     parts = [_pairs(piece, by) for piece in frames.pieces(frames.labelled(trials, sessions, by))]
     totals = pd.concat(parts).groupby([*frames.listed(by), "after"], sort=False, dropna=False)
     table = totals.sum().reset_index()
@@ -60,7 +60,7 @@ def run_lengths(trials: pd.DataFrame) -> pd.DataFrame:
 
     A session's last run is `cut_short`: it might have gone on.
     """
-    frames.warn_if_no_trials(trials)
+    frames.check_choices(trials)
     return pd.concat(map(_runs, frames.pieces(trials)), ignore_index=True)
 
 

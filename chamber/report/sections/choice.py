@@ -104,7 +104,7 @@ def matching(logs: Logs) -> Iterator[Block]:
             f"No line is fitted for {unfitted:,} subject(s), whose reward ratios differ little "
             "more than by chance. Sensitivity needs conditions with different ratios."
         )
-    if varied and logs.discrete:
+    if varied & set(logs.discrete.sessions["subject"]):
         yield Note(
             "Where each choice has its own chance of food, rewards follow choices whatever the "
             "subject does. A sensitivity near 1 is then no evidence of matching.",

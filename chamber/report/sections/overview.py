@@ -12,6 +12,7 @@ from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION
 from chamber.report.logs import Logs
 from chamber.report.page import Block, Facts, Figure, Fold, Note, Table
+from chamber.report.panels import MOST_PANELS
 
 _MOST_CODES = 60
 
@@ -51,8 +52,7 @@ def totals(logs: Logs) -> Iterator[Block]:
         )
 
     if logs.keys and logs.events is not None:
-        unit = "trial" if logs.discrete else "peck on one of two available keys"
-        yield Note(f"In the analyses of choice, each {unit} is one choice.")
+        yield Note(f"In the analyses of choice, {_what_a_choice_is(logs.untitrated)}.")
         if logs.choices is not None and (count := np.sum(logs.choices.get("during_food", 0))):
             yield Note(
                 f"{count:,} pecks came during food. They are no choices, and are left out of s, "
@@ -69,6 +69,16 @@ def totals(logs: Logs) -> Iterator[Block]:
     protocols = [header.get("protocol") or {} for header in logs.run.headers]
     if assumed := dict.fromkeys(line for each in protocols for line in each.get("assumed", [])):
         yield Fold("What the protocol assumes, beyond its source", [Note(a) for a in assumed])
+
+
+def _what_a_choice_is(logs: Logs) -> str:
+    trial, peck = "each trial is one choice", "each peck on one of two available keys is one choice"
+    free = logs.free_operant.sessions
+    if free.empty or len(free) == len(logs.sessions):
+        return trial if free.empty else peck
+    names = free["subject"].unique()
+    who = ", ".join(names[:MOST_PANELS]) + (" and more" if len(names) > MOST_PANELS else "")
+    return f"{trial}; but in the free-operant sessions of {who}, {peck}"
 
 
 def _plain_codes(events: pd.DataFrame) -> Iterator[Block]:

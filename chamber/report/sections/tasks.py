@@ -13,7 +13,8 @@ from chamber.report.panels import panels
 
 
 def progressive_ratio(logs: Logs) -> Iterator[Block]:
-    if logs.events is None or logs.trials is None or not logs.has("ratio"):
+    logs = logs.having("ratio")
+    if logs.events is None or logs.trials is None:
         return
     steps = logs.trials["ratio"].groupby(frames.session_rows(logs.trials, logs.sessions)).diff()
     moves = frames.labelled(logs.trials[frames.SESSION].assign(step=steps), logs.sessions)
@@ -36,7 +37,8 @@ def progressive_ratio(logs: Logs) -> Iterator[Block]:
 
 def fixed_interval(logs: Logs) -> Iterator[Block]:
     """For the conditions in which food came at a nearly fixed time."""
-    if logs.events is None or logs.discrete:
+    logs = logs.free_operant
+    if logs.events is None:
         return
     lives = frames.labelled(
         analysis.quarter_lives(logs.events).dropna(subset="seconds"), logs.sessions
@@ -58,7 +60,8 @@ def fixed_interval(logs: Logs) -> Iterator[Block]:
 
 
 def peak(logs: Logs) -> Iterator[Block]:
-    if logs.events is None or logs.trials is None or not logs.has("probe"):
+    logs = logs.having("probe")
+    if logs.events is None or logs.trials is None:
         return
     try:
         curve = analysis.peak_curve(logs.events, logs.trials, logs.sessions)
@@ -76,13 +79,13 @@ def peak(logs: Logs) -> Iterator[Block]:
 
 
 def delays(logs: Logs) -> Iterator[Block]:
-    if logs.trials is not None and logs.has("retention", "correct"):
-        table = analysis.accuracy_by_delay(logs.trials, logs.sessions)
+    if (trials := logs.having("retention", "correct").trials) is not None:
+        table = analysis.accuracy_by_delay(trials, logs.sessions)
         yield Note("Correction trials are left out.")
         yield from panels(table, plots.accuracy_by_delay)
         yield Table("Accuracy by delay", table, "accuracy_by_delay.csv")
-    if logs.trials is not None and logs.has("large_delay", "chose_large"):
-        table = analysis.accuracy_by_delay(logs.trials, logs.sessions, "large_delay", "chose_large")
+    if (trials := logs.having("large_delay", "chose_large").trials) is not None:
+        table = analysis.accuracy_by_delay(trials, logs.sessions, "large_delay", "chose_large")
         yield Note("Forced trials and omissions are left out.")
         yield from panels(
             table, partial(plots.accuracy_by_delay, label="Share for the large reward")
@@ -92,7 +95,8 @@ def delays(logs: Logs) -> Iterator[Block]:
 
 
 def reversals(logs: Logs) -> Iterator[Block]:
-    if logs.trials is None or not logs.has("correct", "reversal"):
+    logs = logs.having("correct", "reversal")
+    if logs.trials is None:
         return
     blocks = analysis.trials_to_reversal(logs.trials)
     each = frames.labelled(

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from chamber import analysis, plots
+from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, SESSION, pieces
 from chamber.report.logs import Logs
 from chamber.report.page import Block, Note, Table
@@ -13,13 +14,19 @@ from chamber.report.panels import panels
 
 
 def intervals(logs: Logs) -> Iterator[Block]:
-    if logs.events is not None and not logs.discrete:
-        yield from _free_operant(logs, logs.events)
-    elif logs.trials is not None and logs.has("latency"):
-        by = [*CONDITION, "forced"] if logs.has("adjusting") else [*CONDITION, "forced", "choice"]
-        table = analysis.quartiles(analysis.latencies(logs.trials), logs.sessions, "latency", by)
+    if (events := logs.free_operant.events) is not None:
+        yield from _free_operant(logs, events)
+    if (trials := logs.discrete.having("latency").trials) is not None:
+        latencies = analysis.latencies(trials)
+        by = [*CONDITION, "forced", "choice"]
+        if logs.has("adjusting"):  # its options change sides
+            sided = frames.session_rows(latencies, logs.untitrated.sessions) >= 0
+            latencies["choice"] = latencies["choice"].where(sided)
+            by = by if sided.any() else by[:-1]
+        table = analysis.quartiles(latencies, logs.sessions, "latency", by)
         yield Table("Latency from the keys' offer to the choice (s)", table, "latencies.csv")
-    if logs.events is None or logs.has("adjusting"):  # there, a pause is only the ITI
+    logs = logs.untitrated  # there, a pause is only the ITI
+    if logs.events is None:
         return
     pauses = analysis.post_reinforcement_pauses(logs.events)
     if pauses["pause"].notna().any():
@@ -45,7 +52,7 @@ def _free_operant(logs: Logs, events: pd.DataFrame) -> Iterator[Block]:
 def around_food(logs: Logs) -> Iterator[Block]:
     if logs.events is None or not logs.sessions["rewards"].any():
         return
-    if logs.discrete and (logs.summary["pecks_without_effect"] == 0).all():
+    if logs.free_operant.events is None and (logs.summary["pecks_without_effect"] == 0).all():
         return  # the trials' own timing would be all that it showed
     rates = analysis.aligned_rates(logs.events, logs.sessions, "reward", before=15, after=30)
     rates = rates[rates.groupby([*CONDITION, "key"], dropna=False)["pecks"].transform("sum") > 0]

@@ -27,7 +27,8 @@ BIASED = "Titration is itself biased, so k describes these points and need not b
 def indifference(logs: Logs) -> Iterator[Block]:
     if logs.has("adjusting") != logs.has("chose_adjusting"):
         yield Note("A titration needs numbers in both adjusting and chose_adjusting.", warning=True)
-    if logs.trials is None or not logs.has("adjusting", "chose_adjusting"):
+    logs = logs.having("adjusting", "chose_adjusting")
+    if logs.trials is None:
         return
     points = _points(logs, logs.trials)
     yield Note(
@@ -50,7 +51,8 @@ def indifference(logs: Logs) -> Iterator[Block]:
 
 
 def discounting(logs: Logs) -> Iterator[Block]:
-    if logs.trials is None or not logs.has("adjusting", "chose_adjusting"):
+    logs = logs.having("adjusting", "chose_adjusting")
+    if logs.trials is None:
         return
     points = _points(logs, logs.trials)
     labels, numbers = frames.groups(logs.sessions, CONDITION)
@@ -155,6 +157,7 @@ def _points(logs: Logs, trials: pd.DataFrame) -> pd.DataFrame:
 def _verdicts(logs: Logs, trials: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """For each rule: the subjects and phases that it judges, and whether they ended stable."""
     labels, numbers = frames.groups(logs.sessions, CONDITION)
+    logged = {(each["subject"], each["session"]): each.get("stable") for each in logs.run.headers}
     rules = []
     for (subject, name), count in zip(labels.to_numpy(), np.bincount(numbers), strict=True):
         phase = logs.phase_of(subject, name)
@@ -166,4 +169,9 @@ def _verdicts(logs: Logs, trials: pd.DataFrame) -> Iterator[pd.DataFrame]:
         rule, variable = options.pop("stability"), options.pop("variable") or "adjusting"
         table = analysis.stability(trials, sessions, variable, rule, **options)
         last = table.sort_values("session").drop_duplicates(list(CONDITION), keep="last")
-        yield last.drop(columns="session").astype({"stable": "boolean"}).assign(rule=rule)
+        # Some of a phase's sessions may not have been read, but its log knows of them all.
+        said = [
+            logged.get(session) for session in zip(last["subject"], last["session"], strict=True)
+        ]
+        last["stable"] = pd.Series(said, last.index, "boolean").fillna(last["stable"])
+        yield last.drop(columns="session").assign(rule=rule)
