@@ -20,15 +20,15 @@ from chamber.medstate.machine.memory import Memory
 from chamber.medstate.names import is_food_or_shock
 
 
-def mistakes(program: Program, resolution: float) -> list[Remark]:
-    """In the order of their lines."""
+def mistakes(program: Program, resolution: float, trial: str = "") -> list[Remark]:
+    """In the order of their lines. A pulse that starts the rig's `trial` is put to use."""
     memory = Memory(program, resolution)
     sent = _numbers(_commands(program.state_sets, "Z"), memory)
     running = [state for each in program.state_sets for state in _reached(each, sent, memory)]
     found = [
         *program.remarks,
         *(remark for each in program.state_sets for remark in _ways(each, sent, memory)),
-        *_pulses(program, memory),
+        *_pulses(program, memory, trial),
         *_stops(program, tuple(running), sent, memory),
         *_outputs(program, memory),
         *_times(program, memory),
@@ -152,10 +152,12 @@ def _is_passing(state: State, entries: list[tree.Statement], memory: Memory) -> 
     return timed and (bool(began & ended) or (by_response and deaf))
 
 
-def _pulses(program: Program, memory: Memory) -> Iterator[Remark]:
+def _pulses(program: Program, memory: Memory, trial: str) -> Iterator[Remark]:
     senders = _commands(program.state_sets, "Z")
     awaiters = [each for each in every(Input, program.state_sets) if each.kind == "Z"]
     sent, awaited = _numbers(senders, memory), _numbers(awaiters, memory)
+    if trial.startswith("Z"):
+        awaited.add(int(trial[1:]))
     for awaiter in awaiters:
         if (number := _number(awaiter, memory)) is not None and not _among(number, sent):
             yield Remark("pulse-never-sent", awaiter.line, f"nothing sends Z{number}")

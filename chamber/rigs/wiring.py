@@ -11,7 +11,7 @@ from chamber.parts.settings import Settings
 from chamber.parts.units import Duration
 
 MAGAZINE = "magazine"
-"""An input that the animal makes by collecting its food."""
+"""An input that the animal makes by collecting its food, or when the program waits for it."""
 FEEDERS = ("hopper", "pellet")
 LONGEST_NAME = 40
 
@@ -84,7 +84,7 @@ class Running(Settings):
         AfterValidator(_numbered),
         Field(description="Inputs in level mode, and how long a response holds each"),
     ] = {}
-    collect: Annotated[_Moment, Field(description="From food to the magazine entry")] = 1.0
+    collect: Annotated[_Moment, Field(description="From food or a cue to a head entry")] = 1.0
     pellet_gap: Annotated[_Moment, Field(description="At most, within one reward")] = 1.0
 
 

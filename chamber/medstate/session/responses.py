@@ -20,7 +20,7 @@ class Responses:
         self._magazines = sorted(inputs.keys() - self._keys.keys())
         self._level = {int(number): ticks(held) for number, held in running.level.items()}
         self._released = dict.fromkeys(inputs, 0)
-        self._way_to_food = max(1, ticks(running.collect))
+        self.way_to_food = max(1, ticks(running.collect))
         self.entries: deque[int] = deque()
         """When the animal will put its head into the magazine."""
         self._heard = self._heard_at = self._earner = 0
@@ -47,7 +47,7 @@ class Responses:
 
     def go_to_magazine(self) -> None:
         if self._magazines:
-            self.entries.append(self._machine.memory.now + self._way_to_food)
+            self.entries.append(self._machine.memory.now + self.way_to_food)
             self._close(self._magazines, self.entries[-1])
 
     def log_entries(self) -> None:

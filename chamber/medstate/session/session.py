@@ -11,6 +11,7 @@ from chamber.medstate.language.tree import Program, state_names
 from chamber.medstate.machine.machine import Machine
 from chamber.medstate.machine.memory import Effect, Memory
 from chamber.medstate.session.food import Food
+from chamber.medstate.session.magazine import Magazine
 from chamber.medstate.session.operator import get_ready
 from chamber.medstate.session.responses import Responses
 from chamber.medstate.session.stimuli import Stimuli, routines
@@ -52,6 +53,8 @@ class Session:
         self._stimuli = Stimuli(wiring, program, box, before)
         self._food = Food(wiring, self.machine, self._panel, clock)
         self._responses = Responses(wiring, self.machine, self._panel, box)
+        way = self._responses.way_to_food
+        self._magazine = Magazine(wiring, self.machine, self._panel.senses, way)
         self._trials = self._play()
 
     def run_to_next_trial(self) -> None:
@@ -83,6 +86,8 @@ class Session:
             if machine.stop:
                 self._end()
                 return
+            if not responses.entries and self._magazine.beckons():
+                responses.go_to_magazine()
             first = False
             self._step()
 
@@ -119,7 +124,8 @@ class Session:
     def _step(self) -> None:
         """Go to the end of the next tick on which the program or the animal does something."""
         machine, memory, panel, start = self.machine, self.machine.memory, self._panel, self._start
-        quiet, due = start + panel.quiet_until(), memory.now + LONGEST_RUN
+        quiet = start + panel.quiet_until()
+        due = min(memory.now + LONGEST_RUN, self._magazine.next_look)
         for tick in self._food.ends, start + self._stimuli.tone_ends, *self._responses.entries:
             if memory.now < tick < due:
                 due = tick
