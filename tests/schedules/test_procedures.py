@@ -254,6 +254,7 @@ def test_a_correction_trial_repeats_an_error():
         ("peak-fi-30", {"probe": 30}, "should outlast the FI 30 s"),
         ("peak-fi-30", {"probes": 5}, "do not fit"),
         ("delayed-matching", {"colours": ["red", "red"]}, "two different colours"),
+        ("delayed-matching", {"colours": ["red", "green", "blue"]}, "just two samples"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(name, changes, cause):

@@ -25,7 +25,10 @@ class MatchingToSample(Procedure):
     delays: Annotated[
         list[Duration], Field(min_length=1, description="From the sample's end to the choice")
     ] = [0.0]
-    colours: Annotated[list[Colour], Field(min_length=2, max_length=2)] = [RED, GREEN]
+    colours: Annotated[list[Colour], Field(description="The two samples: no more, no fewer")] = [
+        RED,
+        GREEN,
+    ]
     sample_pecks: Annotated[PositiveCount, Field(description="Pecks that end the sample")] = 5
     correction: Annotated[bool, Field(description="Repeat a trial until it is correct")] = True
     timeout: Annotated[Duration, Field(description="Added to the ITI after an error")] = 3.0
@@ -42,8 +45,8 @@ class MatchingToSample(Procedure):
     @field_validator("colours")
     @classmethod
     def _differ(cls, colours: list[int]) -> list[int]:
-        if colours[0] == colours[1]:
-            raise ValueError("should be two different colours")
+        if len(colours) != 2 or colours[0] == colours[1]:
+            raise ValueError("should be two different colours: this procedure has just two samples")
         return colours
 
     def start_session(self, box: Chamber) -> None:
