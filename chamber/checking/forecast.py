@@ -19,6 +19,16 @@ class Spread:
 
 
 @dataclass(frozen=True)
+class Unfed:
+    """Plausible birds that go hungry in a phase where another bird does not."""
+
+    birds: list[str]
+    fed: str
+    rewards: float
+    """What the `fed` bird typically earns in a later session."""
+
+
+@dataclass(frozen=True)
 class Forecast:
     birds: list[str]
     """The plausible birds' agents, with what was changed in each."""
@@ -32,6 +42,8 @@ class Forecast:
     """Whether some sessions were not run, and are taken to be like those that were."""
     unlearnt: bool
     """Whether the procedure logs `correct`, and most birds did no better than the coin-flipper."""
+    unfed: dict[str, Unfed]
+    """The phases whose figures depend more on the model than on the protocol."""
 
 
 def forecast(run: DryRun) -> Forecast:
@@ -51,6 +63,7 @@ def forecast(run: DryRun) -> Forecast:
             for bird in through
         ),
         unlearnt=any(map(_is_unlearnt, run.phases)),
+        unfed={each.phase.name: unfed for each in run.phases if (unfed := _unfed(each))},
     )
 
 
@@ -96,9 +109,20 @@ def _spread(values: Sequence[float]) -> Spread:
     return Spread(median(values), min(values), max(values))
 
 
+def _unfed(evidence: Evidence) -> Unfed | None:
+    hungry = [stint.model for stint in evidence.plausible if evidence.goes_hungry(stint)]
+    fed = [stint for stint in evidence.plausible if evidence.feeds(stint)]
+    if evidence.pays_for_silence:
+        fed.append(evidence.awkward["silent"])
+    if not (hungry and fed):
+        return None
+    rewards, model = max((median(s.rewards for s in each.later), each.model) for each in fed)
+    return Unfed(hungry, model, rewards)
+
+
 def _is_unlearnt(evidence: Evidence) -> bool:
     scores = [stint.column("correct") for stint in [evidence.coin, *evidence.plausible]]
-    if not evidence.choices or len(scores) < 2 or not all(np.any(each >= 0) for each in scores):
+    if len(scores) < 2 or not all(np.any(each >= 0) for each in scores):
         return False
     chance, *others = (float(np.nanmean(each)) for each in scores)
     return median(others) < min(0.6, chance + 0.2)

@@ -213,3 +213,57 @@ def test_plausible_birds_collect_from_both_keys_despite_a_changeover_delay(delay
     assert checked.ok
     for stint in checked.run.phases[0].plausible:
         assert 0 < stint.column("paid_right").mean() < 0.5
+
+
+def test_chance_on_a_single_key_is_unlearnt(tmp_path):
+    (tmp_path / "task.py").write_text(
+        """from chamber import GREEN, RED, TOP, Procedure
+class GoNoGo(Procedure):
+    variables = ("correct",)
+    def trial(self, box):
+        go = box.chance(0.5)
+        box.light(TOP, GREEN if go else RED)
+        correct = bool(box.peck_within(TOP, 5)) == go
+        box.dark(TOP)
+        box.note("correct", correct)
+        if correct:
+            box.feed(3)
+        box.iti(15)"""
+    )
+    table = {"procedure": f"{tmp_path / 'task.py'}:GoNoGo", "end": {"trials": 200}}
+    assert chamber.check(table).forecast.unlearnt
+
+
+def test_the_forecast_names_the_birds_that_go_unfed():
+    table = {"procedure": "single-key", "sessions": 10, "end": {"rewards": 40, "time": "2 h"}}
+    checked = chamber.check(table | {"settings": {"schedule": "FR 200"}})
+    assert checked.forecast.unfed["phase 1"].rewards == 40
+    assert "figures: bouts (80 pecks/min) goes hungry" in " ".join(str(checked).split())
+    assert chamber.check(table | {"settings": {"schedule": "FR 5"}}).forecast.unfed == {}
+
+
+def test_omission_training_is_no_fault():
+    table = {"procedure": "autoshaping", "settings": {"peck": "cancels food"}}
+    checked = chamber.check(table | {"end": {"trials": 25}})
+    assert checked.findings == []
+    assert "a bird that never pecks gets 25 rewards" in " ".join(str(checked).split())
+
+
+def test_advice_names_the_procedures_own_settings():
+    left = {"initial": "FR 1", "terminal": "FT 1 s", "colour": "red", "hopper": 2}
+    right = {"initial": "FR 1", "terminal": "FT 20 s", "colour": "green", "hopper": 6}
+    settings = {"changeover_delay": 0, "left": left, "right": right}
+    table = {"procedure": "concurrent-chains", "settings": settings, "end": {"time": "30 min"}}
+    protocol = chamber.protocol(table)
+    (finding,) = chamber.check(protocol).findings
+    longer = dict.fromkeys(re.findall("`(.*?)`", finding.change), "VI 60 s")
+    assert (finding.name, len(longer)) == ("impulsive-pays", 2)
+    assert chamber.check(protocol.changed(longer)).findings == []
+
+
+def test_a_relative_tolerance_on_a_small_share_is_named_as_the_cause():
+    until = {"stability": "range-and-trend", "min_sessions": 6, "max_sessions": 8}
+    table = {"procedure": "concurrent", "settings": {"left": "VI 30 s", "right": "VI 90 s"}}
+    table |= {"end": {"rewards": 30, "time": "1 h"}, "phases": [{"until": until}]}
+    (change,) = [f.change for f in chamber.check(table).findings if f.name == "never-stable"]
+    assert "set tolerance = 0 and a margin" in change

@@ -200,3 +200,13 @@ def test_a_feeder_that_the_rig_file_lacks_is_named_as_the_cause(files, feeder, a
     rig.write_text(RIG.replace('2 = "hopper"', feeder))
     (finding,) = check(program, rig).findings
     assert advice in finding.change
+
+
+def test_the_advice_for_a_program_in_extinction_works(files):
+    program, rig = files("S2, 3'", "S2, 10'")
+    unfed = RIG.replace(', 2 = "hopper"', "")
+    rig.write_text(unfed)
+    (finding,) = check(program, rig).findings
+    line, table = re.search(r"put (title.*) under (\S+) in the rig file", finding.change).groups()
+    rig.write_text(f"{unfed}{table}\n{line}")
+    assert check(program, rig).findings == []

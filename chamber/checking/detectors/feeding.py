@@ -84,6 +84,8 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
     birds, end = evidence.plausible, evidence.phase.end
     if evidence.protocol.file.limits.food[0] or not birds:
         return  # the protocol says what is too little
+    if evidence.pays_for_silence:
+        return  # the models just keep pecking, as the forecast says
     hungry = [each for each in birds if evidence.goes_hungry(each) and not _is_sated(each)]
     # A model may slip past a short `idle` by luck, and so there most birds are enough.
     cut_off = sum(stint.sessions[-1].end == "idle" for stint in hungry) > len(birds) / 2
@@ -101,7 +103,10 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
     if session.end == "idle" and end.idle:
         change += f" Is `end.idle` too short? A pause of {end.idle:g} s ends the session."
     elif not any(each.rewards for _, each in sessions_of(evidence.stints)):
-        change += ' If no food is meant, put "extinction" in the name of the phase.'
+        how = 'put "extinction" in the name of the phase'
+        if end.program:
+            how = 'put title = "extinction" under [protocol] in the rig file'
+        change += f" If no food is meant, {how}."
     yield evidence.finding(
         "too-few-rewards",
         "warning",

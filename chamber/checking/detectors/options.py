@@ -15,6 +15,7 @@ from chamber.checking.evidence.stint import Stint, sessions_of
 from chamber.checking.findings import Finding
 from chamber.events.tape import Floats
 from chamber.events.words import COLOURS
+from chamber.procedures.built_in.concurrent_chains import ConcurrentChains
 
 
 def impulsive_pays(evidence: Evidence) -> Iterator[Finding]:
@@ -39,10 +40,20 @@ def impulsive_pays(evidence: Evidence) -> Iterator[Finding]:
                     f"The smaller, sooner reward ({small[0]} after {small[1]} s) brings {small[2]} "
                     f"of food a minute and the larger ({large[0]} after {large[1]} s) only "
                     f"{large[2]}, so choosing it is not impulsive.",
-                    "Start trials at a fixed period, whatever is chosen, or lengthen the ITI.",
+                    _less_haste(evidence),
                     stint.command(),
                 )
                 return
+
+
+def _less_haste(evidence: Evidence) -> str:
+    settings = evidence.phase.settings
+    if isinstance(settings, ConcurrentChains):
+        return "Lengthen `left.initial` and `right.initial`, so that a short delay saves less."
+    cures = {"period": "start trials at a fixed `period`", "iti": "lengthen the `iti`"}
+    own = [cure for name, cure in cures.items() if name in settings.setting_names()]
+    general = "add a wait after food, so that trials last as long whatever is chosen"
+    return words.sentence(", or ".join(own) or general) + "."
 
 
 def _options(evidence: Evidence, stint: Stint) -> list[Floats]:

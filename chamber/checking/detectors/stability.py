@@ -47,9 +47,25 @@ def never_stable(evidence: Evidence) -> Iterator[Finding]:
             f"The stability rule is never met by {len(failed)} of "
             f"{words.counted(len(birds), 'plausible bird')}: the phase ends only at its "
             f"limit of {words.counted(until.max_sessions, 'session')}.",
-            "Under `until`, raise the tolerance, the margin or max_sessions.",
+            "Under `until`, raise the tolerance, the margin or max_sessions."
+            + _near_zero(until, failed[0]),
             failed[0].recipe.command(birds=failed[0].number),
         )
+
+
+def _near_zero(until: Until, stint: Stint) -> str:
+    """A tolerance is strict with a small share, and lax with the same preference the other way."""
+    values = np.concatenate([session.column(until.variable) for session in stint.later])
+    values = values[~np.isnan(values)]
+    if until.stability == "mazur" or until.margin or not len(values):
+        return ""
+    if not (values.min() >= 0 and values.max() <= 1 and values.mean() < 0.5):
+        return ""
+    return (
+        f" The tolerance is relative: with `{until.variable}` near {values.mean():.2f} it allows a "
+        f"range of only {until.tolerance * values.mean():.2g}, less than it allows a bird that is "
+        "indifferent or prefers the other side. For a share, set tolerance = 0 and a margin."
+    )
 
 
 def stable_by_chance(run: DryRun) -> Iterator[Finding]:

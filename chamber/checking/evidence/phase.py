@@ -81,6 +81,14 @@ class Evidence:
         lean = [s.ended and s.rewards < self._enough(s) for s in stint.later]
         return 2 * sum(lean) > len(lean)
 
+    def feeds(self, stint: Stint) -> bool:
+        return any(s.ended and s.rewards for s in stint.later) and not self.goes_hungry(stint)
+
+    @property
+    def pays_for_silence(self) -> bool:
+        """Whether a bird that never pecks is well fed, as in omission training."""
+        return "silent" in self.awkward and self.feeds(self.awkward["silent"])
+
     def _enough(self, session: Session) -> float:
         """The fewest rewards that could be meant. A lean interval schedule is meant to be lean."""
         end, time = self.phase.end, session.duration

@@ -1,5 +1,6 @@
 """What a check found, and the wording that the terminal and the page share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
@@ -15,7 +16,7 @@ _UNLEARNT = (
 )
 _EXTRAPOLATED = (
     " Some ran only their first sessions, and the rest are taken to be alike: a bird that is still "
-    "learning by then will do better than this."
+    "learning, or giving up, by then will differ from this."
 )
 
 
@@ -108,7 +109,24 @@ def forecast_notes(forecast: Forecast) -> list[str]:
         basis += _UNLEARNT
     if forecast.extrapolated:
         basis += _EXTRAPOLATED
-    return [total, basis]
+    return [total, basis, *_disagreements(forecast)]
+
+
+def _disagreements(forecast: Forecast) -> Iterator[str]:
+    """Phases in which the same birds go hungry share a note, with the first one's figure."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for phase, unfed in forecast.unfed.items():
+        alike.setdefault((*unfed.birds, unfed.fed), []).append(phase)
+    for phases in alike.values():
+        unfed, names = forecast.unfed[phases[0]], words.listed(f"'{each}'" for each in phases)
+        where = f" in {names}" if len(forecast.phases) > 1 else ""
+        fed = "a bird that never pecks" if unfed.fed == "silent" else unfed.fed
+        yield (
+            f"Do not rely on these figures{where}: {words.listed(unfed.birds)} "
+            f"{'go' if len(unfed.birds) > 1 else 'goes'} hungry, while {fed} gets "
+            f"{words.counted(unfed.rewards, 'reward')} in a session. So the food can be earned, "
+            "and the shortfall is the model's. Your animals may need training up to it too."
+        )
 
 
 def _spread(spread: Spread) -> str:
