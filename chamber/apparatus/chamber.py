@@ -116,16 +116,14 @@ class Chamber:
     def tick_after(self, seconds: float) -> int:
         """The tick on which a wait of `seconds` ends.
 
-        What is left of a deadline may be too short for a tick to pass. Then `now` is moved on to
-        the deadline, or a loop `while box.now < deadline` would never end.
+        Waits too short for a tick add up in `now`. Otherwise a loop `while box.now < deadline`
+        would never end, once under half a tick was left.
         """
         ticks, clock = self._ticks(seconds), self.clock
         if ticks or not seconds:
             return clock.now + ticks
-        deadline = self.now + seconds
-        if clock.ticks(deadline) == clock.now:
-            self._rack.reached = deadline
-        return clock.ticks(deadline)
+        self._rack.reached = self.now + seconds
+        return max(clock.now, int(self._rack.reached * clock.ticks_per_second))
 
     @python_only
     def panel(self, words: list[str]) -> Panel:

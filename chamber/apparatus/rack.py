@@ -52,7 +52,7 @@ class Rack:
     """The key of the last peck with an effect, since the trial began or food ended."""
     iti: int
     reached: float
-    """The seconds of the last deadline that fell just after a tick."""
+    """The seconds that waits too short for a tick have added up to."""
 
     _in_trial: bool
     _next_peck: int

@@ -179,7 +179,7 @@ def spin(box):
         pass
 
 
-@pytest.mark.parametrize("trial", [lambda box: None, lambda box: box.wait(0.001), flicker, spin])
+@pytest.mark.parametrize("trial", [lambda box: None, lambda box: box.wait(0), flicker, spin])
 def test_a_loop_that_lets_no_time_pass_is_stopped(trial, monkeypatch):
     monkeypatch.setenv("CHAMBER_PATIENCE", "1")
     with pytest.raises(chamber.InputError, match="loops without letting time pass"):
@@ -278,7 +278,7 @@ def test_a_loop_up_to_a_deadline_ends_on_the_nearest_tick(waiter, length):
     assert list(run(trial, trials=100).trials["start"]) == [n * 8 / 10 for n in range(100)]
 
 
-def test_a_loop_ends_within_half_a_tick_of_any_deadline():
+def test_a_loop_ends_within_a_tick_of_any_deadline():
     def trial(box):
         deadline = box.now + (0.125 if box.trials % 2 else box.rng.exponential(2))
         while box.now < deadline:
@@ -287,6 +287,11 @@ def test_a_loop_ends_within_half_a_tick_of_any_deadline():
 
     late = run(trial, variables=("late",), trials=10_000).trials["late"]
     assert len(late) == 10_000 and late.abs().max() < 0.01
+
+
+def test_waits_too_short_for_a_tick_add_up():
+    result = run(lambda box: box.wait(0.001), trials=1005)
+    assert list(result.sessions["duration"]) == [1]
 
 
 def test_a_simpy_process_is_closed_as_its_session_ends():

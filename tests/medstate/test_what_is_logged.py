@@ -2,6 +2,8 @@
 
 import random
 import warnings
+from functools import reduce
+from operator import add
 
 import pytest
 
@@ -87,7 +89,8 @@ def test_the_log_and_the_bird_have_the_amount_that_was_delivered(
     assert logged(result, "reward", "value") == [[1, amount]]
     assert result.sessions.food.tolist() == [amount]
     state, pecks = result.headers[0]["state"], logged(result, "peck")
-    assert (state["food"], state["peck_times"]) == (amount, sum(time for (time,) in pecks))
+    total = reduce(add, (time for (time,) in pecks))  # as the bird adds; `sum` rounds less often
+    assert (state["food"], state["peck_times"]) == (amount, total)
     assert len(pecks) - 1 <= state["lessons"] <= len(pecks)  # the last may be cut short
     if "stop" not in more:  # a trial that the operator cuts short does not count
         assert result.trials.amount[0] == amount
