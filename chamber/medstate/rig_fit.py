@@ -48,8 +48,7 @@ def _arrays(data: Data) -> list[tuple[str, str]]:
     """Those that the rig file reads events from, each after the field that names it."""
     if data.layout == "array-per-event":
         return [("codes", code.strip().upper()) for code in data.codes]
-    fields = ["array", "code_array"] if data.layout == "time+code" else ["array"]
-    return [(field, getattr(data, field)) for field in fields if data.layout]
+    return list(data.arrays.items())
 
 
 def _why_no_trial(program: Program, trial: str) -> str:

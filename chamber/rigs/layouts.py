@@ -81,7 +81,7 @@ def decode(session: Session, data: Data) -> Recording:
         time = np.concatenate([np.empty(0), *each])
         code = np.repeat(np.arange(len(each)), [len(times) for times in each])
     else:
-        letters = _letters(data)
+        letters = list(data.arrays.values())
         ticks, codes = _unpack([_array(session, k, data) for k in letters], data, session.decimals)
         time, (code, found) = _seconds(ticks, letters[0], data), pd.factorize(codes)
         fraction = data.layout == "time.code"
@@ -90,12 +90,6 @@ def decode(session: Session, data: Data) -> Recording:
     header = header_of(session, frozenset(letters))
     seen = {written for written, name in zip(data.codes, legend, strict=True) if name in names}
     return Recording(header, time, code, plain, [legend.get(name, ()) for name in names], seen)
-
-
-def _letters(data: Data) -> list[str]:
-    """The array of times, and that of codes if they have their own."""
-    letters = [data.array, data.code_array] if data.layout == "time+code" else [data.array]
-    return [letter for letter in letters if letter]
 
 
 def check_unit(session: Session, time: Floats) -> None:

@@ -61,13 +61,20 @@ class Data(Settings):
     def _layout_is_whole(self) -> Self:
         if self.layout is None:
             return self
-        needs = {"array-per-event": [], "time+code": ["array", "code_array"]}
-        for name in "unit", *needs.get(self.layout, ["array"]):
+        for name in "unit", *self.arrays:
             if getattr(self, name) is None:
                 raise ValueError(f'the layout "{self.layout}" needs `{name}`')
         if self.layout == "time+code" and self.array == self.code_array:
             raise ValueError("`array` holds the times, and `code_array` must be another")
         return self
+
+    @property
+    def arrays(self) -> dict[str, Any]:
+        """The letters of the layout's times and codes, by the fields that name them."""
+        if self.layout in (None, "array-per-event"):
+            return {}
+        names = ["array", "code_array"] if self.layout == "time+code" else ["array"]
+        return {name: getattr(self, name) for name in names}
 
     @property
     def legend(self) -> dict[str, tuple[Meaning, ...]]:

@@ -8,6 +8,7 @@ from chamber.birds.agent import NEVER
 from chamber.birds.senses import Senses
 from chamber.events.clock import FOREVER
 from chamber.medstate.machine.machine import Machine
+from chamber.medstate.session.responses import Responses
 from chamber.rigs.wiring import FEEDERS, MAGAZINE, Wiring
 
 FORESIGHT = 120.0
@@ -21,16 +22,12 @@ class Magazine:
     are never made. Times are the machine's ticks.
     """
 
-    def __init__(self, wiring: Wiring, machine: Machine, senses: Senses, way: int) -> None:
-        """It takes the animal `way` ticks to get there."""
-        self._machine, self._agent, self._view, self._way = machine, senses.agent, senses.view, way
-        ticks, level = senses.clock.ticks, wiring.program.level
-        self._far = ticks(FORESIGHT)
-        self._held = {
-            int(port): max(1, ticks(level.get(port, 0)))
-            for port, name in wiring.inputs.items()
-            if name == MAGAZINE
-        }
+    def __init__(
+        self, wiring: Wiring, machine: Machine, senses: Senses, responses: Responses
+    ) -> None:
+        self._machine, self._agent, self._view = machine, senses.agent, senses.view
+        self._held, self._way = responses.magazines, responses.way_to_food
+        self._far = senses.clock.ticks(FORESIGHT)
         names = tuple(
             f"{name} " for name in (*wiring.inputs.values(), *FEEDERS) if name != MAGAZINE
         )

@@ -1,6 +1,7 @@
 """Turns what the animal does into a program's inputs."""
 
 from collections import deque
+from collections.abc import Iterable
 
 from chamber.apparatus.chamber import Chamber
 from chamber.apparatus.panel import Panel
@@ -17,8 +18,12 @@ class Responses:
         ticks, running = box.clock.ticks, wiring.program
         inputs = {int(number): name for number, name in wiring.inputs.items()}
         self._keys = {port: box.port(name) for port, name in inputs.items() if name != MAGAZINE}
-        self._magazines = sorted(inputs.keys() - self._keys.keys())
-        self._level = {int(number): ticks(held) for number, held in running.level.items()}
+        level = {int(number): ticks(held) for number, held in running.level.items()}
+        self._held = {port: level.get(port) or 1 for port in inputs}
+        self.magazines = {
+            port: self._held[port] for port in sorted(inputs.keys() - self._keys.keys())
+        }
+        """Their inputs, and the ticks for which an entry holds each."""
         self._released = dict.fromkeys(inputs, 0)
         self.way_to_food = max(1, ticks(running.collect))
         self.entries: deque[int] = deque()
@@ -46,9 +51,9 @@ class Responses:
         return earner
 
     def go_to_magazine(self) -> None:
-        if self._magazines:
+        if self.magazines:
             self.entries.append(self._machine.memory.now + self.way_to_food)
-            self._close(self._magazines, self.entries[-1])
+            self._close(self.magazines, self.entries[-1])
 
     def log_entries(self) -> None:
         while self.entries and self.entries[0] <= self._machine.memory.now:
@@ -58,10 +63,10 @@ class Responses:
     def _just_pecked(self) -> int:
         return self._heard if self._heard_at == self._machine.memory.now else 0
 
-    def _close(self, ports: list[int], tick: int) -> None:
+    def _close(self, ports: Iterable[int], tick: int) -> None:
         """In level mode, an input registers on every tick while it is held."""
         for port in ports:
-            released = tick + (self._level.get(port) or 1)
+            released = tick + self._held[port]
             for held in range(max(tick, self._released[port]), released):
                 self._machine.memory.send(("R", port), held)
             self._released[port] = released

@@ -53,8 +53,7 @@ class Session:
         self._stimuli = Stimuli(wiring, program, box, before)
         self._food = Food(wiring, self.machine, self._panel, clock)
         self._responses = Responses(wiring, self.machine, self._panel, box)
-        way = self._responses.way_to_food
-        self._magazine = Magazine(wiring, self.machine, self._panel.senses, way)
+        self._magazine = Magazine(wiring, self.machine, self._panel.senses, self._responses)
         self._trials = self._play()
 
     def run_to_next_trial(self) -> None:
