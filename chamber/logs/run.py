@@ -55,6 +55,8 @@ class Run(ABC):
 
     def refuse_renaming(self) -> None:
         """Files take their names from the headers, which an edit of the tables does not reach."""
+        if "sessions" not in vars(self):  # nobody has asked for it, and making it needs a tally
+            return
         if list(self.sessions["subject"]) != [header["subject"] for header in self.headers]:
             raise InputError(
                 "the subjects in `sessions` have been changed, and are no longer those of the "

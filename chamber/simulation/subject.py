@@ -22,7 +22,7 @@ from chamber.events.tape import Cells
 from chamber.events.words import DETAILS
 from chamber.logs.columns import EventColumns
 from chamber.parts import plugins
-from chamber.parts.settings import Settings
+from chamber.parts.settings import Settings, per_class
 from chamber.procedures.controller import Controller
 from chamber.procedures.session import Sessions
 from chamber.procedures.stability import Stability
@@ -177,11 +177,17 @@ def _kept(cells: Any, count: float) -> np.ndarray:
 
 def _check_settings(part: Settings, template: Settings) -> None:
     """Nothing may change that a phase would silently put back."""
-    added = vars(part).keys() - vars(template)
-    constants = [name for name in added if isinstance(getattr(type(part), name, None), int | float)]
+    # Not by `vars(part)`, which makes CPython slower to read the bird's fields from then on.
+    constants = _constants(type(part)) - vars(template).keys()
     for name in *template.setting_names(), *constants:
-        if getattr(part, name) != getattr(template, name):
+        now, before = getattr(part, name), getattr(template, name)
+        if now is not before and now != before:
             raise PluginError(
                 f"{plugins.reference_to(type(part))} changes its setting `{name}`. "
                 f"Settings are frozen: declare it as `{name}: ... = chamber.state(...)`"
             )
+
+
+@per_class
+def _constants(cls: type) -> set[str]:
+    return {name for name in dir(cls) if isinstance(getattr(cls, name, None), int | float)}

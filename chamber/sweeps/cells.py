@@ -56,9 +56,11 @@ def _changed(birds: list[Agent], changes: dict[str, Any]) -> list[Agent]:
     if len(set(map(type, birds))) > 1:
         raise InputError("the birds of a cell are of one kind; to compare kinds, vary `agent`")
     tables = [bird.as_table() | changes for bird in birds]
+    if all(same(table, tables[0]) for table in tables[1:]):
+        tables = tables[:1]
     return [
         validated(type(birds[0]), table, lambda at: f"vary: {dotted(('agent', *at))}")
-        for table in (tables[:1] if all(same(table, tables[0]) for table in tables) else tables)
+        for table in tables
     ]
 
 
