@@ -18,3 +18,12 @@ def near_miss(name: str, known: Iterable[str]) -> str:
     if close := get_close_matches(name.lower(), known, n=1):
         return f"did you mean '{close[0]}'?"
     return f"choose from {', '.join(known)}" if known else "there are none"
+
+
+def spelt_twice(names: Iterable[str]) -> tuple[str, str] | None:
+    """The first two that differ only in their capitals or spaces, as P12 and p12 do."""
+    seen: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        if (first := seen.setdefault("".join(name.casefold().split()), name)) != name:
+            return first, name
+    return None

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from chamber.errors import InputError
+from chamber.errors import InputError, spelt_twice
 from chamber.events.words import SESSION_END
 from chamber.logs.write import Header
 from chamber.reading.log import Log
@@ -23,15 +23,6 @@ def as_counted(name: object) -> list[Any]:
     """Sorts as people count: bird-2 before bird-10."""
     parts = re.split(r"(\d{1,18})", str(name))
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
-
-def spelt_twice(names: Iterable[str]) -> tuple[str, str] | None:
-    """The first two that differ only in their capitals or spaces, as P12 and p12 do."""
-    seen: dict[str, str] = {}
-    for name in dict.fromkeys(names):
-        if (first := seen.setdefault("".join(name.casefold().split()), name)) != name:
-            return first, name
-    return None
 
 
 def in_order(sessions: _Sessions) -> list[int]:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chamber.errors import spelt_twice
 from chamber.events.tally import TRIAL_COLUMNS
 from chamber.events.tape import Floats
 from chamber.events.words import PECK, PORTS
 from chamber.logs import tables
 from chamber.logs.write import FORMAT, Header
 from chamber.reading.log import MOST_PORTS
-from chamber.reading.order import spelt_twice
 from chamber.reading.runs import Trials, blank_sessions
 from chamber.reading.session_labels import session_numbers
 from chamber.reading.sheet import MISSING, NotNumbers, Sheet, read_sheet

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from chamber.birds.agent import Agent
 from chamber.birds.hidden import hidden_names
-from chamber.errors import InputError, near_miss
+from chamber.errors import InputError, near_miss, spelt_twice
 from chamber.events.words import RECORDS
 from chamber.progress import progress
 from chamber.protocols.protocol import Protocol
@@ -55,8 +55,8 @@ def _names(birds: Birds) -> tuple[str, ...]:
     names = tuple(str(name).strip() for name in ([birds] if isinstance(birds, str) else birds))
     if not all(0 < len(name) <= LONGEST_NAME and name.isprintable() for name in names or [""]):
         raise InputError(f"birds: each name should have from 1 to {LONGEST_NAME} characters")
-    if len({name.casefold() for name in names}) < len(names):  # file names may ignore case
-        raise InputError("birds: two have the same name")
+    if len(set(names)) < len(names) or spelt_twice(names):
+        raise InputError("birds: two have the same name, but for any capitals or spaces")
     return names
 
 

@@ -87,7 +87,9 @@ def test_birds_take_the_labs_names_and_are_otherwise_the_same(cli, tmp_path):
         assert list(named.loc[named["subject"] == name, "start"]) == list(expected)
 
 
-@pytest.mark.parametrize("names", [[], ["P1", "p1"], ["P1", ""], ["P\n1"], ["P" * 21]])
+@pytest.mark.parametrize(
+    "names", [[], ["P1", "P1"], ["P1", "p1"], ["P1", "P 1"], ["P1", ""], ["P\n1"], ["P" * 21]]
+)
 def test_names_that_would_not_make_distinct_files_are_refused(names):
     with pytest.raises(chamber.InputError, match="birds: "):
         chamber.simulate("reversal-80-20", birds=names)
