@@ -25,10 +25,13 @@ class MatchingToSample(Procedure):
     delays: Annotated[
         list[Duration], Field(min_length=1, description="From the sample's end to the choice")
     ] = [0.0]
-    colours: Annotated[list[Colour], Field(description="The two samples: no more, no fewer")] = [
-        RED,
-        GREEN,
-    ]
+    colours: Annotated[
+        list[Colour],
+        Field(
+            description="The two samples: no more, no fewer",
+            json_schema_extra={"minItems": 2, "maxItems": 2},
+        ),
+    ] = [RED, GREEN]
     sample_pecks: Annotated[PositiveCount, Field(description="Pecks that end the sample")] = 5
     correction: Annotated[bool, Field(description="Repeat a trial until it is correct")] = True
     timeout: Annotated[Duration, Field(description="Added to the ITI after an error")] = 3.0
