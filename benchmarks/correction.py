@@ -6,7 +6,7 @@ Ours needs a model of the bird, so it is also tried with a wrong one, and with o
 import pandas as pd
 
 import chamber
-from chamber.planning.accuracy import accuracy
+from chamber.fitting.recovery.recover import accuracy
 
 PROTOCOL = chamber.protocol(
     "steele-feldman-anderson",

@@ -21,12 +21,12 @@ from functools import cache
 from pathlib import Path
 
 import chamber
-from chamber.errors import InputError
-from chamber.medstate.language.parse import parse
-from chamber.medstate.language.text import read_program
-from chamber.medstate.language.tree import Branch, every
-from chamber.medstate.machine.machine import Machine
-from chamber.medstate.machine.memory import START, Memory
+from chamber.config.errors import InputError
+from chamber.controllers.medstate.language.parse import parse
+from chamber.controllers.medstate.language.text import read_program
+from chamber.controllers.medstate.language.tree import Branch, every
+from chamber.controllers.medstate.machine.machine import Machine
+from chamber.controllers.medstate.machine.memory import START, Memory
 
 STARTED = 100
 """The tick of START."""

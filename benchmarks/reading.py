@@ -19,7 +19,7 @@ from pathlib import Path
 import pandas as pd
 
 import chamber
-from chamber.rigs.rig import Data, Rig, load_rig
+from chamber.io.rig.file import Data, Rig, load_rig
 
 CODES = {"100": "trial_start", "110": "peck top", "120": "peck left", "130": "peck right"}
 RIG = Rig(data=Data(layout="time.code", array="A", unit=0.01, codes=CODES | {"500": "reward"}))

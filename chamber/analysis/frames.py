@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from chamber.errors import InputError, near_miss
-from chamber.events.tape import Floats
-from chamber.parts import units
+from chamber.config import units
+from chamber.config.errors import InputError, near_miss
+from chamber.core.tape import Floats
 
 By = str | Sequence[str]
 """The columns that set groups apart. `[]` pools all rows."""

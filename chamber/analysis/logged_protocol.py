@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from chamber.errors import InputError
-from chamber.logs.write import Header
+from chamber.config.errors import InputError
+from chamber.io.write import Header
 from chamber.procedures.load import built_in_procedures
 from chamber.protocols.protocol import Protocol, protocol
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from chamber.analysis import frames
 from chamber.analysis.frames import Mask, Rows
-from chamber.errors import InputError, near_miss
-from chamber.events.tape import Floats
-from chamber.events.words import EVENTS
-from chamber.logs.columns import EVENT_COLUMNS, EventColumns
-from chamber.logs.late_pecks import late_pecks, moved
+from chamber.config.errors import InputError, near_miss
+from chamber.core.events import EVENTS
+from chamber.core.tape import Floats
+from chamber.io.columns import EVENT_COLUMNS, EventColumns
+from chamber.io.late_pecks import late_pecks, moved
 
 DIGITS = 6
 """Differences of times are rounded to the microsecond, so that 0.3 - 0.1 is 0.2."""

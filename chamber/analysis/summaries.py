@@ -6,7 +6,7 @@ import pandas as pd
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, By
 from chamber.analysis.responding.rates import rates
-from chamber.events.tape import Floats
+from chamber.core.tape import Floats
 
 
 def session_summary(

@@ -5,8 +5,8 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, By
-from chamber.errors import InputError
-from chamber.procedures.parts.schedule import Schedule
+from chamber.config.errors import InputError
+from chamber.procedures.schedule import Schedule
 
 
 def breakpoints(

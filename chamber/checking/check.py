@@ -5,15 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from chamber.checking.detectors import detect
-from chamber.checking.evidence.gather import dry_run
+from chamber.checking.evidence.awkward import run_awkward
+from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.evidence.plausible import run_plausible
 from chamber.checking.findings import ALL_NAMES, sorted_out
 from chamber.checking.forecast import forecast
-from chamber.checking.telling.first_trials import first_trials
-from chamber.checking.telling.method import in_plain_words
-from chamber.checking.telling.result import Result
-from chamber.checking.telling.text import as_text
-from chamber.errors import InputError, near_miss
-from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
+from chamber.checking.output.first_trials import first_trials
+from chamber.checking.output.method import in_plain_words
+from chamber.checking.output.result import Result
+from chamber.checking.output.text import as_text
+from chamber.config.errors import InputError, near_miss
+from chamber.config.progress import progress
+from chamber.protocols.program import PROPOSED
+from chamber.protocols.protocol import Protocol, ProtocolLike, protocol as load_protocol
 from chamber.simulation.study import chosen_seed
 
 
@@ -40,7 +44,7 @@ class Checked(Result):
 
     def save(self, folder: str | Path) -> Path:
         """Write the HTML report in `folder`, and return its path."""
-        from chamber.checking.telling.page import write_page  # it is slow to import
+        from chamber.checking.output.page import write_page  # it is slow to import
 
         return write_page(self, Path(folder))
 
@@ -68,3 +72,22 @@ def check(protocol: ProtocolLike, *, rig: str | Path | None = None, seed: int = 
         first_trials=first_trials(run),
         run=run,
     )
+
+
+def dry_run(protocol: Protocol, seed: int) -> DryRun:
+    if PROPOSED in protocol.file.assumed:  # birds in a box that is wired by guess prove nothing
+        return DryRun(protocol, seed, phases=[], birds=[])
+    phases = [Evidence(protocol, phase, seed) for phase in protocol.phases]
+    tried: dict[str, Evidence] = {}
+    with progress("Checking", len(phases) + 1) as advance:
+        for evidence in phases:
+            twin = tried.setdefault(repr(evidence.phase.as_table() | {"name": ""}), evidence)
+            if twin is evidence:
+                run_awkward(evidence)
+            evidence.awkward = twin.awkward
+            advance(1)
+        birds = list(run_plausible(protocol, seed, phases))
+    for bird in birds:
+        for evidence, probe in zip(phases, bird, strict=False):
+            evidence.plausible.append(probe)
+    return DryRun(protocol, seed, phases, birds)

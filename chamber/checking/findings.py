@@ -124,3 +124,7 @@ def sorted_out(findings: Iterable[Finding], accept: list[str]) -> list[Finding]:
     return sorted(
         merged.values(), key=lambda f: (f.accepted, f.severity != "error", ALL_NAMES.index(f.name))
     )
+
+
+SURE = 4.5
+"""Standard errors. Chance goes this far about once in 150,000 tests."""

@@ -7,8 +7,8 @@ from statistics import mean, median
 import numpy as np
 
 from chamber.checking.evidence.phase import DryRun, Evidence
-from chamber.checking.evidence.session import Session
-from chamber.checking.evidence.stint import Stint
+from chamber.checking.evidence.probe import Probe
+from chamber.checking.evidence.session import ProbeSession
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def forecast(run: DryRun) -> Forecast:
         phases={name: figures for name, figures in phases.items() if figures},
         study=_study(run, through) if through else {},
         extrapolated=any(
-            sum(len(stint.sessions) for stint in bird) < sum(run.sessions_needed(bird))
+            sum(len(probe.sessions) for probe in bird) < sum(run.sessions_needed(bird))
             for bird in through
         ),
         unlearnt=any(map(_is_unlearnt, run.phases)),
@@ -67,22 +67,22 @@ def forecast(run: DryRun) -> Forecast:
     )
 
 
-def _is_telling(evidence: Evidence, stint: Stint) -> bool:
-    return stint.ended and (stint.whole or not evidence.phase.until.stability)
+def _is_telling(evidence: Evidence, probe: Probe) -> bool:
+    return probe.ended and (probe.whole or not evidence.phase.until.stability)
 
 
 def _phase(evidence: Evidence) -> dict[str, Spread]:
-    stints = [stint for stint in evidence.plausible if _is_telling(evidence, stint)]
-    if not stints:
+    probes = [probe for probe in evidence.plausible if _is_telling(evidence, probe)]
+    if not probes:
         return {}
 
-    def each_session(measure: Callable[[Session], float]) -> Spread:
+    def each_session(measure: Callable[[ProbeSession], float]) -> Spread:
         """Each bird counts once in the median, however many sessions it ran."""
-        birds = [[measure(session) for session in stint.sessions] for stint in stints]
+        birds = [[measure(session) for session in probe.sessions] for probe in probes]
         return Spread(median(map(median, birds)), min(map(min, birds)), max(map(max, birds)))
 
     figures = {
-        "sessions": _spread([evidence.phase.until.sessions or len(s.sessions) for s in stints]),
+        "sessions": _spread([evidence.phase.until.sessions or len(s.sessions) for s in probes]),
         "minutes": each_session(lambda session: session.duration / 60),
         "trials": each_session(lambda session: session.trials),
         "rewards": each_session(lambda session: session.rewards),
@@ -93,12 +93,12 @@ def _phase(evidence: Evidence) -> dict[str, Spread]:
     return figures
 
 
-def _study(run: DryRun, birds: list[list[Stint]]) -> dict[str, Spread]:
+def _study(run: DryRun, birds: list[list[Probe]]) -> dict[str, Spread]:
     week = run.protocol.file.limits.days_per_week
     sessions, hours = [], []
     for bird in birds:
         needed = run.sessions_needed(bird)
-        seconds = [mean(session.duration for session in stint.sessions) for stint in bird]
+        seconds = [mean(session.duration for session in probe.sessions) for probe in bird]
         sessions.append(sum(needed))
         hours.append(float(np.dot(needed, seconds)) / 3600)
     days = [count + (count - 1) // week * (7 - week) for count in sessions]
@@ -110,8 +110,8 @@ def _spread(values: Sequence[float]) -> Spread:
 
 
 def _unfed(evidence: Evidence) -> Unfed | None:
-    hungry = [stint.model for stint in evidence.plausible if evidence.goes_hungry(stint)]
-    fed = [stint for stint in evidence.plausible if evidence.feeds(stint)]
+    hungry = [probe.model for probe in evidence.plausible if evidence.goes_hungry(probe)]
+    fed = [probe for probe in evidence.plausible if evidence.feeds(probe)]
     if evidence.pays_for_silence:
         fed.append(evidence.awkward["silent"])
     if not (hungry and fed):
@@ -121,7 +121,7 @@ def _unfed(evidence: Evidence) -> Unfed | None:
 
 
 def _is_unlearnt(evidence: Evidence) -> bool:
-    scores = [stint.column("correct") for stint in [evidence.coin, *evidence.plausible]]
+    scores = [probe.column("correct") for probe in [evidence.coin, *evidence.plausible]]
     if len(scores) < 2 or not all(np.any(each >= 0) for each in scores):
         return False
     chance, *others = (float(np.nanmean(each)) for each in scores)

@@ -10,7 +10,7 @@ from typing import Any
 import typer
 
 from chamber.cli import commands
-from chamber.errors import InputError
+from chamber.config.errors import InputError
 
 app = typer.Typer(
     help="A virtual operant chamber: dry-run protocols, make synthetic logs, analyse real ones.",

@@ -6,8 +6,8 @@ from warnings import warn
 
 from typer import Argument, Option
 
-from chamber.errors import InputError
-from chamber.parts.toml import parse_toml
+from chamber.config.errors import InputError
+from chamber.config.toml import parse_toml
 
 if TYPE_CHECKING:
     from chamber.protocols.protocol import Protocol

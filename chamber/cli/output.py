@@ -16,7 +16,7 @@ def output_folder(out: Path | None, default: str, *files: str) -> AbstractContex
 @contextmanager
 def tried(folder: Path, *files: str) -> Iterator[Path]:
     """Make sure that `folder` can take these `files` before any long work is spent on them."""
-    from chamber.logs.write import explained, refuse_existing
+    from chamber.io.write import explained, refuse_existing
 
     with explained(folder):
         is_new = not folder.exists()
@@ -41,7 +41,7 @@ def _unless_empty(folder: Path) -> Iterator[Path]:
 
 def _new_folder(name: str) -> Path:
     """Only one of two commands that start in the same second can make it."""
-    from chamber.logs.write import explained
+    from chamber.io.write import explained
 
     stem = f"{name}_{datetime.now():%Y-%m-%d_%H%M%S}"
     for attempt in count(1):

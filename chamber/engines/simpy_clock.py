@@ -8,10 +8,9 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from chamber.apparatus.ending import SessionOver
-from chamber.errors import InputError
-from chamber.events.clock import Clock
-from chamber.parts.environment import number_in
+from chamber.config.errors import InputError, number_in
+from chamber.core.box.ending import SessionOver
+from chamber.core.clock import Clock
 
 if TYPE_CHECKING:
     from simpy import Environment

@@ -6,11 +6,11 @@ from contextlib import suppress
 from math import isnan
 from pathlib import Path
 
-from chamber.birds.agent import Agent
-from chamber.birds.load import describe
+from chamber.config import plugins
+from chamber.core.bird.agent import Agent
 from chamber.fitting.estimates import Estimate
 from chamber.fitting.fitted_bird import FittedBird
-from chamber.parts import plugins
+from chamber.protocols.agents import describe
 
 
 def agent_file(fitted: FittedBird, confidence: float, folder: Path) -> str:

@@ -14,22 +14,22 @@ import pandas as pd
 from scipy.special import ndtri
 
 from chamber.analysis.logged_protocol import logged_protocol
-from chamber.birds.agent import Agent
-from chamber.errors import InputError, near_miss
+from chamber.config.errors import InputError, near_miss
+from chamber.config.progress import progress
+from chamber.core.bird.agent import Agent
 from chamber.fitting.agent_file import agent_file
 from chamber.fitting.estimates import Estimate
 from chamber.fitting.fitted_bird import FittedBird
 from chamber.fitting.history.history import histories
 from chamber.fitting.models import Agents, models_of
-from chamber.logs.run import Run
-from chamber.logs.summary import write_csv
-from chamber.logs.write import log_name, new_files, refuse_existing
-from chamber.progress import progress
+from chamber.io.find import Paths
+from chamber.io.read import read
+from chamber.io.run import Run
+from chamber.io.write import log_name, new_files, refuse_existing
+from chamber.io.write_tables import write_csv
 from chamber.protocols.protocol import Protocol, ProtocolLike
-from chamber.reading.find import Paths
-from chamber.reading.read import read
-from chamber.simulation.choose import opts_in
-from chamber.simulation.cores import cores
+from chamber.simulation.birds import cores
+from chamber.simulation.engine_choice import opts_in
 from chamber.simulation.study import whole_number
 
 if TYPE_CHECKING:

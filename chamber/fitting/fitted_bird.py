@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from math import isnan
 
 from chamber.analysis.frames import SIDES
-from chamber.birds.agent import Agent
-from chamber.birds.side_preference import SidePreference
-from chamber.errors import InputError
+from chamber.config.errors import InputError
+from chamber.config.validation import dotted, validated
+from chamber.core.bird.agent import Agent
+from chamber.core.bird.side_preference import SidePreference
 from chamber.fitting.choices.fit import ChoiceFit, obstacle as choice_obstacle
 from chamber.fitting.estimates import NOTES, Estimate
 from chamber.fitting.history.history import History
@@ -15,7 +16,6 @@ from chamber.fitting.parameters import TIMING, Values
 from chamber.fitting.timing.exponential import exponential_timing
 from chamber.fitting.timing.matched import matched_timing
 from chamber.fitting.timing.waits import obstacle as timing_obstacle, waits_in
-from chamber.parts.validation import dotted, validated
 
 
 class FittedBird:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from chamber.birds.agent import Agent
-from chamber.birds.load import describe, kind_of
-from chamber.errors import InputError, near_miss
+from chamber.config.errors import InputError, near_miss
+from chamber.config.validation import dotted, validated
+from chamber.core.bird.agent import Agent
 from chamber.fitting.parameters import Parameter, parameters
-from chamber.parts.validation import dotted, validated
+from chamber.protocols.agents import describe, kind_of
 from chamber.simulation.study import AgentLike
 
 Agents = AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike]

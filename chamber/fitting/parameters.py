@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chamber.birds.agent import Agent
+from chamber.core.bird.agent import Agent
 
 Values = dict[str, float]
 """Settings, by name."""

@@ -7,15 +7,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from chamber.analysis import frames
-from chamber.events.tape import Floats
+from chamber.analysis.plots.axes import BLUE, INK, PALE, canvas, legend, plain, whole_numbers
+from chamber.core.tape import Floats
 from chamber.fitting.fitted_bird import FittedBird
 from chamber.fitting.history.history import History, histories
 from chamber.fitting.history.rows import CALL, KEY, PECKED
 from chamber.fitting.timing.waits import waits_in
-from chamber.logs.run import Run
-from chamber.plots.axes import BLUE, INK, PALE, canvas, legend, plain, whole_numbers
+from chamber.io.run import Run
 from chamber.protocols.protocol import ProtocolLike
-from chamber.simulation.choose import opts_in
+from chamber.simulation.engine_choice import opts_in
 from chamber.simulation.simulate import simulate
 
 MOST_BIRDS = 10

@@ -1,1 +1,1 @@
-"""The controller's programs, and the parts that they share."""
+"""The built-in procedures, and the schedules and other parts that any procedure can use."""

@@ -5,17 +5,20 @@ from functools import cache
 from importlib import import_module
 from inspect import isgeneratorfunction
 
-from chamber.errors import InputError, near_miss
-from chamber.events.tally import TRIAL_COLUMNS
-from chamber.events.words import DETAILS
-from chamber.parts import plugins
+from chamber.config import plugins
+from chamber.config.errors import InputError, near_miss
+from chamber.core.events import DETAILS
+from chamber.core.procedure import Procedure
+from chamber.core.tally import TRIAL_COLUMNS
 from chamber.procedures import built_in
-from chamber.procedures.procedure import Procedure
+
+MED_PC = "med-pc"
 
 
 @cache
 def built_in_procedures() -> list[str]:
-    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(built_in.__path__)]
+    files = pkgutil.iter_modules(built_in.__path__)
+    return sorted([MED_PC, *(module.name.replace("_", "-") for module in files)])
 
 
 def procedure_class(name: str | type[Procedure]) -> type[Procedure]:
@@ -23,7 +26,8 @@ def procedure_class(name: str | type[Procedure]) -> type[Procedure]:
     if isinstance(name, str) and not plugins.names_a_file(name):
         if name.lower() not in (known := built_in_procedures()):
             raise InputError(f"unknown procedure '{name}'; {near_miss(name, known)}")
-        module = import_module(f"{built_in.__name__}.{name.lower().replace('-', '_')}")
+        package = "chamber.controllers" if name.lower() == MED_PC else built_in.__name__
+        module = import_module(f"{package}.{name.lower().replace('-', '_')}")
         return plugins.class_in(module, Procedure)
     cls = plugins.load_class(name, Procedure) if isinstance(name, str) else name
     if not (isinstance(cls, type) and issubclass(cls, Procedure)):

@@ -1,14 +1,13 @@
 """What a protocol file may say."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
-from chamber.apparatus.setup import Apparatus
-from chamber.parts.settings import Settings
-from chamber.parts.units import PositiveCount
-from chamber.procedures.stability import Until
-from chamber.protocols.limits import Limits
+from chamber.config.settings import Settings
+from chamber.config.units import Duration, NonNegative, Positive, PositiveCount
+from chamber.core.box.setup import ChamberSetup
+from chamber.core.stability import Until
 
 Table = dict[str, Any]
 
@@ -21,6 +20,49 @@ class PhaseTable(Settings):
     end: Table = {}
     until: Until = Until()
     reset: Annotated[list[str], Field(description="The procedure's state that starts afresh")] = []
+
+
+_Food = Annotated[Duration | None, Field(description="A session's seconds of food, or amount")]
+
+
+_Grams = Annotated[NonNegative | None, Field(description="In a session; needs grams_per_unit")]
+
+
+class Limits(Settings):
+    """What sessions should stay within. Limits end nothing: `[end]` does that."""
+
+    longest_session: Duration | None = None
+    least_food: _Food = None
+    most_food: _Food = None
+    least_grams: _Grams = None
+    most_grams: _Grams = None
+    grams_per_unit: Annotated[
+        Positive | None, Field(description="Eaten in a second of food, or in an amount of 1")
+    ] = None
+    most_sessions: Annotated[PositiveCount | None, Field(description="For each bird")] = None
+    days_per_week: Annotated[int, Field(ge=1, le=7, description="With one session each")] = 7
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if not self.grams_per_unit and (self.least_grams, self.most_grams) != (None, None):
+            raise ValueError("a limit in grams needs grams_per_unit, such as 0.1 for each second")
+        least, most = self.food
+        if least > most:
+            raise ValueError("the least food is more than the most")
+        return self
+
+    @property
+    def food(self) -> tuple[float, float]:
+        """The least and the most, as the log counts food. Of two limits, the tighter holds."""
+
+        def given(food: float | None, grams: float | None) -> list[float]:
+            weighed = None if grams is None else grams / (self.grams_per_unit or 1)
+            return [limit for limit in (food, weighed) if limit is not None]
+
+        return (
+            max(given(self.least_food, self.least_grams), default=0.0),
+            min(given(self.most_food, self.most_grams), default=float("inf")),
+        )
 
 
 class ProtocolFile(Settings):
@@ -37,7 +79,7 @@ class ProtocolFile(Settings):
         Field(description="The pigeon when none is given: a name, or a table with its settings"),
     ] = {"name": "random"}
     sessions: Annotated[PositiveCount, Field(description="In each phase with no `until`")] = 1
-    chamber: Apparatus = Apparatus()
+    chamber: ChamberSetup = ChamberSetup()
     settings: Table = {}
     end: Table = {}
     phases: Annotated[list[PhaseTable], Field(max_length=1000)] = []

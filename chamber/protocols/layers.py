@@ -8,10 +8,10 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from chamber.errors import InputError, near_miss
-from chamber.parts import plugins
-from chamber.parts.toml import DEEPEST, read_toml
-from chamber.parts.validation import Place, dotted
+from chamber.config import plugins
+from chamber.config.errors import InputError, near_miss
+from chamber.config.toml import DEEPEST, read_toml
+from chamber.config.validation import Place, dotted
 from chamber.protocols.file import ProtocolFile, Table
 
 LONGEST_CHAIN = 50

@@ -4,16 +4,16 @@ import tomllib
 import warnings
 from pathlib import Path
 
-from chamber.errors import InputError
-from chamber.medstate.language.parse import parse
-from chamber.medstate.language.text import read_program
-from chamber.medstate.names import proposed_rig
-from chamber.medstate.rig_fit import check_fit
-from chamber.medstate.session.stimuli import stimuli_of
-from chamber.parts.validation import dotted, validated
+from chamber.config.errors import InputError
+from chamber.config.validation import dotted, validated
+from chamber.controllers.medstate.language.parse import parse
+from chamber.controllers.medstate.language.text import read_program
+from chamber.controllers.medstate.names import proposed_rig
+from chamber.controllers.medstate.rig_fit import check_fit
+from chamber.controllers.medstate.session.stimuli import stimuli_of
+from chamber.io.rig.file import Rig, load_rig
+from chamber.io.rig.wiring import Wiring
 from chamber.protocols.layers import Layer, layers_of
-from chamber.rigs.rig import Rig, load_rig
-from chamber.rigs.wiring import Wiring
 
 PROPOSED = "the rig, which is guessed from the names of the program's constants"
 

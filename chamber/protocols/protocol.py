@@ -8,20 +8,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from chamber.apparatus.setup import Apparatus, EndRules
-from chamber.birds.agent import Agent
-from chamber.birds.load import birds_of, kind_of
-from chamber.errors import InputError, PluginError, near_miss
-from chamber.events.words import COLOURED_PORTS
-from chamber.parts import plugins
-from chamber.parts.compare import same
-from chamber.parts.settings import Settings
-from chamber.parts.toml import read_toml
-from chamber.parts.validation import Place, validated
+from chamber.config import plugins
+from chamber.config.errors import InputError, PluginError, near_miss
+from chamber.config.settings import Settings, same
+from chamber.config.toml import read_toml
+from chamber.config.validation import Place, validated
+from chamber.core.bird.agent import Agent
+from chamber.core.box.setup import ChamberSetup, EndRules
+from chamber.core.events import COLOURED_PORTS
+from chamber.core.procedure import Procedure
+from chamber.core.stability import Until
 from chamber.procedures.load import procedure_class
-from chamber.procedures.procedure import Procedure
-from chamber.procedures.stability import Until
 from chamber.protocols import layers
+from chamber.protocols.agents import birds_of, kind_of
 from chamber.protocols.file import PhaseTable, ProtocolFile, Table
 from chamber.protocols.layers import OVERRIDES, Layer, merged
 
@@ -57,7 +56,7 @@ class Protocol:
     def __init__(self, name: str, stack: list[Layer]) -> None:
         self.name, self.layers = name, stack
         self.file = validated(ProtocolFile, layers.flattened(stack), self.locate)
-        self.chamber: Apparatus = self.file.chamber
+        self.chamber: ChamberSetup = self.file.chamber
         procedure = self._procedure()
         if procedure.compiled and len(self.chamber.ports) > COLOURED_PORTS:
             cause = "a procedure that can be compiled has at most 10 more keys and lights"

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from chamber.apparatus.setup import EndRules
-from chamber.parts.settings import Settings, adapter
+from chamber.config.settings import Settings, adapter
+from chamber.core.box.setup import EndRules
 from chamber.procedures.load import built_in_procedures, procedure_class
 from chamber.protocols.file import ProtocolFile
 

@@ -2,17 +2,17 @@
 
 import copy
 
-from chamber.apparatus.chamber import Chamber
-from chamber.errors import PluginError
-from chamber.events.clock import Clock
-from chamber.events.tape import shared
-from chamber.events.words import GREEN, HOUSE, LEFT, RED, RIGHT, TOP, each
-from chamber.parts import plugins
-from chamber.parts.compare import same
-from chamber.procedures.procedure import Procedure
+from chamber.config import plugins
+from chamber.config.errors import PluginError
+from chamber.config.settings import same
+from chamber.core.box.chamber import Chamber
+from chamber.core.clock import Clock
+from chamber.core.events import GREEN, HOUSE, LEFT, RED, RIGHT, TOP, each
+from chamber.core.procedure import Procedure
+from chamber.core.tape import shared
 from chamber.protocols.protocol import protocol
 from chamber.simulation import engine
-from chamber.simulation.choose import compare_engines, opts_in
+from chamber.simulation.engine_choice import compare_engines, opts_in
 from chamber.simulation.study import AgentLike, flock
 from chamber.simulation.subject import Plan, Subject
 
@@ -60,7 +60,7 @@ def _weighs_purely(subject: Subject) -> bool:
     bird = subject.agent
     sessions = subject.prepare(Clock(0.01), 0, 0, shared([0]))
     sessions.box.light(LEFT | RIGHT)
-    pecker = sessions.rack.pecker
+    pecker = sessions.apparatus.pecker
     before, answers = copy.deepcopy(vars(bird)), []
     for _ in range(2):
         pecker.weigh(LEFT | RIGHT)

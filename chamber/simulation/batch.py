@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import isfinite
 
-from chamber.apparatus.panel import Record
-from chamber.events.tally import SESSION_COLUMNS
-from chamber.events.tape import Floats
-from chamber.events.words import DETAILS
-from chamber.logs.columns import EventColumns
-from chamber.logs.write import FORMAT, Files, Header, log_name
+from chamber.core.box.panel import Record
+from chamber.core.events import DETAILS
+from chamber.core.tally import SESSION_COLUMNS
+from chamber.core.tape import Floats
+from chamber.io.columns import EventColumns
+from chamber.io.write import FORMAT, Files, Header, log_name
 from chamber.version import __version__
 
 FIRST_DAY = datetime(2000, 1, 1, 9)

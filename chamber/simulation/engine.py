@@ -4,19 +4,19 @@ import inspect
 import traceback
 from dataclasses import dataclass
 
-from chamber.apparatus.chamber import Chamber
-from chamber.apparatus.rack import Rack
-from chamber.apparatus.recorder import Recorder
-from chamber.birds.agent import Agent
-from chamber.birds.senses import Senses
+from chamber.config import plugins
+from chamber.config.errors import InputError
+from chamber.core.bird.agent import Agent
+from chamber.core.bird.senses import Senses
+from chamber.core.box.apparatus import Apparatus
+from chamber.core.box.chamber import Chamber
+from chamber.core.box.recorder import Recorder
+from chamber.core.clock import Clock
+from chamber.core.procedure import Procedure
+from chamber.core.session_loop import Sessions
+from chamber.core.tape import Cells, Tape, shared
 from chamber.engines.compiled.shapes import Shape, shape_of
 from chamber.engines.simpy_clock import SimpyClock, watchdog
-from chamber.errors import InputError
-from chamber.events.clock import Clock
-from chamber.events.tape import Cells, Tape, shared
-from chamber.parts import plugins
-from chamber.procedures.procedure import Procedure
-from chamber.procedures.session import Sessions
 from chamber.simulation.batch import Batch
 from chamber.simulation.subject import Subject
 
@@ -26,7 +26,7 @@ COMPILED_BUDGET = 2**23
 
 
 @dataclass(frozen=True)
-class Step:
+class Outcome:
     """The bird, the sessions that it finished, and the error if one then stopped it."""
 
     subject: Subject
@@ -38,7 +38,7 @@ def sessions_shape(procedure: type[Procedure], agent: type[Agent]) -> Shape:
     return shape_of(Sessions, {Procedure: procedure, Agent: agent})
 
 
-def on_simpy(subject: Subject, halt: Cells | None = None, budget: int = SIMPY_BUDGET) -> Step:
+def on_simpy(subject: Subject, halt: Cells | None = None, budget: int = SIMPY_BUDGET) -> Outcome:
     clock = SimpyClock(subject.plan.protocol.chamber.resolution)
     sessions = subject.prepare(clock, budget, 1024, halt or shared([0]))
     try:
@@ -47,16 +47,18 @@ def on_simpy(subject: Subject, halt: Cells | None = None, budget: int = SIMPY_BU
     except Exception as error:
         blamed = plugins.blame(_explained(error))
         blamed.__cause__ = blamed.__cause__ if blamed is error else error
-        return Step(subject, subject.collect(sessions), blamed)
+        return Outcome(subject, subject.collect(sessions), blamed)
     except KeyboardInterrupt as interrupt:
-        return Step(subject, subject.collect(sessions), interrupt)
+        return Outcome(subject, subject.collect(sessions), interrupt)
     return _finish(subject, sessions)
 
 
 def _explained(error: Exception) -> Exception:
     """The box checks no types, for speed, so that text given for a number fails obscurely."""
     file = traceback.extract_tb(error.__traceback__)[-1].filename
-    if not (isinstance(error, TypeError) and file in map(inspect.getfile, (Chamber, Rack, Senses))):
+    if not (
+        isinstance(error, TypeError) and file in map(inspect.getfile, (Chamber, Apparatus, Senses))
+    ):
         return error
     cause = (
         'the box takes numbers: 3 and not "3 s", RED and not "red", LEFT | RIGHT and not a list, '
@@ -65,7 +67,7 @@ def _explained(error: Exception) -> Exception:
     return InputError(cause).with_traceback(error.__traceback__)
 
 
-def compiled(subject: Subject, shape: Shape, halt: Cells, budget: int) -> Step:
+def compiled(subject: Subject, shape: Shape, halt: Cells, budget: int) -> Outcome:
     """Where compiled code gives up, it has changed nothing, and the same work is done again."""
     from chamber.engines.compiled import kernel
 
@@ -73,7 +75,7 @@ def compiled(subject: Subject, shape: Shape, halt: Cells, budget: int) -> Step:
     states = [stream.state for stream in streams]
     clock = Clock(subject.plan.protocol.chamber.resolution)
     sessions = subject.prepare(clock, budget, budget + budget // 2 + 2**16, halt)
-    recorder, trials = sessions.rack.recorder, sessions.rack.tally.trial_rows
+    recorder, trials = sessions.apparatus.recorder, sessions.apparatus.tally.trial_rows
     while True:
         try:
             kernel.run_in_place(sessions, shape)
@@ -94,8 +96,8 @@ def compiled(subject: Subject, shape: Shape, halt: Cells, budget: int) -> Step:
             return _finish(subject, sessions)
 
 
-def _finish(subject: Subject, sessions: Sessions) -> Step:
+def _finish(subject: Subject, sessions: Sessions) -> Outcome:
     batch = subject.collect(sessions)
     subject.move_on(sessions)
     batch.is_last = subject.finished
-    return Step(subject, batch)
+    return Outcome(subject, batch)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from chamber.errors import InputError
+from chamber.config.errors import InputError
 from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
-from chamber.simulation.choose import expected_sessions
-from chamber.simulation.kept import SimulatedRun, bird_by_bird
+from chamber.simulation.engine_choice import expected_sessions
+from chamber.simulation.simulated_run import SimulatedRun, bird_by_bird
 from chamber.simulation.study import AgentLike, Birds, flock, plan_of, run_study
 
 

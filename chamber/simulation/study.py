@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
 
-from chamber.birds.agent import Agent
-from chamber.birds.hidden import hidden_names
-from chamber.errors import InputError, near_miss, spelt_twice
-from chamber.events.words import RECORDS
-from chamber.progress import progress
+from chamber.config.errors import InputError, near_miss, spelt_twice
+from chamber.config.progress import progress
+from chamber.core.bird.agent import Agent
+from chamber.core.bird.hidden_state import hidden_names
+from chamber.core.events import RECORDS
 from chamber.protocols.protocol import Protocol
 from chamber.simulation.batch import Batch
-from chamber.simulation.choose import expected_sessions
-from chamber.simulation.cores import batches
-from chamber.simulation.mishaps import Mishaps
+from chamber.simulation.birds import batches
+from chamber.simulation.engine_choice import expected_sessions
+from chamber.simulation.problems import Problems
 from chamber.simulation.subject import Plan
 
 MOST_BIRDS = 1_000_000
@@ -95,16 +95,16 @@ def run_study(
     """Run the birds, with progress, and warn at the end of what did not go as planned."""
     if plan.hidden and len({tuple(hidden_names(agent)) for agent in agents}) > 1:
         raise InputError("hidden state can be logged only for birds whose state has the same parts")
-    mishaps = Mishaps()
+    problems = Problems()
     with (
         _new_study_in(folder),
         progress("Sessions", expected_sessions(plan) * len(agents)) as advance,
     ):
         for batch in batches(plan, agents, engine, folder):
-            mishaps.note(plan, batch)
+            problems.note(plan, batch)
             advance(len(batch.sessions))
             yield batch
-    mishaps.warn(stacklevel=5)
+    problems.warn(stacklevel=5)
 
 
 @contextmanager
@@ -112,7 +112,7 @@ def _new_study_in(folder: Path | None) -> Iterator[None]:
     if folder is None:
         yield
         return
-    from chamber.logs.write import claimed, refuse_existing
+    from chamber.io.write import claimed, refuse_existing
 
     with claimed(folder):
         refuse_existing(folder.glob("*_session-*"))

@@ -6,26 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from chamber.apparatus.chamber import Chamber
-from chamber.apparatus.ending import Ending
-from chamber.apparatus.rack import Rack
-from chamber.apparatus.recorder import Recorder
-from chamber.birds.agent import Agent
-from chamber.birds.hidden import hidden_names, hidden_sizes
-from chamber.birds.load import describe
-from chamber.birds.pecker import Pecker
-from chamber.birds.senses import Senses
-from chamber.errors import PluginError
-from chamber.events.clock import Clock
-from chamber.events.tally import Tally
-from chamber.events.tape import Cells
-from chamber.events.words import DETAILS
-from chamber.logs.columns import EventColumns
-from chamber.parts import plugins
-from chamber.parts.settings import Settings, per_class
-from chamber.procedures.controller import Controller
-from chamber.procedures.session import Sessions
-from chamber.procedures.stability import Stability
+from chamber.config import plugins
+from chamber.config.errors import PluginError
+from chamber.config.settings import Settings, per_class
+from chamber.controllers.controller import Controller
+from chamber.core.bird.agent import Agent
+from chamber.core.bird.hidden_state import hidden_names, hidden_sizes
+from chamber.core.bird.pecker import Pecker
+from chamber.core.bird.senses import Senses
+from chamber.core.box.apparatus import Apparatus
+from chamber.core.box.chamber import Chamber
+from chamber.core.box.ending import Ending
+from chamber.core.box.recorder import Recorder
+from chamber.core.clock import Clock
+from chamber.core.events import DETAILS
+from chamber.core.session_loop import Sessions
+from chamber.core.stability import Stability
+from chamber.core.tally import Tally
+from chamber.core.tape import Cells
+from chamber.io.columns import EventColumns
+from chamber.protocols.agents import describe
 from chamber.protocols.protocol import Phase, Protocol
 from chamber.simulation.batch import FIRST_DAY, Batch
 
@@ -78,28 +78,28 @@ class Subject:
 
     def prepare(self, clock: Clock, budget: int, room: int, halt: Cells) -> Sessions:
         """Wire up a chamber for the next sessions, with `room` for so many events."""
-        plan, apparatus = self.plan, self.plan.protocol.chamber
+        plan, setup = self.plan, self.plan.protocol.chamber
         variables: list[str] = self.about["variables"]
         wanted = min(self._sessions_left(), MOST_SESSIONS_AT_ONCE)
         keeps_trials = plan.record != "sessions"
         watched = variables.index(self.phase.until.variable) if self._awaits_stability() else -1
         trials = room // 8 if keeps_trials else 1024 if watched >= 0 else 0
         tally = Tally(clock, len(variables), wanted, trials)
-        senses = Senses(self.agent, tally, apparatus.key_set)
-        rack = Rack(
+        senses = Senses(self.agent, tally, setup.key_set)
+        apparatus = Apparatus(
             senses,
             Pecker(senses, self.agent_rng),
             self.new_ending(clock, halt),
             Recorder(clock, room if plan.record == "events" else 0),
             self.hidden_sizes if plan.hidden else [],
         )
-        box = Chamber(rack, self.apparatus_rng, apparatus.ports, variables)
+        box = Chamber(apparatus, self.apparatus_rng, setup.ports, variables)
         if isinstance(self.procedure, Controller):
             start = FIRST_DAY + timedelta(days=self.done)
             self.procedure.book(self.about["subject"], start, plan.record == "events")
         rule = self.stability, watched
         return Sessions(
-            self.procedure, box, rack, wanted, budget, *rule, keeps_trials, self.hidden_sizes
+            self.procedure, box, apparatus, wanted, budget, *rule, keeps_trials, self.hidden_sizes
         )
 
     def new_ending(self, clock: Clock, halt: Cells) -> Ending:
@@ -107,7 +107,7 @@ class Subject:
 
     def collect(self, ran: Sessions) -> Batch:
         """The sessions that `ran` finished."""
-        tally, log = ran.rack.tally, ran.rack.recorder
+        tally, log = ran.apparatus.tally, ran.apparatus.recorder
         endings, sessions = ran.endings.rows()[: ran.done], tally.session_rows.rows()[: ran.done]
         trials = _kept(tally.trial_rows.cells, sessions[:, 1].sum() * tally.trial_rows.width)
         columns = log.ticks, log.trials, log.events, log.keys, log.details, log.values

@@ -10,9 +10,10 @@ import pytest
 
 import chamber
 from chamber import InputError
-from chamber.report import cells, write_report
-from chamber.report.logs import Logs
-from chamber.report.sections import SECTIONS
+from chamber.analysis.report import cells
+from chamber.analysis.report.logs import Logs
+from chamber.analysis.report.sections import SECTIONS
+from chamber.report import write_report
 
 NAMES = ["<b>x</b>", "=1+1", "007", "../a", r"$\bad{$", "鳩"]
 

@@ -10,7 +10,7 @@ import pytest
 
 import chamber
 from chamber import LEFT, RIGHT, Agent, state
-from chamber.birds.load import built_in_agents
+from chamber.protocols.agents import built_in_agents
 
 EXP_1 = "horner-staddon-1987-exp1"
 
@@ -154,12 +154,12 @@ def test_a_trial_that_yields_is_refused():
 
 
 SCRIPT = """from __future__ import annotations
-import chamber, chamber.simulation.cores
+import chamber, chamber.simulation.birds
 from chamber import Probability
 class Mine(chamber.Agent):
     rate: Probability = 0.1
     seen: float = chamber.state(0.0)
-chamber.simulation.cores.LONG_RUN = 0
+chamber.simulation.birds.LONG_RUN = 0
 print(len(chamber.simulate("own-procedure", Mine(), birds=2).sessions))
 """
 

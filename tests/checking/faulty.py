@@ -15,7 +15,7 @@ from chamber import (
     Schedule,
     state,
 )
-from chamber.events.words import HOPPER
+from chamber.core.events import HOPPER
 
 
 class Choice(Procedure):

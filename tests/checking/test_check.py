@@ -8,11 +8,11 @@ from hypothesis import given, strategies as st
 from typer.testing import CliRunner
 
 import chamber
+from chamber.checking.evidence.probe import Budget, run_bird
 from chamber.checking.evidence.recipe import Recipe
-from chamber.checking.evidence.stint import Ration, run_bird
 from chamber.checking.findings import NAMES
 from chamber.cli import app, options
-from chamber.events.words import PECK, REWARD
+from chamber.core.events import PECK, REWARD
 from chamber.protocols.layers import built_in_protocols
 
 FREE_FOOD = {
@@ -133,7 +133,7 @@ def test_the_page_counts_each_awkward_birds_sessions(tmp_path):
 
 def test_a_session_that_is_cut_short_is_the_start_of_the_whole_one():
     protocol = chamber.protocol("variable-interval")
-    cut = run_bird("", Recipe(protocol, 7, "fast"), Ration(session=500))[0].sessions[0]
+    cut = run_bird("", Recipe(protocol, 7, "fast"), Budget(session=500))[0].sessions[0]
     whole = chamber.simulate(protocol, "fast", sessions=1, seed=7).events.query("event == 'peck'")
     assert cut.end == "cut"
     assert [peck.time for peck in cut.pecks] == list(whole.time[: cut.peck_count])
@@ -142,7 +142,7 @@ def test_a_session_that_is_cut_short_is_the_start_of_the_whole_one():
 @pytest.mark.parametrize("name", ["delayed-matching", "concurrent-chains-fi", "autoshaping-8s"])
 def test_each_peck_meets_the_scene_that_the_chamber_logged_for_it(name):
     recipe = Recipe(chamber.protocol(name), 3, "pecks-everything")
-    session = run_bird("", recipe, Ration(session=2000))[0].sessions[0]
+    session = run_bird("", recipe, Budget(session=2000))[0].sessions[0]
     log = session.events
     reasons = [log.details[d] if d >= 0 else "" for d in log.detail[log.event == PECK]]
     for peck, reason in zip(session.pecks, reasons, strict=True):
@@ -155,19 +155,19 @@ def test_each_peck_meets_the_scene_that_the_chamber_logged_for_it(name):
 def test_a_session_that_is_cut_at_a_time_says_so():
     recipe = Recipe(chamber.protocol(FREE_FOOD), 1, "silent")
     for seconds, expected in (600, (600, "cut")), (2000, (1800, "rewards")):
-        session = run_bird("", recipe, Ration(seconds=seconds))[0].sessions[0]
+        session = run_bird("", recipe, Budget(seconds=seconds))[0].sessions[0]
         assert (session.duration, session.end) == expected
 
 
 def test_every_birds_command_gives_the_sessions_that_the_check_saw(tmp_path):
     changes = {"agent.alpha": [0.1, 0.2], "end.choices": 8, "sessions": 2}
-    stints = chamber.check(chamber.protocol("richards-1997", changes)).run.phases[1].stints
-    for index, stint in enumerate(stints):
+    probes = chamber.check(chamber.protocol("richards-1997", changes)).run.phases[1].probes
+    for index, probe in enumerate(probes):
         folder = tmp_path / str(index)
-        CliRunner().invoke(app, [*shlex.split(stint.command())[1:], "--out", str(folder)])
-        sessions = chamber.read(folder).sessions.query(f"subject == 'bird-{stint.number}'")
-        seen = [session.duration for session in stint.sessions]
-        assert list(sessions.duration[-len(seen) :]) == seen, stint.bird
+        CliRunner().invoke(app, [*shlex.split(probe.command())[1:], "--out", str(folder)])
+        sessions = chamber.read(folder).sessions.query(f"subject == 'bird-{probe.number}'")
+        seen = [session.duration for session in probe.sessions]
+        assert list(sessions.duration[-len(seen) :]) == seen, probe.bird
 
 
 @given(st.text(), st.lists(st.floats(0, 100), min_size=1, max_size=3), st.booleans())
@@ -211,8 +211,8 @@ def test_plausible_birds_collect_from_both_keys_despite_a_changeover_delay(delay
     table |= {"end": {"rewards": 40, "time": "45 min"}, "limits": {"least_food": 100}}
     checked = chamber.check(table)
     assert checked.ok
-    for stint in checked.run.phases[0].plausible:
-        assert 0 < stint.column("paid_right").mean() < 0.5
+    for probe in checked.run.phases[0].plausible:
+        assert 0 < probe.column("paid_right").mean() < 0.5
 
 
 def test_chance_on_a_single_key_is_unlearnt(tmp_path):

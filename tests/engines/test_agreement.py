@@ -148,7 +148,7 @@ def test_a_bird_does_not_depend_on_the_flock_or_the_workers(monkeypatch):
         run = chamber.simulate(EXP_1, birds=birds, sessions=2, seed=3, engine=engine)
         return run.events.query("subject == 'bird-3'")["time"].tolist()
 
-    monkeypatch.setattr("chamber.simulation.cores.LONG_RUN", 0)  # so that SimPy takes processes
+    monkeypatch.setattr("chamber.simulation.birds.LONG_RUN", 0)  # so that SimPy takes processes
     assert third(3, 1, "simpy") == third(9, 3, "compiled") == third(4, 2, "simpy")
 
 

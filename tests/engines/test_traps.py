@@ -251,7 +251,7 @@ def test_a_plugin_that_opts_in_gives_pythons_results_and_errors(tmp_path, monkey
 
     # No real difference is known, so one is planted, to show that the first short run would tell.
     save = Memory.save
-    monkeypatch.setattr("chamber.simulation.choose._compared", set())
+    monkeypatch.setattr("chamber.simulation.engine_choice._compared", set())
     monkeypatch.setattr(Memory, "save", lambda self: (save(self), plant(self)))
     with pytest.raises(chamber.PluginError, match="Counter behaves differently when compiled"):
         chamber.simulate(short.changed({"end.trials": 20}), str(file), engine="compiled")

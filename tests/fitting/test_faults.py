@@ -4,8 +4,9 @@ import pytest
 
 import chamber
 from chamber import InputError
+from chamber.analysis.report import page
 from chamber.cli.output import output_folder
-from chamber.report import page, write_report
+from chamber.report import write_report
 
 COMMANDS = {
     "analyze": ["analyze", "trials.csv"],

@@ -8,10 +8,10 @@ import pytest
 
 import chamber
 from chamber import LEFT, RIGHT
-from chamber.birds.load import agent_class
 from chamber.fitting.choices.likelihood import Likelihood
 from chamber.fitting.history.history import histories
 from chamber.fitting.parameters import parameters
+from chamber.protocols.agents import agent_class
 
 VIEW = [
     "available",

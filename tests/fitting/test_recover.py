@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binom, nct, norm, t
 
 import chamber
-from chamber.planning.power import welch_power
+from chamber.fitting.recovery.power import welch_power
 
 # The paper's bird, with rewards that differ: 2 after 4 s is worth as much as 4 after 9 s.
 UNEQUAL = chamber.protocol(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from chamber.medstate.language.parse import parse
-from chamber.medstate.machine.machine import Machine
-from chamber.medstate.machine.memory import Memory
+from chamber.controllers.medstate.language.parse import parse
+from chamber.controllers.medstate.machine.machine import Machine
+from chamber.controllers.medstate.machine.memory import Memory
 
 
 class Ran:

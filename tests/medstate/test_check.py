@@ -106,11 +106,11 @@ def test_a_costly_program_is_run_to_its_end_by_only_four_birds(files, monkeypatc
         S.S.5, S1, #Z1: ADD T ---> SX
         S.S.3,"""
     checked = check(*files("S.S.3,", pulsing))
-    lengths = {stint.trait: stint.sessions[0].duration for stint in checked.run.stints}
+    lengths = {probe.trait: probe.sessions[0].duration for probe in checked.run.probes}
     whole = {trait for trait, seconds in lengths.items() if seconds == 180}
     assert whole == {"coin-flipping", "very fast", "silent", "plausible bird (bouts)"}
     # A pulse on every tick makes 18,000 busy ticks, and each reward's 300 are also run ahead.
-    coin = next(stint for stint in checked.run.stints if stint.trait == "coin-flipping")
+    coin = next(probe for probe in checked.run.probes if probe.trait == "coin-flipping")
     brief = round(180 * (9_000 / 5) / (18_000 + 300 * coin.sessions[0].rewards))
     assert set(lengths.values()) == {180, brief}
     assert checked.ok

@@ -1,7 +1,7 @@
 import pytest
 
-from chamber.medstate.findings import mistakes
-from chamber.medstate.language.parse import parse
+from chamber.controllers.medstate.findings import mistakes
+from chamber.controllers.medstate.language.parse import parse
 
 SOUND = """\
 ^Key = 1

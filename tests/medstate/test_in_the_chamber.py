@@ -8,10 +8,10 @@ import pytest
 
 import chamber
 from chamber import LEFT, InputError, ProgramWarning, ProposedRigWarning
-from chamber.birds.load import built_in_agents
-from chamber.medstate.language.parse import parse
-from chamber.medstate.names import proposed_rig
-from chamber.rigs.medpc import read_sessions
+from chamber.controllers.medstate.language.parse import parse
+from chamber.controllers.medstate.names import proposed_rig
+from chamber.io.formats.medpc import read_sessions
+from chamber.protocols.agents import built_in_agents
 
 RATIO = """\
 ^LeftKey = 1

@@ -6,10 +6,10 @@ from hypothesis import given, settings, strategies as st
 from medstate.bench import Ran, once
 
 from chamber import InputError
-from chamber.medstate.findings import mistakes
-from chamber.medstate.language.parse import parse
-from chamber.medstate.language.text import read_program
-from chamber.medstate.names import proposed_rig
+from chamber.controllers.medstate.findings import mistakes
+from chamber.controllers.medstate.language.parse import parse
+from chamber.controllers.medstate.language.text import read_program
+from chamber.controllers.medstate.names import proposed_rig
 
 CLEAN = """\
 ^Key = 1

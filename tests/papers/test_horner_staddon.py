@@ -9,9 +9,9 @@ from hypothesis import given, strategies as st
 
 import chamber
 from chamber import theory
-from chamber.reproduction import horner_staddon
-from chamber.reproduction.horner_staddon import EXP_1, EXP_2, PILOT, TABLE_3
-from chamber.reproduction.result import USUAL
+from chamber.papers import horner_staddon
+from chamber.papers.horner_staddon import EXP_1, EXP_2, PILOT, TABLE_3
+from chamber.papers.result import USUAL
 
 ASYMMETRICAL = chamber.protocol(EXP_2, right=[[0, 0], [1, 0.066]], left=[[0, 0], [1, 0.132]])
 LEAN, RICH = (chamber.protocol(PILOT, left=p, right=p) for p in ("1/75", "1/20"))

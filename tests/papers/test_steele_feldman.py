@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 
 import chamber
 from chamber import theory
-from chamber.reproduction.steele_feldman import PROTOCOL, capped, design, indifference
+from chamber.papers.steele_feldman import PROTOCOL, capped, design, indifference
 
 
 class Discounter(type(chamber.agent("discounter"))):

@@ -1,8 +1,8 @@
 import pytest
 
 import chamber
-from chamber.rigs import medpc
-from chamber.rigs.rig import Data, Rig
+from chamber.io.formats import medpc
+from chamber.io.rig.file import Data, Rig
 
 HEADER = {
     "Start Date": "11/17/17",

@@ -115,7 +115,7 @@ def test_real_and_simulated_rows_keep_their_marks(to, simulated, med_file, rig, 
     simulated.save(tmp_path / "logs")
     run = chamber.read([tmp_path / "logs", med_file(A=[1.12])], rig({"120": "peck left"}))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("chamber.logs.summary._ROWS_AT_ONCE", 1000)
+        patch.setattr("chamber.io.write_tables._ROWS_AT_ONCE", 1000)
         file = chamber.convert(run, to, tmp_path / "out")[2]
     events = getattr(pd, f"read_{to}")(file)
     assert len(events) > 2000 and events.synthetic.tolist() == (events.subject != "p1").tolist()

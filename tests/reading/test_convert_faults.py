@@ -67,7 +67,7 @@ def test_nothing_is_overwritten(to, name, convert, tmp_path):
 def test_a_kill_leaves_nothing_that_reads(simulated, convert, tmp_path):
     simulated.save(tmp_path / "logs")
     script = (
-        "import os, chamber, chamber.logs.summary as summary\n"
+        "import os, chamber, chamber.io.write_tables as summary\n"
         "summary.write_json = lambda *_: os._exit(9)  # once the tables are written\n"
         "chamber.convert('logs', 'csv', 'out')"
     )
@@ -81,7 +81,7 @@ def test_a_kill_leaves_nothing_that_reads(simulated, convert, tmp_path):
 
 def test_a_missing_extra_says_how_to_install_it(convert, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
-    monkeypatch.delitem(sys.modules, "chamber.converting.to_nwb", raising=False)
+    monkeypatch.delitem(sys.modules, "chamber.io.formats.nwb_export", raising=False)
     (tmp_path / "a.nwb").write_bytes(b"")
     for attempt in lambda: convert("nwb"), lambda: chamber.read(tmp_path / "a.nwb"):
         with pytest.raises(InputError, match=r"pip install .*\[nwb\]"):

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import chamber
-from chamber.rigs import medpc
+from chamber.io.formats import medpc
 
 SHEET = "subject,session,choice,rewarded"
 TSV = "time\ttype\tsubtype\tcontent\n0\t{}\n1\tinfo\tend_time\t2024-01-01\n"

@@ -6,8 +6,9 @@ from hypothesis import given, settings, strategies as st
 
 import chamber
 from chamber import InputError
-from chamber.rigs import layouts, medpc
-from chamber.rigs.rig import Data
+from chamber.io.formats import medpc
+from chamber.io.formats.medpc import layouts
+from chamber.io.rig.file import Data
 
 PECKS = {"120": "peck left", "130": "peck right"}
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 import chamber
-from chamber.rigs.rig import Data, Rig
+from chamber.io.rig.file import Data, Rig
 
 TSV = """\
 time|type|subtype|content

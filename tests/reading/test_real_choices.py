@@ -8,9 +8,9 @@ import chamber
 from chamber import analysis
 from chamber.analysis import pecks_as_choices
 from chamber.analysis.choice.pecks import one_choice_a_trial
+from chamber.analysis.report.logs import Logs
+from chamber.analysis.report.sections import overview
 from chamber.fitting.history.history import histories
-from chamber.report.logs import Logs
-from chamber.report.sections import overview
 
 CODES = {"100": "trial_start", "120": "peck left", "130": "peck right", "500": "reward"}
 LIGHTS = {"200": "light_on left, light_on right", "300": "light_off left, light_off right"}

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import chamber
-from chamber.rigs.rig import Data, Rig
+from chamber.io.rig.file import Data, Rig
 
 FILES = [
     *(f"jape_p138_s{session}_japede" for session in (129, 141, 168)),

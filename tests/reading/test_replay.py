@@ -6,11 +6,11 @@ import pytest
 
 import chamber
 from chamber import LEFT, RIGHT
-from chamber.birds.senses import Senses
-from chamber.events.clock import Clock
-from chamber.events.tally import Tally
-from chamber.logs.replay import RESOLUTION, Replay, key_set
-from chamber.logs.tables import event_columns
+from chamber.core.bird.senses import Senses
+from chamber.core.clock import Clock
+from chamber.core.tally import Tally
+from chamber.io.replay import RESOLUTION, Replay, key_set
+from chamber.io.tables import event_columns
 
 BARE = {"120": "peck left", "130": "peck right", "500": "reward"}
 LIT = BARE | {"220": "light_on left, light_on right", "320": "light_off left, light_off right"}
@@ -116,7 +116,7 @@ def test_many_ports_on_both_engines(med_file, rig, monkeypatch, same):
     plain = chamber.read(file, rig(legend))
     assert plain.trials.choice.tolist() == [f"hole{n}" for n in range(1, 51)]
     assert plain.trials.rewarded.all() and plain.trials.latency.isna().all()
-    monkeypatch.setattr("chamber.logs.replay.WORTH_COMPILING", 0)
+    monkeypatch.setattr("chamber.io.replay.WORTH_COMPILING", 0)
     same(chamber.read(file, rig(legend)), plain)
 
 

@@ -5,9 +5,9 @@ import warnings
 import pytest
 
 import chamber
-from chamber.report.logs import Logs
-from chamber.report.sections import overview
-from chamber.rigs.rig import Data, Rig, load_rig
+from chamber.analysis.report.logs import Logs
+from chamber.analysis.report.sections import overview
+from chamber.io.rig.file import Data, Rig, load_rig
 
 CODES = {"120": "peck left", "130": "peck right", "540": "reward left", "640": "reward right"}
 LIGHTS = {"220": "light_on left", "320": "light_off left"}

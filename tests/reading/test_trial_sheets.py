@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 import chamber
-from chamber.logs.spreadsheet import as_text, from_text
-from chamber.rigs.rig import Data, Rig
+from chamber.io.rig.file import Data, Rig
+from chamber.io.spreadsheet import as_text, from_text
 
 CLEAN = "subject,session,choice,rewarded,dose\n007,2,left,1,0.5\n007,2,right,0,1.5\n007,10,,0,\n"
 

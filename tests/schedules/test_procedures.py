@@ -4,8 +4,8 @@ from schedules.subjects import Likes, Metronome, Scripted, poisson, run, times
 
 import chamber
 from chamber import InputError
-from chamber.birds.load import built_in_agents
 from chamber.procedures.load import built_in_procedures
+from chamber.protocols.agents import built_in_agents
 from chamber.protocols.layers import built_in_protocols
 
 SILENT = Metronome(every=1e6)

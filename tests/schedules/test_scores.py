@@ -137,8 +137,8 @@ def test_trials_to_reversal():
     ],
 )
 def test_the_report_has_the_scores_that_suit_the_logs(protocol, file):
-    from chamber.report.logs import Logs
-    from chamber.report.sections import SECTIONS, tasks
+    from chamber.analysis.report.logs import Logs
+    from chamber.analysis.report.sections import SECTIONS, tasks
 
     logs = Logs(chamber.simulate(protocol, sessions=2, seed=1))
     ours = [section for section in SECTIONS.values() if section.__module__ == tasks.__name__]

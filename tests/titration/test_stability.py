@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import chamber
-from chamber.procedures.stability import Until, stable_after_each
+from chamber.core.stability import Until, stable_after_each
 
 MAZUR = Until(stability="mazur")
 WANDER = [99, 0, 99, 0, 30, 10, 30, 30, 30, 30, 30, 10, 10, 10, 10, 10, 10, 20]

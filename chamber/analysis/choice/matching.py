@@ -5,8 +5,8 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.frames import By, Keys
-from chamber.errors import InputError
-from chamber.events.tape import Floats
+from chamber.config.errors import InputError
+from chamber.core.tape import Floats
 
 RATIOS = ("log_reward_ratio", "log_response_ratio")
 _FIT = (

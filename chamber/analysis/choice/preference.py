@@ -8,8 +8,8 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, SIDES, By, Keys
-from chamber.errors import InputError
-from chamber.events.tape import Floats
+from chamber.config.errors import InputError
+from chamber.core.tape import Floats
 from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
 
 LONGEST_WINDOW = 1_000_000

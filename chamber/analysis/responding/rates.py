@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, MOST_BINS, By, Mask, Seconds
 from chamber.analysis.stream import DIGITS, Stream, streams
-from chamber.errors import InputError, near_miss
-from chamber.events.tape import Floats
+from chamber.config.errors import InputError, near_miss
+from chamber.core.tape import Floats
 
 Ticks = NDArray[np.int64]
 

@@ -6,8 +6,8 @@ import pandas as pd
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, MOST_BINS, By, Seconds
 from chamber.analysis.stream import DIGITS, Stream, tabled
-from chamber.errors import InputError
-from chamber.events.tape import Floats
+from chamber.config.errors import InputError
+from chamber.core.tape import Floats
 
 _STARTS = "session_start", "trial_start", "reward", "reward_end"
 _TRIAL = [*frames.SESSION, "trial"]

@@ -7,8 +7,8 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.frames import By
-from chamber.errors import InputError
-from chamber.events.tape import Floats
+from chamber.config.errors import InputError
+from chamber.core.tape import Floats
 
 Model = Callable[[Floats], Floats]
 MODELS: dict[str, Model] = {

@@ -5,7 +5,7 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, By, Seconds
-from chamber.errors import InputError, near_miss
+from chamber.config.errors import InputError, near_miss
 
 
 def indifference_points(

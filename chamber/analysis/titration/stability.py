@@ -7,8 +7,8 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION
-from chamber.parts.validation import validated
-from chamber.procedures.stability import Until, stable_after_each
+from chamber.config.validation import validated
+from chamber.core.stability import Until, stable_after_each
 
 
 def stability(

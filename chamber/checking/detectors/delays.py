@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from chamber.checking.evidence.phase import Evidence
-from chamber.checking.evidence.session import Session
+from chamber.checking.evidence.probe import sessions_of
+from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.evidence.settings import Setting
-from chamber.checking.evidence.stint import sessions_of
 from chamber.checking.findings import Finding
 
 ROOM = 10.0
@@ -17,12 +17,12 @@ ROOM = 10.0
 def delay_overruns(evidence: Evidence) -> Iterator[Finding]:
     """A procedure may log its `overrun`. Otherwise that is worked out from its period."""
     logged, slack = evidence.logs("overrun"), 0.99 * evidence.tick
-    if logged and not any(np.any(stint.column("overrun") > slack) for stint in evidence.stints):
+    if logged and not any(np.any(probe.column("overrun") > slack) for probe in evidence.probes):
         return
     period = next((s for s in evidence.settings if _is_the_period(s, evidence)), None)
     if not (logged or period):
         return
-    for stint, session in sessions_of(evidence.stints):
+    for probe, session in sessions_of(evidence.probes):
         overrun = session.column("overrun")
         if period and not logged:
             overrun = session.after_choice - period.value
@@ -35,11 +35,11 @@ def delay_overruns(evidence: Evidence) -> Iterator[Finding]:
                 )
             yield evidence.finding(
                 "delay-overruns",
-                "error" if any(stint is each for each in evidence.plausible) else "warning",
-                f"In session {session.number} of {stint.bird}, {what}, so that choice changes "
+                "error" if any(probe is each for each in evidence.plausible) else "warning",
+                f"In session {session.number} of {probe.bird}, {what}, so that choice changes "
                 "how often trials come.",
                 "Lengthen the period, or cap the delay so that it, the food and the ITI all fit.",
-                stint.command(session),
+                probe.command(session),
             )
             return
 
@@ -64,7 +64,7 @@ def _is_the_period(setting: Setting, evidence: Evidence) -> bool:
     return not any(np.any((start - ROOM < counted) & (counted <= start)) for start in starts)
 
 
-def _sum(session: Session, row: int, total: float) -> str:
+def _sum(session: ProbeSession, row: int, total: float) -> str:
     """What made up the `total` seconds from a trial's choice to the next trial."""
     trials, seconds, _ = session.feeds
     delay, food = session.column("delay")[row], seconds[trials == row + 1].sum()

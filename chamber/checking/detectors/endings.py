@@ -5,13 +5,13 @@ from math import inf
 
 import numpy as np
 
-from chamber.apparatus.ending import STALL_HOURS
-from chamber.checking import words
+from chamber.checking import phrases
 from chamber.checking.evidence.phase import DryRun, Evidence
-from chamber.checking.evidence.session import Session
-from chamber.checking.evidence.stint import sessions_of
+from chamber.checking.evidence.probe import sessions_of
+from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.findings import Finding
-from chamber.events.words import PECK
+from chamber.core.box.ending import STALL_HOURS
+from chamber.core.events import PECK
 
 HOURS = 3 * 3600
 """A session this long is reported, unless the protocol says what it allows."""
@@ -20,40 +20,40 @@ DAY = 24 * 3600
 
 
 def procedure_error(evidence: Evidence) -> Iterator[Finding]:
-    for stint in [stint for stint in evidence.stints if stint.error][:1]:
-        session = stint.before + len(stint.sessions) + 1
+    for probe in [probe for probe in evidence.probes if probe.error][:1]:
+        session = probe.before + len(probe.sessions) + 1
         yield evidence.finding(
             "procedure-error",
             "error",
-            f"The procedure fails in session {session}, with {stint.bird}: {stint.error}",
+            f"The procedure fails in session {session}, with {probe.bird}: {probe.error}",
             "Mend the procedure, and check again: the error may hide other findings.",
-            stint.command(),
+            probe.command(),
         )
 
 
 def never_ends(evidence: Evidence) -> Iterator[Finding]:
     stalled = [
-        (stint, session)
-        for stint, session in sessions_of(evidence.pecking)
-        if session.end == "stalled" and (stint.recipe.agent or not _gave_up(session))
+        (probe, session)
+        for probe, session in sessions_of(evidence.pecking)
+        if session.end == "stalled" and (probe.recipe.agent or not _gave_up(session))
     ]
-    for stint, session in sorted(stalled, key=lambda pair: pair[1].number)[:1]:
+    for probe, session in sorted(stalled, key=lambda pair: pair[1].number)[:1]:
         lack = "it has no rest that is long enough"
         if evidence.phase.end.program:
             lack = "the program does not stop"
         elif awaited := _awaited(evidence):
-            lack = f"it has no {words.listed(awaited, 'or')}"
+            lack = f"it has no {phrases.listed(awaited, 'or')}"
         yield evidence.finding(
             "never-ends",
             "error",
-            f"{_which(session)} never ends for {stint.bird}: {lack} in {STALL_HOURS} "
-            f"hours, though it pecks {words.counted(session.peck_count, 'time')}.",
+            f"{_which(session)} never ends for {probe.bird}: {lack} in {STALL_HOURS} "
+            f"hours, though it pecks {phrases.counted(session.peck_count, 'time')}.",
             f"{_add_a_time(evidence)} Should such a bird earn food?",
-            stint.command(session),
+            probe.command(session),
         )
 
 
-def _gave_up(session: Session) -> bool:
+def _gave_up(session: ProbeSession) -> bool:
     """A user's own model may stop for good, which is a matter for `no_time_limit`."""
     log = session.events
     return not np.any(log.time[log.event == PECK] > session.duration - STALL_HOURS * 3600 / 2)
@@ -63,27 +63,27 @@ def runs_for_hours(run: DryRun) -> Iterator[Finding]:
     """For each phase, its longest session. The longest of all comes first."""
     longest = []
     for evidence in run.phases:
-        found = [pair for pair in sessions_of(evidence.stints) if pair[1].end != "stalled"]
-        endless = any(stint.stalled for stint in evidence.pecking)
+        found = [pair for pair in sessions_of(evidence.probes) if pair[1].end != "stalled"]
+        endless = any(probe.stalled for probe in evidence.pecking)
         meant = (evidence.phase.end.time or inf) <= DAY and not _awaited(evidence)
         if found and not (meant or endless):
             longest.append((evidence, *max(found, key=lambda pair: pair[1].duration)))
-    for evidence, stint, session in sorted(longest, key=lambda each: -each[2].duration):
+    for evidence, probe, session in sorted(longest, key=lambda each: -each[2].duration):
         if session.duration > HOURS and run.protocol.file.limits.longest_session is None:
             yield evidence.finding(
                 "runs-for-hours",
                 "warning",
-                f"{_which(session)} lasts {length_of(session)} for {stint.bird}, which makes "
-                f"{_work(session)} for {words.counted(session.rewards, 'reward')}.",
+                f"{_which(session)} lasts {length_of(session)} for {probe.bird}, which makes "
+                f"{_work(session)} for {phrases.counted(session.rewards, 'reward')}.",
                 "Shorten the time under [end], or allow it with longest_session under [limits]."
                 if evidence.phase.end.time
                 else _add_a_time(evidence),
-                stint.command(session),
+                probe.command(session),
             )
 
 
-def length_of(session: Session) -> str:
-    time = words.time(session.duration)
+def length_of(session: ProbeSession) -> str:
+    time = phrases.time(session.duration)
     return time if session.ended else f"over {time}"
 
 
@@ -99,22 +99,22 @@ def _awaited(evidence: Evidence) -> list[str]:
     return [what for what, rule in rules.items() if rule]
 
 
-def _which(session: Session) -> str:
+def _which(session: ProbeSession) -> str:
     return "A session" if session.number == 1 else f"Session {session.number}"
 
 
-def _work(session: Session) -> str:
+def _work(session: ProbeSession) -> str:
     choices = int(np.sum((session.column("choice") >= 0) & (session.column("forced") == 0)))
     if 3 * choices > session.peck_count:
-        return words.counted(choices, "choice")
-    return words.counted(session.peck_count, "peck")
+        return phrases.counted(choices, "choice")
+    return phrases.counted(session.peck_count, "peck")
 
 
 def no_time_limit(evidence: Evidence) -> Iterator[Finding]:
     if evidence.phase.end.time:
         return
     stopped = [evidence.awkward[n] for n in ("quitting", "silent") if n in evidence.awkward]
-    for stint, session in sessions_of(stopped):
+    for probe, session in sessions_of(stopped):
         if session.end == "stalled":
             yield evidence.finding(
                 "no-time-limit",
@@ -122,6 +122,6 @@ def no_time_limit(evidence: Evidence) -> Iterator[Finding]:
                 "If the bird stops pecking, nothing ends the session: it stays in the box until "
                 "somebody takes it out.",
                 _add_a_time(evidence),
-                stint.command(session),
+                probe.command(session),
             )
             return

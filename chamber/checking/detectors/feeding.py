@@ -6,17 +6,17 @@ from statistics import median
 
 import numpy as np
 
-from chamber.checking import words
+from chamber.checking import phrases
 from chamber.checking.evidence.phase import A_MEAL, SHORT, Evidence
-from chamber.checking.evidence.stint import Stint, sessions_of
+from chamber.checking.evidence.probe import Probe, sessions_of
 from chamber.checking.findings import Finding
-from chamber.medstate.findings import may_give
-from chamber.parts.units import Probability
-from chamber.procedures.built_in.med_pc import MedPc
+from chamber.config.units import Probability
+from chamber.controllers.med_pc import MedPc
+from chamber.controllers.medstate.findings import may_give
+from chamber.io.rig.wiring import FEEDERS
 from chamber.procedures.built_in.multiple import Multiple
-from chamber.procedures.parts.curve import Curve
-from chamber.procedures.parts.schedule import Schedule
-from chamber.rigs.wiring import FEEDERS
+from chamber.procedures.curve import Curve
+from chamber.procedures.schedule import Schedule
 
 BRIEFEST, LONGEST = 0.5, 30.0
 """Seconds for which a hopper may be up."""
@@ -25,12 +25,12 @@ BRIEFEST, LONGEST = 0.5, 30.0
 def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
     """A pellet dispenser's pulse is brief too, but its length is not the reward's amount."""
     long, brief, count = [], [], 0
-    for stint, session in sessions_of([*evidence.plausible, evidence.coin]):
+    for probe, session in sessions_of([*evidence.plausible, evidence.coin]):
         _, seconds, amounts = session.feeds
         timed = (np.abs(seconds - amounts) <= evidence.tick) & (seconds > 0)
         timed[-1:] = False  # a program's stop may cut the last one short
-        long += [(each, stint, session) for each in seconds[seconds > LONGEST]]
-        brief += [(each, stint, session) for each in seconds[timed & (amounts < BRIEFEST)]]
+        long += [(each, probe, session) for each in seconds[seconds > LONGEST]]
+        brief += [(each, probe, session) for each in seconds[timed & (amounts < BRIEFEST)]]
         count += len(seconds)
     units = 'A bare number is seconds: write "3 s" or "3000 ms".'
     if evidence.phase.end.program:
@@ -42,13 +42,13 @@ def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
     ]:
         # A titration's amount may go anywhere, but then its standard does not.
         if found and not (evidence.titrates and len(found) < 0.9 * count):
-            time, stint, session = max(found, key=lambda each: each[0])
+            time, probe, session = max(found, key=lambda each: each[0])
             yield evidence.finding(
                 "odd-hopper-time",
                 "warning",
-                f"The hopper stays up for {words.exact_time(round(time, 3))} at a time, {effect}.",
+                f"The hopper stays up for {phrases.exact_time(round(time, 3))} at a time, {effect}.",
                 f"Is the unit right? {units}{more}",
-                stint.command(session),
+                probe.command(session),
             )
 
 
@@ -56,13 +56,13 @@ def session_too_short(evidence: Evidence) -> Iterator[Finding]:
     sessions, end = list(sessions_of(evidence.plausible)), evidence.phase.end
     if not sessions or _is_extinction(evidence):
         return
-    stint, longest = max(sessions, key=lambda pair: pair[1].duration)
+    probe, longest = max(sessions, key=lambda pair: pair[1].duration)
     most = max(session.rewards for _, session in sessions)
     by_clock = all(session.end in ("time", "program") for _, session in sessions)
     if by_clock and longest.duration < SHORT and most < A_MEAL:
         change = (
             "Check the sum that stops the program: a minute is "
-            f"{words.counted(60 / evidence.tick, 'tick')}, or 1'."
+            f"{phrases.counted(60 / evidence.tick, 'tick')}, or 1'."
         )
         if end.time and longest.end == "time":
             name = "operator.stop" if end.program else "end.time"
@@ -73,10 +73,10 @@ def session_too_short(evidence: Evidence) -> Iterator[Finding]:
         yield evidence.finding(
             "session-too-short",
             "warning",
-            f"A session is over within {words.time(longest.duration)} for every plausible bird, "
-            f"with at most {words.counted(most, 'reward')}.",
+            f"A session is over within {phrases.time(longest.duration)} for every plausible bird, "
+            f"with at most {phrases.counted(most, 'reward')}.",
             change,
-            stint.command(longest),
+            probe.command(longest),
         )
 
 
@@ -88,12 +88,12 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
         return  # the models just keep pecking, as the forecast says
     hungry = [each for each in birds if evidence.goes_hungry(each) and not _is_sated(each)]
     # A model may slip past a short `idle` by luck, and so there most birds are enough.
-    cut_off = sum(stint.sessions[-1].end == "idle" for stint in hungry) > len(birds) / 2
+    cut_off = sum(probe.sessions[-1].end == "idle" for probe in hungry) > len(birds) / 2
     if not (len(hungry) == len(birds) or cut_off) or _is_extinction(evidence):
         return
-    stint = max(hungry, key=lambda each: median(s.rewards for s in each.later))
-    session = sorted(stint.later, key=lambda each: each.rewards)[len(stint.later) // 2]
-    earned = words.counted(session.rewards, "reward")
+    probe = max(hungry, key=lambda each: median(s.rewards for s in each.later))
+    session = sorted(probe.later, key=lambda each: each.rewards)[len(probe.later) // 2]
+    earned = phrases.counted(session.rewards, "reward")
     if end.rewards:
         earned += f" of {end.rewards}"
     change = _no_feeder(evidence) or (
@@ -102,7 +102,7 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
     )
     if session.end == "idle" and end.idle:
         change += f" Is `end.idle` too short? A pause of {end.idle:g} s ends the session."
-    elif not any(each.rewards for _, each in sessions_of(evidence.stints)):
+    elif not any(each.rewards for _, each in sessions_of(evidence.probes)):
         how = 'put "extinction" in the name of the phase'
         if end.program:
             how = 'put title = "extinction" under [protocol] in the rig file'
@@ -110,10 +110,10 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
     yield evidence.finding(
         "too-few-rewards",
         "warning",
-        f"{len(hungry)} of {words.counted(len(birds), 'plausible bird')} go hungry: the best fed "
-        f"of them typically gets {earned}, in a session of {words.time(session.duration)}.",
+        f"{len(hungry)} of {phrases.counted(len(birds), 'plausible bird')} go hungry: the best fed "
+        f"of them typically gets {earned}, in a session of {phrases.time(session.duration)}.",
         change,
-        stint.command(session),
+        probe.command(session),
     )
 
 
@@ -127,7 +127,7 @@ def _no_feeder(evidence: Evidence) -> str:
     if any(may_give(settings.parsed, port, "ON", "LOCKON") for port in feeders):
         return ""
     return (
-        f"The rig file feeds by output {words.listed(map(str, feeders), 'or')}, which the program "
+        f"The rig file feeds by output {phrases.listed(map(str, feeders), 'or')}, which the program "
         "never turns on: mend the number under [outputs]."
     )
 
@@ -135,15 +135,15 @@ def _no_feeder(evidence: Evidence) -> str:
 def _long_times(evidence: Evidence) -> str:
     """Names those that may be minutes for seconds. Schedules are often meant to be long."""
     times = [(s.name, max(s.values, default=0)) for s in evidence.settings if s.is_time]
-    long = [f"`{name}` is {words.exact_time(time)}" for name, time in times if time >= 60]
-    return f" Here {words.listed(long)}." if long else ""
+    long = [f"`{name}` is {phrases.exact_time(time)}" for name, time in times if time >= 60]
+    return f" Here {phrases.listed(long)}." if long else ""
 
 
 def component_never_pays(evidence: Evidence) -> Iterator[Finding]:
     if not isinstance(settings := evidence.phase.settings, Multiple):
         return
     turns, fed = (
-        np.concatenate([stint.column(name) for stint in evidence.stints])
+        np.concatenate([probe.column(name) for probe in evidence.probes])
         for name in ("component", "rewarded")
     )
     for index, component in enumerate(settings.components):
@@ -155,21 +155,21 @@ def component_never_pays(evidence: Evidence) -> Iterator[Finding]:
                 "component-never-pays",
                 "warning",
                 f"`{name}` is {component.schedule}, but no bird was fed in any of "
-                f"{words.counted(len(own), 'turn')} at it.",
+                f"{phrases.counted(len(own), 'turn')} at it.",
                 f'Check the units in `{name}`. If no food is meant, make its schedule "EXT".',
                 evidence.coin.command(),
             )
 
 
-def _is_sated(stint: Stint) -> bool:
+def _is_sated(probe: Probe) -> bool:
     """Its rewards are few because they are long, which `odd_hopper_time` reports."""
-    seconds = np.concatenate([[], *(session.feeds.seconds for session in stint.later)])
+    seconds = np.concatenate([[], *(session.feeds.seconds for session in probe.later)])
     return bool(len(seconds) and np.median(seconds) > LONGEST)
 
 
 def _is_extinction(evidence: Evidence) -> bool:
     """No bird is ever fed, and a name or a setting says that this is meant."""
-    if any(session.rewards for _, session in sessions_of(evidence.stints)):
+    if any(session.rewards for _, session in sessions_of(evidence.probes)):
         return False
     names = f"{evidence.phase.name} {evidence.protocol.name} {evidence.protocol.file.title}"
     if re.search("extinction|habituation|(?<![a-z])ext(?![a-z])", names.lower()):

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from chamber.checking import words
+from chamber.checking import phrases
 from chamber.checking.evidence.phase import DryRun, Evidence
-from chamber.checking.evidence.stint import sessions_of
+from chamber.checking.evidence.probe import sessions_of
 from chamber.checking.findings import Finding
-from chamber.events.clock import Clock
-from chamber.events.words import LIGHT_ON, PORTS
-from chamber.parts.units import Duration, Key
+from chamber.config.units import Duration, Key
+from chamber.core.clock import Clock
+from chamber.core.events import LIGHT_ON, PORTS
+from chamber.core.procedure import Procedure
 from chamber.procedures.built_in.peak import Peak
 from chamber.procedures.built_in.reversal import Reversal
-from chamber.procedures.parts.schedule import Schedule
-from chamber.procedures.procedure import Procedure
+from chamber.procedures.schedule import Schedule
 
 _SPANS_OF_TRIALS = {Procedure: ("window", "warm_up"), Peak: ("block",), Reversal: ("criterion",)}
 """In other procedures, a `block` may well be minutes and a `criterion` a percentage."""
@@ -37,8 +37,8 @@ def under_resolution(evidence: Evidence) -> Iterator[Finding]:
             yield evidence.finding(
                 "under-resolution",
                 "warning" if actual else "error",
-                f"`{name}` is {words.exact_time(seconds)}, but the clock ticks every "
-                f"{words.exact_time(tick)}, which rounds it to {words.exact_time(actual)}.",
+                f"`{name}` is {phrases.exact_time(seconds)}, but the clock ticks every "
+                f"{phrases.exact_time(tick)}, which rounds it to {phrases.exact_time(actual)}.",
                 f"Check the unit of `{name}`, or set a finer resolution under [chamber].",
             )
 
@@ -46,7 +46,7 @@ def under_resolution(evidence: Evidence) -> Iterator[Finding]:
 def longer_than_session(evidence: Evidence) -> Iterator[Finding]:
     end = evidence.phase.end
     spans = [
-        (name, words.exact_time(seconds), words.exact_time(end.time))
+        (name, phrases.exact_time(seconds), phrases.exact_time(end.time))
         for name, seconds in [*_times(evidence), ("end.idle", end.idle or 0)]
         if end.time and seconds > end.time
     ]
@@ -55,7 +55,7 @@ def longer_than_session(evidence: Evidence) -> Iterator[Finding]:
     for kind, names in _SPANS_OF_TRIALS.items():
         if isinstance(evidence.phase.settings, kind):
             spans += [
-                (s.name, words.counted(s.value, "trial"), words.counted(most, "trial"))
+                (s.name, phrases.counted(s.value, "trial"), phrases.counted(most, "trial"))
                 for s in evidence.settings
                 if s.name in names and type(s.value) is int and s.value > most
             ]
@@ -73,15 +73,15 @@ def trials_never_finished(evidence: Evidence) -> Iterator[Finding]:
     wanted = end.trials or end.choices
     ends = {session.end for _, session in sessions} - {"cut"}
     if wanted and end.time and not end.rewards and ends == {"time"} and evidence.plausible:
-        stint, best = max(sessions, key=lambda pair: pair[1].trials)
+        probe, best = max(sessions, key=lambda pair: pair[1].trials)
         yield evidence.finding(
             "trials-never-finished",
             "warning",
-            f"No bird finishes its {words.counted(wanted, 'trial' if end.trials else 'choice')} "
-            f"within the limit of {words.exact_time(end.time)}: the quickest gets through "
-            f"{words.counted(best.trials, 'trial')}.",
+            f"No bird finishes its {phrases.counted(wanted, 'trial' if end.trials else 'choice')} "
+            f"within the limit of {phrases.exact_time(end.time)}: the quickest gets through "
+            f"{phrases.counted(best.trials, 'trial')}.",
             "Under [end], allow more time or ask for fewer trials.",
-            stint.command(best),
+            probe.command(best),
         )
 
 
@@ -99,14 +99,14 @@ def value_never_reached(evidence: Evidence) -> Iterator[Finding]:
             yield evidence.finding(
                 "value-never-reached",
                 "warning",
-                f"No session gets as far as {words.listed(map(words.exact_time, missing), 'or')} "
+                f"No session gets as far as {phrases.listed(map(phrases.exact_time, missing), 'or')} "
                 f"in `{setting.name}`.",
                 f"Lengthen the session, or shorten `{setting.name}`.",
             )
 
 
 def _values_taken(evidence: Evidence, variable: str) -> set[float]:
-    values = np.concatenate([stint.column(variable) for stint in evidence.stints])
+    values = np.concatenate([probe.column(variable) for probe in evidence.probes])
     return set(np.unique(values[~np.isnan(values)]).tolist())
 
 
@@ -123,7 +123,7 @@ def never_lit(run: DryRun) -> Iterator[Finding]:
     for setting in settings:
         if setting.is_a(Key):
             wanted |= {ports[key.bit_length() - 1]: f"`{setting.name}`" for key in setting.values}
-    for _, session in sessions_of(run.stints):
+    for _, session in sessions_of(run.probes):
         for port in np.unique(session.events.key[session.events.event == LIGHT_ON]):
             wanted.pop(ports[port], None)
         if not wanted:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from chamber.checking import words
+from chamber.checking import phrases
 from chamber.checking.detectors.endings import length_of
 from chamber.checking.evidence.phase import DryRun, Evidence
-from chamber.checking.evidence.session import Session
-from chamber.checking.evidence.stint import Stint, sessions_of
+from chamber.checking.evidence.probe import Probe, sessions_of
+from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.findings import Finding, Severity
 
 _ROUNDING = 1e-6
@@ -20,9 +20,9 @@ def session_limits(run: DryRun) -> Iterator[Finding]:
 
 
 def _worst(
-    evidence: Evidence, stints: list[Stint], excess: Callable[[Session], float]
-) -> Iterator[tuple[Severity, Stint, Session]]:
-    groups: dict[Severity, list[Stint]] = {"error": evidence.plausible, "warning": stints}
+    evidence: Evidence, probes: list[Probe], excess: Callable[[ProbeSession], float]
+) -> Iterator[tuple[Severity, Probe, ProbeSession]]:
+    groups: dict[Severity, list[Probe]] = {"error": evidence.plausible, "warning": probes}
     for severity, group in groups.items():
         if over := [pair for pair in sessions_of(group) if excess(pair[1]) > _ROUNDING]:
             yield severity, *max(over, key=lambda pair: excess(pair[1]))
@@ -34,17 +34,17 @@ def _session_too_long(evidence: Evidence) -> Iterator[Finding]:
     if limit is None:
         return
 
-    def excess(session: Session) -> float:
+    def excess(session: ProbeSession) -> float:
         return 0 if session.end == "stalled" else session.duration - limit
 
-    for severity, stint, session in _worst(evidence, evidence.stints, excess):
+    for severity, probe, session in _worst(evidence, evidence.probes, excess):
         yield evidence.finding(
             "session-too-long",
             severity,
-            f"A session lasts {length_of(session)} for {stint.bird}, and your limit is "
-            f"{words.exact_time(limit)}.",
-            f'Under [end], set time = "{words.exact_time(limit)}", or ask for less in a session.',
-            stint.command(session),
+            f"A session lasts {length_of(session)} for {probe.bird}, and your limit is "
+            f"{phrases.exact_time(limit)}.",
+            f'Under [end], set time = "{phrases.exact_time(limit)}", or ask for less in a session.',
+            probe.command(session),
         )
 
 
@@ -53,45 +53,45 @@ def _food(evidence: Evidence, unit: str) -> Iterator[Finding]:
     least, most = limits.food
 
     def said(food: float) -> str:
-        grams = f" ({words.number(food * g)} g)" if (g := limits.grams_per_unit) else ""
-        return f"{words.number(food)} {unit}{grams}"
+        grams = f" ({phrases.number(food * g)} g)" if (g := limits.grams_per_unit) else ""
+        return f"{phrases.number(food)} {unit}{grams}"
 
-    def shortfall(session: Session) -> float:
+    def shortfall(session: ProbeSession) -> float:
         return least - session.food if session.ended else 0
 
-    for severity, stint, session in _worst(evidence, evidence.stints, lambda s: s.food - most):
+    for severity, probe, session in _worst(evidence, evidence.probes, lambda s: s.food - most):
         yield evidence.finding(
             "too-much-food",
             severity,
-            f"{words.sentence(stint.bird)} gets {said(session.food)} of food in a session, and "
+            f"{phrases.sentence(probe.bird)} gets {said(session.food)} of food in a session, and "
             f"your limit is {said(most)}.",
             "Give fewer or smaller rewards: `rewards` under [end] caps them.",
-            stint.command(session),
+            probe.command(session),
         )
-    for severity, stint, session in _worst(evidence, evidence.pecking, shortfall):
+    for severity, probe, session in _worst(evidence, evidence.pecking, shortfall):
         yield evidence.finding(
             "too-little-food",
             severity,
-            f"{words.sentence(stint.bird)} gets {said(session.food)} of food in a session, and "
+            f"{phrases.sentence(probe.bird)} gets {said(session.food)} of food in a session, and "
             f"you ask for at least {said(least)}.",
             "Give more or larger rewards, or plan to feed after the session.",
-            stint.command(session),
+            probe.command(session),
         )
 
 
 def study_too_long(run: DryRun) -> Iterator[Finding]:
     limit = run.protocol.file.limits.most_sessions
     needs = [(sum(run.sessions_needed(bird)), bird[-1]) for bird in run.birds]
-    needed, stint = max(needs, key=lambda pair: pair[0])
+    needed, probe = max(needs, key=lambda pair: pair[0])
     if limit and needed > limit:
         yield Finding(
             "study-too-long",
             "error" if all(count > limit for count, _ in needs) else "warning",
-            f"The study takes {needed:,} sessions for {stint.bird}, and your limit is {limit:,}.",
+            f"The study takes {needed:,} sessions for {probe.bird}, and your limit is {limit:,}.",
             "Shorten the phases, or drop one.",
             run.command()
-            if "sessions" in stint.recipe.changes
-            else stint.recipe.command(birds=stint.number),
+            if "sessions" in probe.recipe.changes
+            else probe.recipe.command(birds=probe.number),
         )
 
 
@@ -99,11 +99,11 @@ def phase_never_reached(run: DryRun) -> Iterator[Finding]:
     limit = run.protocol.file.limits.most_sessions
     needs = [run.sessions_needed(bird) for bird in run.birds]
     for index, (before, evidence) in enumerate(pairwise(run.phases), 1):
-        if before.plausible and all(stint.stalled for stint in [before.coin, *before.plausible]):
+        if before.plausible and all(probe.stalled for probe in [before.coin, *before.plausible]):
             cause = f"a session of '{before.phase.name}' never ends"
             command = before.plausible[0].command()
         elif limit and min(sum(sessions[:index]) for sessions in needs) >= limit:
-            cause = f"the phases before it use up your limit of {words.counted(limit, 'session')}"
+            cause = f"the phases before it use up your limit of {phrases.counted(limit, 'session')}"
             command = run.command()
         else:
             continue

@@ -7,21 +7,20 @@ from math import sqrt
 
 import numpy as np
 
-from chamber.checking import words
-from chamber.checking.detectors.chance import SURE
+from chamber.checking import phrases
 from chamber.checking.evidence.pecks import LEFT, RIGHT
 from chamber.checking.evidence.phase import Evidence
-from chamber.checking.evidence.stint import Stint, sessions_of
-from chamber.checking.findings import Finding
-from chamber.events.tape import Floats
-from chamber.events.words import COLOURS
+from chamber.checking.evidence.probe import Probe, sessions_of
+from chamber.checking.findings import SURE, Finding
+from chamber.core.events import COLOURS
+from chamber.core.tape import Floats
 from chamber.procedures.built_in.concurrent_chains import ConcurrentChains
 
 
 def impulsive_pays(evidence: Evidence) -> Iterator[Finding]:
     """Compares an option whose amount and delay are fixed with each trial on another."""
-    for stint in evidence.plausible if evidence.titrates else [*evidence.plausible, evidence.coin]:
-        for fixed, other in permutations(_options(evidence, stint), 2):
+    for probe in evidence.plausible if evidence.titrates else [*evidence.plausible, evidence.coin]:
+        for fixed, other in permutations(_options(evidence, probe), 2):
             if np.ptp(fixed[:2], axis=1).max() > 1e-6:
                 continue
             typical = np.median(fixed, axis=1)
@@ -31,7 +30,7 @@ def impulsive_pays(evidence: Evidence) -> Iterator[Finding]:
             if beaten.sum() >= max(5, 0.15 * len(beaten)):
                 example = other[:, beaten][:, np.argsort(other[1, beaten])[beaten.sum() // 2]]
                 small, large = (
-                    [words.number(value) for value in option]
+                    [phrases.number(value) for value in option]
                     for option in sorted([typical.tolist(), example.tolist()])
                 )
                 yield evidence.finding(
@@ -41,7 +40,7 @@ def impulsive_pays(evidence: Evidence) -> Iterator[Finding]:
                     f"of food a minute and the larger ({large[0]} after {large[1]} s) only "
                     f"{large[2]}, so choosing it is not impulsive.",
                     _less_haste(evidence),
-                    stint.command(),
+                    probe.command(),
                 )
                 return
 
@@ -53,20 +52,20 @@ def _less_haste(evidence: Evidence) -> str:
     cures = {"period": "start trials at a fixed `period`", "iti": "lengthen the `iti`"}
     own = [cure for name, cure in cures.items() if name in settings.setting_names()]
     general = "add a wait after food, so that trials last as long whatever is chosen"
-    return words.sentence(", or ".join(own) or general) + "."
+    return phrases.sentence(", or ".join(own) or general) + "."
 
 
-def _options(evidence: Evidence, stint: Stint) -> list[Floats]:
+def _options(evidence: Evidence, probe: Probe) -> list[Floats]:
     """For each option, the amount, delay and food a minute of its rewarded free choices."""
-    if not stint.sessions:
+    if not probe.sessions:
         return []
-    option = stint.column("chose_adjusting" if evidence.titrates else "choice")
-    after = np.concatenate([session.after_choice for session in stint.sessions])
-    whole = np.concatenate([session.trial_lengths for session in stint.sessions])
-    free = (stint.column("forced") == 0) & (option >= 0) & (after > 0)
+    option = probe.column("chose_adjusting" if evidence.titrates else "choice")
+    after = np.concatenate([session.after_choice for session in probe.sessions])
+    whole = np.concatenate([session.trial_lengths for session in probe.sessions])
+    free = (probe.column("forced") == 0) & (option >= 0) & (after > 0)
     if evidence.titrates:
         free[: len(free) // 2] = False  # it has yet to settle
-    amount, delay, found = stint.column("amount"), stint.column("delay"), []
+    amount, delay, found = probe.column("amount"), probe.column("delay"), []
     for each in np.unique(option[free]):
         chosen = free & (option == each)
         if (fed := chosen & (delay >= 0)).sum() >= 5:

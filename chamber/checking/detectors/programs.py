@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from chamber.checking.evidence.phase import DryRun
-from chamber.checking.evidence.stint import sessions_of
+from chamber.checking.evidence.probe import sessions_of
 from chamber.checking.findings import REMEDIES, Finding
-from chamber.medstate.findings import mistakes, unreachable, unwired
-from chamber.medstate.language.tree import Remark
-from chamber.procedures.built_in.med_pc import MedPc
+from chamber.controllers.med_pc import MedPc
+from chamber.controllers.medstate.findings import mistakes, unreachable, unwired
+from chamber.controllers.medstate.language.tree import Remark
 
 MOST_LINES = 6
 """Told in one finding. Its `lines` has them all."""
@@ -52,11 +52,11 @@ def _in_the_runs(run: DryRun) -> Iterator[Sighting]:
     if not isinstance(settings, MedPc):
         return
     unvisited: list[set[int]] = []
-    for stint, session in sessions_of(run.stints):
+    for probe, session in sessions_of(run.probes):
         notes = session.batch.records[0].notes["med_pc"]
         unvisited.append(set(notes["unvisited"]))
         for remark in (Remark(**each) for each in notes["remarks"]):
-            yield remark._replace(text=f"for {stint.bird}, {remark.text}"), stint.command(session)
+            yield remark._replace(text=f"for {probe.bird}, {remark.text}"), probe.command(session)
     if unvisited:
         program = settings.parsed
         lines = set.intersection(*unvisited) - unreachable(program, run.protocol.chamber.resolution)

@@ -5,19 +5,18 @@ from math import log, sqrt
 
 import numpy as np
 
-from chamber.checking import words
-from chamber.checking.detectors.chance import SURE
+from chamber.checking import phrases
 from chamber.checking.evidence.pecks import LEFT, RIGHT, Peck
 from chamber.checking.evidence.phase import Evidence
-from chamber.checking.evidence.session import Session
+from chamber.checking.evidence.probe import Probe
+from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.evidence.settings import Setting
-from chamber.checking.evidence.stint import Stint
-from chamber.checking.findings import Finding
-from chamber.events.tape import Floats
-from chamber.events.words import PECK
-from chamber.parts.units import Colour, Duration, Key, Probability
-from chamber.procedures.parts.curve import Curve
-from chamber.procedures.parts.schedule import Schedule
+from chamber.checking.findings import SURE, Finding
+from chamber.config.units import Colour, Duration, Key, Probability
+from chamber.core.events import PECK
+from chamber.core.tape import Floats
+from chamber.procedures.curve import Curve
+from chamber.procedures.schedule import Schedule
 
 _SIDES = {"left": LEFT, "right": RIGHT}
 _FOOD = {"food", "reward", "reinforcement", "payoff"}
@@ -27,7 +26,7 @@ _FIND_OUT = "Mend the procedure or, if it is meant, accept this finding."
 
 def wrong_probability(evidence: Evidence) -> Iterator[Finding]:
     for setting, keys in _chances_of_food(evidence):
-        tallies = [(stint, _tally(setting, keys, stint)) for stint in evidence.pecking]
+        tallies = [(probe, _tally(setting, keys, probe)) for probe in evidence.pecking]
         trials, fed, expected, variance = np.sum([tally for _, tally in tallies], axis=0)
         # The 3 stands in for the Poisson tail, where few rewards are expected.
         if abs(fed - expected) > max(SURE * sqrt(variance) + 3, 0.1 * expected):
@@ -57,7 +56,7 @@ def _chances_of_food(evidence: Evidence) -> Iterator[tuple[Setting, list[int]]]:
             yield from named
 
 
-def _tally(setting: Setting, keys: list[int], stint: Stint) -> Floats:
+def _tally(setting: Setting, keys: list[int], probe: Probe) -> Floats:
     """Trials, rewards, the rewards expected, and their variance.
 
     It counts from each session's first reward, so that a warm-up is left out. For a side, it
@@ -65,7 +64,7 @@ def _tally(setting: Setting, keys: list[int], stint: Stint) -> Floats:
     """
     points = np.array(setting.value if setting.is_a(Curve) else [[0, setting.value]]).T
     total = np.zeros(4)
-    for session in stint.sessions:
+    for session in probe.sessions:
         fed, choice, events = session.column("rewarded"), session.column("choice"), session.events
         taken = events.key[(events.event == PECK) & (events.value == 1)]
         if np.isin(taken, choice).sum() > session.trials + 1:
@@ -85,30 +84,30 @@ def wrong_rate(evidence: Evidence) -> Iterator[Finding]:
         for s in evidence.settings
         if not (s.is_a(Colour) or s.is_a(Key))
     )  # any other setting may thin the food on purpose
-    for setting, stint in _schedules_of_food(evidence):
+    for setting, probe in _schedules_of_food(evidence):
         schedule = setting.value
-        rewards, least, most = _cost(stint, schedule.counts)
+        rewards, least, most = _cost(probe, schedule.counts)
         if rewards < 10:
             continue
         # Dealt without replacement, only a session's last hand of values is left to chance.
-        hands = len(schedule.values) * len(stint.sessions) / 4
+        hands = len(schedule.values) * len(probe.sessions) / 4
         error = sqrt({"F": 0, "V": min(hands, rewards), "R": rewards}[schedule.kind[0]]) / rewards
         allowed = 0.05 + SURE * error
         rich = log(most / schedule.mean) < -allowed
         lean = log(max(least, 1e-9) / schedule.mean) > allowed and "LH" not in str(schedule)
         if rich or (lean and plain):
-            every = f"{words.number(most)} {'pecks' if schedule.counts else 's of key light'}"
+            every = f"{phrases.number(most)} {'pecks' if schedule.counts else 's of key light'}"
             yield evidence.finding(
                 "wrong-rate",
                 "warning",
-                f"If `{setting.name}` is the schedule of food, it is {schedule}, but {stint.bird} "
-                f"got food once in {every} ({words.counted(rewards, 'reward')}).",
+                f"If `{setting.name}` is the schedule of food, it is {schedule}, but {probe.bird} "
+                f"got food once in {every} ({phrases.counted(rewards, 'reward')}).",
                 f"Find what else gives or withholds food besides `{setting.name}`. {_FIND_OUT}",
-                stint.command(),
+                probe.command(),
             )
 
 
-def _schedules_of_food(evidence: Evidence) -> Iterator[tuple[Setting, Stint]]:
+def _schedules_of_food(evidence: Evidence) -> Iterator[tuple[Setting, Probe]]:
     """Ratio and interval schedules, each with a bird that stays on the key that it is for."""
     schedules = [
         setting
@@ -121,15 +120,15 @@ def _schedules_of_food(evidence: Evidence) -> Iterator[tuple[Setting, Stint]]:
         if not evidence.choices and (len(schedules) == 1 or setting.name == "schedule"):
             yield setting, evidence.coin
         for side in setting.words & _SIDES.keys():
-            stint = evidence.awkward.get(f"always-{side}")
-            if stint and setting.words <= {side, "schedule", "key", setting.value.kind.lower()}:
-                yield setting, stint
+            probe = evidence.awkward.get(f"always-{side}")
+            if probe and setting.words <= {side, "schedule", "key", setting.value.kind.lower()}:
+                yield setting, probe
 
 
-def _cost(stint: Stint, in_pecks: bool) -> tuple[int, float, float]:
+def _cost(probe: Probe, in_pecks: bool) -> tuple[int, float, float]:
     """Rewards, and bounds on what each took. An interval ran out between the last two pecks."""
     rewards, most, slack = 0, 0.0, 0.0
-    for session in stint.sessions:
+    for session in probe.sessions:
         pecks = [peck for peck in session.pecks if peck.counted]
         earned = np.flatnonzero([peck.earned for peck in pecks])
         if not len(earned) or len({peck.key for peck in pecks}) > 1:
@@ -144,7 +143,7 @@ def _cost(stint: Stint, in_pecks: bool) -> tuple[int, float, float]:
     return rewards, (most - slack) / (rewards or 1), most / (rewards or 1)
 
 
-def _seconds_offered(session: Session, pecks: list[Peck]) -> Floats:
+def _seconds_offered(session: ProbeSession, pecks: list[Peck]) -> Floats:
     """By each of these pecks, how long their key had been offered, in the colours that they saw."""
     key = pecks[0].key
     colours = {peck.offered[key] for peck in pecks}

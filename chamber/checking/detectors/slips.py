@@ -7,15 +7,14 @@ from math import sqrt
 
 import numpy as np
 
-from chamber.checking import words
-from chamber.checking.detectors.chance import SURE
+from chamber.checking import phrases
 from chamber.checking.evidence.phase import DryRun, Evidence
-from chamber.checking.evidence.session import Session
-from chamber.checking.evidence.stint import Ration, run_bird, sessions_of
-from chamber.checking.findings import Finding
-from chamber.events.words import REWARD
+from chamber.checking.evidence.probe import Budget, run_bird, sessions_of
+from chamber.checking.evidence.session import ProbeSession
+from chamber.checking.findings import SURE, Finding
+from chamber.core.events import REWARD
 
-REPEATED = Ration(total=500, session=500, seconds=1800)
+REPEATED = Budget(total=500, session=500, seconds=1800)
 """What is run a second time."""
 
 
@@ -54,7 +53,7 @@ def key_never_counts(run: DryRun) -> Iterator[Finding]:
                     "key-never-counts",
                     "warning",
                     f"The {run.protocol.chamber.ports[key]} key is offered as a choice, but none "
-                    f"of {words.counted(count, 'peck')} on it counted.",
+                    f"of {phrases.counted(count, 'peck')} on it counted.",
                     "Wait for pecks on it too: write LEFT | RIGHT, since LEFT or RIGHT means only "
                     "LEFT. If it is just a signal, light it with available=False.",
                     evidence.coin.command(),
@@ -67,19 +66,19 @@ def lit_between_trials(evidence: Evidence) -> Iterator[Finding]:
     left_lit = [key for _, session in sessions_of([evidence.coin]) for key in _left_lit(session)]
     if len(left_lit) >= 5:
         keys = [evidence.protocol.chamber.ports[key] for key in sorted(set(left_lit))]
-        which = f"{words.listed(keys)} keys stay" if len(keys) > 1 else f"{keys[0]} key stays"
+        which = f"{phrases.listed(keys)} keys stay" if len(keys) > 1 else f"{keys[0]} key stays"
         yield evidence.finding(
             "lit-between-trials",
             "warning",
             f"The {which} lit from one trial into the next, so that the bird cannot tell when its "
-            f"pecks count: it pecked in vain after {words.counted(len(left_lit), 'trial')}.",
+            f"pecks count: it pecked in vain after {phrases.counted(len(left_lit), 'trial')}.",
             "Call box.dark when the trial is over: keys that box.light turns on stay on, and come "
             "back on after food.",
             evidence.coin.command(),
         )
 
 
-def _left_lit(session: Session) -> Iterator[int]:
+def _left_lit(session: ProbeSession) -> Iterator[int]:
     """For each trial that ends in a vain peck on a key that is still lit as it was, that key."""
     log, scenes = session.events, session.scenes
     changes = [scene.began for scene in scenes]
@@ -114,7 +113,7 @@ def not_repeatable(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _begins_alike(*sessions: Session) -> bool:
+def _begins_alike(*sessions: ProbeSession) -> bool:
     end = min(session.duration for session in sessions)
     first, second = (
         np.array([log.time, log.event, log.key, log.detail, log.value])[:, log.time < end]

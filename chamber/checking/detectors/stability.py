@@ -6,25 +6,25 @@ from statistics import mean, median
 
 import numpy as np
 
-from chamber.checking import words
+from chamber.checking import phrases
 from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.evidence.probe import LONGEST_STUDY, Budget, Probe, run_bird
 from chamber.checking.evidence.recipe import Recipe
-from chamber.checking.evidence.stint import LONGEST_STUDY, Ration, Stint, run_bird
 from chamber.checking.findings import Finding
-from chamber.procedures.stability import Until, stable_after_each
+from chamber.core.stability import Until, stable_after_each
 
 FLIPPERS = 5
 PAIRS = 3
 
 
-def _passed(until: Until, stint: Stint) -> bool:
-    series = [session.column(until.variable) for session in stint.sessions]
-    return stint.whole and stable_after_each(until, series)[-1]
+def _passed(until: Until, probe: Probe) -> bool:
+    series = [session.column(until.variable) for session in probe.sessions]
+    return probe.whole and stable_after_each(until, series)[-1]
 
 
-def _flock(recipe: Recipe, birds: int) -> list[Stint]:
-    ration = Ration(LONGEST_STUDY / birds)
-    return [run_bird("", recipe, ration, number)[0] for number in range(1, birds + 1)]
+def _flock(recipe: Recipe, birds: int) -> list[Probe]:
+    budget = Budget(LONGEST_STUDY / birds)
+    return [run_bird("", recipe, budget, number)[0] for number in range(1, birds + 1)]
 
 
 def _with_a_rule(run: DryRun) -> Iterator[Evidence]:
@@ -38,24 +38,24 @@ def _with_a_rule(run: DryRun) -> Iterator[Evidence]:
 
 
 def never_stable(evidence: Evidence) -> Iterator[Finding]:
-    until, birds = evidence.phase.until, [stint for stint in evidence.plausible if stint.whole]
-    failed = [stint for stint in birds if until.stability and not _passed(until, stint)]
+    until, birds = evidence.phase.until, [probe for probe in evidence.plausible if probe.whole]
+    failed = [probe for probe in birds if until.stability and not _passed(until, probe)]
     if 2 * len(failed) > len(birds):
         yield evidence.finding(
             "never-stable",
             "warning",
             f"The stability rule is never met by {len(failed)} of "
-            f"{words.counted(len(birds), 'plausible bird')}: the phase ends only at its "
-            f"limit of {words.counted(until.max_sessions, 'session')}.",
+            f"{phrases.counted(len(birds), 'plausible bird')}: the phase ends only at its "
+            f"limit of {phrases.counted(until.max_sessions, 'session')}.",
             "Under `until`, raise the tolerance, the margin or max_sessions."
             + _near_zero(until, failed[0]),
             failed[0].recipe.command(birds=failed[0].number),
         )
 
 
-def _near_zero(until: Until, stint: Stint) -> str:
+def _near_zero(until: Until, probe: Probe) -> str:
     """A tolerance is strict with a small share, and lax with the same preference the other way."""
-    values = np.concatenate([session.column(until.variable) for session in stint.later])
+    values = np.concatenate([session.column(until.variable) for session in probe.later])
     values = values[~np.isnan(values)]
     if until.stability == "mazur" or until.margin or not len(values):
         return ""
@@ -73,9 +73,9 @@ def stable_by_chance(run: DryRun) -> Iterator[Finding]:
         if not evidence.choices:
             continue
         until, recipe = evidence.phase.until, evidence.recipe("random")
-        passed = [stint for stint in _flock(recipe, FLIPPERS) if _passed(until, stint)]
+        passed = [probe for probe in _flock(recipe, FLIPPERS) if _passed(until, probe)]
         if 2 * len(passed) > FLIPPERS:
-            sessions = median(len(stint.sessions) for stint in passed)
+            sessions = median(len(probe.sessions) for probe in passed)
             finding = evidence.finding(
                 "stable-by-chance",
                 "warning",
@@ -117,16 +117,16 @@ def depends_on_start(run: DryRun) -> Iterator[Finding]:
                 "depends-on-start",
                 "warning",
                 f"The rule passes before the titration has settled: the same birds are stable at "
-                f"{words.number(mean(near))} from a start of {words.number(start)}, and at "
-                f"{words.number(mean(far))} from a start of {words.number(other)}.",
+                f"{phrases.number(mean(near))} from a start of {phrases.number(start)}, and at "
+                f"{phrases.number(mean(far))} from a start of {phrases.number(other)}.",
                 "Raise min_sessions, lower the tolerance and margin, or take larger steps.",
                 recipe.command(birds=PAIRS),
             )
 
 
-def _results(until: Until, stints: list[Stint]) -> list[float]:
+def _results(until: Until, probes: list[Probe]) -> list[float]:
     """The mean of the last three sessions, for each bird that passed."""
-    passed = [stint.sessions[-3:] for stint in stints if _passed(until, stint)]
+    passed = [probe.sessions[-3:] for probe in probes if _passed(until, probe)]
     series = (np.concatenate([s.column(until.variable) for s in last]) for last in passed)
     return [float(np.nanmean(values)) for values in series]
 

@@ -8,12 +8,11 @@ from math import sqrt
 
 import numpy as np
 
-from chamber.checking import words
-from chamber.checking.detectors.chance import SURE
+from chamber.checking import phrases
 from chamber.checking.evidence.phase import Evidence
-from chamber.checking.evidence.stint import Stint
-from chamber.checking.findings import Finding
-from chamber.events.tape import Floats
+from chamber.checking.evidence.probe import Probe
+from chamber.checking.findings import SURE, Finding
+from chamber.core.tape import Floats
 
 
 def fails_to_settle(evidence: Evidence) -> Iterator[Finding]:
@@ -33,10 +32,10 @@ def fails_to_settle(evidence: Evidence) -> Iterator[Finding]:
     ]
     birds = [s for s in evidence.plausible if np.sum(s.column("chose_adjusting") >= 0) >= 20]
     for name, fault, change in faults:
-        found = [(stint, text) for stint in birds if (text := fault(*_later_half(stint)))]
+        found = [(probe, text) for probe in birds if (text := fault(*_later_half(probe)))]
         if found and (len(found) > 1 or not found[0][0].recipe.agent):
-            stint, text = found[0]
-            if fault is _stuck and np.median(_later_half(stint)[0]) == 0:
+            probe, text = found[0]
+            if fault is _stuck and np.median(_later_half(probe)[0]) == 0:
                 change = (
                     "It can go no lower, so make the options more alike. Are their amounts, or "
                     "their delays, the wrong way round?"
@@ -44,15 +43,15 @@ def fails_to_settle(evidence: Evidence) -> Iterator[Finding]:
             yield evidence.finding(
                 name,
                 "error" if len(found) == len(birds) > 1 and fault is _stuck else "warning",
-                f"For {len(found)} of {words.counted(len(birds), 'plausible bird')} the titration "
-                f"finds no indifference point: with {stint.bird}, {text}.",
+                f"For {len(found)} of {phrases.counted(len(birds), 'plausible bird')} the titration "
+                f"finds no indifference point: with {probe.bird}, {text}.",
                 change,
-                stint.command(),
+                probe.command(),
             )
 
 
-def _later_half(stint: Stint) -> tuple[Floats, Floats]:
-    values, chose = stint.column("adjusting"), stint.column("chose_adjusting")
+def _later_half(probe: Probe) -> tuple[Floats, Floats]:
+    values, chose = probe.column("adjusting"), probe.column("chose_adjusting")
     free = np.flatnonzero(~np.isnan(values + chose))
     return values[free[len(free) // 2 :]], chose[free[len(free) // 2 :]]
 
@@ -69,7 +68,7 @@ def _stuck(values: Floats, chose: Floats) -> str:
         lopsided = abs(chose[there].mean() - 0.5)
         if there.mean() > 0.6 and lopsided > max(0.2, 1.5 / sqrt(there.sum())):
             return (
-                f"the adjusting value sits at {words.number(bound)} on {there.mean():.0%} of the "
+                f"the adjusting value sits at {phrases.number(bound)} on {there.mean():.0%} of the "
                 f"later trials, where {_preference(chose[there])}"
             )
     return ""
@@ -82,7 +81,7 @@ def _running(values: Floats, chose: Floats) -> str:
     if not (lopsided and (np.all(moves > 0) or np.all(moves < 0))) or _stuck(values, chose):
         return ""
     return (
-        f"the adjusting value is at {words.number(values[-1])} and still "
+        f"the adjusting value is at {phrases.number(values[-1])} and still "
         f"{'rising' if moves[0] > 0 else 'falling'} when the phase ends, and {_preference(chose)}"
     )
 
@@ -114,14 +113,14 @@ def _too_coarse(evidence: Evidence) -> Iterator[Finding]:
     steps = np.abs(np.diff(evidence.coin.column("adjusting")))
     if len(steps := steps[steps > 0]) < 10:
         return
-    values = np.concatenate([stint.column("adjusting") for stint in evidence.stints])
+    values = np.concatenate([probe.column("adjusting") for probe in evidence.probes])
     step, low, high = float(np.median(steps)), np.nanmin(values), np.nanmax(values)
     if step >= (high - low) / 2:
         yield evidence.finding(
             "titration-too-coarse",
             "error" if step >= high - low else "warning",
-            f"The adjusting value stays between {words.number(low)} and {words.number(high)}, and "
-            f"a typical step moves it by {words.number(step)}, so it cannot close in on an "
+            f"The adjusting value stays between {phrases.number(low)} and {phrases.number(high)}, and "
+            f"a typical step moves it by {phrases.number(step)}, so it cannot close in on an "
             "indifference point.",
             "Take smaller steps, or widen the floor and ceiling. Is the step's unit right?",
             evidence.coin.command(),

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from chamber.checking.evidence.phase import DryRun
 from chamber.checking.findings import Finding
-from chamber.procedures.controller import Controller
-from chamber.procedures.procedure import Procedure
+from chamber.controllers.controller import Controller
+from chamber.core.procedure import Procedure
 
 _ALL_AT_ONCE = {"__dict__", "__getattribute__", "as_table", "fresh"}
 

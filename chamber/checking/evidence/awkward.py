@@ -6,8 +6,8 @@ from math import inf
 from typing import Any
 
 from chamber.checking.evidence.phase import Evidence
-from chamber.checking.evidence.stint import LONGEST_SESSION, LONGEST_STUDY, Ration, run_bird
-from chamber.events.words import COLOURS, UNLIT, WHITE
+from chamber.checking.evidence.probe import LONGEST_SESSION, LONGEST_STUDY, Budget, run_bird
+from chamber.core.events import COLOURS, UNLIT, WHITE
 
 GLANCE = 2_500
 """The steps that show how a bird fares."""
@@ -16,17 +16,17 @@ COSTLY = LONGEST_SESSION
 
 
 def run_awkward(evidence: Evidence) -> None:
-    def run(bird: str, agent: str, ration: Ration, **given: Any) -> None:
+    def run(bird: str, agent: str, budget: Budget, **given: Any) -> None:
         if evidence.crashed:
             return
-        if any(stint.stalled for stint in evidence.pecking):  # that is the finding already
-            ration = replace(ration, session=GLANCE)
+        if any(probe.stalled for probe in evidence.pecking):  # that is the finding already
+            budget = replace(budget, session=GLANCE)
         changes = {f"agent.{name}": value for name, value in given.items()}
         recipe = evidence.recipe(agent, changes, offset=len(evidence.awkward))
-        (evidence.awkward[given.get("colour", agent)],) = run_bird(bird, recipe, ration)
+        (evidence.awkward[given.get("colour", agent)],) = run_bird(bird, recipe, budget)
 
-    run("a coin-flipping bird", "random", Ration(GLANCE))
-    whole, usual = Ration(), Ration(seconds=affordable_seconds(evidence))
+    run("a coin-flipping bird", "random", Budget(GLANCE))
+    whole, usual = Budget(), Budget(seconds=affordable_seconds(evidence))
     brief = usual if _length_matters(evidence) else replace(usual, session=GLANCE)
     # A fixed preference may take many sessions to drive a titration to its end.
     onward = replace(usual, total=min(evidence.phase.until.longest * GLANCE, LONGEST_STUDY))

@@ -3,15 +3,15 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 
-from chamber.birds.agent import Agent
-from chamber.birds.senses import Senses
-from chamber.birds.view import View
-from chamber.events.clock import Clock
-from chamber.events.tally import Tally
-from chamber.events.words import PECK, PORTS, REWARD, TRIAL_START, UNLIT, each
-from chamber.logs.columns import EventColumns
-from chamber.logs.replay import RESOLUTION, Replay, key_set
-from chamber.parts.settings import state
+from chamber.config.settings import state
+from chamber.core.bird.agent import Agent
+from chamber.core.bird.senses import Senses
+from chamber.core.bird.view import View
+from chamber.core.clock import Clock
+from chamber.core.events import PECK, PORTS, REWARD, TRIAL_START, UNLIT, each
+from chamber.core.tally import Tally
+from chamber.io.columns import EventColumns
+from chamber.io.replay import RESOLUTION, Replay, key_set
 
 LEFT, RIGHT, HOPPER = map(PORTS.index, ("left", "right", "hopper"))
 """As a log's `key` column numbers them, which is how ports are known here."""

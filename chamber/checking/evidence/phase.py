@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from chamber.checking.evidence.probe import Budget, Probe, run_bird
 from chamber.checking.evidence.recipe import Recipe
-from chamber.checking.evidence.session import Session
+from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.evidence.settings import Setting, settings_in
-from chamber.checking.evidence.stint import Ration, Stint, run_bird
 from chamber.checking.findings import Finding, Severity
-from chamber.errors import InputError
-from chamber.procedures.parts.schedule import Schedule
+from chamber.config.errors import InputError
+from chamber.procedures.schedule import Schedule
 from chamber.protocols.protocol import Phase, Protocol
 
 A_MEAL = 20
 """A bird with this many rewards in a session is not hungry, whatever was planned."""
 SHORT = 300
 """Seconds. A session that is over sooner, and with less than a meal, was hardly meant to be."""
-_A_TRY = Ration(session=300, seconds=3600)
+_A_TRY = Budget(session=300, seconds=3600)
 
 
 @dataclass
@@ -31,29 +31,29 @@ class Evidence:
     protocol: Protocol
     phase: Phase
     seed: int
-    awkward: dict[str, Stint] = field(default_factory=dict)
+    awkward: dict[str, Probe] = field(default_factory=dict)
     """Each began afresh in this phase. They are known by their agents' names, or colours."""
-    plausible: list[Stint] = field(default_factory=list)
+    plausible: list[Probe] = field(default_factory=list)
     """Each came through the earlier phases. The protocol's own bird is first."""
 
     @property
-    def stints(self) -> list[Stint]:
+    def probes(self) -> list[Probe]:
         return [*self.plausible, *self.awkward.values()]
 
     @property
-    def pecking(self) -> list[Stint]:
+    def pecking(self) -> list[Probe]:
         """The birds that keep pecking."""
         awkward = [s for name, s in self.awkward.items() if name not in ("silent", "quitting")]
         return [*self.plausible, *awkward]
 
     @property
-    def coin(self) -> Stint:
+    def coin(self) -> Probe:
         """The coin-flipper, who samples all that is offered. It always runs."""
         return self.awkward["random"]
 
     @property
     def crashed(self) -> bool:
-        return any(stint.error for stint in self.stints)
+        return any(probe.error for probe in self.probes)
 
     @property
     def tick(self) -> float:
@@ -76,20 +76,20 @@ class Evidence:
         pecks = (peck for session in self.coin.sessions for peck in session.pecks)
         return [peck.offered for peck in pecks if peck.counted and len(peck.offered) > 1]
 
-    def goes_hungry(self, stint: Stint) -> bool:
+    def goes_hungry(self, probe: Probe) -> bool:
         """Whether most of its later sessions bring next to nothing, or far less than planned."""
-        lean = [s.ended and s.rewards < self._enough(s) for s in stint.later]
+        lean = [s.ended and s.rewards < self._enough(s) for s in probe.later]
         return 2 * sum(lean) > len(lean)
 
-    def feeds(self, stint: Stint) -> bool:
-        return any(s.ended and s.rewards for s in stint.later) and not self.goes_hungry(stint)
+    def feeds(self, probe: Probe) -> bool:
+        return any(s.ended and s.rewards for s in probe.later) and not self.goes_hungry(probe)
 
     @property
     def pays_for_silence(self) -> bool:
         """Whether a bird that never pecks is well fed, as in omission training."""
         return "silent" in self.awkward and self.feeds(self.awkward["silent"])
 
-    def _enough(self, session: Session) -> float:
+    def _enough(self, session: ProbeSession) -> float:
         """The fewest rewards that could be meant. A lean interval schedule is meant to be lean."""
         end, time = self.phase.end, session.duration
         if session.end == "idle" and time < SHORT:
@@ -104,14 +104,14 @@ class Evidence:
     def recipe(self, agent: str = "", changes: Mapping[str, Any] = {}, offset: int = 0) -> Recipe:
         return Recipe(self.protocol, self.seed + offset, agent, changes, self.phase.name)
 
-    def try_with(self, setting: Setting, value: float) -> Session | None:
+    def try_with(self, setting: Setting, value: float) -> ProbeSession | None:
         """The coin-flipper's first trials with another value, which show what a setting does."""
         recipe = self.recipe("random", {f"settings.{setting.name}": value})
         try:
-            (stint,) = run_bird(self.coin.bird, recipe, _A_TRY)
+            (probe,) = run_bird(self.coin.bird, recipe, _A_TRY)
         except InputError:  # the protocol does not allow it
             return None
-        return None if stint.error else stint.sessions[0]
+        return None if probe.error else probe.sessions[0]
 
     def finding(
         self, name: str, severity: Severity, problem: str, change: str, command: str = ""
@@ -127,16 +127,16 @@ class DryRun:
     seed: int
     phases: list[Evidence]
     """It is empty for a Med-PC program that was only read."""
-    birds: list[list[Stint]]
+    birds: list[list[Probe]]
     """Each plausible bird's way through the study, as far as it went."""
 
     @property
-    def stints(self) -> list[Stint]:
-        return [stint for evidence in self.phases for stint in evidence.stints]
+    def probes(self) -> list[Probe]:
+        return [probe for evidence in self.phases for probe in evidence.probes]
 
-    def sessions_needed(self, bird: list[Stint]) -> list[int]:
+    def sessions_needed(self, bird: list[Probe]) -> list[int]:
         """For each phase, those planned. Under a stability rule, the fewest that it could take."""
-        took = {stint.phase: len(stint.sessions) for stint in bird}
+        took = {probe.phase: len(probe.sessions) for probe in bird}
         return [
             phase.until.sessions or max(took.get(phase.name, 0), phase.until.min_sessions)
             for phase in self.protocol.phases

@@ -5,11 +5,11 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
-from chamber.birds.load import describe
 from chamber.checking.evidence.awkward import affordable_seconds
 from chamber.checking.evidence.phase import Evidence
+from chamber.checking.evidence.probe import LONGEST_STUDY, Budget, Probe, run_bird
 from chamber.checking.evidence.recipe import Recipe
-from chamber.checking.evidence.stint import LONGEST_STUDY, Ration, Stint, run_bird
+from chamber.protocols.agents import describe
 from chamber.protocols.protocol import Protocol
 
 # Steps for each phase.
@@ -42,7 +42,7 @@ _AWKWARD = {
 }
 
 
-def run_plausible(protocol: Protocol, seed: int, phases: list[Evidence]) -> Iterator[list[Stint]]:
+def run_plausible(protocol: Protocol, seed: int, phases: list[Evidence]) -> Iterator[list[Probe]]:
     """The protocol's own bird runs the study. The others may run only each phase's start."""
     coins = [evidence.coin for evidence in phases]
     total = max(
@@ -55,14 +55,14 @@ def run_plausible(protocol: Protocol, seed: int, phases: list[Evidence]) -> Iter
     for recipe, number in _recipes(protocol, seed, phases):
         if recipe.agent:
             name = f"a plausible bird ({recipe.agent})"
-            stints = run_bird(name, _with(recipe, shortened), Ration(total))
-            if shortened and any(map(Evidence.goes_hungry, phases, stints)):
-                longer = _shortened(phases, stints, OWN_MODEL)  # it may only be slow to learn
-                stints = run_bird(name, _with(recipe, longer), Ration(2 * total))
+            probes = run_bird(name, _with(recipe, shortened), Budget(total))
+            if shortened and any(map(Evidence.goes_hungry, phases, probes)):
+                longer = _shortened(phases, probes, OWN_MODEL)  # it may only be slow to learn
+                probes = run_bird(name, _with(recipe, longer), Budget(2 * total))
         else:
-            stints = run_bird("the protocol's own bird", recipe, Ration(total), number)
-        yield stints
-        if not stints[-1].ended or (costly and len(stints) == len(phases)):
+            probes = run_bird("the protocol's own bird", recipe, Budget(total), number)
+        yield probes
+        if not probes[-1].ended or (costly and len(probes) == len(phases)):
             return  # more of the same would take long
 
 
@@ -100,9 +100,9 @@ def _is_free_operant(evidence: Evidence) -> bool:
     return 2 * sum(stays) > len(stays)
 
 
-def _shortened(phases: list[Evidence], like: list[Stint], steps: int) -> int | None:
+def _shortened(phases: list[Evidence], like: list[Probe], steps: int) -> int | None:
     """The sessions a phase, if fewer than planned, that keep a bird `like` these to its `steps`."""
-    costs = [_dearest_session(stint) for stint in like]
+    costs = [_dearest_session(probe) for probe in like]
     lengths = [each.phase.until.longest for each in phases]
     allowed = steps * len(phases)
     planned = sum(cost * length for cost, length in zip(costs, lengths, strict=False))
@@ -115,8 +115,8 @@ def _with(recipe: Recipe, sessions: int | None) -> Recipe:
     return replace(recipe, changes={**recipe.changes, "sessions": sessions}) if sessions else recipe
 
 
-def _dearest_session(stint: Stint) -> int:
-    return max((session.cost for session in stint.sessions), default=1)
+def _dearest_session(probe: Probe) -> int:
+    return max((session.cost for session in probe.sessions), default=1)
 
 
 def _awaits_stability(phases: list[Evidence]) -> bool:

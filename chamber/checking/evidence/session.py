@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from chamber.checking.evidence.pecks import Peck, Scene, pecks_of, scenes_of
-from chamber.events.tally import TRIAL_COLUMNS
-from chamber.events.tape import Floats
-from chamber.events.words import DETAILS, PECK, REWARD, REWARD_END
+from chamber.core.events import DETAILS, PECK, REWARD, REWARD_END
+from chamber.core.tally import TRIAL_COLUMNS
+from chamber.core.tape import Floats
 from chamber.simulation.batch import Batch
 
 SETTING_UP = 50
@@ -23,7 +23,7 @@ class Feeds(NamedTuple):
     amounts: Floats
 
 
-class Session:
+class ProbeSession:
     def __init__(self, batch: Batch, cut: bool) -> None:
         """`batch` holds just this session, and `cut` says whether the check stopped it."""
         self.batch, self.number, self.events = batch, batch.first, batch.events

@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
-from chamber.parts.settings import Settings
-from chamber.parts.units import Duration
-from chamber.procedures.controller import Controller
-from chamber.procedures.procedure import Procedure
+from chamber.config.settings import Settings
+from chamber.config.units import Duration
+from chamber.controllers.controller import Controller
+from chamber.core.procedure import Procedure
 
 
 @dataclass(frozen=True)

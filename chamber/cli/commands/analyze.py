@@ -9,10 +9,10 @@ from typer import Argument, Option
 
 from chamber.cli.output import output_folder
 from chamber.cli.table import SHOWN, print_frame
-from chamber.errors import InputError
+from chamber.config.errors import InputError
 
 if TYPE_CHECKING:
-    from chamber.logs.run import Run
+    from chamber.io.run import Run
 
 
 def command(
@@ -27,7 +27,7 @@ def command(
     ] = None,
 ) -> None:
     """Analyse simulated or real logs. Write tidy tables and one HTML report."""
-    from chamber.reading.read import read
+    from chamber.io.read import read
 
     if out and out.resolve() in {Path(path).resolve() for path in paths}:
         raise InputError(f"{out}: tables among the logs would be taken for logs; use another --out")

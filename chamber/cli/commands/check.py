@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from chamber.cli import options
 from chamber.cli.output import tried
-from chamber.errors import InputError
+from chamber.config.errors import InputError
 
 
 def command(
@@ -29,7 +29,7 @@ def command(
 
     loaded = [options.load(name, agent, changes, rig) for name in protocols]
     if out:
-        from chamber.checking.telling.page import page_name
+        from chamber.checking.output.page import page_name
 
         pages = [page_name(protocol.name) for protocol in loaded]
         if len(set(pages)) < len(pages):

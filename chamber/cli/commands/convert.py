@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from chamber.cli.output import output_folder
-from chamber.errors import InputError
+from chamber.config.errors import InputError
 
 
 def command(
@@ -19,8 +19,8 @@ def command(
     out: Annotated[Path | None, Option(help="Default: a new folder in conversions/.")] = None,
 ) -> None:
     """Write logs, ours or a real rig's, as CSV, Parquet, NWB or Med-PC text."""
-    from chamber.converting.convert import convert, known_format
-    from chamber.reading.read import read
+    from chamber.io.convert import convert, known_format
+    from chamber.io.read import read
 
     to = known_format(to)
     with output_folder(out, "conversions/conversion") as folder:

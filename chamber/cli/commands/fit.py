@@ -8,7 +8,7 @@ from typer import Argument, Option
 from chamber.cli import options
 from chamber.cli.output import output_folder
 from chamber.cli.table import print_frame
-from chamber.errors import InputError
+from chamber.config.errors import InputError
 
 if TYPE_CHECKING:
     from chamber.fitting.fit import Fit
@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """Fit agents to each subject's choices and timing. Save the best as an agent file."""
     from chamber.fitting.fit import fit
-    from chamber.reading.read import read
+    from chamber.io.read import read
 
     design = options.load(protocol, None, None) if protocol else None
     settings = options.assignments(fixed)

@@ -7,9 +7,9 @@ from chamber.cli.table import print_table
 
 def command() -> None:
     """List the built-in protocols, agents and procedures."""
-    from chamber.birds.load import agent_class, built_in_agents
-    from chamber.parts.toml import read_toml
+    from chamber.config.toml import read_toml
     from chamber.procedures.load import built_in_procedures, procedure_class
+    from chamber.protocols.agents import agent_class, built_in_agents
     from chamber.protocols.layers import built_in_protocols
 
     titles = [(name, read_toml(file)["title"]) for name, file in built_in_protocols().items()]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from chamber.errors import InputError, near_miss
+from chamber.config.errors import InputError, near_miss
 
 
 def command(
@@ -20,10 +20,10 @@ def command(
     ] = None,
 ) -> None:
     """Start your own protocol, pigeon or procedure from a copy of a built-in one."""
-    from chamber.birds.load import built_in_agents
-    from chamber.logs.write import new_files
-    from chamber.parts import plugins
-    from chamber.parts.toml import read_toml
+    from chamber.config import plugins
+    from chamber.config.toml import read_toml
+    from chamber.io.write import new_files
+    from chamber.protocols.agents import built_in_agents
     from chamber.protocols.layers import built_in_protocols
 
     is_agent = file.suffix == ".py"

@@ -9,7 +9,7 @@ from typer import Option
 from chamber.cli import options
 from chamber.cli.output import tried
 from chamber.cli.table import print_frame
-from chamber.errors import InputError
+from chamber.config.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,10 +58,10 @@ def command(
 ) -> None:
     """Ask whether a design can measure what it is for. Options that take lists can be repeated."""
     from chamber.fitting.models import models_of
-    from chamber.logs.summary import write_csv
-    from chamber.logs.write import new_files
-    from chamber.planning.power import GROUP_SIZES, check_power
-    from chamber.planning.recover import recover
+    from chamber.fitting.recovery.power import GROUP_SIZES, check_power
+    from chamber.fitting.recovery.recover import recover
+    from chamber.io.write import new_files
+    from chamber.io.write_tables import write_csv
 
     if not effect and (birds or sessions or variation is not None):
         raise InputError("--birds, --sessions and --variation are for power: give an --effect")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from chamber.cli.output import output_folder
-from chamber.errors import InputError, near_miss
+from chamber.config.errors import InputError, near_miss
 
 
 def command(
@@ -19,8 +19,8 @@ def command(
     out: Annotated[Path | None, Option(help="Default: a new folder in logs/.")] = None,
 ) -> None:
     """Draw the figures and tables of both source papers, each beside its numbers as CSV."""
-    from chamber.reproduction import horner_staddon, steele_feldman
-    from chamber.reproduction.result import FULL, USUAL
+    from chamber.papers import horner_staddon, steele_feldman
+    from chamber.papers.result import FULL, USUAL
 
     papers = {"horner-staddon": horner_staddon.RESULTS, "steele-feldman": steele_feldman.RESULTS}
     known = {

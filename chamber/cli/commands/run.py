@@ -9,7 +9,7 @@ from typer import Option
 from chamber.cli import options
 from chamber.cli.output import output_folder
 from chamber.cli.table import SHOWN, print_table
-from chamber.events.words import DETAILS
+from chamber.core.events import DETAILS
 
 if TYPE_CHECKING:
     from chamber.simulation.batch import Batch
@@ -34,7 +34,7 @@ def command(
     out: Annotated[Path | None, Option(help="Default: a new folder in logs/.")] = None,
 ) -> None:
     """Run simulated pigeons through a protocol, and write a log for each session."""
-    from chamber.birds.load import describe
+    from chamber.protocols.agents import describe
     from chamber.simulation.study import flock, plan_of, run_study
 
     loaded = options.load(protocol, agent, changes, rig)

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument
 
 from chamber.cli.table import print_table
-from chamber.errors import InputError, near_miss
+from chamber.config.errors import InputError, near_miss
 
 if TYPE_CHECKING:
-    from chamber.parts.settings import Settings
+    from chamber.config.settings import Settings
 
 
 def command(name: Annotated[str, Argument(help="A name from `chamber list`, or a file.")]) -> None:
     """Show a protocol's text, or an agent's or a procedure's settings."""
-    from chamber.birds.load import agent_class, built_in_agents
-    from chamber.parts import plugins
-    from chamber.parts.settings import Settings
+    from chamber.config import plugins
+    from chamber.config.settings import Settings
     from chamber.procedures.load import built_in_procedures, procedure_class
     from chamber.protocols import layers
+    from chamber.protocols.agents import agent_class, built_in_agents
     from chamber.protocols.protocol import protocol
 
     protocols, agents, known = layers.built_in_protocols(), built_in_agents(), name.lower()
@@ -47,7 +47,7 @@ def _show_settings(cls: "type[Settings]") -> None:
 def _setting_rows(cls: Any, prefix: str) -> list[tuple[str, str, str]]:
     from pydantic import TypeAdapter
 
-    from chamber.parts.settings import adapter
+    from chamber.config.settings import adapter
 
     schema, rows = adapter(cls).json_schema()["properties"], []
     for name in cls.setting_names():

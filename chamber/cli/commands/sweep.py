@@ -11,7 +11,7 @@ from typer import Option
 from chamber.cli import options
 from chamber.cli.output import output_folder
 from chamber.cli.table import print_frame
-from chamber.errors import InputError
+from chamber.config.errors import InputError
 
 
 def command(
@@ -33,7 +33,7 @@ def command(
     ] = None,
 ) -> None:
     """Cross settings with replicate birds, and write one table of all their sessions."""
-    from chamber.sweeps.sweep import RESULT, sweep
+    from chamber.simulation.sweeps.sweep import RESULT, sweep
 
     study = options.load(protocol, agent, changes, rig)
     values = {name: _values(given) for name, given in options.assignments(vary, "--vary").items()}

@@ -19,13 +19,13 @@ from numba.core.typed_passes import (
 from numba.core.typing import templates
 from numba.extending import models, register_model, typeof_impl
 
-from chamber.engines.compiled import guards, native, twins
+from chamber.config.plugins import is_ours
+from chamber.core.events import each
+from chamber.engines.compiled import guards, native, substitutes
 from chamber.engines.compiled.aliasing import WORD
 from chamber.engines.compiled.fingerprint import digest
 from chamber.engines.compiled.native import Instance, Word
 from chamber.engines.compiled.shapes import Shape, members
-from chamber.events.words import each
-from chamber.parts.plugins import is_ours
 
 
 class Call(types.Callable, types.Type):
@@ -84,7 +84,7 @@ class _Piece(JITCodeLibrary):
 
 @cache
 def _compile(call: Call, kinds: tuple[Any, ...]) -> Any:
-    function = twins.twin(call.function, kinds)
+    function = substitutes.substitute(call.function, kinds)
     flags = compiler.Flags()
     flags.forceinline = not hasattr(function, "seldom")
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True

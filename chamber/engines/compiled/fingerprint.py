@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chamber.parts.plugins import is_users
+from chamber.config.plugins import is_users
 
 
 def digest(*values: Any) -> str:

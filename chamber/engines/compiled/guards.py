@@ -18,11 +18,11 @@ from numba.core import cgutils, ir, lowering, types
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from chamber.engines.compiled import native, twins
+from chamber.config.errors import PluginError
+from chamber.config.plugins import at_line
+from chamber.engines.compiled import native, substitutes
 from chamber.engines.compiled.aliasing import WORD
 from chamber.engines.compiled.generator import RNG
-from chamber.errors import PluginError
-from chamber.parts.plugins import at_line
 
 _MATH = "exp expm1 log log1p log10 sqrt pow sin cos tanh erf floor ceil fabs isnan isinf isfinite"
 _FUNCTIONS = {getattr(math, name) for name in _MATH.split()}
@@ -177,7 +177,7 @@ class GuardedLower(lowering.Lower):
     def lower_call(self, result: Any, expr: Any) -> Any:
         kind = self.typeof(expr.func.name)
         function = getattr(kind, "typing_key", None)
-        if not (self.loc.filename == twins.__file__ or _matches_python(kind, function, expr)):
+        if not (self.loc.filename == substitutes.__file__ or _matches_python(kind, function, expr)):
             self.refuse(f"`{_name(function or kind)}` is not known to give Python's exact result")
         if function is math.pow:
             return self.power(expr.args[0], expr.args[1], result)

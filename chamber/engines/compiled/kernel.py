@@ -16,13 +16,13 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
-from chamber.birds import hidden
+from chamber.config.errors import PluginError
+from chamber.core.bird import hidden_state as hidden
 from chamber.engines.compiled import native
 from chamber.engines.compiled.aliasing import POINTER, WORD
 from chamber.engines.compiled.calls import Call
 from chamber.engines.compiled.memory import Memory
 from chamber.engines.compiled.shapes import Shape, members
-from chamber.errors import PluginError
 
 _building = threading.Lock()
 

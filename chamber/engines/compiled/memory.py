@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from chamber.config.errors import PluginError
 from chamber.engines.compiled.shapes import Kind, ListOf, Shape
-from chamber.errors import PluginError
 
 
 @cache

@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from chamber.config.plugins import is_built_in
+from chamber.config.settings import Settings, hints
+from chamber.core.tape import Bytes, Ints
 from chamber.engines.compiled.fingerprint import digest
-from chamber.events.tape import Bytes, Ints
-from chamber.parts.plugins import is_built_in
-from chamber.parts.settings import Settings, hints
 
 SCALARS = {bool: ctypes.c_bool, int: ctypes.c_int64, float: ctypes.c_double}
 BUFFERS: dict[Any, str] = {memoryview: "float64", Ints: "int32", Bytes: "int8"}

@@ -6,8 +6,8 @@ from math import inf, log, nan
 
 import numpy as np
 
-from chamber.birds.agent import Agent
-from chamber.events.tape import Floats
+from chamber.core.bird.agent import Agent
+from chamber.core.tape import Floats
 from chamber.fitting.choices.likelihood import Likelihood
 from chamber.fitting.choices.profiles import Intervals, intervals, profile
 from chamber.fitting.choices.search import Search
@@ -21,8 +21,7 @@ from chamber.fitting.estimates import (
     UNIDENTIFIED,
     Estimate,
 )
-from chamber.fitting.history.history import History
-from chamber.fitting.history.stand_ins import refuse_reliance
+from chamber.fitting.history.history import History, refuse_reliance
 from chamber.fitting.models import Model
 from chamber.fitting.parameters import TIMING, Parameter, Values, scattered, values_at
 

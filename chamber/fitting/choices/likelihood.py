@@ -6,15 +6,15 @@ from math import log
 
 import numpy as np
 
-from chamber.birds.agent import Agent
-from chamber.birds.pecker import Pecker
-from chamber.events.tape import Cells, Floats, shared
-from chamber.events.words import each
+from chamber.core.bird.agent import Agent
+from chamber.core.bird.pecker import Pecker
+from chamber.core.compile_hints import one_per_bird
+from chamber.core.events import each
+from chamber.core.tape import Cells, Floats, shared
 from chamber.fitting.history.history import History
+from chamber.fitting.history.playback import Playback
 from chamber.fitting.history.rows import AMOUNT, CALL, DELAY, END, KEY, LEARN, NOTICE, WIDTH, recall
-from chamber.fitting.history.yoke import Yoke
 from chamber.fitting.parameters import Parameter, Values
-from chamber.marks import one_per_bird
 
 IMPOSSIBLE = 1e-12
 """The least chance that a choice is given, so that a likelihood is finite even with no lapses."""
@@ -72,8 +72,8 @@ class Likelihood:
         if type(bird).notice is Agent.notice:
             rows = rows[rows[:, CALL] != NOTICE]
         player = partial(_Scorer, shared(rows.ravel()))
-        self._yoke = Yoke(player, len(self._worst), bird, history.keys, free)
+        self._playback = Playback(player, len(self._worst), bird, history.keys, free)
 
     def __call__(self, values: Values) -> Floats:
-        scores = self._yoke(values)
+        scores = self._playback(values)
         return self._worst if scores is None else scores

@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 from scipy.optimize import differential_evolution, minimize
 
-from chamber.events.tape import Floats
+from chamber.core.tape import Floats
 from chamber.fitting.parameters import (
     Parameter,
     Point,

@@ -1,6 +1,6 @@
 """What a subject's senses would have told any agent. It is worked out once, for all fits."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from chamber.birds.agent import Agent
-from chamber.birds.senses import Senses
-from chamber.birds.view import STIMULI
+from chamber.config.errors import InputError
+from chamber.core.bird.agent import Agent
+from chamber.core.bird.senses import Senses
+from chamber.core.bird.view import STIMULI
+from chamber.core.clock import Clock
+from chamber.core.events import PECK, REWARD
+from chamber.core.tally import Tally
+from chamber.core.tape import Floats, Tape
 from chamber.engines.compiled.shapes import Shape, shape_of
-from chamber.errors import InputError
-from chamber.events.clock import Clock
-from chamber.events.tally import Tally
-from chamber.events.tape import Floats, Tape
-from chamber.events.words import PECK, REWARD
 from chamber.fitting.history.rows import (
     AMOUNT,
     AVAILABLE,
@@ -30,11 +30,11 @@ from chamber.fitting.history.rows import (
     Witness,
 )
 from chamber.fitting.history.trial_events import events_of_trials
-from chamber.logs.columns import EventColumns
-from chamber.logs.replay import RESOLUTION, Replay, key_set
-from chamber.logs.run import Run
-from chamber.logs.tables import event_columns
-from chamber.logs.write import Header
+from chamber.io.columns import EventColumns
+from chamber.io.replay import RESOLUTION, Replay, key_set
+from chamber.io.run import Run
+from chamber.io.tables import event_columns
+from chamber.io.write import Header
 
 Rows = NDArray[np.intp]
 
@@ -183,3 +183,22 @@ def _witnessed(headers: list[Header], events: EventColumns, keys: int, compiled:
     else:
         replaying.run()
     return witness.tape.rows()
+
+
+_CURES = {
+    "amounts": "Give each reward's, in the units of your protocols (seconds of food, unless they "
+    'set an amount): in a column `amount`, or in the rig file, as "540" = "reward left 2.5"',
+    "times": "Give each trial's `start` and `latency` in seconds, or fit the event logs",
+}
+
+
+def refuse_reliance(
+    agent: str, history: History, behaviour: Callable[[History], Floats], *stand_ins: str
+) -> None:
+    """Refuse an agent whose `behaviour` would change with these `stand_ins`."""
+    for lacking, other in history.other_stand_ins():
+        if lacking in stand_ins and not np.allclose(behaviour(history), behaviour(other), 1e-9):
+            raise InputError(
+                f"{agent} depends on {lacking} that the data of '{history.subject}' do not give. "
+                + _CURES[lacking]
+            )

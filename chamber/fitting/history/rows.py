@@ -1,9 +1,9 @@
 """A history's rows. Each is one call to the agent, with the view that it was given."""
 
-from chamber.birds.agent import Agent
-from chamber.birds.view import View
-from chamber.events.tape import Cells, Tape
-from chamber.parts.settings import derived
+from chamber.config.settings import derived
+from chamber.core.bird.agent import Agent
+from chamber.core.bird.view import View
+from chamber.core.tape import Cells, Tape
 
 # The calls. `END` closes a session.
 NOTICE, PECKED, LEARN, END = range(4)

@@ -5,9 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chamber.analysis import frames
-from chamber.errors import InputError
-from chamber.events.tape import Floats
-from chamber.events.words import (
+from chamber.config.errors import InputError
+from chamber.core.events import (
     DETAILS,
     LIGHT_OFF,
     LIGHT_ON,
@@ -17,10 +16,11 @@ from chamber.events.words import (
     SESSION_END,
     WHITE,
 )
+from chamber.core.tape import Floats
 from chamber.fitting.history.trial_table import checked_trials
-from chamber.logs.columns import EventColumns
-from chamber.logs.run import Run
-from chamber.logs.write import Header
+from chamber.io.columns import EventColumns
+from chamber.io.run import Run
+from chamber.io.write import Header
 
 Numbers = NDArray[np.intp]
 

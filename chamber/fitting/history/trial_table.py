@@ -3,12 +3,12 @@
 import pandas as pd
 
 from chamber.analysis import frames
-from chamber.errors import InputError
-from chamber.events.tally import TRIAL_COLUMNS
-from chamber.events.words import PORTS
-from chamber.logs.run import Run
-from chamber.reading.trial_sheet import NEEDED, read_trials
-from chamber.rigs.rig import Data
+from chamber.config.errors import InputError
+from chamber.core.events import PORTS
+from chamber.core.tally import TRIAL_COLUMNS
+from chamber.io.formats.trial_sheet import NEEDED, read_trials
+from chamber.io.rig.file import Data
+from chamber.io.run import Run
 
 _USED = (*frames.SESSION, *TRIAL_COLUMNS, "chose_adjusting")
 _CURE = "fit the event logs instead"

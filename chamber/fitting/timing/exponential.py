@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaincinv, ndtr
 
-from chamber.birds.agent import Agent
+from chamber.core.bird.agent import Agent
 from chamber.fitting.estimates import AT_BOUND, ESTIMATED, ONE_SIDED, Estimate
 from chamber.fitting.timing.waits import Waits
 

@@ -13,22 +13,21 @@ from math import ceil
 import numpy as np
 from scipy.optimize import least_squares
 
-from chamber.birds.agent import Agent
-from chamber.birds.view import View
-from chamber.events.clock import Clock
-from chamber.events.tape import Floats, shared
+from chamber.config.settings import same
+from chamber.core.bird.agent import Agent
+from chamber.core.bird.view import View
+from chamber.core.clock import Clock
+from chamber.core.tape import Floats, shared
 from chamber.fitting.estimates import MATCHED, NO_EFFECT, Estimate
-from chamber.fitting.history.history import History
+from chamber.fitting.history.history import History, refuse_reliance
+from chamber.fitting.history.playback import Playback
 from chamber.fitting.history.rows import CHANGED, NOW
-from chamber.fitting.history.stand_ins import refuse_reliance
-from chamber.fitting.history.yoke import Yoke
 from chamber.fitting.models import Model
 from chamber.fitting.parameters import Parameter, Values, point_of, scattered, values_at
 from chamber.fitting.timing.wait_counter import WaitCounter
 from chamber.fitting.timing.waits import waits_in
-from chamber.logs.replay import RESOLUTION
-from chamber.parts.compare import same
-from chamber.simulation.choose import opts_in
+from chamber.io.replay import RESOLUTION
+from chamber.simulation.engine_choice import opts_in
 
 DRAWS = 40_000
 """Pauses to draw for each guess, by going through the sessions again, if the agent is compiled."""
@@ -91,10 +90,10 @@ class _Mismatch:
         self._passes = min(ceil(DRAWS / len(strata)), _MOST_PASSES) if opts_in(bird) else 1
         columns = shared(rows.ravel()), shared(since_edges), shared(edges / RESOLUTION)
         player = partial(WaitCounter, *columns, _keeps_its_draws(bird, history))
-        self._yoke = Yoke(player, counts.size, bird, history.keys, free)
+        self._playback = Playback(player, counts.size, bird, history.keys, free)
 
     def __call__(self, values: Values) -> Floats:
-        passes = [self._yoke(values, draws) for draws in range(self._passes)]
+        passes = [self._playback(values, draws) for draws in range(self._passes)]
         counts = [each.reshape(self._grid) for each in passes if each is not None]
         gap = _chances(np.sum(counts, axis=0))[0] - self._seen if counts else np.pi / 2
         return np.asarray((2 * np.sqrt(self._reached) * gap)[self._reached >= _FEWEST_WAITS])

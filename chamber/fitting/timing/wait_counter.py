@@ -1,8 +1,9 @@
 """Counts the waits of an agent that is yoked to a subject."""
 
-from chamber.birds.pecker import Pecker
-from chamber.events.clock import FOREVER
-from chamber.events.tape import Cells
+from chamber.core.bird.pecker import Pecker
+from chamber.core.clock import FOREVER
+from chamber.core.compile_hints import one_per_bird
+from chamber.core.tape import Cells
 from chamber.fitting.history.rows import (
     AMOUNT,
     CALL,
@@ -15,7 +16,6 @@ from chamber.fitting.history.rows import (
     WIDTH,
     recall,
 )
-from chamber.marks import one_per_bird
 
 
 @one_per_bird

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from chamber.events.tape import Floats
+from chamber.core.tape import Floats
 from chamber.fitting.history.history import History, Rows
 from chamber.fitting.history.rows import (
     AVAILABLE,
@@ -17,7 +17,7 @@ from chamber.fitting.history.rows import (
     NOW,
     PECKED,
 )
-from chamber.logs.replay import RESOLUTION
+from chamber.io.replay import RESOLUTION
 
 FEWEST_PECKS = 20
 

@@ -4,12 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.words import HOUSE, TOP, WHITE
-from chamber.parts.units import Colour, Duration, Key
-from chamber.procedures.parts.hopper import Hopper
-from chamber.procedures.parts.schedule import Schedule, Wait
-from chamber.procedures.procedure import Procedure
+from chamber.config.units import Colour, Duration, Hopper, Key
+from chamber.core.box.chamber import Chamber
+from chamber.core.events import HOUSE, TOP, WHITE
+from chamber.core.procedure import Procedure
+from chamber.procedures.schedule import Schedule, Wait
 
 
 class Autoshaping(Procedure):

@@ -1,13 +1,12 @@
 """Concurrent schedules."""
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.words import LEFT, RIGHT, WHITE
-from chamber.parts.settings import derived
-from chamber.parts.units import Colour
-from chamber.procedures.parts.hopper import Hopper
-from chamber.procedures.parts.pair import ChangeoverDelay, Pair, Scheduling
-from chamber.procedures.parts.schedule import Schedule
-from chamber.procedures.procedure import Procedure
+from chamber.config.settings import derived
+from chamber.config.units import Colour, Hopper
+from chamber.core.box.chamber import Chamber
+from chamber.core.events import LEFT, RIGHT, WHITE
+from chamber.core.procedure import Procedure
+from chamber.procedures.pair import ChangeoverDelay, Pair, Scheduling
+from chamber.procedures.schedule import Schedule
 
 
 class Concurrent(Procedure):

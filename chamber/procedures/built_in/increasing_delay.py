@@ -4,13 +4,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.words import LEFT, RIGHT
-from chamber.parts.settings import derived
-from chamber.parts.units import Count, Duration, Positive, PositiveCount
-from chamber.procedures.parts.deck import Deck
-from chamber.procedures.parts.hopper import Hopper
-from chamber.procedures.procedure import Procedure
+from chamber.config.settings import derived
+from chamber.config.units import Count, Duration, Hopper, Positive, PositiveCount
+from chamber.core.box.chamber import Chamber
+from chamber.core.events import LEFT, RIGHT
+from chamber.core.procedure import Procedure
+from chamber.procedures.deck import Deck
 
 
 class IncreasingDelay(Procedure):

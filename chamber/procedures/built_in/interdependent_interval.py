@@ -4,14 +4,13 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.words import LEFT, RIGHT
-from chamber.parts.settings import derived, state
-from chamber.parts.units import Duration
-from chamber.procedures.parts.curve import Curve, Lines
-from chamber.procedures.parts.hopper import Hopper
-from chamber.procedures.parts.schedule import Schedule
-from chamber.procedures.procedure import Procedure
+from chamber.config.settings import derived, state
+from chamber.config.units import Duration, Hopper
+from chamber.core.box.chamber import Chamber
+from chamber.core.events import LEFT, RIGHT
+from chamber.core.procedure import Procedure
+from chamber.procedures.curve import Curve, Lines
+from chamber.procedures.schedule import Schedule
 
 
 class InterdependentInterval(Procedure):

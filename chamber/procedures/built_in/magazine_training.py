@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.words import HOUSE
-from chamber.procedures.parts.hopper import Hopper
-from chamber.procedures.parts.schedule import Schedule, Wait
-from chamber.procedures.procedure import Procedure
+from chamber.config.units import Hopper
+from chamber.core.box.chamber import Chamber
+from chamber.core.events import HOUSE
+from chamber.core.procedure import Procedure
+from chamber.procedures.schedule import Schedule, Wait
 
 
 class MagazineTraining(Procedure):

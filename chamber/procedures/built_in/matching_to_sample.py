@@ -4,13 +4,12 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.words import GREEN, LEFT, RED, RIGHT, TOP
-from chamber.parts.settings import derived, state
-from chamber.parts.units import Colour, Duration, PositiveCount
-from chamber.procedures.parts.deck import Deck
-from chamber.procedures.parts.hopper import Hopper
-from chamber.procedures.procedure import Procedure
+from chamber.config.settings import derived, state
+from chamber.config.units import Colour, Duration, Hopper, PositiveCount
+from chamber.core.box.chamber import Chamber
+from chamber.core.events import GREEN, LEFT, RED, RIGHT, TOP
+from chamber.core.procedure import Procedure
+from chamber.procedures.deck import Deck
 
 
 class MatchingToSample(Procedure):

@@ -5,15 +5,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.clock import FOREVER
-from chamber.events.words import TOP, WHITE
-from chamber.parts.settings import Settings, derived
-from chamber.parts.units import Colour, Count, Duration, Key
-from chamber.procedures.parts.deck import Deck
-from chamber.procedures.parts.hopper import Hopper
-from chamber.procedures.parts.schedule import Schedule
-from chamber.procedures.procedure import Procedure
+from chamber.config.settings import Settings, derived
+from chamber.config.units import Colour, Count, Duration, Hopper, Key
+from chamber.core.box.chamber import Chamber
+from chamber.core.clock import FOREVER
+from chamber.core.events import TOP, WHITE
+from chamber.core.procedure import Procedure
+from chamber.procedures.deck import Deck
+from chamber.procedures.schedule import Schedule
 
 
 class Component(Settings):

@@ -5,14 +5,13 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.words import TOP, WHITE
-from chamber.parts.settings import derived
-from chamber.parts.units import Colour, Count, Duration, Key
-from chamber.procedures.parts.deck import Deck
-from chamber.procedures.parts.hopper import Hopper
-from chamber.procedures.parts.schedule import Schedule, Wait
-from chamber.procedures.procedure import Procedure
+from chamber.config.settings import derived
+from chamber.config.units import Colour, Count, Duration, Hopper, Key
+from chamber.core.box.chamber import Chamber
+from chamber.core.events import TOP, WHITE
+from chamber.core.procedure import Procedure
+from chamber.procedures.deck import Deck
+from chamber.procedures.schedule import Schedule, Wait
 
 
 class Peak(Procedure):

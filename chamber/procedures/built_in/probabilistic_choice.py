@@ -4,13 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.words import LEFT, RIGHT, TOP
-from chamber.parts.settings import derived
-from chamber.parts.units import Count, Duration
-from chamber.procedures.parts.curve import Curve, Lines
-from chamber.procedures.parts.window import Window
-from chamber.procedures.procedure import Procedure
+from chamber.config.settings import derived
+from chamber.config.units import Count, Duration
+from chamber.core.box.chamber import Chamber
+from chamber.core.events import LEFT, RIGHT, TOP
+from chamber.core.procedure import Procedure
+from chamber.procedures.curve import Curve, Lines
+from chamber.procedures.window import Window
 
 
 class ProbabilisticChoice(Procedure):

@@ -4,12 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.words import LEFT, RIGHT
-from chamber.parts.settings import state
-from chamber.parts.units import Duration, PositiveCount, Probability
-from chamber.procedures.parts.hopper import Hopper
-from chamber.procedures.procedure import Procedure
+from chamber.config.settings import state
+from chamber.config.units import Duration, Hopper, PositiveCount, Probability
+from chamber.core.box.chamber import Chamber
+from chamber.core.events import LEFT, RIGHT
+from chamber.core.procedure import Procedure
 
 
 class Reversal(Procedure):

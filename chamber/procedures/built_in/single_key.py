@@ -1,11 +1,10 @@
 """One schedule on one key."""
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.words import TOP, WHITE
-from chamber.parts.units import Colour, Key
-from chamber.procedures.parts.hopper import Hopper
-from chamber.procedures.parts.schedule import Schedule
-from chamber.procedures.procedure import Procedure
+from chamber.config.units import Colour, Hopper, Key
+from chamber.core.box.chamber import Chamber
+from chamber.core.events import TOP, WHITE
+from chamber.core.procedure import Procedure
+from chamber.procedures.schedule import Schedule
 
 
 class SingleKey(Procedure):

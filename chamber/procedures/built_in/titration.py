@@ -4,13 +4,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from chamber.apparatus.chamber import Chamber
-from chamber.events.words import HOUSE, LEFT, RIGHT, TOP, WHITE
-from chamber.parts.settings import Settings, state
-from chamber.parts.units import Colour, Duration
-from chamber.procedures.parts.blocks import ADJUSTING, EITHER, STANDARD, Blocks
-from chamber.procedures.parts.steps import Step
-from chamber.procedures.procedure import Procedure
+from chamber.config.settings import Settings, state
+from chamber.config.units import Colour, Duration
+from chamber.core.box.chamber import Chamber
+from chamber.core.events import HOUSE, LEFT, RIGHT, TOP, WHITE
+from chamber.core.procedure import Procedure
+from chamber.procedures.titrating import ADJUSTING, EITHER, STANDARD, Blocks, Step
 
 
 class Option(Settings):

@@ -1,0 +1,74 @@
+"""What the plots share: colours, a place to draw, and text that stays text."""
+
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from typing import Any
+
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from chamber.analysis import frames
+from chamber.config.errors import InputError
+
+INK, GREY, PALE = "#1f2933", "#7b8794", "#d5dbe1"
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00"
+BLUE, ORANGE, GREEN = COLOURS[:3]
+
+
+def canvas(ax: Axes | None, x: str, y: str) -> Axes:
+    """`ax`, or a new figure's, with its axes named."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
+    ax.set(xlabel=plain(x), ylabel=plain(y))
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def whole_numbers(ax: Axes) -> None:
+    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5], integer=True, min_n_ticks=1))
+
+
+def colours(keys: Iterable[object]) -> dict[object, str]:
+    """Left and right keep their colours from plot to plot."""
+    keys = list(keys)
+    fixed: dict[object, str] = {"left": BLUE, "right": ORANGE, "top": GREY}
+    free = cycle([c for c in COLOURS if c not in map(fixed.get, keys)])
+    return {key: fixed.get(key) or next(free) for key in keys}
+
+
+def plain(text: object) -> str:
+    """Text that matplotlib draws as it is, and does not read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def legend(ax: Axes, entries: Sequence[tuple[Artist, object]], **options: Any) -> None:
+    """A legend above the plot, where it hides no data."""
+    if entries:
+        place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 4, "borderaxespad": 0.2}
+        look = {"frameon": False, "fontsize": "small", "handlelength": 1.4, "columnspacing": 1}
+        handles, names = [entry[0] for entry in entries], [plain(entry[1]) for entry in entries]
+        chosen: dict[str, Any] = place | look | options
+        ax.legend(handles, names, **chosen)
+
+
+def only_one(table: pd.DataFrame, *columns: str) -> None:
+    """Refuse to draw several subjects or sessions as if they were one."""
+    frames.require(table)
+    for name in columns:
+        if name in table and (count := table[name].nunique()) > 1:
+            raise InputError(
+                f"this plot shows one {name}, and the table has {count}; "
+                f'pick one, as in table[table["{name}"] == {table[name].tolist()[0]!r}]'
+            )
+
+
+def one_curve(table: pd.DataFrame, *along: str) -> None:
+    """Refuse to join several groups' points into one curve."""
+    frames.require(table, *along)
+    if table.duplicated(along).any() or table.filter(frames.CONDITION).nunique().max() > 1:
+        raise InputError("this plot shows one group; pick one subject and phase")

@@ -1,0 +1,69 @@
+"""When pecks come."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from chamber.analysis import frames
+from chamber.analysis.frames import MOST_BINS, Seconds
+from chamber.analysis.plots.axes import GREY, INK, ORANGE, PALE, canvas, colours, legend, one_curve
+from chamber.analysis.stream import DIGITS
+from chamber.config.errors import InputError
+
+
+def irt_histogram(
+    irts: pd.DataFrame,
+    ax: Axes | None = None,
+    width: Seconds | None = None,
+    longest: Seconds | None = None,
+) -> Axes:
+    """The share of `analysis.inter_response_times` in each bin. A last bar holds all longer ones.
+
+    By default the bins have a round width, and reach past 98% of the times.
+    """
+    times = frames.numbers_in(irts, "irt", lowest=0)
+    times = times[~np.isnan(times)]
+    ax = canvas(ax, "Inter-response time (s)", "IRTs (%)")
+    if not len(times):
+        return ax
+    if longest is None:
+        longest = 1.001 * float(np.quantile(times, 0.98)) or 1.0
+    longest = frames.seconds("longest", longest)
+    width = _width(times, longest) if width is None else frames.seconds("width", width)
+    if not (width > 0 and 0 < longest / width <= MOST_BINS):
+        raise InputError(f"width and longest should make from 1 to {MOST_BINS:,} bins")
+    bins = int(np.ceil(round(longest / width, DIGITS)))
+    cells = np.minimum(np.floor((times / width).round(DIGITS)), bins).astype(np.intp)
+    percent = 100 * np.bincount(cells, minlength=bins + 1) / len(times)
+    edges = np.arange(bins + 2) * width
+    ax.stairs(percent[:-1], edges[:-1], fill=True, fc=PALE, ec=GREY, lw=0.8)
+    if percent[-1]:
+        longer = ax.stairs(percent[-1:], edges[-2:], fill=True, color=ORANGE)
+        legend(ax, [(longer, f"{edges[-2]:g} s or more")])
+    ax.set(xlim=(0, edges[-1]), ylim=(0, None))
+    return ax
+
+
+def _width(times: np.ndarray, longest: float) -> float:
+    """A whole number of the clock's ticks: other widths make a comb of a smooth distribution."""
+    width = float(np.diff(MaxNLocator(40, steps=[1, 2, 5, 10]).tick_values(0, longest))[0])
+    tick = np.gcd.reduce(np.rint(times * 10**DIGITS).astype(np.int64)) / 10**DIGITS
+    return float(np.ceil(round(width / tick, DIGITS)) * tick) if 0 < tick < longest / 5 else width
+
+
+def aligned_rates(rates: pd.DataFrame, ax: Axes | None = None, event: str = "the event") -> Axes:
+    """One group's `analysis.aligned_rates`, with a line for each key."""
+    frames.require(rates, "key", "start", "end", "pecks_per_min")
+    one_curve(rates, "key", "start")
+    ax = canvas(ax, f"Seconds from {event}", "Pecks per minute")
+    ax.axvline(0, color=INK, linewidth=0.6, linestyle=":")
+    entries, palette = [], colours(rates["key"].dropna().unique())
+    for key, own in rates.groupby("key"):
+        edges = np.append(own["start"], own["end"].iloc[-1])
+        steps = ax.stairs(own["pecks_per_min"], edges, baseline=None, color=palette[key], lw=1.1)
+        entries.append((steps, key))
+    ax.margins(x=0)
+    ax.set_ylim(0, None)
+    legend(ax, entries)
+    return ax

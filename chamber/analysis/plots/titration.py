@@ -1,0 +1,96 @@
+"""The course of an adjusting procedure."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from chamber.analysis import frames
+from chamber.analysis.plots.axes import (
+    GREY,
+    INK,
+    ORANGE,
+    canvas,
+    legend,
+    only_one,
+    plain,
+    whole_numbers,
+)
+
+MOST_NAMED = 8
+"""More phases than this leave no room for their names."""
+
+
+def titration_track(
+    trials: pd.DataFrame,
+    ax: Axes | None = None,
+    sessions: pd.DataFrame | None = None,
+    points: pd.DataFrame | None = None,
+) -> Axes:
+    """One subject's adjusting value, trial by trial.
+
+    With `sessions`, phases are marked, and each of the `analysis.indifference_points` in `points`
+    is a line over the sessions that it came from.
+    """
+    only_one(trials, "subject")
+    frames.require(trials, *frames.SESSION, "adjusting")
+    if sessions is not None:
+        trials = frames.labelled(trials, sessions)
+    trials, numbers = frames.by_session(trials)
+    several = trials["session"].nunique() > 1
+    x = frames.places(numbers) + 1.0
+    if several:  # session n runs from n - 0.5 to n + 0.5
+        x = trials["session"].to_numpy() - 0.5 + (x - 1) / np.bincount(numbers)[numbers]
+    ax = canvas(ax, "Session" if several else "Trial", adjusting_label(trials))
+    ax.plot(x, trials["adjusting"], drawstyle="steps-post", color=INK, linewidth=0.8)
+    whole_numbers(ax)
+    ax.set_ylim(0, 1.12 * ax.get_ylim()[1])
+    ax.margins(x=0.01)
+    if sessions is None or trials.empty:
+        return ax
+
+    phases, numbers = frames.groups(trials, "phase")
+    starts = np.flatnonzero(np.diff(numbers, prepend=-1))
+    for start in starts[1:]:
+        ax.axvline(x[start], color=GREY, linewidth=0.6, linestyle=":")
+    if 1 < len(starts) <= MOST_NAMED:
+        _name_phases(
+            ax, [plain(name) for name in trials["phase"].iloc[starts]], [*x[starts], x[-1]]
+        )
+    if points is not None:
+        frames.require(points, "subject", "phase", "sessions", "mean")
+        own = points[points["subject"] == trials["subject"].iloc[0]]
+        days = trials["session"].to_numpy()
+        spans = []
+        for point in phases.assign(group=phases.index).merge(own, on="phase").to_dict("records"):
+            if point["sessions"]:
+                inside = numbers == point["group"]
+                used = x[inside & (days >= np.unique(days[inside])[-point["sessions"] :][0])]
+                spans.append((point["mean"], used.min(), used.max()))
+        lines = ax.hlines(*np.reshape(spans, (-1, 3)).T, color=ORANGE, linewidth=1.6, zorder=3)
+        legend(ax, [(lines, "indifference point")])
+    return ax
+
+
+def adjusting_label(trials: pd.DataFrame, food_unit: str = "") -> str:
+    """A log does not say what adjusts, but the trials that chose it show which column follows."""
+    if {"chose_adjusting", "delay", "amount"} <= set(trials):
+        taken = trials[(trials["chose_adjusting"] == 1) & trials["delay"].notna()]
+        follows = [
+            name
+            for name in ("delay", "amount")
+            if 2 * np.isclose(taken[name], taken["adjusting"], atol=0.02).sum() > len(taken)
+        ]
+        if follows == ["delay"]:
+            return "Adjusting delay (s)"
+        if follows == ["amount"]:
+            return f"Adjusting amount ({food_unit})" if food_unit else "Adjusting amount"
+    return "Adjusting value"
+
+
+def _name_phases(ax: Axes, names: list[str], edges: list[float]) -> None:
+    """Names run along the top, or down from it if they would collide."""
+    inches = np.diff(edges) / np.ptp(edges) * ax.bbox.width / ax.figure.dpi
+    turn = 0 if np.all(inches >= [0.065 * len(name) for name in names]) else 90
+    for name, start in zip(names, edges, strict=False):
+        place = (start, 1), (3, 0), ax.get_xaxis_transform(), "offset points"
+        ax.annotate(name, *place, va="top", rotation=turn, size="small", color=GREY)

@@ -1,0 +1,1 @@
+"""The papers' equations. `chamber.theory` lists the public ones."""

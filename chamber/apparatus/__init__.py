@@ -1,1 +1,0 @@
-"""The chamber itself: keys, lights, hopper, end rules and the event log."""

@@ -1,0 +1,68 @@
+"""A check as plain text."""
+
+import textwrap
+from collections.abc import Iterator
+
+from chamber.checking.output.result import (
+    Result,
+    forecast_notes,
+    forecast_table,
+    heading,
+    tried,
+    verdict,
+)
+
+WIDTH = 100
+
+
+def as_text(result: Result) -> str:
+    lines = [*_findings(result), "", *_wrapped(tried(result.run), "", "  ")]
+    if result.run.phases:
+        lines += ["", *_forecast(result), "", *_protocol(result)]
+    if result.first_trials:
+        lines += ["", "THE FIRST TRIALS, in seconds"]
+        for trial, line in enumerate(result.first_trials, 1):
+            lines += _wrapped(line, f"  {trial}: ", "     ")
+    return "\n".join(lines)
+
+
+def _findings(result: Result) -> Iterator[str]:
+    yield from _wrapped(f"{result.name}: {result.title}" if result.title else result.name, "", "  ")
+    yield verdict(result)
+    for finding in result.findings:
+        yield from ["", heading(finding), *_wrapped(finding.problem)]
+        if not finding.accepted:
+            yield from _wrapped(finding.change, "  Change: ", " " * 10)
+            if finding.command:
+                yield f"  See it: {finding.command}"
+
+
+def _forecast(result: Result) -> Iterator[str]:
+    yield "WHAT WILL HAPPEN in each session"
+    table = forecast_table(result)
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+    for note in forecast_notes(result.forecast):
+        yield from _wrapped(note)
+
+
+def _protocol(result: Result) -> Iterator[str]:
+    yield f"THE PROTOCOL, from {result.source}" if result.source else "THE PROTOCOL"
+    for paragraph in result.method:
+        yield from _wrapped(paragraph, "  ", "    ")
+    for assumption in result.assumed:
+        yield from _wrapped(assumption, "  Assumed: ", " " * 11)
+
+
+def _wrapped(text: str, first: str = "  ", rest: str = "  ") -> Iterator[str]:
+    """Paths and names stay whole, to be copied."""
+    for line in text.splitlines():
+        yield from textwrap.wrap(
+            line,
+            WIDTH,
+            initial_indent=first,
+            subsequent_indent=rest,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )

@@ -1,0 +1,1 @@
+"""Checked settings, their units, plug-in files, and the messages that users read."""

@@ -1,0 +1,1 @@
+"""Runs a lab's own control program in the box."""

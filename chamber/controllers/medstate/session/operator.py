@@ -1,0 +1,44 @@
+"""What the person at the computer does, from loading a program to its start."""
+
+from chamber.config.errors import InputError, near_miss
+from chamber.controllers.medstate.language.parse import expression
+from chamber.controllers.medstate.language.text import Mistake
+from chamber.controllers.medstate.language.tree import Program, Variable
+from chamber.controllers.medstate.machine.expressions import cell
+from chamber.controllers.medstate.machine.machine import Machine
+from chamber.controllers.medstate.machine.memory import START, Effect
+from chamber.core.clock import Clock
+from chamber.io.rig.wiring import Operator
+
+
+def variable_named(name: str, program: Program) -> Variable:
+    """By its VAR_ALIAS, or as the program would write it."""
+    for alias, variable in program.aliases.items():
+        if "".join(alias.lower().split()) == "".join(name.lower().split()):
+            return variable
+    try:
+        if isinstance(found := expression(name, program), Variable):
+            return found
+    except Mistake as mistake:
+        if len(name.partition("(")[0].strip()) == 1:
+            raise InputError(f"'{name}': {mistake.cause}") from None
+    hint = near_miss(name, [alias.lower() for alias in program.aliases])
+    raise InputError(f"'{name}' is no variable, such as A(3), and no VAR_ALIAS; {hint}")
+
+
+def get_ready(machine: Machine, operator: Operator, clock: Clock) -> tuple[int, list[Effect]]:
+    """Run up to START, with no animal in the box. Return its tick, and the effects before it."""
+    memory, pause = machine.memory, max(1, clock.ticks(operator.pause))
+    effects = machine.run_unseen(pause)
+    for name, number in operator.set.items():
+        cells, index = cell(variable_named(name, memory.program), memory)()
+        cells[index] = number
+    memory.change_waits()
+    start = pause * (2 + len(operator.test))
+    for step, port in enumerate(operator.test, 2):
+        memory.send(("R", port), pause * step)
+    if operator.start:
+        memory.send(START, start)
+    for pulse in operator.pulses:
+        memory.send(("K", pulse.k), start + clock.ticks(pulse.at))
+    return start, effects + machine.run_unseen(start - 1)

@@ -1,0 +1,72 @@
+"""Turns what the animal does into a program's inputs."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from chamber.controllers.medstate.machine.machine import Machine
+from chamber.core.box.chamber import Chamber
+from chamber.core.box.panel import Panel
+from chamber.core.events import CODE
+from chamber.io.rig.wiring import MAGAZINE, Wiring
+
+
+class Responses:
+    """Times are the machine's ticks."""
+
+    def __init__(self, wiring: Wiring, machine: Machine, panel: Panel, box: Chamber) -> None:
+        self._machine, self._panel = machine, panel
+        ticks, running = box.clock.ticks, wiring.program
+        inputs = {int(number): name for number, name in wiring.inputs.items()}
+        self._keys = {port: box.port(name) for port, name in inputs.items() if name != MAGAZINE}
+        level = {int(number): ticks(held) for number, held in running.level.items()}
+        self._held = {port: level.get(port) or 1 for port in inputs}
+        self.magazines = {
+            port: self._held[port] for port in sorted(inputs.keys() - self._keys.keys())
+        }
+        """Their inputs, and the ticks for which an entry holds each."""
+        self._released = dict.fromkeys(inputs, 0)
+        self.way_to_food = max(1, ticks(running.collect))
+        self.entries: deque[int] = deque()
+        """When the animal will put its head into the magazine."""
+        self._heard = self._heard_at = self._earner = 0
+
+    def peck(self, tick: int) -> None:
+        """A key's switch closes whether it is lit or not. The program decides what that does."""
+        heeded = 0
+        for port in self._machine.awaited_ports():
+            heeded |= self._keys.get(port, 0)
+        key = self._panel.take_peck(heeded)
+        if key & heeded:
+            self._heard, self._heard_at = key, tick
+            if key & self._panel.available:
+                self._earner = key
+        self._close([port for port, each in self._keys.items() if each == key], tick)
+
+    def start_trial(self) -> None:
+        self._earner &= self._just_pecked()
+
+    def take_earner(self) -> int:
+        """The key heard on this tick or else, of those available, the last heard in this trial."""
+        earner, self._earner = self._just_pecked() or self._earner, 0
+        return earner
+
+    def go_to_magazine(self) -> None:
+        if self.magazines:
+            self.entries.append(self._machine.memory.now + self.way_to_food)
+            self._close(self.magazines, self.entries[-1])
+
+    def log_entries(self) -> None:
+        while self.entries and self.entries[0] <= self._machine.memory.now:
+            self.entries.popleft()
+            self._panel.log(CODE, MAGAZINE)
+
+    def _just_pecked(self) -> int:
+        return self._heard if self._heard_at == self._machine.memory.now else 0
+
+    def _close(self, ports: Iterable[int], tick: int) -> None:
+        """In level mode, an input registers on every tick while it is held."""
+        for port in ports:
+            released = tick + self._held[port]
+            for held in range(max(tick, self._released[port]), released):
+                self._machine.memory.send(("R", port), held)
+            self._released[port] = released

@@ -1,1 +1,0 @@
-"""From a run to files in other formats."""

@@ -1,0 +1,1 @@
+"""The chamber: keys, lights, hopper, end rules and the event log."""

@@ -1,0 +1,160 @@
+"""The box, as a procedure works it."""
+
+from numpy.random import Generator
+
+from chamber.config.errors import InputError, near_miss
+from chamber.core.box.apparatus import Apparatus
+from chamber.core.box.panel import Panel
+from chamber.core.clock import FOREVER, HUGE, Clock
+from chamber.core.compile_hints import one_per_bird, python_only
+from chamber.core.events import UNLIT, WHITE
+
+
+@one_per_bird
+class Chamber:
+    """Durations are seconds, rounded to the nearest tick. Sets of ports are `LEFT | RIGHT`."""
+
+    clock: Clock
+    rng: Generator
+    """The apparatus's own random numbers."""
+
+    _apparatus: Apparatus
+    _ports: list[str]
+    _variables: list[str]
+
+    def __init__(
+        self, apparatus: Apparatus, rng: Generator, ports: list[str], variables: list[str]
+    ) -> None:
+        self.clock, self.rng = apparatus.clock, rng
+        self._apparatus, self._ports, self._variables = apparatus, ports, variables
+
+    @property
+    def trials(self) -> int:
+        """The trials begun in this session, the present one included."""
+        return self._apparatus.trials
+
+    @property
+    def now(self) -> float:
+        """Seconds since the session began."""
+        return max(self.clock.seconds(self.clock.now), self._apparatus.reached)
+
+    @property
+    def rewards(self) -> int:
+        """The rewards so far in this session."""
+        return self._apparatus.tally.rewards
+
+    def port(self, name: str) -> int:
+        """A port that the protocol's `[chamber]` table names."""
+        for index in range(len(self._ports)):
+            if self._ports[index] == name:
+                return 1 << index
+        self._refuse_name("port", name, self._ports)
+        return 0
+
+    def light(self, ports: int, colour: int = WHITE, available: bool = True) -> None:
+        """Turn lights on. Keys become available, unless they are lit only as a signal."""
+        if ports >> len(self._ports) or not 0 <= colour <= UNLIT:
+            self._refuse("no such port or colour: use LEFT, RED and the like, not", ports)
+        self._apparatus.switch_on(
+            ports, colour, ports & self._apparatus.view.keys if available else 0
+        )
+
+    def dark(self, ports: int) -> None:
+        """Turn lights off."""
+        self._apparatus.switch_off(ports)
+
+    def wait(self, seconds: float) -> None:
+        """Let time pass. Pecks are logged, and have no effect."""
+        until = self.tick_after(seconds)
+        if until > self.clock.now:
+            self._apparatus.wait_until(until, 0)
+
+    def wait_for_peck(self, keys: int) -> int:
+        """Return the first of `keys` to be pecked. Dark ones are lit white for the wait."""
+        dark = self._offer(keys)
+        key = self._apparatus.wait_until(FOREVER, keys)
+        if dark:
+            self._apparatus.switch_off(dark)
+        return key
+
+    def peck_within(self, keys: int, seconds: float) -> int:
+        """Like `wait_for_peck`, but give up and return 0 after `seconds`."""
+        until, dark = self.tick_after(seconds), self._offer(keys)
+        key = self._apparatus.wait_until(until, keys) if until > self.clock.now else 0
+        if dark:
+            self._apparatus.switch_off(dark)
+        return key
+
+    def feed(self, seconds: float, amount: float | None = None, key: int | None = None) -> None:
+        """Raise the hopper, with the keys dark meanwhile.
+
+        The `amount` is `seconds`, and the log credits the `key` last pecked, unless they are given.
+        """
+        apparatus, ticks = self._apparatus, self._ticks(seconds)
+        food = seconds if amount is None else amount
+        if not 0 <= food < HUGE:
+            self._refuse("an amount is 0 or more, not", food)
+        if key is not None and key & (key - 1 | ~apparatus.view.keys):
+            self._refuse("food is credited to one key, or to 0, not", key)
+        apparatus.feed(ticks, food, apparatus.earner if key is None else key)
+
+    def iti(self, seconds: float) -> None:
+        """Set the interval that follows this trial. The trial counts however that goes."""
+        self._apparatus.iti = self._ticks(seconds)
+
+    def chance(self, probability: float) -> bool:
+        if not 0 <= probability <= 1:
+            self._refuse("a probability is from 0 to 1, not", probability)
+        return self.rng.random() < probability
+
+    def note(self, name: str, value: float) -> None:
+        """Log one of the procedure's `variables`. The trial table keeps a trial's last value."""
+        for slot in range(len(self._variables)):
+            if self._variables[slot] == name:
+                if not -HUGE < value < HUGE:
+                    self._refuse("a variable is a finite number, not", value)
+                self._apparatus.note(slot, value + 0.0)
+                return
+        self._refuse_name("variable", name, self._variables)
+
+    def tick_after(self, seconds: float) -> int:
+        """The tick on which a wait of `seconds` ends.
+
+        Waits too short for a tick add up in `now`. Otherwise a loop `while box.now < deadline`
+        would never end, once under half a tick was left.
+        """
+        ticks, clock = self._ticks(seconds), self.clock
+        if ticks or not seconds:
+            return clock.now + ticks
+        self._apparatus.reached = self.now + seconds
+        return max(clock.now, int(self._apparatus.reached * clock.ticks_per_second))
+
+    @python_only
+    def panel(self, words: list[str]) -> Panel:
+        """The bare wires, which a Med-PC program works in place of the methods above."""
+        return Panel(self._apparatus, words)
+
+    def _ticks(self, seconds: float) -> int:
+        if not seconds > -1e-9:
+            self._refuse("a duration is 0 seconds or more, not", seconds)
+        return self.clock.ticks(seconds)
+
+    def _offer(self, keys: int) -> int:
+        """Light those of `keys` that are not yet available, and return them."""
+        apparatus = self._apparatus
+        if not keys or keys & ~apparatus.view.keys:
+            self._refuse("only keys can be pecked: use LEFT, RIGHT or TOP, not", keys)
+        if apparatus.ending.reason:
+            apparatus.ending.unwind()
+        dark = keys & ~apparatus.view.available
+        if dark:
+            apparatus.switch_on(dark, WHITE, dark)
+        return dark
+
+    @python_only
+    def _refuse(self, cause: str, value: float) -> None:
+        raise InputError(f"{cause} {value}")
+
+    @python_only
+    def _refuse_name(self, kind: str, name: str, known: list[str]) -> None:
+        raise InputError(f"the {kind} '{name}' is not declared; {near_miss(name, known)}")

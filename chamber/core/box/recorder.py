@@ -1,0 +1,65 @@
+"""Writes the event log."""
+
+import numpy as np
+
+from chamber.core.box.ending import refuse_frozen
+from chamber.core.clock import Clock
+from chamber.core.compile_hints import one_per_bird, python_only
+from chamber.core.events import SESSION_START
+from chamber.core.tape import Bytes, Cells, Ints, longer, shared
+
+_MOST_ON_ONE_TICK = 2**16
+_COLUMNS = "ticks", "trials", "events", "keys", "details", "values"
+
+
+@one_per_bird
+class Recorder:
+    """The log's columns, as `logs.columns.EventColumns` has them but for time in ticks."""
+
+    clock: Clock
+    count: int
+    trial: int
+    keeps_events: bool
+    ticks: Cells
+    trials: Ints
+    events: Bytes
+    keys: Bytes
+    details: Ints
+    values: Cells
+
+    def __init__(self, clock: Clock, room: int) -> None:
+        """Make `room` for so many events. With none, they are not kept."""
+        self.clock, self.keeps_events = clock, room > 0
+        self.ticks, self.values = (shared(np.empty(room)) for _ in range(2))
+        self.trials, self.details = (Ints(np.empty(room, np.int32).data) for _ in range(2))
+        self.events, self.keys = (Bytes(np.empty(room, np.int8).data) for _ in range(2))
+        self.count = self.trial = 0
+
+    def log(self, event: int, port: int, detail: int, value: float) -> None:
+        if self.keeps_events:
+            at = self.count
+            if at == len(self.ticks):
+                self.grow()
+            self.count = at + 1
+            self.ticks[at] = self.clock.now
+            self.trials[at] = self.trial
+            self.events[at] = event
+            self.keys[at] = port.bit_length() - 1
+            self.details[at] = detail
+            self.values[at] = value
+
+    def is_frozen(self) -> bool:
+        """Of a full log: whether it has filled up with no time passing."""
+        ticks, events = self.ticks[-_MOST_ON_ONE_TICK:], self.events[-_MOST_ON_ONE_TICK:]
+        return (
+            len(ticks) == _MOST_ON_ONE_TICK
+            and ticks[0] == ticks[-1]
+            and SESSION_START not in events
+        )
+
+    @python_only
+    def grow(self) -> None:
+        if self.is_frozen():
+            refuse_frozen(self.clock)
+        for name in _COLUMNS:
+            setattr(self, name, longer(getattr(self, name)))

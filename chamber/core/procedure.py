@@ -1,0 +1,24 @@
+"""The plug-in interface for procedures."""
+
+from typing import ClassVar
+
+from chamber.config.settings import Settings
+from chamber.core.box.chamber import Chamber
+from chamber.core.compile_hints import one_per_bird
+
+
+@one_per_bird
+class Procedure(Settings):
+    """A controller's program. Its fields are the protocol's `[settings]`."""
+
+    compiled: ClassVar[bool] = False
+    """Set this in a class to let the compiled engine run it. It is not inherited."""
+    variables: ClassVar[tuple[str, ...]] = ()
+    """The names that it gives to `box.note`."""
+
+    def start_session(self, box: Chamber) -> None:
+        """Get ready for a session's first trial."""
+
+    def trial(self, box: Chamber) -> None:
+        """Run one trial. It is called again and again until the session ends."""
+        raise NotImplementedError

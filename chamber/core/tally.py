@@ -1,0 +1,125 @@
+"""Turns events into trials and sessions, live or over a log that is read."""
+
+from math import isnan, nan
+
+from chamber.core.clock import Clock
+from chamber.core.compile_hints import one_per_bird
+from chamber.core.tape import Tape
+
+# The rows that a tally writes. The variables follow: a trial's values, or a session's means.
+TRIAL_COLUMNS = ("trial", "start", "forced", "choice", "latency", "rewarded", "amount", "delay")
+SESSION_COLUMNS = ("duration", "trials", "rewards", "food", "end_reason", "pecks")
+
+
+@one_per_bird
+class Tally:
+    """A trial's choice is its first peck with an effect, and its delay runs to its first food."""
+
+    clock: Clock
+    keeps_trials: bool
+    trial_rows: Tape
+    session_rows: Tape
+
+    trials: int
+    rewards: int
+    pecks: int
+    food: float
+    sums: list[float]
+    counts: list[int]
+
+    in_trial: bool
+    started: int
+    choice: int
+    forced: bool
+    offered: int
+    chosen: int
+    fed: int
+    amount: float
+    values: list[float]
+
+    def __init__(self, clock: Clock, variables: int, sessions: int, trials: int) -> None:
+        """Make room for so many `sessions` and `trials`. With no room, trials are not kept."""
+        self.clock, self.keeps_trials = clock, trials > 0
+        self.trial_rows = Tape(len(TRIAL_COLUMNS) + variables, trials)
+        self.session_rows = Tape(len(SESSION_COLUMNS) + variables, sessions)
+        self.sums, self.counts, self.values = [0.0] * variables, [0] * variables, [nan] * variables
+        self.started = self.choice = self.offered = self.chosen = self.fed = 0
+        self.forced, self.amount = False, 0.0
+        self.session_start()
+
+    def session_start(self) -> None:
+        self.trials = self.rewards = self.pecks = 0
+        self.food = 0.0
+        self.in_trial = False
+        for slot in range(len(self.sums)):
+            self.sums[slot], self.counts[slot], self.values[slot] = 0.0, 0, nan
+
+    def trial_start(self) -> None:
+        if self.in_trial:
+            self._score()
+        self.in_trial = True
+        self.started = self.clock.now
+        self.choice, self.fed, self.amount = 0, -1, 0.0
+
+    def choose(self, key: int, forced: bool, offered: int) -> None:
+        """A peck with an effect, on a key that has been available since the tick `offered`."""
+        if not self.choice:
+            self.choice, self.forced, self.chosen = key, forced, self.clock.now
+            self.offered = offered if offered > self.started else self.started
+
+    def started_by(self, key: int) -> None:
+        """`key` has turned out to be a start key, so that its peck was no choice."""
+        if self.choice == key and self.fed < 0:
+            self.choice = 0
+
+    def reward(self, amount: float) -> None:
+        self.rewards += 1
+        self.food += amount
+        self.amount += amount
+        if self.fed < 0:
+            self.fed = self.clock.now
+
+    def variable(self, slot: int, value: float) -> None:
+        if self.in_trial:
+            self.values[slot] = value
+
+    def session_end(self, reason: int, cut_short: bool) -> None:
+        if self.in_trial and not cut_short:
+            self._score()
+        at = self.session_rows.row()
+        cells = self.session_rows.cells
+        cells[at] = self.clock.seconds(self.clock.now)
+        cells[at + 1] = self.trials
+        cells[at + 2] = self.rewards
+        cells[at + 3] = self.food
+        cells[at + 4] = reason
+        cells[at + 5] = self.pecks
+        for slot in range(len(self.sums)):
+            count = self.counts[slot]
+            cells[at + 6 + slot] = self.sums[slot] / count if count else nan
+
+    def _score(self) -> None:
+        self.trials += 1
+        if self.keeps_trials:
+            self._write_trial()
+        values = self.values
+        for slot in range(len(values)):
+            if not isnan(values[slot]):
+                self.sums[slot] += values[slot]
+                self.counts[slot] += 1
+                values[slot] = nan
+
+    def _write_trial(self) -> None:
+        at = self.trial_rows.row()
+        cells, clock, chose = self.trial_rows.cells, self.clock, self.choice != 0
+        cells[at] = self.trials
+        cells[at + 1] = clock.seconds(self.started)
+        cells[at + 2] = chose and self.forced
+        cells[at + 3] = self.choice.bit_length() - 1
+        cells[at + 4] = clock.seconds(self.chosen - self.offered) if chose else nan
+        cells[at + 5] = self.fed >= 0
+        cells[at + 6] = self.amount
+        earned = chose and self.fed >= self.chosen
+        cells[at + 7] = clock.seconds(self.fed - self.chosen) if earned else nan
+        for slot in range(len(self.values)):
+            cells[at + 8 + slot] = self.values[slot]

@@ -1,0 +1,117 @@
+"""Puts an agent through a subject's history again and again, with other settings each time."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any, cast
+
+import numpy as np
+
+from chamber.config import plugins
+from chamber.config.errors import PluginError
+from chamber.config.settings import same
+from chamber.core.bird.agent import Agent
+from chamber.core.bird.pecker import Pecker
+from chamber.core.bird.senses import Senses
+from chamber.core.clock import Clock
+from chamber.core.tally import Tally
+from chamber.core.tape import Floats, shared
+from chamber.engines.compiled.memory import Rewindable
+from chamber.engines.compiled.shapes import Shape, shape_of
+from chamber.fitting.parameters import Parameter, Values
+from chamber.io.replay import RESOLUTION
+from chamber.simulation.engine_choice import opts_in
+
+
+class Playback:
+    """Runs a player: a plain class whose `run` plays a history to an agent, and takes notes.
+
+    The player is compiled if the agent opts in.
+    """
+
+    def __init__(
+        self, player: "partial[Any]", size: int, bird: Agent, keys: int, free: Sequence[Parameter]
+    ) -> None:
+        """`player` still lacks a pecker, and `size` cells for notes. The `free` settings vary."""
+        self._player, self._bird, self._keys, self._notes = player, bird, keys, np.zeros(size)
+        self._rng = np.random.Generator(np.random.SFC64(0))
+        self._shape: Shape | None = None
+        # Most settings can be written straight into a compiled bird. These need a new one.
+        self._founding = [each.name for each in free if _founds(bird, each)]
+        self._founded_on: Values | None = None
+        try:  # with the settings that it was given, any fault is the user's to see
+            expected = None if plugins.is_built_in(type(bird)) else self._in_python({}, 0)
+            if opts_in(bird):
+                self._shape = shape_of(cast(type, player.func), {Agent: type(bird)})
+                if expected is not None and not same(self._compiled(self._shape, {}, 0), expected):
+                    raise PluginError(
+                        f"{plugins.reference_to(type(bird))} behaves differently when compiled; "
+                        "leave out `compiled = True`"
+                    )
+        except Exception as error:
+            raise plugins.blame(error) from error
+
+    def __call__(self, values: Values, seed: int | None = None) -> Floats | None:
+        """The player's notes, or None if the agent refuses these values or fails with them."""
+        try:
+            if self._shape:
+                return self._compiled(self._shape, values, seed)
+            return self._in_python(values, seed)
+        except (ArithmeticError, ValueError):
+            return None
+        except Exception as error:
+            raise plugins.blame(error) from error
+
+    def _in_python(self, values: Values, seed: int | None) -> Floats:
+        self._reseed(seed)
+        self._player_for(self._bird.fresh(**values)).run()
+        return self._notes.copy()
+
+    def _compiled(self, shape: Shape, values: Values, seed: int | None) -> Floats:
+        from chamber.engines.compiled import kernel
+
+        founding = {name: values[name] for name in self._founding if name in values}
+        if founding != self._founded_on:
+            bird = self._bird.fresh(**founding)
+            self._memory, self._founded_on = Rewindable(self._player_for(bird), shape), founding
+            self._native_bird = self._memory.struct_of(bird)
+        self._memory.rewind()
+        self._reseed(seed)
+        for name, value in values.items():
+            setattr(self._native_bird, name, value)
+        try:
+            kernel.run(shape, self._memory.address)
+        except kernel.GaveUp:
+            return self._in_python(values, seed)
+        return self._notes.copy()
+
+    def _player_for(self, bird: Agent) -> Any:
+        senses = Senses(bird, Tally(Clock(RESOLUTION), 0, 0, 0), self._keys)
+        return self._player(Pecker(senses, self._rng), shared(self._notes))
+
+    def _reseed(self, seed: int | None) -> None:
+        if seed is not None:
+            self._rng.bit_generator.state = _first_state(seed)
+
+
+@cache
+def _first_state(seed: int) -> Any:
+    return np.random.SFC64(seed).state
+
+
+def _founds(bird: Agent, parameter: Parameter) -> bool:
+    """Whether a new bird's state, or its being valid at all, may depend on this setting."""
+    name = parameter.name
+    if _validators(type(bird)) != _validators(Agent):
+        return True
+    if not hasattr(bird, "__post_init__"):
+        return name in ("peck_rate", "shortest_pause")  # these two must agree
+    try:
+        start, others = vars(bird.fresh()), (parameter.least, parameter.most)
+        return not all(same(vars(bird.fresh(**{name: v})), start | {name: v}) for v in others)
+    except (ArithmeticError, ValueError):
+        return True
+
+
+def _validators(cls: Any) -> set[str]:
+    found = cls.__pydantic_decorators__
+    return {*found.model_validators, *found.field_validators}

@@ -1,0 +1,42 @@
+"""Opens data files, within limits, and names the file in any fault that a reader finds."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from chamber.config.errors import InputError
+
+LARGEST_OF_OURS = 4 * 10**9
+"""Bytes of a log or a table as we wrote it, which Arrow reads."""
+LARGEST_TEXT = 100 * 10**6
+"""Bytes of any other text, which Python reads in fifteen times the memory."""
+
+
+@contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """A reader raises a ValueError that gives the line and the cause. This adds the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except UnicodeError:
+        raise InputError(f'{place}: is not UTF-8 text; save it as "CSV UTF-8"') from None
+    except OSError as error:
+        raise InputError(f"{place}: {error.strerror or error}") from None
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def check_size(file: Path, limit: int) -> None:
+    if file.stat().st_size > limit:
+        raise ValueError(f"is over the limit of {limit // 10**6:,} MB for a file of its kind")
+
+
+def content_of(file: Path, limit: int = LARGEST_TEXT) -> bytes:
+    """The bytes of a text file."""
+    check_size(file, limit)
+    content = file.read_bytes()
+    if (zero := content.find(b"\0")) >= 0:
+        line = content.count(b"\n", 0, zero) + 1
+        raise ValueError(f"line {line}: has empty bytes, as a crash in mid-write leaves them")
+    return content

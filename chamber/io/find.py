@@ -1,0 +1,130 @@
+"""Finds the data files that paths, folders and globs name."""
+
+import glob
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from chamber.config.errors import InputError
+from chamber.io import write_tables
+from chamber.io.files import blaming
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+DEEPEST = 50
+"""Folders within folders."""
+
+# Med-PC's files have any name, so that only these can be passed over without being opened.
+_NO_DATA = {
+    *(".toml", ".mpc", ".py", ".ipynb", ".r", ".m", ".md", ".html", ".pdf", ".docx"),
+    *(".png", ".jpg", ".svg", ".avi", ".mp4", ".npy", ".pca", ".ppd", ".db", ".ini"),
+}
+_SWEEP = "sweep.json", "progress.sqlite"
+
+
+def data_files(paths: Paths) -> list[Path]:
+    """Each once. A JSON file stands for its log, and a set of tables is given by its index."""
+    named = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not named:
+        raise InputError("no file or folder was given to read")
+    files: dict[str, Path] = {}
+    for name in named:
+        with blaming(name):
+            found = _named_by(Path(os.path.expanduser(name)))  # noqa: PTH111
+        files |= {os.path.realpath(file): file for file in found}
+    return list(files.values())
+
+
+def _named_by(path: Path) -> list[Path]:
+    if path.exists():
+        entries = [path]
+    elif not (entries := _wanted(map(Path, glob.glob(str(path), recursive=True)))):  # noqa: PTH207
+        raise ValueError("no such file or folder")
+    found = [file for entry in entries for file in _under(entry, set(), 0)]
+    parts = [file for file in found if file.suffix == ".part"]
+    swept = set(filter(_is_of_a_sweep, found))
+    files = list(_standing_for([file for file in found if file not in swept]))
+    if swept and not files:
+        raise ValueError(
+            "is a sweep, which holds no logs: its results are in sweep.csv, and `chamber run` "
+            "writes logs"
+        )
+    if not files:
+        cause = "is unfinished: it is still being written, or was killed"
+        raise ValueError(cause if parts else "holds no logs")
+    if parts:
+        more = f" and {len(parts) - 1:,} more" if parts[1:] else ""
+        warnings.warn(
+            f"{parts[0]}{more}: left out: it is still being written, or was killed", stacklevel=2
+        )
+    return files
+
+
+def _under(path: Path, visited: set[Path], depth: int) -> Iterator[Path]:
+    """The file itself, or all in the folder but reports and conversions made from its files."""
+    if path.is_file():
+        yield path
+    elif not path.is_dir():
+        raise InputError(f"{path}: is a broken link, or is not a file")
+    elif depth > DEEPEST:
+        raise InputError(f"{path}: is over the limit of {DEEPEST} folders within folders")
+    elif (real := path.resolve()) not in visited:
+        visited.update([real, *real.parents] if depth == 0 else [real])  # a link may lead back up
+        with blaming(path):
+            entries = _wanted(path.iterdir())
+        derived = [entry for entry in entries if _is_derived(entry)]
+        for entry in entries:
+            if entry in derived and derived != entries:
+                warnings.warn(
+                    f"{entry}: left out, as a report or a conversion; name it to read it",
+                    stacklevel=2,
+                )
+            else:
+                yield from _under(entry, visited, depth + 1)
+
+
+def _is_derived(path: Path) -> bool:
+    return path.is_dir() and (
+        (path / write_tables.INDEX).exists() or (path / "report.html").exists()
+    )
+
+
+def _is_of_a_sweep(file: Path) -> bool:
+    return file.name.startswith(("sweep.csv", *_SWEEP)) and any(
+        file.with_name(name).exists() for name in _SWEEP
+    )
+
+
+def _wanted(paths: Iterable[Path]) -> list[Path]:
+    return sorted((path for path in paths if not _is_no_data(path)), key=str)
+
+
+def _is_no_data(path: Path) -> bool:
+    name, suffix = path.name.lower(), path.suffix.lower()
+    if name.startswith((".", "~$", "readme", "__pycache__")):
+        return True
+    named_by_medpc = name.startswith("!") or "subject " in name  # such as "Subject 12.M"
+    return suffix in _NO_DATA and not ((named_by_medpc and len(suffix) < 4) or path.is_dir())
+
+
+def _standing_for(files: list[Path]) -> Iterator[Path]:
+    present = set(files)
+    for file in files:
+        if file.suffix == ".part":
+            continue
+        if (
+            file.stem in write_tables.TABLES
+            and (index := file.with_name(write_tables.INDEX)).exists()
+        ):
+            yield index
+        elif file.suffix == ".medpc" and file.with_suffix(".csv") in present:
+            continue  # a program's own data file, beside the log of the same session
+        elif file.suffix in (".json", ".medpc") and file.with_suffix(".csv.part") in present:
+            continue  # these are renamed a moment before their log
+        elif file.suffix != ".json" or file.name == write_tables.INDEX:
+            yield file
+        elif (log := file.with_suffix(".csv")) not in present:
+            if not log.exists():
+                raise InputError(f"{file}: has no {log.name} beside it: the log is missing")
+            yield log

@@ -1,0 +1,160 @@
+"""Med-PC's usual form: labelled header lines, then variables, then arrays in numbered rows."""
+
+import re
+from string import ascii_uppercase
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from chamber.core.tape import Floats
+from chamber.io.formats.medpc.session import FIELDS, SavedSession, number
+
+FIELD = re.compile(r"^[ \t]*+(Start Date|Start Time|MSN) *:", re.IGNORECASE | re.MULTILINE)
+"""A line by which this form is known."""
+
+_FIELDS = {name.lower(): name for name in FIELDS}
+_LETTERS = frozenset(ascii_uppercase)
+_TEXT_LINE = re.compile(r"\n[ \t]*+([^\d\s].*)")
+_ROW = re.compile(r"\s*+(\d{1,9}):(.*)")
+_DECIMALS = re.compile(r"[.,](\d*)")
+_FEW_ROWS = 500
+"""Characters. Up to here, Python is quicker than a call to Arrow."""
+
+
+class _RowError(ValueError):
+    """A fault so many lines `below` a line of text."""
+
+    def __init__(self, cause: object, below: int) -> None:
+        super().__init__(cause)
+        self.below = below
+
+
+def sessions(text: str) -> list[SavedSession]:
+    text = "\n" + text
+    lines = list(_TEXT_LINE.finditer(text))
+    if not lines or text[: lines[0].start()].strip():
+        raise ValueError("has numbers above its first header: its start is cut off")
+    found, closed = [SavedSession()], set()
+    for line, end in zip(lines, [*(line.start() for line in lines[1:]), len(text)], strict=True):
+        try:
+            _take(found, line[1].rstrip(), text[line.end() : end])
+        except ValueError as error:
+            below = error.below if isinstance(error, _RowError) else 0
+            raise ValueError(f"line {_line_of(text, line.end()) + below}: {error}") from None
+        if line[1].startswith("\\") and found[-1].letters:  # comments are printed last
+            closed.add(len(found))
+    _check_whole(found, closed)
+    _check_last_line(found[-1], text.rpartition("\n")[2])
+    return found
+
+
+def _line_of(text: str, place: int) -> int:
+    return text.count("\n", 0, place)
+
+
+def _take(found: list[SavedSession], line: str, rows: str) -> None:
+    """Add one line of text, and the `rows` of numbers under it."""
+    session = found[-1]
+    name, colon, value = map(str.strip, line.partition(":"))
+    is_variable = bool(colon) and name in _LETTERS
+    if is_variable and (name in session.scalars or name in session.arrays):
+        raise ValueError(f"{name} comes twice in one session")
+    if is_variable and not value:
+        session.arrays[name] = _array(rows)
+        if point := _DECIMALS.search(rows):
+            session.decimals = len(point[1])
+            _check_last_value(rows, session.decimals)
+    elif rows.strip():
+        raise _RowError(f"'{rows.split(maxsplit=1)[0][:40]}' belongs to no array", 1)
+    elif is_variable:
+        session.scalars[name] = number(value)
+    elif line.startswith("\\"):
+        session.comments.append(line[1:].strip())
+    elif field := _FIELDS.get(name.lower()):
+        if field in session.header or session.letters:
+            found.append(SavedSession())
+        found[-1].header[field] = value
+    elif name != "File":
+        if session.letters:
+            raise ValueError(f"'{line[:60]}' is not a line of a Med-PC file")
+        session.comments.append(line)
+
+
+def _array(rows: str) -> Floats:
+    """Rows of `index: values`. Many even rows are read at once; others, and faults, one by one."""
+    if len(rows) > _FEW_ROWS and (even := _even_rows(rows)) is not None:
+        return even
+    values: list[float] = []
+    for below, line in enumerate(rows.split("\n")):
+        if not line.strip():
+            continue
+        row = _ROW.match(line)
+        if not row or int(row[1]) != len(values):
+            raise _RowError(f"the row numbered {len(values)} should be here", below)
+        try:
+            values += map(number, row[2].split())
+        except ValueError as error:
+            raise _RowError(error, below) from None
+    return np.array(values)
+
+
+def _even_rows(rows: str) -> Floats | None:
+    """The values of rows that are all as long as the first, but for the last. Otherwise None."""
+    columns = len(rows[:1000].partition(":")[2].partition("\n")[0].split())
+    text = rows.replace(":", " ").strip().encode()
+    ends = pa.py_buffer(np.array([0, len(text)], np.int64))
+    whole = pa.Array.from_buffers(pa.large_string(), 1, [None, ends, pa.py_buffer(text)])
+    try:
+        cells = pc.ascii_split_whitespace(whole).values.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    indexes = cells[:: columns + 1]
+    even = len(indexes) == rows.count(":") and (indexes == np.arange(len(indexes)) * columns).all()
+    if not (even and np.isfinite(cells).all()):
+        return None
+    return np.delete(cells, slice(None, None, columns + 1))
+
+
+def _check_last_value(rows: str, decimals: int) -> None:
+    """Med-PC prints all values to the same decimals, and .1 is another code than .120."""
+    rows = rows.rstrip()
+    last = rows[-40:].split()[-1]
+    point = _DECIMALS.search(last)
+    if len(point[1] if point else "") < decimals:
+        raise _RowError(f"is cut off at '{last}', which lacks decimals", rows.count("\n"))
+
+
+def _check_last_line(session: SavedSession, line: str) -> None:
+    """Med-PC ends every line, but some editors drop the last line break."""
+    if not line or line.startswith("\\"):
+        return
+    if not (session.arrays and _ROW.match(line) and _DECIMALS.search(line) and line[-1] != " "):
+        raise ValueError("is cut off in its last line (if it is whole, end that line with Enter)")
+    letter, values = [*session.arrays.items()][-1]
+    if len(values) < 2 or values[-1]:  # a later zero is padding, after which nothing is lost
+        session.may_go_on = letter
+
+
+def _check_whole(found: list[SavedSession], closed: set[int]) -> None:
+    """Only a comment marks a session's end, but one program always saves the same letters."""
+    first: dict[str | None, str] = {}
+    for place, session in enumerate(found, 1):
+        if not (saved := session.letters):
+            raise ValueError(f"session {place} is cut off before its data")
+        usual = first.setdefault(session.header.get("MSN"), saved)
+        lost = usual.removeprefix(saved) if usual.startswith(saved) else ""
+        if place not in closed and (lost := lost or _lost_arrays(session)):
+            raise ValueError(
+                f"is cut off: session {place} lacks {', '.join(lost)} (if the program does not "
+                "save those, end the session with the comment line \\whole)"
+            )
+
+
+def _lost_arrays(session: SavedSession) -> str:
+    """Most programs save every letter, arrays last: gaps among the scalars are arrays to come."""
+    saved = session.letters
+    last_scalar, last_array = max(session.scalars, default=""), max(session.arrays, default="")
+    gaps = [letter for letter in ascii_uppercase if letter < last_scalar and letter not in saved]
+    saves_all = len(saved) > len(ascii_uppercase) / 2
+    return "".join(gaps) if saves_all and gaps and gaps[0] > last_array else ""

@@ -1,0 +1,204 @@
+"""The four ways in which Med-PC programs keep events in arrays, to read and to write."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from chamber.core.events import CODE
+from chamber.core.tape import Floats
+from chamber.io.formats.medpc import SavedSession
+from chamber.io.rig.file import MOST_DECIMALS, Data
+from chamber.io.rig.meaning import Meaning, Recording
+
+SEAL = -987.987
+"""Ends an array's data."""
+_LONGEST_STEP_BACK = 1.0
+"""Seconds. Times that fall by more are not times since the session began."""
+_MOST_DIGITS = 15
+"""That a float keeps exactly."""
+
+
+def header_of(session: SavedSession, without: frozenset[str] = frozenset()) -> dict[str, Any]:
+    """All that a session holds, but for the arrays named in `without`."""
+    start, _ = session.when("Start"), session.when("End")  # either may be refused
+    return {
+        "synthetic": session.synthetic,
+        "subject": session.header.get("Subject"),
+        "start": start and start.isoformat(),
+        **session.simulated_as,
+        "medpc": session.header,
+        "decimals": session.decimals,
+        "comments": session.comments,
+        "scalars": session.scalars,
+        "arrays": {k: values.tolist() for k, values in session.arrays.items() if k not in without},
+    }
+
+
+def legend_of(data: Data, decimals: int) -> dict[str, tuple[Meaning, ...]]:
+    """The rig file's codes, spelt as they are in a log that was printed with `decimals`."""
+    legend = {}
+    for code, meant in data.legend.items():
+        if (name := spelt(code.strip(), data, decimals)) in legend:
+            raise ValueError(f"the rig file has the code {name} twice")
+        legend[name] = meant
+    return legend
+
+
+def spelt(code: str, data: Data, decimals: int) -> str:
+    """One spelling for each code: .12 and 120 are the same in a `time.code` array."""
+    if data.layout == "array-per-event":
+        if re.fullmatch("[A-Za-z]", code):
+            return code.upper()
+    elif data.layout != "time.code":
+        if re.fullmatch(r"-?\d+(\.\d*)?", code):
+            return _plain(float(code))
+    elif digits := re.fullmatch(r"(0?\.)?(\d+)", code):
+        if not digits[1] and len(code) < min(3, decimals):
+            raise ValueError(
+                f'the rig file\'s code "{code}" is ambiguous: write its digits as they are '
+                f'printed after the point, "{code:0<{decimals}}" or "{code:0>{decimals}}"'
+            )
+        return digits[2].rstrip("0").ljust(decimals, "0")
+    kind = "an array's letter" if data.layout == "array-per-event" else "a number"
+    raise ValueError(f'the rig file\'s code "{code}" should be {kind}')
+
+
+def _plain(number: float) -> str:
+    return np.format_float_positional(number, trim="-")
+
+
+def decode(session: SavedSession, data: Data) -> Recording:
+    """The events in a session's arrays."""
+    legend = legend_of(data, session.decimals)
+    if data.layout == "array-per-event":
+        letters = names = list(legend)
+        each = [_seconds(_unpadded(_array(session, k, data)), k, data) for k in letters]
+        time = np.concatenate([np.empty(0), *each])
+        code = np.repeat(np.arange(len(each)), [len(times) for times in each])
+    else:
+        letters = list(data.arrays.values())
+        ticks, codes = _unpack([_array(session, k, data) for k in letters], data, session.decimals)
+        time, (code, found) = _seconds(ticks, letters[0], data), pd.factorize(codes)
+        fraction = data.layout == "time.code"
+        names = [f"{n:0{session.decimals}}" if fraction else _plain(n) for n in found.tolist()]
+    plain = [Meaning(CODE, detail=name) for name in names]
+    header = header_of(session, frozenset(letters))
+    seen = {written for written, name in zip(data.codes, legend, strict=True) if name in names}
+    return Recording(header, time, code, plain, [legend.get(name, ()) for name in names], seen)
+
+
+def check_unit(session: SavedSession, time: Floats) -> None:
+    """Too long a unit shows: the events outlast the clock in the file's header."""
+    saved, span = session.saved_after, float(np.ptp(time)) if len(time) else 0
+    if saved and span > 1.5 * saved + 60:
+        raise ValueError(
+            f"its events span {span:,.0f} s, but it was saved {saved:,.0f} s after its start: "
+            "the rig file's unit is too long, or the End Time is wrong"
+        )
+
+
+def _array(session: SavedSession, letter: str, data: Data) -> Floats:
+    if letter == session.may_go_on:
+        raise ValueError(
+            f"may be cut off in array {letter}, for its last line has no line break "
+            "(if it is whole, end that line with Enter)"
+        )
+    if letter not in session.arrays:
+        if data.layout == "array-per-event" and letter in session.scalars and data.skip:
+            return np.empty(0)  # the stripped form cannot tell a lone marker from a variable
+        raise ValueError(
+            f"has no array {letter} (it has {', '.join(session.arrays) or 'none'}): "
+            "it is cut off, or the rig file is another program's"
+        )
+    return unsealed(session.arrays[letter])[data.skip :]
+
+
+def unsealed(values: Floats) -> Floats:
+    seals = np.flatnonzero(np.abs(values - SEAL) < 0.005)
+    return values[: seals[0]] if len(seals) else values
+
+
+def _unpadded(values: Floats) -> Floats:
+    filled = np.flatnonzero(values)
+    return values[: filled[-1] + 1 if len(filled) else 0]
+
+
+def _unpack(arrays: list[Floats], data: Data, decimals: int) -> tuple[Floats, NDArray[Any]]:
+    if data.layout == "time+code":
+        times, codes = arrays
+        count = max(len(_unpadded(times)), len(_unpadded(codes)))
+        if count > min(len(times), len(codes)):
+            raise ValueError(
+                f"is cut off: {data.array} has {len(times)} times, "
+                f"and {data.code_array} has {len(codes)} codes"
+            )
+        return times[:count], codes[:count]
+    if decimals > MOST_DECIMALS:
+        raise ValueError(f"array {data.array}: is over the limit of {MOST_DECIMALS} decimals")
+    values, scale = arrays[0][arrays[0] != 0], 10**decimals
+    if len(wrong := values[(values < 0) | (values >= 10**_MOST_DIGITS / scale)]):
+        raise ValueError(f"array {data.array}: {wrong[0]} is not a {data.layout}")
+    printed = np.rint(values * scale).astype(np.int64)
+    if data.layout == "time.code":
+        if len(wrong := values[np.abs(printed / scale - values) > 1e-3 / scale]):
+            raise ValueError(f"array {data.array}: {wrong[0]} has over {decimals} decimals")
+        ticks = printed // scale
+        return ticks.astype(np.float64), printed - ticks * scale
+    codes, rest = np.divmod(printed, data.code_step * scale)
+    return rest / scale, codes
+
+
+def _seconds(ticks: Floats, letter: str, data: Data) -> Floats:
+    assert data.unit
+    if (ticks < 0).any():
+        raise ValueError(
+            f"array {letter}: {ticks.min():g} is not a time; "
+            "if the array begins with a marker, put skip = 1 in the rig file"
+        )
+    if (ticks >= 10**_MOST_DIGITS).any():
+        raise ValueError(f"array {letter}: {ticks.max():g} is not a time")
+    time = np.round((np.cumsum(ticks) if data.times == "gaps" else ticks) * data.unit, 6)
+    if len(back := np.flatnonzero(np.diff(time) < -_LONGEST_STEP_BACK)):
+        raise ValueError(
+            f"array {letter}: time falls from {time[back[0]]:g} s to {time[back[0] + 1]:g} s; "
+            'check the rig file\'s layout, or put times = "gaps" in it'
+        )
+    return time
+
+
+def _ticks(time: Floats, data: Data) -> Floats:
+    assert data.unit
+    return np.round(time / data.unit, 0 if data.layout == "time.code" else data.decimals)
+
+
+def rounding(time: Floats, data: Data) -> float:
+    """The most that `encode` moves any of these times, in seconds."""
+    assert data.unit
+    return float(np.abs(_ticks(time, data) * data.unit - time).max(initial=0))
+
+
+def encode(time: Floats, codes: list[str], data: Data) -> Mapping[str, Floats]:
+    """The reverse of `decode`. `codes` are spelt as `legend_of` spells them."""
+    ticks = _ticks(time, data)
+
+    def kept(ticks: Floats) -> Floats:
+        return np.diff(ticks, prepend=0) if data.times == "gaps" else ticks
+
+    if data.layout == "array-per-event":
+        letters = np.array(codes, str)
+        arrays = {k: kept(ticks[letters == k]) for k in legend_of(data, data.decimals)}
+    elif data.layout == "time+code":
+        arrays = {f"{data.array}": kept(ticks), f"{data.code_array}": np.array(codes, float)}
+    elif data.layout == "time.code":
+        if long := [code for code in set(codes) if len(code.rstrip("0")) > data.decimals]:
+            raise ValueError(f"the code {long[0]} needs decimals = {len(long[0])} in the rig file")
+        arrays = {f"{data.array}": kept(ticks) + np.array([f".{c}" for c in codes], float)}
+    else:
+        if (last := kept(ticks).max(initial=0)) >= data.code_step:
+            raise ValueError(f"the time {last:g} runs into its code: raise code_step")
+        arrays = {f"{data.array}": kept(ticks) + np.array(codes, float) * data.code_step}
+    return {letter: np.pad(values, (data.skip, 0)) for letter, values in arrays.items()}

@@ -1,0 +1,92 @@
+"""One session of a Med-PC data file, and what its header says."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from math import isfinite
+
+from chamber.core.tape import Floats
+
+FIELDS = (
+    *("Start Date", "End Date", "Subject", "Experiment", "Group", "Box"),
+    *("Start Time", "End Time", "MSN"),
+)
+SYNTHETIC = "operant-chamber SYNTHETIC DATA"
+"""In any header field or comment, this marks a session as simulated."""
+ENCODING = "cp1252"
+
+
+@dataclass
+class SavedSession:
+    """`decimals` is how many its arrays were printed with."""
+
+    header: dict[str, str] = field(default_factory=dict)
+    scalars: dict[str, float] = field(default_factory=dict)
+    arrays: dict[str, Floats] = field(default_factory=dict)
+    comments: list[str] = field(default_factory=list)
+    decimals: int = 3
+    may_go_on: str | None = None
+    """The letter in which the file stops with no line break: it was edited, or cut just there."""
+
+    @property
+    def letters(self) -> str:
+        """Its variables, in the order in which Med-PC prints them."""
+        return "".join([*self.scalars, *self.arrays])
+
+    @property
+    def synthetic(self) -> bool:
+        return any(SYNTHETIC in text for text in [*self.header.values(), *self.comments])
+
+    @property
+    def simulated_as(self) -> dict[str, object]:
+        """The session's number and phase, if `synthetic_fields` wrote them."""
+        experiment = self.header.get("Experiment", "")
+        if mark := re.fullmatch(rf"{SYNTHETIC}, session (\d{{1,9}})", experiment):
+            return {"session": int(mark[1]), "phase": self.header.get("Group") or None}
+        return {}
+
+    @property
+    def saved_after(self) -> float | None:
+        """Seconds from the start to when the file was saved."""
+        start, end = self.when("Start"), self.when("End")
+        return (end - start).total_seconds() if start and end and end > start else None
+
+    def when(self, edge: str) -> datetime | None:
+        """The "Start" or "End", in the rig's local time. None if the header leaves it out."""
+        date, time = self.header.get(f"{edge} Date"), self.header.get(f"{edge} Time")
+        if not (date and time):
+            return None
+        with suppress(ValueError, OverflowError):
+            month, day, year = map(int, date.split("/"))
+            if year < 100:
+                year += 1900 if year >= 80 else 2000
+            hour, minute, second = map(int, time.split(":"))
+            return datetime(year, month, day, hour, minute, second)
+        raise ValueError(
+            f"its {edge} Date and Time, '{date[:30]} {time[:30]}', "
+            "are not a month/day/year and an hour:minute:second"
+        )
+
+
+def synthetic_fields(session: int, phase: str | None) -> dict[str, str]:
+    """Marks a simulated session in its header, where it upsets no lab's script."""
+    return {"Experiment": f"{SYNTHETIC}, session {session}", "Group": phase or ""}
+
+
+def clock_fields(start: datetime, end: datetime) -> dict[str, str]:
+    """The header's dates and times."""
+    date = "%m/%d/%y" if start.year >= 1980 and end.year < 2080 else "%m/%d/%Y"
+    return {
+        f"{edge} {part}": f"{moment:{form}}"
+        for edge, moment in (("Start", start), ("End", end))
+        for part, form in (("Date", date), ("Time", "%H:%M:%S"))
+    }
+
+
+def number(text: str) -> float:
+    """One printed value, with a decimal point or a decimal comma."""
+    with suppress(ValueError):
+        if isfinite(value := float(text.replace(",", "."))):
+            return value
+    raise ValueError(f"'{text.strip()[:40]}' is not a number")

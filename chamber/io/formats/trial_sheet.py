@@ -1,0 +1,178 @@
+"""Reads a plain table of trials, as people keep it in a spreadsheet."""
+
+from collections.abc import Callable
+from difflib import get_close_matches
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chamber.config.errors import spelt_twice
+from chamber.core.events import PECK, PORTS
+from chamber.core.tally import TRIAL_COLUMNS
+from chamber.core.tape import Floats
+from chamber.io import tables
+from chamber.io.formats.session_labels import session_numbers
+from chamber.io.formats.sheet import MISSING, NotNumbers, Sheet, read_sheet
+from chamber.io.log import MOST_PORTS
+from chamber.io.rig.file import Data
+from chamber.io.stored_runs import Trials, blank_sessions
+from chamber.io.write import FORMAT, Header
+
+NEEDED = ("subject", "session", "choice", "rewarded")
+_SESSION = ["subject", "session"]
+_KNOWN = (*_SESSION, "phase", "synthetic", *TRIAL_COLUMNS)
+_SCORED = (
+    ("adjusting", "chose_adjusting"),
+    ("large_delay", "chose_large"),
+    ("retention", "correct"),
+    ("retention", "correct", "correction"),
+    ("correct", "reversal"),
+)
+"""Variables that a report scores if it finds them together. They are then numbers, or yes or no."""
+_QUANTITIES = "adjusting", "large_delay", "retention"
+_OMITTED = (*MISSING, "omission", "omit", "omitted", "miss", "missed", "no response", "timeout")
+
+
+def read_trials(content: bytes, file: str | Path, data: Data) -> Trials:
+    sheet = read_sheet(content, NEEDED, {*_KNOWN, *chain(*_SCORED)})
+    if not sheet.lines:
+        raise ValueError("has no trials under its header")
+    for name in _SESSION:
+        if "" in sheet.columns[name]:
+            raise sheet.fault(name, sheet.columns[name].index(""), "is empty: fill in every row")
+    for name in "subject", "phase":
+        _refuse_two_spellings(sheet, name)
+    table = _trials(sheet, data)
+    _refuse_named_omissions(sheet, table, data)
+    groups = table.groupby(_SESSION, observed=True, sort=False)
+    sittings = groups.ngroup().to_numpy()
+    firsts = np.unique(sittings, return_index=True)[1]
+    _check_sessions(sheet, table, sittings, firsts)
+    if "trial" not in sheet.columns:
+        table["trial"] = groups.cumcount() + 1
+    headers = _headers(sheet, table, firsts, Path(file).name)
+    sessions = blank_sessions(headers).assign(
+        trials=groups.size().to_numpy(),
+        rewards=groups["rewarded"].sum().to_numpy(),
+        food=groups["amount"].sum(skipna=False).to_numpy(),
+    )
+    for name in table.select_dtypes("number").columns.difference([*_KNOWN], sort=False):
+        sessions[f"mean_{name}"] = groups[name].mean().to_numpy()
+    trials = table.sort_values([*_SESSION, "trial"], ignore_index=True)
+    return Trials(Path(file), headers, sessions, trials)
+
+
+def _refuse_two_spellings(sheet: Sheet, name: str) -> None:
+    cells = sheet.columns.get(name, [])
+    if twins := spelt_twice(cells):
+        cause = f"is also spelt '{twins[0]}': spell it one way, or name them further apart"
+        raise sheet.fault(name, cells.index(twins[1]), cause)
+
+
+def _refuse_named_omissions(sheet: Sheet, table: pd.DataFrame, data: Data) -> None:
+    """A word for no choice would count as one more key."""
+    choice = table["choice"]
+    names = set(choice.dropna().unique())
+    declared = {row.key for meant in data.legend.values() for row in meant}
+    odd = names - {*choice[table["rewarded"]].unique(), *PORTS, *declared}
+    if len(names) > 2 and "top" not in names and len(odd) == 1:
+        cure = "leave its cells empty if it is an omission, or name it 'top' if it is a key"
+        sheet.refuse("choice", choice.isin(odd), f"is never rewarded: {cure}")
+
+
+def _check_sessions(sheet: Sheet, table: pd.DataFrame, sittings: Any, firsts: Any) -> None:
+    """Numbers that begin again in each condition would make one session of several."""
+    cure = "number each subject's sessions straight through"
+    if "phase" in sheet.columns:
+        phases = tables.in_order(sheet.columns["phase"]).codes
+        typed = np.array(sheet.columns["phase"], object) != ""  # often in the first row alone
+        cause = f"is not its session's: {cure}, or rename a column that changes within sessions"
+        sheet.refuse("phase", typed & (phases != phases[firsts[sittings]]), cause)
+        if typed.any():  # an empty phase may be the one above it, or a baseline with no name
+            cause = "is empty: give the phase in each session's first row"
+            sheet.refuse("phase", ~typed[firsts[sittings]], cause)
+    if "trial" in sheet.columns:
+        twice = table.duplicated([*_SESSION, "trial"])
+        sheet.refuse("trial", twice, f"comes twice in one session: {cure}")
+    else:
+        latest = pd.Series(sittings).groupby(table["subject"], observed=True).cummax()
+        cause = f"comes back after another: {cure}, or add a trial column if the rows were sorted"
+        sheet.refuse("session", sittings < latest, cause)
+
+
+def _headers(sheet: Sheet, table: pd.DataFrame, firsts: Any, source: str) -> list[Header]:
+    """From each session's first row."""
+    blank = [""] * len(table)
+    phases, sessions = sheet.columns.get("phase", blank), table["session"].to_numpy()
+    synthetic = _optional(sheet, "synthetic", sheet.flags) == 1
+    return [
+        {
+            "format": FORMAT,
+            "synthetic": bool(synthetic[row]),
+            "subject": sheet.columns["subject"][row],
+            "session": int(sessions[row]),
+            "label": sheet.columns["session"][row],
+            "phase": phases[row] or None,
+            "source": source,
+        }
+        for row in firsts
+    ]
+
+
+def _optional(sheet: Sheet, name: str, read: Callable[[str], Floats]) -> Floats:
+    return read(name) if name in sheet.columns else np.full(len(sheet.lines), np.nan)
+
+
+def _trials(sheet: Sheet, data: Data) -> pd.DataFrame:
+    choice, rewarded = _choices(sheet, data), sheet.flags("rewarded")
+    sheet.refuse("rewarded", np.isnan(rewarded) & ~choice.isna(), "should be 1 or 0, yes or no")
+    start, latency, amount, delay = (
+        _optional(sheet, name, sheet.numbers) for name in ("start", "latency", "amount", "delay")
+    )
+    for name, numbers in {"latency": latency, "amount": amount, "delay": delay}.items():
+        sheet.refuse(name, numbers < 0, "is below 0: leave the cell empty if it is unknown")
+    columns = {
+        "subject": tables.in_order(sheet.columns["subject"]),
+        "session": session_numbers(sheet),
+        "trial": sheet.whole("trial") if "trial" in sheet.columns else 0,
+        "start": start,
+        "forced": _optional(sheet, "forced", sheet.flags) == 1,
+        "choice": choice,
+        "latency": latency,
+        "rewarded": rewarded == 1,
+        "amount": np.where(rewarded == 1, amount, 0.0),
+        "delay": delay,
+    }
+    variables = {name: _variable(sheet, name) for name in sheet.columns if name not in _KNOWN}
+    return pd.DataFrame(columns | variables)
+
+
+def _variable(sheet: Sheet, name: str) -> Any:
+    if any(name in names and sheet.columns.keys() >= set(names) for names in _SCORED):
+        return sheet.numbers(name) if name in _QUANTITIES else sheet.flags(name)
+    try:
+        return sheet.numbers(name)
+    except NotNumbers:
+        return tables.in_order([cell or None for cell in sheet.columns[name]])
+
+
+def _choices(sheet: Sheet, data: Data) -> pd.Categorical:
+    """Keys by their names, or by the rig file's codes. An empty cell is an omission."""
+    names: dict[str, str | None] = {"l": "left", "r": "right", **dict.fromkeys(_OMITTED)}
+    for code, meant in data.legend.items():
+        names |= {code.lower(): row.key for row in meant if row.event == PECK}
+    keys = [names.get(cell, cell) for cell in map(str.lower, sheet.columns["choice"])]
+    ports = list(dict.fromkeys([*PORTS, *filter(None, keys)]))
+    if len(ports) > MOST_PORTS:
+        row = keys.index(ports[MOST_PORTS])
+        raise sheet.fault("choice", row, f"is over the limit of {MOST_PORTS} keys and lights")
+    used = set(keys)
+    for port in ports[len(PORTS) :]:
+        if port not in names.values() and (
+            close := get_close_matches(port, [p for p in PORTS if p in used], 1, 0.75)
+        ):
+            raise sheet.fault("choice", keys.index(port), f"looks like a slip for '{close[0]}'")
+    return pd.Categorical(keys, pd.Index(ports, dtype="str"))

@@ -1,0 +1,143 @@
+"""One session's log, wherever it came from, and the joining of many into one set of columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from chamber.config.errors import InputError
+from chamber.core.events import (
+    DETAILS,
+    EVENTS,
+    LIGHT_OFF,
+    LIGHT_ON,
+    PECK,
+    PORTS,
+    TRIAL_START,
+    VARIABLE,
+)
+from chamber.io.columns import EVENT_COLUMNS, EventColumns
+from chamber.io.write import Header
+
+MOST_PORTS = 60
+"""Each is a bit of one number."""
+_LATEST = 1e9
+"""Seconds."""
+_RELEASE_EVERY = 50
+"""Logs."""
+
+
+@dataclass
+class Log:
+    """It cannot be made from events that are cut off, out of order or impossible."""
+
+    file: Path
+    header: Header
+    events: EventColumns
+    """Its `ports` and `details` are its own, in any order."""
+    understood: bool | None = None
+    """Of a rig's file that has codes: whether the rig file gives any of them a meaning."""
+    found: set[str] = field(default_factory=set)
+    """The rig file's codes that occur in it."""
+    unnamed: dict[str, int] = field(default_factory=dict)
+    """How often each code occurs that the rig file leaves out."""
+
+    def __post_init__(self) -> None:
+        if (found := len(self.events.time)) != self.header["events"]:
+            raise ValueError(
+                f"is cut off or edited: it has {found:,} events, "
+                f"and was written with {self.header['events']:,}"
+            )
+        if self.header.get("session", 0) > np.iinfo(np.int32).max:
+            raise ValueError(f"{self.header['session']} is too large for a session's number")
+        _check_events(self.events)
+
+
+def _check_events(events: EventColumns) -> None:
+    event, time = events.event, events.time
+    needs_key = (event == PECK) | (event == LIGHT_ON) | (event == LIGHT_OFF)
+    trial = np.cumsum(event == TRIAL_START, dtype=np.int32)
+    faults = {
+        "has an impossible time or value": ~(np.abs(time) < _LATEST) | np.isinf(events.value),
+        "is out of order: was the table sorted?": np.append(False, time[1:] < time[:-1]),
+        "is not in the trial that it names: were rows sorted or removed?": events.trial != trial,
+        "has no key": needs_key & (events.key < 0),
+        "has no variable's name": (event == VARIABLE) & (events.detail < 0),
+    }
+    for cause, wrong in faults.items():
+        if wrong.any():
+            row = int(wrong.argmax())
+            raise ValueError(f"event {row + 1} ({EVENTS[event[row]]} at {time[row]:g} s) {cause}")
+
+
+def merged(logs: Sequence[Log]) -> EventColumns:
+    """All their events. It empties the logs as it goes, so that no event is held twice."""
+    ports, details = _ports(logs), _details(logs)
+    count = sum(log.header["events"] for log in logs)
+    kinds = np.float64, np.int32, np.int8, _code_type(ports), _code_type(details), np.float64
+    time, trial, event, key, detail, value = (np.empty(count, kind) for kind in kinds)
+    whole, at = EventColumns(time, trial, event, key, detail, value, [*ports], [*details]), 0
+    for done, log in enumerate(logs, 1):
+        events = log.events
+        del log.events
+        events.key = recoded(events.key, events.ports, ports)
+        events.detail = recoded(events.detail, events.details, details)
+        for name in EVENT_COLUMNS:
+            getattr(whole, name)[at : at + len(events.time)] = getattr(events, name)
+        at += len(events.time)
+        if done % _RELEASE_EVERY == 0:
+            pa.default_memory_pool().release_unused()
+    return whole
+
+
+# The words' order does not depend on the format that they came in: ours, those that the headers
+# declare, and then any others by the alphabet.
+def _ports(logs: Sequence[Log]) -> dict[str, int]:
+    found = set(PORTS)
+    for log in logs:
+        found.update(log.events.ports, _declared([log], "ports", "keys", "always_available"))
+        if len(found) > MOST_PORTS:
+            raise InputError(f"{log.file}: is over the limit of {MOST_PORTS} keys and lights")
+    return numbered([*PORTS, *_declared(logs, "ports"), *sorted(found)])
+
+
+def _details(logs: Sequence[Log]) -> dict[str, int]:
+    found = {word for log in logs for word in log.events.details}
+    return numbered([*DETAILS, *_declared(logs, "variables", "words"), *sorted(found)])
+
+
+def _declared(logs: Sequence[Log], *fields: str) -> list[str]:
+    return [word for name in fields for log in logs for word in log.header.get(name, [])]
+
+
+def numbered(words: Iterable[str]) -> dict[str, int]:
+    return {word: number for number, word in enumerate(dict.fromkeys(words))}
+
+
+def coded(cells: Sequence[str]) -> tuple[Any, list[str]]:
+    """Text as indexes to its words, with -1 for an empty cell."""
+    words = numbered(filter(None, cells))
+    return np.array([words.get(cell, -1) for cell in cells], _code_type(words)), list(words)
+
+
+def recoded(codes: Any, words: Sequence[str], numbers: dict[str, int]) -> Any:
+    """Indexes to `words` as their `numbers`. -1 stays."""
+    return np.array([*(numbers[word] for word in words), -1], _code_type(numbers))[codes]
+
+
+def _code_type(words: dict[str, int]) -> Any:
+    return np.min_scalar_type(-len(words) - 1)
+
+
+def rows_of(events: EventColumns, rows: Any) -> EventColumns:
+    time, trial, event, key, detail, value = (getattr(events, name)[rows] for name in EVENT_COLUMNS)
+    return EventColumns(time, trial, event, key, detail, value, events.ports, events.details)
+
+
+def split(headers: Sequence[Header], events: EventColumns) -> list[EventColumns]:
+    """Each session's own events."""
+    ends = np.cumsum([header["events"] for header in headers]).tolist()
+    return [rows_of(events, slice(a, b)) for a, b in zip([0, *ends], ends, strict=False)]

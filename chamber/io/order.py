@@ -1,0 +1,123 @@
+"""Numbers and sorts sessions, and sees that none counts twice or under another's name."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from chamber.config.errors import InputError, spelt_twice
+from chamber.core.events import SESSION_END
+from chamber.io.log import Log
+from chamber.io.write import Header
+
+_Sessions = Sequence[tuple[Path, Header]]
+
+
+def as_counted(name: object) -> list[Any]:
+    """Sorts as people count: bird-2 before bird-10."""
+    parts = re.split(r"(\d{1,18})", str(name))
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def in_order(sessions: _Sessions) -> list[int]:
+    """Their indexes by subject and session, once a real rig's are numbered by their starts."""
+    files = {header["subject"]: file for file, header in sessions}
+    if twins := spelt_twice(files):
+        raise InputError(
+            f"{files[twins[1]]}: the subject '{twins[1]}' is spelt '{twins[0]}' in "
+            f"{files[twins[0]]}: spell it one way, or read them apart"
+        )
+    _number([(file, header) for file, header in sessions if "session" not in header])
+    seen: dict[tuple[str, int], Path] = {}
+    for file, header in sessions:
+        subject, session = key = header["subject"], header["session"]
+        if key in seen:
+            raise InputError(
+                f"{file} and {seen[key]} both hold session {session} of '{subject}': "
+                "read them apart"
+            )
+        seen[key] = file
+    keys = [(as_counted(subject), subject, session) for subject, session in seen]
+    return sorted(range(len(keys)), key=keys.__getitem__)
+
+
+def _number(sessions: _Sessions) -> None:
+    counts: Counter[str] = Counter()
+    seen: dict[object, Path] = {}
+    for file, header in sorted(sessions, key=lambda s: (s[1]["start"] or "", as_counted(s[0]))):
+        counts[header["subject"]] += 1
+        header["session"] = counts[header["subject"]]
+        if header["start"] and (other := seen.get(_sitting(header))):
+            warnings.warn(
+                f"{file}: '{header['subject']}' starts at {header['start']} here and in {other}; "
+                "both are kept, so remove one if it is a copy",
+                stacklevel=2,
+            )
+        seen[_sitting(header)] = file
+
+
+def _sitting(header: Header) -> tuple[str, str, str | None]:
+    """Who began when, and in which box."""
+    return header["subject"], header["start"], header.get("medpc", {}).get("Box")
+
+
+def distinct(logs: list[Log]) -> list[Log]:
+    """Without the sessions that a rig saved twice. Other doubles are refused."""
+    _refuse_renamed_copies(logs)
+    from_rigs = [log for log in logs if "session" not in log.header and log.header["start"]]
+    copies = _earlier_saves(from_rigs)
+    _refuse_two_boxes_at_once([log for log in from_rigs if id(log) not in copies])
+    return [log for log in logs if id(log) not in copies]
+
+
+def _refuse_renamed_copies(logs: list[Log]) -> None:
+    """A log saved again under a new name, beside the original, would count twice."""
+    if not any(log.header.get("named_by_file") for log in logs):
+        return
+    seen: dict[int, Log] = {}
+    for log in sorted(logs, key=lambda log: "named_by_file" in log.header):
+        other = seen.setdefault(hash(log.events.time.tobytes()), log)
+        if other is not log and log.header.get("named_by_file"):
+            raise InputError(f"{log.file}: is a copy of {other.file}: read only one of them")
+
+
+def _earlier_saves(logs: list[Log]) -> set[int]:
+    """The ids of backups, and of sessions that were saved in mid-run and again at their end."""
+    fullest: dict[object, Log] = {}
+    copies = set()
+    for log in sorted(logs, key=lambda log: -log.header["events"]):
+        full = fullest.setdefault(_sitting(log.header), log)
+        times = _times(log)
+        if full is not log and np.array_equal(times, _times(full)[: len(times)]):
+            warnings.warn(
+                f"{log.file}: the session of '{log.header['subject']}' at {log.header['start']} "
+                f"is left out, as a copy or an earlier save of the one in {full.file}",
+                stacklevel=2,
+            )
+            copies.add(id(log))
+    return copies
+
+
+def _times(log: Log) -> Any:
+    """Without the session's end, which may be the rig file's `duration` and no event."""
+    return log.events.time[log.events.event != SESSION_END]
+
+
+def _refuse_two_boxes_at_once(logs: list[Log]) -> None:
+    """A Subject that was mistyped, or left at 0, would put one animal's data among another's."""
+    for first, second in pairwise(sorted(logs, key=lambda log: _sitting(log.header)[:2])):
+        subject, start, box = _sitting(first.header)
+        other, later, other_box = _sitting(second.header)
+        if subject == other and box and other_box and box != other_box:
+            gap = datetime.fromisoformat(later) - datetime.fromisoformat(start)
+            if gap.total_seconds() <= _times(first).max(initial=0):
+                raise InputError(
+                    f"{second.file}: '{subject}' starts in box {other_box} at {later}, while "
+                    f"still in box {box} in {first.file}: correct the Subject line that is wrong"
+                )

@@ -1,0 +1,183 @@
+"""Turns a real rig's recording into a log. Events keep the file's order, and none is dropped."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from chamber.core.events import (
+    CODE,
+    EVENTS,
+    LIGHT_ON,
+    PECK,
+    PORTS,
+    REWARD,
+    SESSION_END,
+    SESSION_START,
+    TRIAL_START,
+    VARIABLE,
+)
+from chamber.io.columns import EventColumns
+from chamber.io.header import MOST_EVENTS
+from chamber.io.late_pecks import late_pecks, moved
+from chamber.io.log import coded, rows_of
+from chamber.io.rig.file import Data
+from chamber.io.rig.meaning import Meaning, Recording
+from chamber.io.write import Header
+
+Choices = list[tuple[Meaning, ...]]
+"""For each code, the rows that it becomes."""
+_BEYOND_CHANCE = 3
+"""Times that a code must share its tick with another, if it always does, to be its echo."""
+
+
+def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns]:
+    legend = [row for meant in data.legend.values() for row in meant]
+    keys = list(dict.fromkeys(row.key for row in legend if row.event == PECK and row.value != 0))
+    events, offset = _events(recording, _choices(recording, data, keys), data)
+    mapped = {row.event for row in legend}
+    lit = {row.key for row in legend if row.event == LIGHT_ON}
+    noted = events.detail[(events.event == VARIABLE) & ~np.isnan(events.value)].tolist()
+    header = {
+        **recording.header,
+        "events": len(events.time),
+        "offset": offset,
+        "ports": list(dict.fromkeys([*PORTS, *(row.key for row in legend if row.key)])),
+        "keys": keys,
+        "always_available": [key for key in keys if key not in lit],
+        "unrecorded": [n for n, e in (("pecks", PECK), ("rewards", REWARD)) if e not in mapped],
+        "variables": [events.details[detail] for detail in dict.fromkeys(noted)],
+        "rig": data.as_table(),
+    }
+    return header, events
+
+
+def _choices(recording: Recording, data: Data, keys: list[str | None]) -> Choices:
+    uses = Counter(data.legend.values())
+
+    def completed(row: Meaning, code: str | None) -> Meaning:
+        if row.event == LIGHT_ON and row.value is None:  # only a key can be on offer
+            row = row._replace(value=float(row.key in keys))
+        if code and row.detail is None:  # codes that mean the same can still be told apart
+            row = row._replace(detail=code)
+        return row
+
+    return [
+        tuple(completed(row, plain.detail if uses[meant] > 1 else None) for row in meant)
+        or (plain,)
+        for meant, plain in zip(recording.meant, recording.plain, strict=True)
+    ]
+
+
+def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventColumns, float]:
+    """The events, timed from the session's start, and that start on the rig's own clock.
+
+    Codes outside the session, and a reward's later pellets, stay as the plain codes that they were.
+    """
+    order = np.argsort(recording.time, kind="stable")
+    time, code = recording.time[order], recording.code[order]
+    for event in PECK, TRIAL_START, *([REWARD] if data.same_reward is None else []):
+        _refuse_echoes(event, recording, time, code)
+    starts, ends = (_rows_with(event, code, choices) for event in (SESSION_START, SESSION_END))
+    offset = float(time[starts[0]]) if len(starts) else 0.0
+    time = np.round(time - offset, 6)
+    end = time[ends[0]] if len(ends) else _stated_end(time, data)
+    if end < 0:
+        raise ValueError("its session_end code comes before its session_start code")
+    stays_plain = (time < 0) | (time > end)
+    stays_plain[starts[1:]] = stays_plain[ends[1:]] = True
+    amounts = None
+    if data.same_reward is not None:
+        pellets = np.setdiff1d(_rows_with(REWARD, code, choices), np.flatnonzero(stays_plain))
+        is_first = np.round(np.diff(time[pellets], prepend=-np.inf), 6) > data.same_reward
+        amounts = np.add.reduceat(_amounts(choices)[code[pellets]], np.flatnonzero(is_first))
+        stays_plain[pellets[~is_first]] = True
+    code = code + stays_plain * len(choices)
+    choices = [*choices, *((row,) for row in recording.plain), (Meaning(SESSION_END),)]
+    if data.duration and not len(ends):
+        at = np.searchsorted(time, end, "right")
+        time, code = np.insert(time, at, end), np.insert(code, at, len(choices) - 1)
+    events = _expanded(time, code, choices)
+    if amounts is not None:
+        events.value[events.event == REWARD] = amounts
+    return events, offset
+
+
+def _refuse_echoes(event: int, recording: Recording, time: Any, code: Any) -> None:
+    """A program may log one event by two codes, as a reinforcer and as the feeder's coming on."""
+    rows = _rows_with(event, code, recording.meant)
+    time, code = time[rows], code[rows]
+    shared = np.flatnonzero((time[1:] == time[:-1]) & (code[1:] != code[:-1]))
+    pairs = Counter(map(frozenset, np.stack([code[shared], code[shared + 1]], 1).tolist()))
+    for pair, count in pairs.items():
+        keys = {row.key for one in pair for row in recording.meant[one] if row.event == event}
+        always = any(count >= np.count_nonzero(code == one) for one in pair)
+        if always and count >= _BEYOND_CHANCE and len(keys - {None}) < 2:
+            names = " and ".join(sorted(str(recording.plain[one].detail) for one in pair))
+            cure = ", or set same_reward if they are its pellets" if event == REWARD else ""
+            raise ValueError(
+                f"the codes {names} come together on one tick, {count:,} times, so that one "
+                f"{EVENTS[event]} would count twice: keep one of them in the rig file{cure}"
+            )
+
+
+def _rows_with(event: int, code: Any, choices: Choices) -> Any:
+    """The rows whose code means this event."""
+    has = np.array([any(row.event == event for row in rows) for rows in choices], bool)
+    return np.flatnonzero(has[code])
+
+
+def _amounts(choices: Choices) -> Any:
+    """For each code, its reward's."""
+    rewards = (next((row.value for row in rows if row.event == REWARD), None) for rows in choices)
+    return np.array([*rewards], float)
+
+
+def _stated_end(time: Any, data: Data) -> float:
+    if data.duration and len(time) and time[-1] > 1.5 * data.duration:
+        raise ValueError(
+            f"has events until {time[-1]:,.0f} s, far past the rig file's duration of "
+            f"{data.duration:,.0f} s: check that, and its unit"
+        )
+    return data.duration or np.inf
+
+
+def _expanded(time: Any, code: Any, choices: Choices) -> EventColumns:
+    """A row for each meaning of each code."""
+    counts = np.bincount(code, minlength=len(choices)).tolist()
+    choices = [rows if count else () for rows, count in zip(choices, counts, strict=True)]
+    rows = [row for rows in choices for row in rows]
+    sizes = np.array([len(rows) for rows in choices])
+    pick = (np.cumsum(sizes) - sizes)[code]
+    if several := sizes.max() > 1:
+        each = sizes[code]
+        if each.sum() > MOST_EVENTS:
+            raise ValueError(f"is over the limit of {MOST_EVENTS:,} events")
+        within = np.arange(each.sum()) - np.repeat(np.cumsum(each) - each, each)
+        time, pick = np.repeat(time, each), np.repeat(pick, each) + within
+    keys, ports = coded([row.key or "" for row in rows])
+    notes, details = coded([row.detail or "" for row in rows])
+    events = EventColumns(
+        time,
+        np.zeros(len(time), np.int32),
+        np.array([row.event for row in rows], np.int8)[pick],
+        keys[pick],
+        notes[pick],
+        np.array([row.value for row in rows], float)[pick],
+        ports,
+        details,
+    )
+    if several and TRIAL_START in events.event:
+        events = _with_early_trials(events, within > 0)
+    np.cumsum(events.event == TRIAL_START, out=events.trial)
+    return events
+
+
+def _with_early_trials(events: EventColumns, follows: Any) -> EventColumns:
+    """With "trial_start, peck left", the trial holds a reward that is logged ahead of its peck."""
+    leads = (events.event == TRIAL_START) & np.roll(follows & (events.event == PECK), -1)
+    unbounded = replace(events, event=np.where(leads, CODE, events.event))
+    pecks, places = late_pecks(unbounded, [len(follows)])
+    early = leads[pecks - 1] & (places < pecks)
+    return rows_of(events, moved(len(follows), pecks[early] - 1, places[early]))

@@ -1,0 +1,214 @@
+"""The runs that files give: of events, of tables alone, or of Med-PC's raw arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import union_categoricals
+
+from chamber.config.errors import InputError
+from chamber.core.events import SESSION_END, VARIABLE
+from chamber.core.tally import SESSION_COLUMNS, Tally
+from chamber.io import tables
+from chamber.io.formats.medpc import SavedSession
+from chamber.io.formats.medpc.starting_rig import starting_rig
+from chamber.io.log import Log, merged
+from chamber.io.order import in_order
+from chamber.io.replay import tallied
+from chamber.io.rig.meaning import COLUMNS, FORCED
+from chamber.io.run import Run
+from chamber.io.write import Header
+
+MOST_VARIABLES = 1000
+"""Each is a column of the trial table."""
+
+
+@dataclass(frozen=True)
+class Sessions:
+    """What a file holds that has only a table of sessions."""
+
+    file: Path
+    headers: list[Header]
+    sessions: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Trials(Sessions):
+    trials: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Raw:
+    """A Med-PC session that no rig file explains. Its header holds its arrays."""
+
+    file: Path
+    header: Header
+    session: SavedSession
+
+
+def _lead_columns(headers: list[Header]) -> dict[str, Any]:
+    """The first columns of the session table."""
+    return {
+        "subject": tables.in_order([header["subject"] for header in headers]),
+        "session": np.array([header["session"] for header in headers], np.int64),
+        "phase": tables.in_order([header.get("phase") for header in headers]),
+    }
+
+
+def blank_sessions(headers: list[Header]) -> pd.DataFrame:
+    """A session table in which nothing is known."""
+    table = pd.DataFrame(_lead_columns(headers) | dict.fromkeys(SESSION_COLUMNS, np.nan))
+    return table.assign(end_reason=tables.in_order([None] * len(headers)))
+
+
+class LoggedRun(Run):
+    """Events, which are tallied when trials or sessions are first asked for."""
+
+    def __init__(self, logs: list[Log]) -> None:
+        logs = [logs[index] for index in in_order([(log.file, log.header) for log in logs])]
+        self._read_headers = [log.header for log in logs]
+        self._variables = _variables(logs)
+        self._columns = merged(logs)
+
+    def _headers(self) -> list[Header]:
+        return self._read_headers
+
+    def _events(self) -> pd.DataFrame:
+        counts = [header["events"] for header in self.headers]
+        return tables.event_table(tables.labels(self._lead, counts), self._columns)
+
+    def _trials(self) -> pd.DataFrame:
+        counts = self._tally.session_rows.rows()[:, SESSION_COLUMNS.index("trials")].astype(int)
+        lead, rows = tables.labels(self._lead, counts), self._tally.trial_rows.rows()
+        table = tables.trial_table(lead, rows.T, self._columns.ports, self._variables)
+        if any(from_rig := ["rig" in header for header in self.headers]):
+            # A trial that a rig starts with the peck itself has no latency to measure.
+            table.loc[np.repeat(from_rig, counts) & (table["latency"] == 0), "latency"] = np.nan
+        if (unknown := np.repeat(self._lacks("rewards"), counts)).any():
+            table["rewarded"] = table["rewarded"].astype("boolean").mask(unknown)
+            table["amount"] = table["amount"].mask(unknown)
+        return table
+
+    def _sessions(self) -> pd.DataFrame:
+        rows = self._tally.session_rows.rows()
+        table = tables.session_table(self._lead, rows, self._columns.details, self._variables)
+        ends = np.cumsum([header["events"] for header in self.headers])
+        ended = np.searchsorted(np.flatnonzero(self._columns.event == SESSION_END), ends)
+        table["duration"] = table["duration"].mask(np.diff(ended, prepend=0) == 0)
+        for column, kind in {"pecks": "pecks", "rewards": "rewards", "food": "rewards"}.items():
+            table[column] = table[column].mask(self._lacks(kind))
+        return table
+
+    def _lacks(self, kind: str) -> NDArray[np.bool_]:
+        """The sessions whose rig has no code for "pecks", or "rewards": their count is unknown."""
+        return np.array([kind in header.get("unrecorded", []) for header in self.headers])
+
+    @cached_property
+    def _lead(self) -> dict[str, Any]:
+        return _lead_columns(self.headers)
+
+    @cached_property
+    def _tally(self) -> Tally:
+        return tallied(self.headers, self._columns, self._variables)
+
+
+def _variables(logs: list[Log]) -> list[str]:
+    """Those that the headers declare, and then any others that have a number."""
+    declared: dict[str, None] = {}
+    noted: dict[str, None] = {}
+    for log in logs:
+        events = log.events
+        declared |= dict.fromkeys(log.header.get("variables", []))
+        rows = np.flatnonzero(events.event == VARIABLE)
+        codes = pd.unique(events.detail[rows[~np.isnan(events.value[rows])]])
+        noted |= dict.fromkeys(events.details[code] for code in codes.tolist())
+        names = declared | noted
+        if taken := (COLUMNS - {FORCED}) & names.keys():
+            raise InputError(f"{log.file}: its variable '{min(taken)}' has a column's name")
+        if len(names) > MOST_VARIABLES:
+            raise InputError(f"{log.file}: is over the limit of {MOST_VARIABLES:,} variables")
+    return [name for name in declared | noted if name != FORCED]
+
+
+class TableRun(Run):
+    """Tables with no events behind them."""
+
+    def __init__(self, found: list[Sessions]) -> None:
+        sessions = [(each.file, header) for each in found for header in each.headers]
+        self._read_headers = [sessions[index][1] for index in in_order(sessions)]
+        self._session_tables = [each.sessions for each in found]
+        self._trial_tables = [each.trials for each in found if isinstance(each, Trials)]
+        self.record = "trials" if self._trial_tables else "sessions"
+
+    def _headers(self) -> list[Header]:
+        return self._read_headers
+
+    def _sessions(self) -> pd.DataFrame:
+        return self._stacked(self._session_tables)
+
+    def _trials(self) -> pd.DataFrame:
+        return self._stacked(self._trial_tables)
+
+    def _events(self) -> pd.DataFrame:
+        raise self._lacking("events")
+
+    def _require(self, table: str) -> None:
+        if table == "trials" and not self._trial_tables:
+            raise self._lacking(table)
+
+    def _lacking(self, table: str) -> InputError:
+        return InputError(f"this run has no {table}: its files hold only a table of {self.record}")
+
+    def _stacked(self, parts: list[pd.DataFrame]) -> pd.DataFrame:
+        """One table in the headers' order. A column that is text in any file is text."""
+        table = pd.concat(parts, ignore_index=True)
+        for name in {str(name) for part in parts for name in part.select_dtypes("category")}:
+            table[name] = union_categoricals([_as_words(part, name) for part in parts])
+        subjects = _lead_columns(self.headers)["subject"].categories
+        table["subject"] = table["subject"].cat.set_categories(subjects)
+        return table.sort_values(["subject", "session"], kind="stable", ignore_index=True)
+
+
+def _as_words(table: pd.DataFrame, name: str) -> Any:
+    column = table.reindex(columns=[name])[name]
+    if column.dtype == "category":
+        return column
+    return tables.in_order([None if np.isnan(cell) else f"{cell:.15g}" for cell in column])
+
+
+class RawRun(Run):
+    """Med-PC sessions of which only the headers and the arrays are known."""
+
+    record = "sessions"
+
+    def __init__(self, found: list[Raw]) -> None:
+        self._found = [found[index] for index in in_order([(r.file, r.header) for r in found])]
+
+    @cached_property
+    def starting_rig(self) -> str:  # type: ignore[override]
+        return starting_rig([raw.session for raw in self._found])
+
+    def _headers(self) -> list[Header]:
+        return [raw.header for raw in self._found]
+
+    def _sessions(self) -> pd.DataFrame:
+        return blank_sessions(self.headers)
+
+    def _trials(self) -> pd.DataFrame:
+        raise self._lacking("trials")
+
+    def _events(self) -> pd.DataFrame:
+        raise self._lacking("events")
+
+    def _require(self, table: str) -> None:
+        raise self._lacking(table)
+
+    def _lacking(self, table: str) -> InputError:
+        return InputError(
+            f"{self.headers[0]['source']}: a Med-PC file has no {table} until a rig file says what "
+            'its arrays mean: complete `run.starting_rig`, and read again with rig="FILE.toml"'
+        )

@@ -1,1 +1,0 @@
-"""Runs as tables and as files, simulated and real alike."""

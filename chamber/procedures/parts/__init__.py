@@ -1,1 +1,0 @@
-"""Small parts for any procedure."""

@@ -1,1 +1,0 @@
-"""From data files, ours or a rig's, to a run."""
