@@ -5,6 +5,7 @@ It keeps its own virtual environment in .venv, so that it needs only Python and 
 
 import hashlib
 import os
+import signal
 import subprocess
 import sys
 import venv
@@ -24,7 +25,7 @@ def install(extras: str) -> None:
     print(f"Installing into {VENV}; this takes a minute, once.", file=sys.stderr)
     if not PYTHON.with_name("pip" + PYTHON.suffix).exists():
         venv.create(VENV, with_pip=True)
-    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip = [str(PYTHON), "-P", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "--editable", f"{ROOT}{extras}"]):
         sys.exit("The installation failed; pip's message is above.")
     done.touch()
@@ -37,7 +38,9 @@ def main(arguments: list[str]) -> int:
         install("[dev]")
         return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
     install("")
-    command = subprocess.Popen([PYTHON, "-m", "chamber", *arguments])
+    # Without -P, Python would import files such as random.py from the user's folder.
+    command = subprocess.Popen([PYTHON, "-P", "-m", "chamber", *arguments])
+    signal.signal(signal.SIGTERM, lambda *_: command.terminate())
     while True:
         try:
             return command.wait()

@@ -54,6 +54,9 @@ class Bouts(Agent):
         if amount > 0:
             self.income[self.chosen] += 3600 / self.memory
 
+    def start_session(self, view: View, gap: float) -> None:
+        self.since = 0.0
+
     def notice(self, view: View) -> None:
         self.forget(view.now)
         self.facing = 0
@@ -65,7 +68,7 @@ class Bouts(Agent):
         self.chosen = view.stimulus(key)
 
     def forget(self, now: float) -> None:
-        kept = exp(min(0.0, self.since - now) / self.memory)  # a new session's clock restarts
+        kept = exp((self.since - now) / self.memory)
         for stimulus in each(self.facing):
             self.income[stimulus.bit_length() - 1] *= kept
         self.since = now

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from chamber import LEFT, RIGHT, SidePreference, state
+from chamber import SidePreference, state
 
 
 class MomentaryMaximizing(SidePreference):
@@ -24,8 +24,7 @@ class MomentaryMaximizing(SidePreference):
         return self.sampling + (1 - 2 * self.sampling) * self.s
 
     def learn(self, option: int, amount: float, delay: float) -> None:
-        side = (option == RIGHT) - (option == LEFT)
-        evidence = side / self.chance_of(option) if amount > 0 else 0.0
+        evidence = self.side(option) / self.chance_of(option) if amount > 0 else 0.0
         self.advantage += (evidence - self.advantage) / self.memory
         if self.advantage != 0:
             self.s = 1.0 if self.advantage > 0 else 0.0

@@ -17,7 +17,10 @@ class PecksEverything(Agent):
     struck_at: float = state(0.0)
 
     def in_a_double(self, view: View) -> bool:
-        return self.struck != 0 and 0 <= view.now - self.struck_at < 2 * self.gap
+        return self.struck != 0 and view.now - self.struck_at < 2 * self.gap
+
+    def start_session(self, view: View, gap: float) -> None:
+        self.struck = 0
 
     def weights(self, view: View, out: list[float]) -> None:
         for key in each(self.struck if self.in_a_double(view) else view.keys):

@@ -3,14 +3,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from chamber import LEFT, RIGHT, STIMULI, Agent, Duration, Probability, View, each, state
+from chamber import STIMULI, Agent, Duration, Probability, View, each, state
 
 
 class StimulusResponse(Agent):
     """Learns each choice's chance of food, alone and after a sample whose memory fades.
 
-    It learns by the delta rule and chooses by softmax. A sample is a lone key, other than left or
-    right, that it has pecked. With no samples, or `memory = 0`, it is a plain delta-rule learner.
+    It learns by the delta rule and chooses by softmax. A sample is a lone key that it has pecked,
+    and that is no option. With no samples, or `memory = 0`, it is a plain delta-rule learner.
     """
 
     compiled = True
@@ -41,12 +41,11 @@ class StimulusResponse(Agent):
         for key in each(view.available):
             out[key] = exp(self.beta * self.value(view.stimulus(key), trace))
 
-    def notice(self, view: View) -> None:
-        if view.now < self.seen:  # a new session
-            self.sample = -1
+    def start_session(self, view: View, gap: float) -> None:
+        self.sample = -1
 
     def pecked(self, view: View, key: int) -> None:
-        if key == view.available and not key & (LEFT | RIGHT):
+        if key == view.available and not key & view.options:
             self.sample, self.seen, self.chosen = view.stimulus(key), view.now, -1
         else:
             self.chosen, self.trace = view.stimulus(key), self.strength(view)

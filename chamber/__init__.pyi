@@ -5,21 +5,22 @@ from .checking.check import check as check
 from .config.errors import InputError as InputError, PluginError as PluginError
 from .config.settings import Settings as Settings, derived as derived, state as state
 from .config.units import (
-    Colour as Colour,
+    Amount as Amount,
     Count as Count,
     Duration as Duration,
-    Key as Key,
     NonNegative as NonNegative,
     Positive as Positive,
     PositiveCount as PositiveCount,
     Probability as Probability,
+    TrialCount as TrialCount,
 )
 from .controllers.controller import ProgramWarning as ProgramWarning
 from .core.bird.agent import NEVER as NEVER, Agent as Agent
 from .core.bird.side_preference import SidePreference as SidePreference
-from .core.bird.view import STIMULI as STIMULI, View as View
+from .core.bird.view import COMPOUNDS as COMPOUNDS, STIMULI as STIMULI, View as View
 from .core.box.chamber import Chamber as Chamber
-from .core.events import (
+from .core.port_settings import Colour as Colour, Key as Key
+from .core.ports import (
     AMBER as AMBER,
     BLUE as BLUE,
     GREEN as GREEN,
@@ -36,13 +37,14 @@ from .core.events import (
     each as each,
 )
 from .core.procedure import Procedure as Procedure
+from .core.roles import Roles as Roles
 from .fitting.fit import fit as fit
 from .fitting.recovery.recover import recover as recover
 from .io.convert import convert as convert
 from .io.read import read as read
 from .io.run import Run as Run
 from .procedures.deck import Deck as Deck
-from .procedures.pair import Pair as Pair
+from .procedures.pair import ChangeoverDelay as ChangeoverDelay, Pair as Pair
 from .procedures.schedule import Schedule as Schedule, Wait as Wait
 from .procedures.window import Window as Window
 from .protocols.agents import agent as agent

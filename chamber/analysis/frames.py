@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from chamber.config import units
 from chamber.config.errors import InputError, near_miss
+from chamber.core.ports import PORTS
 from chamber.core.tape import Floats
 
 By = str | Sequence[str]
@@ -71,7 +72,7 @@ def counts_pecks(trials: pd.DataFrame) -> bool:
 
 
 def check_choices(trials: pd.DataFrame) -> None:
-    """A free operant's trials are not its choices."""
+    """Refuse a free operant's trials, which are not its choices."""
     require(trials)
     if counts_pecks(trials):
         raise InputError(
@@ -112,6 +113,12 @@ def by_session(table: pd.DataFrame) -> tuple[pd.DataFrame, Rows]:
     """The table `in_sessions`, and the number of each row's session."""
     table, _, sizes = in_sessions(table)
     return table, np.repeat(np.arange(len(sizes)), sizes)
+
+
+def check_order(time: Floats, session: Rows) -> None:
+    """Refuse events whose time runs backwards within a session."""
+    if np.any((time[1:] < time[:-1]) & (session[1:] == session[:-1])):
+        raise InputError("a session's events are out of order, or two sessions share a number")
 
 
 def pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -164,7 +171,7 @@ def rows_of(numbers: Rows, count: int) -> list[Rows]:
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
-    """NaN where there is nothing to divide by."""
+    """`top` over `bottom`, or NaN where there is nothing to divide by."""
     bottom = np.asarray(bottom, float)
     return np.asarray(np.asarray(top, float) / np.where(bottom > 0, bottom, np.nan))
 
@@ -221,9 +228,27 @@ def _session_stretches(table: pd.DataFrame, sessions: pd.DataFrame) -> tuple[Row
     return index.get_indexer(pd.MultiIndex.from_frame(heads)), lengths
 
 
+def sides_of(trials: pd.DataFrame) -> Keys | None:
+    """The two options to compare: left and right, or the only two that were freely chosen."""
+    require(trials, "choice")
+    choice = pd.Categorical(trials["choice"])
+    names = [str(name) for name in choice.categories]
+    left, right = names[1:3] if tuple(names[3:5]) == PORTS[3:] else SIDES
+    used = [names[code] for code in np.flatnonzero(np.bincount(choice.codes[is_free(trials)]))]
+    if set(used) <= {left, right} or set(used) >= {left, right}:
+        return left, right
+    return (used[0], used[1]) if len(used) == 2 else None
+
+
+def two_keys(trials: pd.DataFrame, keys: Keys | None) -> Keys:
+    """The `keys` that a user named, or else the sides, once they are checked."""
+    keys = keys or sides_of(trials) or SIDES
+    check_keys(trials, keys)
+    return keys
+
+
 def free_choices(trials: pd.DataFrame, keys: Keys) -> pd.DataFrame:
     """Trials on which the subject picked one of the two `keys`, and was not forced to."""
-    check_keys(trials, keys)
     return trials[np.logical_or(*freely_chose(trials, keys))]
 
 
@@ -249,7 +274,7 @@ def rewarded(trials: pd.DataFrame) -> Floats:
 
 
 def check_keys(trials: pd.DataFrame, keys: Sequence[str]) -> None:
-    """A misspelt key would otherwise pass for one that was never pecked."""
+    """Refuse a misspelt key, which would pass for one that was never pecked."""
     require(trials, "choice")
     column = trials["choice"]
     used = [str(key) for key in column.unique() if pd.notna(key)]

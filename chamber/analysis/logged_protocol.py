@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from chamber.config.errors import InputError
-from chamber.io.write import Header
+from chamber.io.header import Header
 from chamber.procedures.load import built_in_procedures
 from chamber.protocols.protocol import Protocol, protocol
 

@@ -34,8 +34,7 @@ class Stream:
         event = events["event"].astype("category").cat.set_categories(EVENTS).array.codes
         keys = pd.Categorical(events["key"])
         time, value = (events[name].to_numpy(float) for name in ("time", "value"))
-        if np.any((time[1:] < time[:-1]) & (session[1:] == session[:-1])):
-            raise InputError("a session's events are out of order, or two sessions share a number")
+        frames.check_order(time, session)
 
         ends, last_times = _among(event, ("session_end",)), np.full(len(sizes), np.inf)
         np.minimum.at(last_times, session[ends], time[ends])
@@ -51,7 +50,6 @@ class Stream:
         self.session, self.key, self.keys = session[rows], keys.codes[rows], keys.dtype
         self.time: Floats = time[rows]
         self.nonzero: Mask = (value != 0)[rows]
-        self.unknown: Mask = np.isnan(value)[rows]
 
     def of(self, *kinds: str) -> Mask:
         return _among(self._event, kinds)
@@ -65,10 +63,6 @@ class Stream:
 
     def named(self, keys: NDArray[np.integer]) -> "pd.Categorical[Any]":
         return pd.Categorical.from_codes(keys, dtype=self.keys)
-
-    def in_session(self, mask: Mask) -> Mask:
-        """For each row, whether its session has one in `mask`."""
-        return (np.bincount(self.session[mask], minlength=len(self.labels)) > 0)[self.session]
 
     def latest(self, mask: Mask, rows: Rows) -> Rows:
         """For each of `rows`, the last one in `mask` up to and including it; or -1."""

@@ -5,7 +5,7 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, By
-from chamber.analysis.responding.rates import rates
+from chamber.analysis.responding.rates import rates_as_logged
 from chamber.core.tape import Floats
 
 
@@ -36,7 +36,7 @@ def session_summary(
             rows = frames.session_rows(trials, sessions)
             table["median_latency"] = trials["latency"].groupby(rows).median()
     if events is not None:
-        counts = rates(events, sessions).dropna(subset=["key", "pecks"])
+        counts = rates_as_logged(events, sessions).dropna(subset=["key", "pecks"])
         for key, own in counts.groupby("key"):
             table[f"pecks_{key}"] = total(own, own["pecks"])
         table["pecks_per_min"] = frames.ratio(

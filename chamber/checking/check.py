@@ -63,7 +63,7 @@ def check(protocol: ProtocolLike, *, rig: str | Path | None = None, seed: int = 
     run = dry_run(protocol, chosen_seed(seed))
     return Checked(
         name=protocol.name,
-        title=protocol.file.title,
+        title=protocol.title,
         source=protocol.file.source,
         findings=sorted_out(detect(run), protocol.file.accept),
         forecast=forecast(run),

@@ -1,8 +1,11 @@
 """What a check can find."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from chamber.io.run import Run
 
 Severity = Literal["error", "warning"]
 
@@ -103,13 +106,17 @@ class Finding:
     problem: str
     """One sentence, in a lab's words."""
     change: str
-    command: str
+    command: str = ""
     """The `chamber run` line that shows it. It is empty if a program's text shows it."""
     phases: tuple[str, ...] = ()
     """Where it was found, if the protocol has several. `problem` is about the first."""
     accepted: bool = False
     lines: tuple[int, ...] = ()
     """Of a Med-PC program."""
+
+
+LogDetector = Callable[["Run", str], Iterator[Finding]]
+"""Judges any run's logs, simulated or real. It is also given the words that name their subject."""
 
 
 def sorted_out(findings: Iterable[Finding], accept: list[str]) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 import io
 import pkgutil
+import signal
 import sys
 import warnings
 from importlib import import_module
@@ -27,10 +28,14 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected one on Windows lacks most letters
         sys.stdout.reconfigure(errors="replace")
     warnings.showwarning = _show_warning
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # end as tidily as after Ctrl-C
     try:
         app(prog_name="chamber")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("Error: out of memory; ask for fewer or shorter sessions at a time", file=sys.stderr)
         sys.exit(2)
 
 

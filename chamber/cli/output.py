@@ -1,4 +1,4 @@
-"""The folder that a command writes its results to."""
+"""Where a command's results go: a folder, and the terminal."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -6,6 +6,12 @@ from datetime import datetime
 from itertools import count
 from os import getpid
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chamber.io.text_table import TextTable
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def output_folder(out: Path | None, default: str, *files: str) -> AbstractContextManager[Path]:
@@ -40,7 +46,7 @@ def _unless_empty(folder: Path) -> Iterator[Path]:
 
 
 def _new_folder(name: str) -> Path:
-    """Only one of two commands that start in the same second can make it."""
+    """Make a folder that is named by the time, and that no other command has."""
     from chamber.io.write import explained
 
     stem = f"{name}_{datetime.now():%Y-%m-%d_%H%M%S}"
@@ -52,3 +58,10 @@ def _new_folder(name: str) -> Path:
                 folder.mkdir()
                 break
     return folder
+
+
+def print_frame(table: "pd.DataFrame", title: str = "") -> None:
+    """Print a table's first rows, less any column that is empty."""
+    if title:
+        print(title, end="\n\n")
+    print(TextTable.of_frame(table.dropna(axis=1, how="all")), end="\n\n")

@@ -144,4 +144,5 @@ def blame(error: Exception) -> Exception:
     if isinstance(error, PluginError) or not frames:
         return error
     cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    cause = "out of memory" if isinstance(error, MemoryError) else cause
     return at_line(frames[-1].filename, frames[-1].lineno or 0, cause)

@@ -2,7 +2,9 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from copy import deepcopy
 from difflib import get_close_matches
 from functools import cache, partial
@@ -27,6 +29,25 @@ from chamber.config import plugins
 from chamber.config.errors import PluginError
 
 T = TypeVar("T")
+
+_known: ContextVar[dict[str, int] | None] = ContextVar("known", default=None)
+
+
+@contextmanager
+def knowing(keys: Mapping[str, int]) -> Iterator[None]:
+    """Let the settings that are built meanwhile give these keys by name."""
+    token = _known.set(known_keys() | dict(keys))
+    try:
+        yield
+    finally:
+        _known.reset(token)
+
+
+def known_keys() -> dict[str, int]:
+    """The keys that `knowing` has in force."""
+    known = _known.get()
+    return {} if known is None else known
+
 
 _CONFIG = ConfigDict(
     extra="forbid",
@@ -102,7 +123,8 @@ class Settings:
     def fresh(self, **changes: Any) -> Self:
         """A new object with the same settings but for `changes`, and its starting state."""
         _refuse_misspelt_methods(type(self))
-        checked, plain = type(self)(**self.as_table() | changes), object.__new__(type(self))
+        with knowing({}):  # `as_table` adds the names of this object's own keys
+            checked, plain = type(self)(**self.as_table() | changes), object.__new__(type(self))
         for name, value in vars(checked).items():  # faster to use than pydantic's own __dict__
             setattr(plain, name, value)
         return plain
@@ -165,7 +187,10 @@ def hints(cls: type) -> dict[str, Any]:
 
 
 def same(a: object, b: object, within: tuple[int, ...] = ()) -> bool:
-    """Through any objects, and with NaN equal to itself. A part may point back to its owner."""
+    """Whether two values are equal all the way down, with NaN equal to itself.
+
+    `within` holds the objects being compared, since a part may point back to its owner.
+    """
     if isinstance(a, dict) and isinstance(b, dict):
         return a.keys() == b.keys() and all(same(a[key], b[key], within) for key in a)
     if isinstance(a, list | tuple) and isinstance(b, list | tuple):
@@ -174,6 +199,6 @@ def same(a: object, b: object, within: tuple[int, ...] = ()) -> bool:
         return np.array_equal(a, b, equal_nan=True)  # type: ignore[arg-type]
     if a is b or id(a) in within:
         return True
-    if hasattr(a, "__dict__"):
+    if hasattr(a, "__dict__") and not isinstance(a, int):
         return same(vars(a), vars(b), (*within, id(a)))
     return type(a).__eq__ is object.__eq__ or a == b  # a random generator has no equality

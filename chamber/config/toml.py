@@ -1,5 +1,6 @@
-"""Reads the TOML files that users write: protocols, rigs and agents."""
+"""Reads and writes TOML: protocols, rig files and agent files."""
 
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -33,7 +34,7 @@ def read_toml(file: Path) -> dict[str, Any]:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """Raises `ValueError`."""
+    """The table in `text`. Bad or too deeply nested TOML is a `ValueError`."""
     too_deep = ValueError(f"it nests tables or lists over the limit of {DEEPEST} deep")
     if _LONG_DOTTED_KEY.search(text):
         raise too_deep  # the parser's time and memory go as the square of a dotted key's length
@@ -48,3 +49,13 @@ def parse_toml(text: str) -> dict[str, Any]:
     if level:
         raise too_deep
     return table
+
+
+def as_toml(value: object) -> str:
+    """A value as TOML writes it on one line."""
+    if isinstance(value, dict):
+        pairs = (f"{as_toml(k)}={as_toml(v)}" for k, v in value.items() if v is not None)
+        return f"{{{','.join(pairs)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(as_toml, value))}]"
+    return json.dumps(value, default=str, ensure_ascii=False)

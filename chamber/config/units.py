@@ -4,10 +4,7 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PlainSerializer, WithJsonSchema
-
-from chamber.config.errors import near_miss
-from chamber.core.events import COLOURS, KEYS
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
 _SECONDS = {
     **dict.fromkeys(["ms", "msec", "millisecond", "milliseconds"], "0.001"),
@@ -43,32 +40,19 @@ def _fraction(value: Any) -> Any:
     return int(match[1]) / int(match[2]) if match else _no_switch(value)
 
 
-def _named(numbers: dict[str, int]) -> tuple[Any, ...]:
-    """Annotations for a value that is a name in files and a small integer in code."""
-    names = {number: name for name, number in numbers.items()}
-
-    def read(value: Any) -> Any:
-        if type(value) is int and value in names:
-            return value
-        if (name := str(value).lower()) not in numbers:
-            raise ValueError(f"is unknown; {near_miss(name, numbers)}")
-        return numbers[name]
-
-    schema = WithJsonSchema({"enum": list(numbers)})
-    return BeforeValidator(read), PlainSerializer(names.__getitem__), schema
-
-
 _NUMBER = BeforeValidator(_no_switch)
 _NUMBER_OR_TEXT = WithJsonSchema({"type": ["number", "string"]})
 
 Duration = Annotated[float, Field(ge=0, le=LONGEST), BeforeValidator(seconds), _NUMBER_OR_TEXT]
 Probability = Annotated[float, Field(ge=0, le=1), BeforeValidator(_fraction), _NUMBER_OR_TEXT]
+Amount = Annotated[float, Field(ge=0, le=LONGEST), BeforeValidator(seconds), _NUMBER_OR_TEXT]
+"""A quantity that may be seconds, and so may be written "2 s", but need not be a time."""
 Positive = Annotated[float, Field(gt=0), _NUMBER]
 NonNegative = Annotated[float, Field(ge=0), _NUMBER]
 Count = Annotated[int, Field(ge=0, le=10**9), _NUMBER]
 PositiveCount = Annotated[int, Field(ge=1, le=10**9), _NUMBER]
-Colour = Annotated[int, *_named({name: number for number, name in enumerate(COLOURS)})]
-Key = Annotated[int, *_named(KEYS)]
+TrialCount = Annotated[int, Field(ge=0, le=10**9), _NUMBER]
+"""A number of trials within one session."""
 
 
 Hopper = Annotated[Duration, Field(description="Access to food")]

@@ -14,6 +14,7 @@ from chamber.controllers.medstate.session.record import record
 from chamber.controllers.medstate.session.session import ProgramSession, words
 from chamber.core.box.chamber import Chamber
 from chamber.core.box.panel import Record
+from chamber.core.roles import Roles
 from chamber.io.rig.wiring import Wiring
 
 
@@ -22,6 +23,8 @@ class MedPc(Controller, Wiring):
 
     file: Annotated[str, Field(description="The program's file name")]
     text: Annotated[str, Field(description="The program")]
+
+    declared: Annotated[Roles, Field(description="The rig file's [roles]")] = Roles()
 
     subject: str = derived()
     day: datetime = derived()
@@ -37,8 +40,14 @@ class MedPc(Controller, Wiring):
         return self
 
     def __post_init__(self) -> None:
-        vars(self)["variables"] = tuple(self.program.variables)  # others have it by class
         self.book("", datetime.min, with_files=False)
+
+    @property
+    def variables(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(self.program.variables)
+
+    def roles(self) -> Roles:
+        return self.declared
 
     @property
     def parsed(self) -> Program:

@@ -4,6 +4,9 @@ from chamber.core.compile_hints import one_per_bird
 
 FOREVER = 2**60
 """A tick that never comes."""
+DAY = 24 * 3600.0
+"""Simulated birds start a session every so many seconds."""
+
 HUGE = 1e300
 """Stands for infinity in checks, which then compile to one comparison."""
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 from chamber.config.settings import Settings
 from chamber.core.box.chamber import Chamber
 from chamber.core.compile_hints import one_per_bird
+from chamber.core.roles import Roles
 
 
 @one_per_bird
@@ -14,7 +15,11 @@ class Procedure(Settings):
     compiled: ClassVar[bool] = False
     """Set this in a class to let the compiled engine run it. It is not inherited."""
     variables: ClassVar[tuple[str, ...]] = ()
-    """The names that it gives to `box.note`."""
+    """The names that it gives to `box.note`. A property may work them out from the settings."""
+
+    def roles(self) -> Roles:
+        """What its keys and variables are for, where the defaults would not be right."""
+        return Roles()
 
     def start_session(self, box: Chamber) -> None:
         """Get ready for a session's first trial."""

@@ -6,6 +6,7 @@ from chamber.core.bird.hidden_state import reveal
 from chamber.core.box.apparatus import Apparatus
 from chamber.core.box.chamber import Chamber
 from chamber.core.box.ending import SessionOver
+from chamber.core.clock import DAY
 from chamber.core.compile_hints import one_per_bird
 from chamber.core.procedure import Procedure
 from chamber.core.stability import Stability
@@ -17,7 +18,7 @@ _FIRST_VARIABLE = len(TRIAL_COLUMNS)
 
 @one_per_bird
 @dataclass
-class Sessions:
+class SessionLoop:
     """Runs up to `wanted` sessions: fewer once it is stable, or has done about `budget` events."""
 
     procedure: Procedure
@@ -27,7 +28,9 @@ class Sessions:
     budget: int
     stability: Stability
     watched: int
-    """The variable that `stability` follows, or -1."""
+    """The variable that `stability` follows, or -1. It follows pecks if the tally keeps them."""
+    gap: float
+    """The seconds since the last session ended."""
     keeps_trials: bool
     hidden_sizes: list[int]
 
@@ -47,12 +50,16 @@ class Sessions:
         apparatus, trials = self.apparatus, self.apparatus.tally.trial_rows
         while self.done < self.wanted and self.budget > 0 and not self.stability.met:
             start, earlier_events = trials.used, apparatus.recorder.count
-            apparatus.start_session()
+            apparatus.start_session(self.gap)
             run_until_over(self.procedure, self.box, apparatus)
             apparatus.end_session()
-            if self.watched >= 0:
+            duration, tally = apparatus.clock.seconds(apparatus.clock.now), apparatus.tally
+            self.gap = max(0.0, DAY - duration)
+            if tally.keeps_pecks:
+                self.stability.add_pecks(tally.peck_rows.cells, tally.peck_rows.used, duration)
+            elif self.watched >= 0:
                 column = start + _FIRST_VARIABLE + self.watched
-                self.stability.add_session(trials.cells, column, trials.used, trials.width)
+                self.stability.add_values(trials.cells, column, trials.used, trials.width)
             if not self.keeps_trials:
                 trials.used = 0
             events = apparatus.recorder.count - earlier_events

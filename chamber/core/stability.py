@@ -1,16 +1,15 @@
-"""When a phase ends: after so many sessions, or once a variable is stable."""
+"""When a phase ends: after so many sessions, or once the bird's behaviour is stable."""
 
-from collections.abc import Iterable
 from math import inf, isnan
 from typing import Annotated, Literal, Self
 
-from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from chamber.config.settings import Settings
 from chamber.config.units import NonNegative, PositiveCount
 from chamber.core.compile_hints import seldom
-from chamber.core.tape import Cells, shared
+from chamber.core.roles import RATE
+from chamber.core.tape import Cells
 
 _Sessions = Annotated[int, Field(ge=1, le=10_000)]
 _TIE = 1e-9
@@ -21,15 +20,17 @@ class Until(Settings):
 
     sessions: PositiveCount | None = None
     stability: Literal["mazur", "range-and-trend"] | None = None
-    variable: Annotated[str, Field(description="Default: the procedure's first")] = ""
+    variable: Annotated[
+        str, Field(description='A variable, "rate" or "preference". Default: to suit the procedure')
+    ] = ""
     min_sessions: _Sessions = 12
     max_sessions: _Sessions = 40
     tolerance: Annotated[NonNegative, Field(description="The change allowed, as a share")] = 0.1
     margin: Annotated[
         NonNegative | None,
-        Field(description="Or this much, if it is more. Default: 1 for mazur, else 0"),
+        Field(description="Or this much, if it is more. Default: 0, or a step for a titration"),
     ] = None
-    last: Annotated[int, Field(ge=2, le=10_000, description="Sessions in the range")] = 6
+    last: Annotated[int, Field(ge=2, le=10_000, description="SessionLoop in the range")] = 6
     trend: Annotated[NonNegative, Field(description="Drift allowed, as a share of range's")] = 0.5
 
     @model_validator(mode="after")
@@ -65,15 +66,20 @@ class _Range:
 
 
 class Stability:
-    """Follows one variable through a phase. Sessions with under two values of it are left out."""
+    """Follows one measure through a phase. SessionLoop with under two values of it are left out."""
 
     met: bool
     _rule: str
     _least: int
     _last: int
     _tolerance: float
-    _margin: float
+    _margin: float  # -1 stands for one step of a titration
     _trend: float
+    _titrates: bool
+    _follows_rate: bool
+    _undecided: bool
+    _values: _Range
+    _step: float
     _sessions: int
     _means: list[float]
     _halves: list[float]
@@ -84,35 +90,64 @@ class Stability:
     def __init__(self, until: Until, most_sessions: int) -> None:
         self._rule, self._least, self._last = until.stability or "", until.min_sessions, until.last
         self._tolerance, self._trend = until.tolerance, until.trend
-        self._margin = float(self._rule == "mazur") if until.margin is None else until.margin
+        self._titrates, self._step, self._values = until.variable == "adjusting", 0.0, _Range()
+        self._follows_rate, self._undecided = until.variable == RATE, not until.variable
+        by_step = self._titrates and self._rule == "mazur"
+        self._margin = until.margin or (-1.0 if by_step and until.margin is None else 0.0)
         self._means, self._halves = [0.0] * most_sessions, [0.0] * (2 * most_sessions)
         self._sessions, self.met = 0, False
         self._singles, self._sixes, self._unseen = _Range(), _Range(), 4
 
     @seldom
-    def add_session(self, cells: Cells, start: int, stop: int, stride: int) -> None:
-        """`cells[start:stop:stride]` is the variable on each trial."""
-        count = 0
-        for at in range(start, stop, stride):
-            count += not isnan(cells[at])
+    def add_pecks(self, cells: Cells, stop: int, duration: float) -> None:
+        """Add a session by its pecks: `cells[:stop]` has each one's time and side.
+
+        With no measure named, it follows preference if the first session has choices, or else rate.
+        """
+        if self._undecided:
+            self._undecided, self._follows_rate = False, _count(cells, 1, stop, 2) < 2
+        if not self._follows_rate:
+            self.add_values(cells, 1, stop, 2)
+        elif duration > 0:
+            early = 0
+            for at in range(0, stop, 2):
+                early += cells[at] < duration / 2
+            first, second = 120 * early / duration, 120 * (stop // 2 - early) / duration
+            self._add(first, second, (first + second) / 2)
+
+    @seldom
+    def add_values(self, cells: Cells, start: int, stop: int, stride: int) -> None:
+        """Add a session by a variable: `cells[start:stop:stride]` is its value on each trial."""
+        count = _count(cells, start, stop, stride)
         if count < 2:
             return
-        half, seen, first, second = count // 2, 0, 0.0, 0.0
+        half, seen, first, second, before = count // 2, 0, 0.0, 0.0, 0.0
         for at in range(start, stop, stride):
-            if not isnan(cells[at]):
-                first += cells[at] if seen < half else 0.0
-                second += cells[at] if seen >= half else 0.0
-                seen += 1
+            value = cells[at]
+            if not isnan(value):
+                first += value if seen < half else 0.0
+                second += value if seen >= half else 0.0
+                self._values.add(value)
+                self._step = max(self._step, abs(value - before) if seen else 0.0)
+                seen, before = seen + 1, value
+        self._add(first / half, second / (count - half), (first + second) / count)
+
+    def _add(self, first_half: float, second_half: float, mean: float) -> None:
         session = self._sessions
-        self._means[session] = (first + second) / count
-        self._halves[2 * session] = first / half
-        self._halves[2 * session + 1] = second / (count - half)
+        self._means[session] = mean
+        self._halves[2 * session], self._halves[2 * session + 1] = first_half, second_half
         self._sessions += 1
         if self._sessions >= self._least:
             self.met = self._mazur() if self._rule == "mazur" else self._range_and_trend()
 
     def _allowed(self, level: float) -> float:
-        return max(self._tolerance * abs(level), self._margin) + _TIE
+        """The largest change that counts as small.
+
+        A share's is measured against the whole, so that 0.2 is judged just as 0.8 is.
+        """
+        is_share = 0 <= self._values.low <= self._values.high <= 1 and not self._titrates
+        margin = self._margin if self._margin >= 0 else min(self._step, 1.0) if self._step else 1.0
+        return max(self._tolerance * (1.0 if is_share else abs(level)), margin) + _TIE
 
     def _mazur(self) -> bool:
         """The last six half-sessions set no record, singly or together, and match the six before.
@@ -147,18 +182,15 @@ class Stability:
         return high - low <= allowed and abs(drift) <= self._trend * allowed + _TIE
 
 
+def _count(cells: Cells, start: int, stop: int, stride: int) -> int:
+    count = 0
+    for at in range(start, stop, stride):
+        count += not isnan(cells[at])
+    return count
+
+
 def _mean(values: list[float], start: int, count: int) -> float:
     total = 0.0
     for at in range(start, start + count):
         total += values[at]
     return total / count
-
-
-def stable_after_each(until: Until, sessions: Iterable[ArrayLike]) -> list[bool]:
-    """Whether the rule is met after each session of a phase, given each one's values by trial."""
-    series = [shared(values) for values in sessions]
-    stability, met = Stability(until, len(series)), []
-    for values in series:
-        stability.add_session(values, 0, len(values), 1)
-        met.append(stability.met)
-    return met

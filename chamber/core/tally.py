@@ -3,7 +3,7 @@
 from math import isnan, nan
 
 from chamber.core.clock import Clock
-from chamber.core.compile_hints import one_per_bird
+from chamber.core.compile_hints import one_per_bird, python_only
 from chamber.core.tape import Tape
 
 # The rows that a tally writes. The variables follow: a trial's values, or a session's means.
@@ -13,12 +13,18 @@ SESSION_COLUMNS = ("duration", "trials", "rewards", "food", "end_reason", "pecks
 
 @one_per_bird
 class Tally:
-    """A trial's choice is its first peck with an effect, and its delay runs to its first food."""
+    """Scores each trial and session.
+
+    A trial's choice is its first peck with an effect, and its delay runs to its first food.
+    """
 
     clock: Clock
     keeps_trials: bool
     trial_rows: Tape
     session_rows: Tape
+    peck_rows: Tape
+    """This session's pecks, for a stability rule: seconds, then 1 for right and 0 for left."""
+    keeps_pecks: bool
 
     trials: int
     rewards: int
@@ -37,8 +43,11 @@ class Tally:
     amount: float
     values: list[float]
 
-    def __init__(self, clock: Clock, variables: int, sessions: int, trials: int) -> None:
-        """Make room for so many `sessions` and `trials`. With no room, trials are not kept."""
+    def __init__(
+        self, clock: Clock, variables: int, sessions: int, trials: int, pecks: int = 0
+    ) -> None:
+        """Make room for so many `sessions`, `trials` and `pecks`. With none, they are not kept."""
+        self.peck_rows, self.keeps_pecks = Tape(2, pecks), pecks > 0
         self.clock, self.keeps_trials = clock, trials > 0
         self.trial_rows = Tape(len(TRIAL_COLUMNS) + variables, trials)
         self.session_rows = Tape(len(SESSION_COLUMNS) + variables, sessions)
@@ -47,8 +56,14 @@ class Tally:
         self.forced, self.amount = False, 0.0
         self.session_start()
 
+    @python_only
+    def make_room(self) -> None:
+        """Lengthen the tapes that a session can fill."""
+        self.trial_rows.grow()
+        self.peck_rows.grow()
+
     def session_start(self) -> None:
-        self.trials = self.rewards = self.pecks = 0
+        self.trials = self.rewards = self.pecks = self.peck_rows.used = 0
         self.food = 0.0
         self.in_trial = False
         for slot in range(len(self.sums)):
@@ -66,6 +81,12 @@ class Tally:
         if not self.choice:
             self.choice, self.forced, self.chosen = key, forced, self.clock.now
             self.offered = offered if offered > self.started else self.started
+
+    def keep_peck(self, side: float) -> None:
+        """Add a row to `peck_rows`. The `side` is NaN for a peck that was no choice of one."""
+        at = self.peck_rows.row()
+        self.peck_rows.cells[at] = self.clock.seconds(self.clock.now)
+        self.peck_rows.cells[at + 1] = side
 
     def started_by(self, key: int) -> None:
         """`key` has turned out to be a start key, so that its peck was no choice."""

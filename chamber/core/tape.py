@@ -16,6 +16,7 @@ else:
 
 Ints = NewType("Ints", memoryview)
 """Of 32-bit integers, as `Cells` is of floats."""
+Longs = NewType("Longs", memoryview)
 Bytes = NewType("Bytes", memoryview)
 
 LONGEST_TAPE = 200_000_000

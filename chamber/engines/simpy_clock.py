@@ -6,53 +6,46 @@ import threading
 import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from simpy import Environment, Process
 
 from chamber.config.errors import InputError, number_in
 from chamber.core.box.ending import SessionOver
 from chamber.core.clock import Clock
 
-if TYPE_CHECKING:
-    from simpy import Environment
+
+class _Environment(Environment):
+    """Keeps its processes, so that the session's end can close them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.started: list[Generator[Any, Any, Any]] = []
+
+    def process(self, generator: Generator[Any, Any, Any]) -> Process:
+        process = Process(self, generator)
+        self.started.append(generator)
+        return process
 
 
 class SimpyClock(Clock):
-    """Waits in `env`, whose unit is the tick, once a procedure has other processes there."""
+    """Waits in `env`, a SimPy environment whose unit is the tick. Each session has a new one."""
 
     def __init__(self, resolution: float) -> None:
         super().__init__(resolution)
-        self.session = 0
-        self._env: Environment | None = None
-        self._processes: list[Generator[Any, Any, Any]] = []
-
-    @property
-    def env(self) -> "Environment":
-        if self._env is None:
-            from simpy import Environment, Process
-
-            def process(steps: Generator[Any, Any, Any]) -> Process:
-                started = Process(env, steps)
-                self._processes.append(steps)
-                return started
-
-            env = self._env = Environment(self.now)
-            vars(env)["process"] = process
-        return self._env
+        self.session, self.env = 0, _Environment()
 
     def restart(self) -> None:
-        self.now, self.session, self._env = 0, self.session + 1, None
+        self.now, self.session, self.env = 0, self.session + 1, _Environment()
 
     def stop(self) -> None:
-        """Left to the garbage collector, a process's `finally` would run in some later session."""
-        while self._processes:
+        """Close the session's processes, whose `finally` would otherwise run in a later one."""
+        while self.env.started:
             with suppress(SessionOver):
-                self._processes.pop().close()
+                self.env.started.pop().close()
 
     def advance(self, tick: int) -> bool:
-        env = self._env
-        if env is None:
-            self.now = tick
-            return True
+        env = self.env
         if env.active_process:
             raise InputError("only `trial` may wait or feed; a SimPy process yields a timeout")
         alone = env.peek() > tick
@@ -60,7 +53,8 @@ class SimpyClock(Clock):
             tick = math.ceil(env.peek())  # another process may switch a light for the bird to see
         env.timeout(tick - self.now)
         self.now = tick
-        while env.peek() <= tick:
+        env.step()
+        while not alone and env.peek() <= tick:
             env.step()
         return alone
 

@@ -1,14 +1,14 @@
 """A fitted bird as a TOML file that `run`, `check` and `sweep` take."""
 
-import json
 import os
 from contextlib import suppress
 from math import isnan
 from pathlib import Path
 
 from chamber.config import plugins
+from chamber.config.toml import as_toml
 from chamber.core.bird.agent import Agent
-from chamber.fitting.estimates import Estimate
+from chamber.fitting.estimates import ESTIMATED, Estimate
 from chamber.fitting.fitted_bird import FittedBird
 from chamber.protocols.agents import describe
 
@@ -24,7 +24,9 @@ def agent_file(fitted: FittedBird, confidence: float, folder: Path) -> str:
     for name, value in bird.as_table().items():
         if value is not None:
             origin = _origin(fitted.estimates.get(name), confidence)
-            lines.append(f"{name} = {_toml(value)}  # {origin}")
+            if name in fitted.leads or f"{name}[0]" in fitted.estimates:
+                origin = ESTIMATED
+            lines.append(f"{name} = {as_toml(value)}  # {origin}")
     return "\n".join(lines) + "\n"
 
 
@@ -39,7 +41,7 @@ def _name_line(bird: Agent, folder: Path) -> str:
         with suppress(ValueError):  # Windows has no path from one drive to another
             file = Path(os.path.relpath(file, folder.resolve()))
         name = f"{file.as_posix()}:{cls.__name__}"
-    return f"name = {_toml(name)}"
+    return f"name = {as_toml(name)}"
 
 
 def _origin(found: Estimate | None, confidence: float) -> str:
@@ -50,12 +52,3 @@ def _origin(found: Estimate | None, confidence: float) -> str:
     if isnan(found.low):
         return found.status
     return f"{found.status}; {100 * confidence:g}%: {found.low:.4g} to {found.high:.4g}"
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        pairs = (f"{_toml(k)} = {_toml(v)}" for k, v in value.items() if v is not None)
-        return f"{{ {', '.join(pairs)} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False)

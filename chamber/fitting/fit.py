@@ -1,12 +1,10 @@
 """`chamber.fit`."""
 
-import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import astuple, fields
 from functools import cached_property, partial
 from io import BytesIO
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -25,12 +23,13 @@ from chamber.fitting.models import Agents, models_of
 from chamber.io.find import Paths
 from chamber.io.read import read
 from chamber.io.run import Run
+from chamber.io.text_table import TextTable
 from chamber.io.write import log_name, new_files, refuse_existing
 from chamber.io.write_tables import write_csv
 from chamber.protocols.protocol import Protocol, ProtocolLike
-from chamber.simulation.birds import cores
-from chamber.simulation.engine_choice import opts_in
+from chamber.simulation.engine_choice import compiles
 from chamber.simulation.study import whole_number
+from chamber.simulation.workers import finished
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,7 +57,8 @@ def fit(
 
     `data` is a run, a table of trials, or files for `chamber.read` with their `rig` file.
     `agents` is a name or an agent, a list of them, or a dict that gives each a label.
-    Every setting that is a `float` is estimated, but for those that are given in `fixed`.
+    Settings that are floats, or lists of them, or that have only a few values, are estimated, but
+    for those that are given in `fixed`.
     """
     if not 0.5 <= confidence < 1:
         raise InputError(f"confidence is from 0.5 to below 1, such as 0.95, not {confidence}")
@@ -69,7 +69,7 @@ def fit(
     birds, z = [model.bird for model in models], float(ndtri((1 + confidence) / 2))
     jobs = [
         partial(FittedBird, model, history, z, starts)
-        for history in histories(data, compiled=any(map(opts_in, birds)))
+        for history in histories(data, compiled=any(map(compiles, birds)))
         for model in models
     ]
     return Fit(data, _results("Fits", jobs, birds), confidence)
@@ -95,6 +95,16 @@ class Fit:
             for estimate in each.estimates.values()
         ]
         return pd.DataFrame(rows, columns=["subject", "agent", *(f.name for f in fields(Estimate))])
+
+    @cached_property
+    def alternatives(self) -> pd.DataFrame:
+        """Each setting with a few values: the best `value`, and its log likelihood's `lead`."""
+        rows = [
+            (each.subject, each.model.label, name, str(getattr(each.model.bird, name)), lead)
+            for each in self._fits
+            for name, lead in each.leads.items()
+        ]
+        return pd.DataFrame(rows, columns=["subject", "agent", "setting", "value", "lead"])
 
     @cached_property
     def notes(self) -> list[str]:
@@ -153,6 +163,8 @@ class Fit:
         tables = {folder / "estimates.csv": self.estimates}
         refuse_existing(tables)
         tables[folder / "comparison.csv"] = self.comparison
+        if len(self.alternatives):
+            tables[folder / "alternatives.csv"] = self.alternatives
         others = {}
         for best in filter(None, map(self._best, self.subjects)):
             stem = log_name(best.subject, 0).rpartition("_session")[0]
@@ -168,7 +180,8 @@ class Fit:
         return [*tables, *others]
 
     def __repr__(self) -> str:
-        return printed(self.estimates, self.notes)
+        chosen = [printed(self.alternatives, [])] * bool(len(self.alternatives))
+        return printed(self.estimates, [*chosen, *self.notes])
 
     def _best(self, subject: str) -> FittedBird | None:
         usable = [each for each in self._by_subject[subject].values() if each.usable]
@@ -193,9 +206,7 @@ class Fit:
 
 
 def printed(table: pd.DataFrame, notes: list[str]) -> str:
-    return "\n".join(
-        [table.to_string(index=False, float_format="{:.4g}".format, na_rep=""), *notes]
-    )
+    return "\n".join([str(TextTable.of_frame(table, len(table))), *notes])
 
 
 def _named(subjects: list[str]) -> str:
@@ -204,15 +215,13 @@ def _named(subjects: list[str]) -> str:
 
 
 def _results(what: str, jobs: Sequence[Callable[[], T]], birds: list[Agent]) -> list[T]:
-    """Compiled birds let go of the GIL, so that threads can share their jobs."""
-    results = []
-    with ExitStack() as stack:
-        advance = stack.enter_context(progress(what, len(jobs)))
-        finished: Iterator[T] = map(operator.call, jobs)
-        if len(jobs) > 1 and all(map(opts_in, birds)):
-            # Unlike an executor's, these threads are not waited for after Ctrl-C.
-            finished = stack.enter_context(ThreadPool(cores())).imap(operator.call, jobs)
-        for result in finished:
-            results.append(result)
+    """Each job's result, in order. Compiled birds let go of the GIL, and so can share the cores."""
+    results, shared_out = {}, len(jobs) > 1 and all(map(compiles, birds))
+    with (
+        progress(what, len(jobs)) as advance,
+        closing(finished(jobs, "threads" if shared_out else "here")) as done,
+    ):
+        for job, result in done:
+            results[id(job)] = result
             advance(1)
-    return results
+    return [results[id(job)] for job in jobs]

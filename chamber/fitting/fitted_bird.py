@@ -8,29 +8,41 @@ from chamber.config.errors import InputError
 from chamber.config.validation import dotted, validated
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.side_preference import SidePreference
+from chamber.fitting.choices.alternatives import BestFit
 from chamber.fitting.choices.fit import ChoiceFit, obstacle as choice_obstacle
+from chamber.fitting.choices.likelihood import scores_waits
 from chamber.fitting.estimates import NOTES, Estimate
 from chamber.fitting.history.history import History
 from chamber.fitting.models import Model
-from chamber.fitting.parameters import TIMING, Values
+from chamber.fitting.parameters import TIMING, Values, as_settings
 from chamber.fitting.timing.exponential import exponential_timing
 from chamber.fitting.timing.matched import matched_timing
 from chamber.fitting.timing.waits import obstacle as timing_obstacle, waits_in
 
 
 class FittedBird:
+    """One agent's settings, as one subject's pecks give them."""
+
     def __init__(self, model: Model, history: History, z: float, starts: int) -> None:
         self.model, self.history, self.subject = model, history, history.subject
+        self.leads: dict[str, float] = {}
         self._no_choices, self._no_timing = choice_obstacle(history), timing_obstacle(history)
         self._usual_pause = type(model.bird).pause is Agent.pause
         self.estimates = {n: Estimate(n) for n in sorted(model.free, key=TIMING.__contains__)}
         self.choices: ChoiceFit | None = None
         if not self._no_choices:
             _refuse_other_keys(model, history)
-            self.choices = ChoiceFit(model, history, z, starts)
-            self.estimates |= {each.parameter: each for each in self.choices.estimates}
-        if not self._no_timing:
+            best = BestFit(model, history, z, starts)
+            self.choices = best.fit
+            self._take(best)
+        if not self._no_timing and scores_waits(model.bird):
+            self._take(BestFit(model, history, z, starts, joint=True))
+        elif not self._no_timing:
             self.estimates |= {each.parameter: each for each in self._timing(z)}
+
+    def _take(self, best: BestFit) -> None:
+        self.model, self.leads = best.fit.model, best.leads
+        self.estimates |= best.estimates
 
     @property
     def usable(self) -> bool:
@@ -44,7 +56,7 @@ class FittedBird:
             values.setdefault("pause_after_food", 0.0)  # the rate is then that of all pauses
         return validated(
             type(self.model.bird),
-            self.model.bird.as_table() | values,
+            self.model.bird.as_table() | as_settings(self.model.bird, values),
             lambda place: f"{self.subject}, {self.model.label}: {dotted(place) or 'estimates'}",
         )
 
@@ -66,12 +78,17 @@ class FittedBird:
             free = [name for name in TIMING if name in model.free]
             return exponential_timing(model.bird, waits_in(self.history), free, z)
         rest = {name: each for name, each in model.free.items() if name not in known}
-        return matched_timing(Model(model.label, model.bird.fresh(**known), rest), self.history)
+        return matched_timing(
+            Model(model.label, model.bird.fresh(**as_settings(model.bird, known)), rest),
+            self.history,
+        )
 
 
 def _refuse_other_keys(model: Model, history: History) -> None:
-    if isinstance(model.bird, SidePreference) and not set(SIDES) & set(history.chosen):
+    if isinstance(model.bird, SidePreference) and not (
+        set(SIDES) & set(history.chosen) or len(history.chosen) == 2
+    ):
         raise InputError(
-            f"{model.label} chooses between left and right, and {history.subject} between "
-            f"{' and '.join(history.chosen)}: rename the keys, as a rig file can"
+            f"{model.label} chooses between two sides, and {history.subject} among "
+            f"{' and '.join(history.chosen)}: name two of them left and right, as a rig file can"
         )

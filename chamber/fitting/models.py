@@ -1,14 +1,14 @@
 """The agents to be fitted, and which of their settings are free."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from chamber.config.errors import InputError, near_miss
 from chamber.config.validation import dotted, validated
 from chamber.core.bird.agent import Agent
-from chamber.fitting.parameters import Parameter, parameters
+from chamber.fitting.parameters import Parameter, alternatives, parameters
 from chamber.protocols.agents import describe, kind_of
 from chamber.simulation.study import AgentLike
 
@@ -21,10 +21,12 @@ class Model:
     bird: Agent
     """It has the fixed settings, and first guesses for the others."""
     free: dict[str, Parameter]
+    alternatives: dict[str, list[Any]] = field(default_factory=dict)
+    """The settings with a few values, each of which is to be tried."""
 
 
 def models_of(agents: Agents, fixed: Mapping[str, Any]) -> list[Model]:
-    """A setting in `fixed` goes to every agent that has it."""
+    """A model for each agent. A setting in `fixed` goes to every agent that has it."""
     fixed = {name.removeprefix("agent."): value for name, value in fixed.items()}
     if isinstance(agents, Mapping):
         kinds = {str(label): _kind(each) for label, each in agents.items()}
@@ -61,4 +63,7 @@ def _kind(agent: object) -> tuple[type[Agent], dict[str, Any]]:
 def _model(label: str, cls: type[Agent], given: dict[str, Any], fixed: Mapping[str, Any]) -> Model:
     own = {name: value for name, value in fixed.items() if name in cls.setting_names()}
     bird = validated(cls, given | own, lambda place: f"{label}: {dotted(place) or 'settings'}")
-    return Model(label, bird, {n: each for n, each in parameters(bird).items() if n not in own})
+    free = {n: each for n, each in parameters(bird).items() if n.partition("[")[0] not in own}
+    # One that an agent file or a ready-made bird gives is no first guess: it says which model is meant.
+    tried = {n: values for n, values in alternatives(bird).items() if n not in given | own}
+    return Model(label, bird, free, tried)

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import asinh, inf, sinh
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
+from pydantic.fields import FieldInfo
 
+from chamber.config.settings import hints
 from chamber.core.bird.agent import Agent
 
 Values = dict[str, float]
@@ -15,13 +17,16 @@ Point = list[float]
 """A place for each parameter of a search."""
 
 TIMING = ("peck_rate", "shortest_pause", "pause_after_food")
+FEW_VALUES = 20
+"""A whole number is fitted if its bounds allow no more than so many."""
+
 FARTHEST = 1000
 """A search goes no further than so many times a setting's default."""
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A search moves over places: they are even steps near `origin`, and ratios far from it."""
+    """A number to be fitted. A search moves over its places: even steps near `origin`, then ratios."""
 
     name: str
     lower: float
@@ -51,13 +56,54 @@ class Parameter:
 
 
 def parameters(bird: Agent) -> dict[str, Parameter]:
-    """One for each setting that is a `float`."""
+    """One for each setting that is a `float`, and for each item of one that is a list of them."""
     fields = type(bird).__pydantic_fields__  # type: ignore[attr-defined]
-    return {
-        name: _parameter(name, fields[name], getattr(bird, name))
-        for name in sorted(bird.setting_names(), key=lambda name: name == "lapse")
-        if fields[name].annotation is float
-    }
+    found = {}
+    for name in sorted(bird.setting_names(), key=lambda name: name == "lapse"):
+        field, given = fields[name], getattr(bird, name)
+        if field.annotation is float:
+            found[name] = _parameter(name, field, given)
+        elif hints(type(bird))[name] == list[float]:
+            item = FieldInfo.from_annotation(get_args(field.annotation)[0])
+            for index, value in enumerate(given):
+                found[f"{name}[{index}]"] = _parameter(f"{name}[{index}]", item, value)
+    return found
+
+
+def alternatives(bird: Agent) -> dict[str, list[Any]]:
+    """For each setting that has only a few values, those values, with the bird's own first."""
+    fields = type(bird).__pydantic_fields__  # type: ignore[attr-defined]
+    found = {}
+    for name in bird.setting_names():
+        kind, values = fields[name].annotation, list[Any]()
+        if get_origin(kind) is Literal:
+            values = list(get_args(kind))
+        elif kind is bool:
+            values = [False, True]
+        elif kind is int:
+            lower, upper = _bounds(fields[name], 1)
+            values = [*range(int(lower), int(upper) + 1)] if upper - lower < FEW_VALUES else []
+        if len(values) > 1:
+            found[name] = sorted(values, key=lambda value: value != getattr(bird, name))
+    return found
+
+
+def value_of(bird: Agent, name: str) -> float:
+    """A parameter's value in `bird`. Its name may be that of an item, such as "bias[1]"."""
+    setting, _, index = name.rstrip("]").partition("[")
+    return float(getattr(bird, setting)[int(index)] if index else getattr(bird, setting))
+
+
+def as_settings(bird: Agent, values: Values) -> dict[str, Any]:
+    """The changes to `bird` that give its parameters these `values`."""
+    changes: dict[str, Any] = {}
+    for name, value in values.items():
+        setting, _, index = name.rstrip("]").partition("[")
+        if index:
+            changes.setdefault(setting, list(getattr(bird, setting)))[int(index)] = value
+        else:
+            changes[setting] = value
+    return changes
 
 
 def values_at(free: Sequence[Parameter], point: Point) -> Values:
@@ -80,17 +126,24 @@ def scattered(free: Sequence[Parameter], count: int) -> list[Point]:
     return list(np.array(columns).reshape(-1, count).T.tolist())
 
 
-def _parameter(name: str, field: Any, given: float) -> Parameter:
-    def bounds(kind: str) -> list[float]:
-        return [getattr(m, kind) for m in field.metadata if getattr(m, kind, None) is not None]
+def _limits(field: Any, kind: str) -> list[float]:
+    return [getattr(m, kind) for m in field.metadata if getattr(m, kind, None) is not None]
 
-    lower = float(max([-inf, *bounds("ge"), *bounds("gt")]))
-    upper = float(min([inf, *bounds("le"), *bounds("lt")]))
+
+def _bounds(field: Any, inset: float = 0) -> tuple[float, float]:
+    """A field's lowest and highest. A bound that it may not reach is moved in by `inset`."""
+    lower = max([-inf, *_limits(field, "ge"), *(each + inset for each in _limits(field, "gt"))])
+    upper = min([inf, *_limits(field, "le"), *(each - inset for each in _limits(field, "lt"))])
+    return float(lower), float(upper)
+
+
+def _parameter(name: str, field: Any, given: float) -> Parameter:
+    lower, upper = _bounds(field)
     usual = field.default if isinstance(field.default, int | float) else given
     origin = min(max(0.0, lower), upper)
     size = abs(usual - origin) or 0.3 * min(upper - lower, 1.0) or 1.0
     unit = size if lower < origin < upper else size / 30
     reach = max(FARTHEST * size, abs(given - origin), 1.0)
-    least = max(lower + unit / 1000 * (lower in bounds("gt")), origin - reach)
-    most = min(upper - unit / 1000 * (upper in bounds("lt")), origin + reach)
+    least = max(lower + unit / 1000 * (lower in _limits(field, "gt")), origin - reach)
+    most = min(upper - unit / 1000 * (upper in _limits(field, "lt")), origin + reach)
     return Parameter(name, lower, upper, least, most, origin, unit, reach)

@@ -11,11 +11,11 @@ from chamber.analysis.plots.axes import BLUE, INK, PALE, canvas, legend, plain, 
 from chamber.core.tape import Floats
 from chamber.fitting.fitted_bird import FittedBird
 from chamber.fitting.history.history import History, histories
-from chamber.fitting.history.rows import CALL, KEY, PECKED
+from chamber.fitting.history.rows import KEY
 from chamber.fitting.timing.waits import waits_in
 from chamber.io.run import Run
-from chamber.protocols.protocol import ProtocolLike
-from chamber.simulation.engine_choice import opts_in
+from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
+from chamber.simulation.engine_choice import compiles
 from chamber.simulation.simulate import simulate
 
 MOST_BIRDS = 10
@@ -27,8 +27,10 @@ WINDOW = 32
 def side_by_side(fitted: FittedBird, logs: Run | None, protocol: ProtocolLike, seed: int) -> Figure:
     real, bird, days = fitted.history, fitted.bird, len(fitted.history.choices)
     count = min(max(MOST_SESSIONS // days, 1), MOST_BIRDS)
-    run = simulate(protocol, bird, birds=count, sessions=days, seed=seed)
-    simulated = histories(run, opts_in(bird))
+    run = simulate(
+        load_protocol(protocol).for_any_agent(), bird, birds=count, sessions=days, seed=seed
+    )
+    simulated = histories(run, compiles(bird))
     key = "right" if "right" in real.chosen or not real.chosen else real.chosen[-1]
 
     figure = Figure((10, 6 if fitted.choices else 3.4))
@@ -47,7 +49,7 @@ def side_by_side(fitted: FittedBird, logs: Run | None, protocol: ProtocolLike, s
     elif fitted.choices:
         label, lines = f"Share of {key}", [_shares(each, key) for each in (real, *simulated)]
     else:
-        label, lines = "Pecks", [_pecks(each) for each in (real, *simulated)]
+        label, lines = "Pecks", [each.pecks.astype(float) for each in (real, *simulated)]
     _course(canvas(axes[-1, 0], "Session", label), fitted.subject, *lines)
 
     if real.has_latencies:
@@ -64,10 +66,6 @@ def _chose(history: History, key: str) -> np.ndarray:
 
 def _shares(history: History, key: str) -> Floats:
     return frames.ratio(history.per_session(history.free[_chose(history, key)]), history.choices)
-
-
-def _pecks(history: History) -> Floats:
-    return history.per_session(np.flatnonzero(history.rows[:, CALL] == PECKED)).astype(float)
 
 
 def _track(ax: Axes, history: History, key: str, colour: str, title: str) -> None:

@@ -6,10 +6,9 @@ from pathlib import Path
 from chamber.config.errors import InputError, near_miss
 from chamber.config.progress import progress
 from chamber.io import tables, write_tables
-from chamber.io.columns import EventColumns
+from chamber.io.columns import EventColumns, split
 from chamber.io.find import Paths
 from chamber.io.formats.medpc.export import MedpcWriter
-from chamber.io.log import split
 from chamber.io.read import read
 from chamber.io.rig.file import Rig, load_rig
 from chamber.io.run import Run

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -20,6 +21,8 @@ _NO_DATA = {
     *(".toml", ".mpc", ".py", ".ipynb", ".r", ".m", ".md", ".html", ".pdf", ".docx"),
     *(".png", ".jpg", ".svg", ".avi", ".mp4", ".npy", ".pca", ".ppd", ".db", ".ini"),
 }
+_RESULTS = "report.html", "estimates.csv"
+_PAPERS = "horner-staddon-", "steele-feldman-"
 _SWEEP = "sweep.json", "progress.sqlite"
 
 
@@ -44,7 +47,8 @@ def _named_by(path: Path) -> list[Path]:
     found = [file for entry in entries for file in _under(entry, set(), 0)]
     parts = [file for file in found if file.suffix == ".part"]
     swept = set(filter(_is_of_a_sweep, found))
-    files = list(_standing_for([file for file in found if file not in swept]))
+    results = set() if path.is_file() else set(filter(_is_a_result, found))
+    files = list(_standing_for([f for f in found if f not in swept and f not in results]))
     if swept and not files:
         raise ValueError(
             "is a sweep, which holds no logs: its results are in sweep.csv, and `chamber run` "
@@ -62,7 +66,7 @@ def _named_by(path: Path) -> list[Path]:
 
 
 def _under(path: Path, visited: set[Path], depth: int) -> Iterator[Path]:
-    """The file itself, or all in the folder but reports and conversions made from its files."""
+    """The file itself, or all in the folder but conversions made from its files."""
     if path.is_file():
         yield path
     elif not path.is_dir():
@@ -77,7 +81,7 @@ def _under(path: Path, visited: set[Path], depth: int) -> Iterator[Path]:
         for entry in entries:
             if entry in derived and derived != entries:
                 warnings.warn(
-                    f"{entry}: left out, as a report or a conversion; name it to read it",
+                    f"{entry}: left out, as a conversion; name it to read it",
                     stacklevel=2,
                 )
             else:
@@ -85,9 +89,21 @@ def _under(path: Path, visited: set[Path], depth: int) -> Iterator[Path]:
 
 
 def _is_derived(path: Path) -> bool:
-    return path.is_dir() and (
-        (path / write_tables.INDEX).exists() or (path / "report.html").exists()
-    )
+    return path.is_dir() and (path / write_tables.INDEX).exists()
+
+
+def _is_a_result(file: Path) -> bool:
+    """Whether it is a table that `analyze`, `fit`, `recover` or `reproduce` wrote."""
+    if file.suffix != ".csv" or file.with_suffix(".json").exists():
+        return False
+    if file.name.startswith(_PAPERS):
+        return file.with_suffix(".png").exists()
+    if not any(file.with_name(name).exists() for name in _RESULTS):
+        return False
+    with file.open(encoding="utf-8", errors="replace") as stream:
+        names = stream.readline(2**16)
+    # We quote every name, which a spreadsheet does not. No result has a column of choices and food.
+    return bool(re.fullmatch(r'("[^"]*",?)+\n', names)) and '"rewarded"' not in names.lower()
 
 
 def _is_of_a_sweep(file: Path) -> bool:

@@ -1,60 +1,88 @@
-"""Checks the JSON that we store beside a log, before anything relies on it."""
+"""A log's header: its fields and their types, and the check of one that was stored."""
 
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError, with_config
 from pydantic_core import from_json
+from typing_extensions import TypedDict
 
+from chamber.config.settings import adapter
 from chamber.config.validation import dotted
-from chamber.io.rig.file import MOST_DECIMALS
-from chamber.io.write import FORMAT, Header
+from chamber.core.roles import Roles
 
+FORMAT = 1
 MOST_EVENTS = 200_000_000
 """In one file. Parquet and NWB can hold far more than their size suggests."""
+MOST_DECIMALS = 8
 
+T = TypeVar("T")
 Rows = Annotated[int, Field(ge=0, le=MOST_EVENTS)]
 _Words = list[Annotated[str, Field(min_length=1)]]
+STRICT = ConfigDict(strict=True, allow_inf_nan=False)
 
 
-class Stored(BaseModel):
-    """The fields that are relied on. Any others are kept as they are."""
+def _roles(table: dict[str, Any]) -> dict[str, Any]:
+    Roles(**table)
+    return table
 
-    model_config = ConfigDict(strict=True, defer_build=True, allow_inf_nan=False)
+
+@with_config(STRICT)
+class Header(TypedDict, total=False):
+    """What a session's JSON file holds. docs/log-format.md says what each field means."""
 
     format: int
-
-
-class StoredHeader(Stored):
+    version: str
+    synthetic: bool | None
     subject: Annotated[str, Field(min_length=1)]
     session: Annotated[int, Field(ge=0, lt=2**63)]
-    synthetic: bool | None
-    phase: str | None = None
-    start: Annotated[str, AfterValidator(datetime.fromisoformat)] | None = None
-    protocol: dict[str, Any] | None = None
-
-
-class _LogHeader(StoredHeader):
+    phase: str | None
+    start: Annotated[str, AfterValidator(datetime.fromisoformat)] | None
+    end_reason: str
     events: Rows
-    ports: _Words = []
-    variables: _Words = []
-    words: _Words = []
+    ports: _Words
+    variables: _Words
+    words: _Words
+    roles: Annotated[dict[str, Any], AfterValidator(_roles)]
+    # Of a simulated bird
+    stable: bool
+    state: dict[str, Any]
+    protocol: dict[str, Any] | None
+    agent: dict[str, Any]
+    seed: int
+    bird: int | str
+    med_pc: dict[str, Any]
+    # Of a real rig, or a table of trials
+    source: str
+    label: str
+    named_by_file: bool
+    keys: _Words
+    always_available: _Words
+    unrecorded: _Words
+    offset: float
+    rig: dict[str, Any]
+    comments: list[str]
+    pycontrol: dict[str, Any]
+    medpc: dict[str, str]
+    decimals: Annotated[int, Field(ge=0, le=2 * MOST_DECIMALS)]
+    scalars: dict[str, float]
+    arrays: dict[str, list[float]]
 
-    # From a real rig
-    keys: _Words = []
-    always_available: _Words = []
-    unrecorded: _Words = []
-    offset: float = 0
-    rig: dict[str, Any] = {}
-    comments: list[str] = []
-    pycontrol: dict[str, Any] = {}
-    medpc: dict[str, str] = {}
-    decimals: Annotated[int, Field(ge=0, le=2 * MOST_DECIMALS)] = 0
-    scalars: dict[str, float] = {}
-    arrays: dict[str, list[float]] = {}
+
+def program_of(header: Header) -> str | None:
+    """The name of the program that a real rig ran."""
+    name = header.get("medpc", {}).get("MSN") or header.get("pycontrol", {}).get("task_name")
+    return None if name is None else str(name)
 
 
-S = TypeVar("S", bound=Stored)
+def box_of(header: Header) -> str | None:
+    """The box that a real session was run in, if its file says."""
+    return header.get("medpc", {}).get("Box")
+
+
+def start_of(header: Header) -> datetime | None:
+    start = header.get("start")
+    return datetime.fromisoformat(start) if start else None
 
 
 def parsed(text: bytes | str) -> Any:
@@ -64,19 +92,30 @@ def parsed(text: bytes | str) -> Any:
         raise ValueError(f"is cut off, or is not our JSON: {error}") from None
 
 
-def checked(kind: type[S], stored: Any) -> S:
+def checked(kind: type[T], stored: Any) -> T:
+    """`stored` as a `kind`, or a ValueError that says where it is damaged."""
     if not isinstance(stored, dict):
         raise ValueError("is not our JSON: it has no fields")
     if isinstance(version := stored.get("format"), int) and version > FORMAT:
         raise ValueError(f"has format {version}, which is newer: upgrade operant-chamber")
     try:
-        return kind.model_validate(stored)
+        found: T = adapter(kind).validate_python(stored)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         raise ValueError(f"is damaged at {dotted(error['loc'])}: {error['msg']}") from None
+    return found
+
+
+def stored_header(stored: Any, *needed: str) -> Header:
+    """A header that was read, with any fields that we do not know kept as they are."""
+    checked(Header, stored)
+    for name in "format", "subject", "session", "synthetic", *needed:
+        if name not in stored:
+            raise ValueError(f"is damaged at {name}: Field required")
+    header: Header = stored
+    return header
 
 
 def log_header(stored: Any) -> Header:
-    """The header of a session that has events."""
-    checked(_LogHeader, stored)
-    return dict(stored)
+    """The stored header of a session that has events."""
+    return stored_header(stored, "events")

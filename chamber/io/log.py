@@ -1,6 +1,6 @@
 """One session's log, wherever it came from, and the joining of many into one set of columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,18 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from chamber.config.errors import InputError
-from chamber.core.events import (
-    DETAILS,
-    EVENTS,
-    LIGHT_OFF,
-    LIGHT_ON,
-    PECK,
-    PORTS,
-    TRIAL_START,
-    VARIABLE,
-)
-from chamber.io.columns import EVENT_COLUMNS, EventColumns
-from chamber.io.write import Header
+from chamber.core.events import DETAILS, EVENTS, LIGHT_OFF, LIGHT_ON, PECK, TRIAL_START, VARIABLE
+from chamber.core.ports import PORTS
+from chamber.io.columns import EVENT_COLUMNS, EventColumns, _code_type, numbered, recoded
+from chamber.io.header import Header
 
 MOST_PORTS = 60
 """Each is a bit of one number."""
@@ -96,12 +88,14 @@ def merged(logs: Sequence[Log]) -> EventColumns:
 # The words' order does not depend on the format that they came in: ours, those that the headers
 # declare, and then any others by the alphabet.
 def _ports(logs: Sequence[Log]) -> dict[str, int]:
-    found = set(PORTS)
+    found, used = set(PORTS), {port for log in logs for port in log.events.ports}
     for log in logs:
         found.update(log.events.ports, _declared([log], "ports", "keys", "always_available"))
         if len(found) > MOST_PORTS:
             raise InputError(f"{log.file}: is over the limit of {MOST_PORTS} keys and lights")
-    return numbered([*PORTS, *_declared(logs, "ports"), *sorted(found)])
+    own = {tuple(log.header.get("ports", PORTS)[: len(PORTS)]) for log in logs}
+    first = own.pop() if len(own) == 1 and min(own)[3:] == PORTS[3:] else PORTS
+    return numbered([*first, *_declared(logs, "ports"), *sorted(found - set(PORTS) | used)])
 
 
 def _details(logs: Sequence[Log]) -> dict[str, int]:
@@ -110,34 +104,5 @@ def _details(logs: Sequence[Log]) -> dict[str, int]:
 
 
 def _declared(logs: Sequence[Log], *fields: str) -> list[str]:
-    return [word for name in fields for log in logs for word in log.header.get(name, [])]
-
-
-def numbered(words: Iterable[str]) -> dict[str, int]:
-    return {word: number for number, word in enumerate(dict.fromkeys(words))}
-
-
-def coded(cells: Sequence[str]) -> tuple[Any, list[str]]:
-    """Text as indexes to its words, with -1 for an empty cell."""
-    words = numbered(filter(None, cells))
-    return np.array([words.get(cell, -1) for cell in cells], _code_type(words)), list(words)
-
-
-def recoded(codes: Any, words: Sequence[str], numbers: dict[str, int]) -> Any:
-    """Indexes to `words` as their `numbers`. -1 stays."""
-    return np.array([*(numbers[word] for word in words), -1], _code_type(numbers))[codes]
-
-
-def _code_type(words: dict[str, int]) -> Any:
-    return np.min_scalar_type(-len(words) - 1)
-
-
-def rows_of(events: EventColumns, rows: Any) -> EventColumns:
-    time, trial, event, key, detail, value = (getattr(events, name)[rows] for name in EVENT_COLUMNS)
-    return EventColumns(time, trial, event, key, detail, value, events.ports, events.details)
-
-
-def split(headers: Sequence[Header], events: EventColumns) -> list[EventColumns]:
-    """Each session's own events."""
-    ends = np.cumsum([header["events"] for header in headers]).tolist()
-    return [rows_of(events, slice(a, b)) for a, b in zip([0, *ends], ends, strict=False)]
+    headers: list[Mapping[str, Any]] = [log.header for log in logs]
+    return [word for name in fields for header in headers for word in header.get(name, [])]

@@ -1,10 +1,11 @@
 """Numbers and sorts sessions, and sees that none counts twice or under another's name."""
 
+import json
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,14 @@ import numpy as np
 
 from chamber.config.errors import InputError, spelt_twice
 from chamber.core.events import SESSION_END
+from chamber.io.header import Header, box_of, start_of
 from chamber.io.log import Log
-from chamber.io.write import Header
 
 _Sessions = Sequence[tuple[Path, Header]]
 
 
 def as_counted(name: object) -> list[Any]:
-    """Sorts as people count: bird-2 before bird-10."""
+    """A key that sorts names as people count: bird-2 before bird-10."""
     parts = re.split(r"(\d{1,18})", str(name))
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
@@ -47,6 +48,33 @@ def in_order(sessions: _Sessions) -> list[int]:
     return sorted(range(len(keys)), key=keys.__getitem__)
 
 
+def join_protocols(headers: Sequence[Header]) -> None:
+    """Make one history of a named, simulated bird's sessions under several protocols.
+
+    Where their numbers overlap, each protocol's follow those of the one that was read before it.
+    Phases that share a name are told apart by their protocol's place.
+    """
+    birds = defaultdict[str, dict[str, list[Header]]](dict)
+    for header in headers:
+        if header.get("protocol") and not re.fullmatch(r"bird-\d+", header["subject"]):
+            birds[header["subject"]].setdefault(json.dumps(header["protocol"]), []).append(header)
+    for studies in (list(own.values()) for own in birds.values() if len(own) > 1):
+        numbers = [header["session"] for study in studies for header in study]
+        if len(set(numbers)) == len(numbers):
+            studies.sort(key=lambda study: study[0]["session"])
+        else:
+            for before, study in pairwise(studies):
+                shift = max(h["session"] for h in before) + 1 - min(h["session"] for h in study)
+                for header in study if shift > 0 else ():
+                    header["session"] += shift
+                    if start := start_of(header):
+                        header["start"] = (start + timedelta(days=shift)).isoformat()
+        names = Counter(name for study in studies for name in {h.get("phase") for h in study})
+        for place, study in enumerate(studies, 1):
+            for header in (header for header in study if names[header.get("phase")] > 1):
+                header["phase"] = f"{header['phase']} (protocol {place})"
+
+
 def _number(sessions: _Sessions) -> None:
     counts: Counter[str] = Counter()
     seen: dict[object, Path] = {}
@@ -64,7 +92,7 @@ def _number(sessions: _Sessions) -> None:
 
 def _sitting(header: Header) -> tuple[str, str, str | None]:
     """Who began when, and in which box."""
-    return header["subject"], header["start"], header.get("medpc", {}).get("Box")
+    return header["subject"], header["start"] or "", box_of(header)
 
 
 def distinct(logs: list[Log]) -> list[Log]:

@@ -5,16 +5,18 @@ from pathlib import Path
 
 from chamber.config.errors import InputError
 from chamber.config.progress import progress
+from chamber.core.roles import Roles
 from chamber.io import write_tables
 from chamber.io.columns import EVENT_COLUMNS
-from chamber.io.files import blaming, content_of
+from chamber.io.files import blaming
 from chamber.io.find import Paths, data_files
-from chamber.io.formats import medpc, nwb, own_log, pycontrol, trial_sheet
+from chamber.io.formats import nwb, own_log, own_tables, pycontrol, recordings, trial_sheet
+from chamber.io.formats.format import Found
 from chamber.io.formats.session_labels import across_files
 from chamber.io.formats.sheet import find_header
 from chamber.io.log import Log
 from chamber.io.order import distinct
-from chamber.io.rig import checks as rig_files
+from chamber.io.rig.checks import check_absent_codes, drop_absent_keys, refuse_other_programs
 from chamber.io.rig.file import Data, Rig, load_rig
 from chamber.io.run import Run
 from chamber.io.stored_runs import LoggedRun, Raw, RawRun, Sessions, TableRun, Trials
@@ -29,7 +31,17 @@ _KINDS = {
 }
 _NO_RIG = Rig()
 
-Found = Log | Sessions | Raw
+FORMATS = (
+    own_tables.TABLES_FORMAT,
+    nwb.NWB_FORMAT,
+    own_log.AS_WRITTEN,
+    recordings.PYCONTROL,
+    recordings.MED_PC,
+    own_log.AS_SAVED_AGAIN,
+    trial_sheet.TRIAL_SHEET,
+    recordings.MED_PC_NAMED_CSV,
+)
+"""The first that matches a file reads it."""
 
 
 def read(path: Paths, rig: str | Path | Rig | None = None) -> Run:
@@ -38,40 +50,42 @@ def read(path: Paths, rig: str | Path | Rig | None = None) -> Run:
     They may be our own logs and conversions, Med-PC or pyControl files, or tables of trials.
     `rig` is the rig file that says what a real rig's codes mean.
     """
-    data = load_rig(_NO_RIG if rig is None else rig).data
+    loaded = load_rig(_NO_RIG if rig is None else rig)
+    data = loaded.data
     files, found = data_files(path), list[Found]()
     with progress("Reading", len(files)) as advance:
         for file in files:
             with blaming(file):
                 found += _read_file(file, data)
             advance(1)
+    if loaded.roles != Roles():
+        _give_roles(found, loaded.roles, rig)
     return _one_run(found, data)
 
 
 def _read_file(file: Path, data: Data) -> Sequence[Found]:
-    if file.name == write_tables.INDEX:
-        from chamber.io.formats.own_tables import read_tables
-
-        return read_tables(file)
-    if file.suffix == ".nwb":
-        return [nwb.read_log(file)]
     with file.open("rb") as stream:
         start = stream.read(_START)
-    if start.startswith(own_log.FIRST_LINE):
-        return [own_log.read_log(file, untouched=True)]
-    if pycontrol.is_pycontrol(start):
-        return [rig_files.read_pycontrol(file, data)]
-    # A table's title may be "Start Date: ...", and a Med-PC file may have any name.
-    if file.suffix.lower() != ".csv" and medpc.is_medpc(start):
-        return rig_files.read_medpc(file, data)
-    text = start.decode("utf-8", "replace")
-    if find_header(text, EVENT_COLUMNS):
-        return [own_log.read_log(file, untouched=False)]
-    if find_header(text, trial_sheet.NEEDED):
-        return [trial_sheet.read_trials(content_of(file), file, data)]
-    if medpc.is_medpc(start):
-        return rig_files.read_medpc(file, data)
-    raise ValueError(_why_foreign(file, text))
+    for kind in FORMATS:
+        if kind.matches(file, start):
+            return kind.read(file, data)
+    raise ValueError(_why_foreign(file, start.decode("utf-8", "replace")))
+
+
+def _give_roles(found: list[Found], roles: Roles, rig: object) -> None:
+    """Put a rig file's `[roles]` into the headers that have none of their own."""
+    headers = [
+        h for each in found for h in (each.headers if isinstance(each, Sessions) else [each.header])
+    ]
+    keys = {key for header in headers for key in header.get("keys", [])}
+    variables = {name for header in headers for name in header.get("variables", [])}
+    try:
+        if keys:
+            roles.check_names(keys, variables)
+    except InputError as error:
+        raise InputError(f"{rig}: {error}") from None
+    for header in headers:
+        header.setdefault("roles", roles.as_table())
 
 
 def _why_foreign(file: Path, start: str) -> str:
@@ -108,7 +122,7 @@ def _one_run(found: list[Found], data: Data) -> Run:
     if isinstance(first, Raw):
         return RawRun([each for each in found if isinstance(each, Raw)])
     logs = [each for each in found if isinstance(each, Log)]
-    rig_files.refuse_other_programs(logs, data)
-    rig_files.check_absent_codes(logs, data)
-    rig_files.drop_absent_keys(logs)
+    refuse_other_programs(logs, data)
+    check_absent_codes(logs, data)
+    drop_absent_keys(logs)
     return LoggedRun(distinct(logs))

@@ -1,18 +1,20 @@
 """Plays a log's events to the same senses and tally that run live."""
 
+import sys
 from collections.abc import Sequence
+from functools import cache, cached_property
+from itertools import pairwise
 from math import isnan, nan
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from chamber.core.bird.agent import Agent
+from chamber.core.bird.agent import NEVER, Agent
 from chamber.core.bird.senses import Senses
-from chamber.core.clock import Clock
+from chamber.core.clock import DAY, Clock
 from chamber.core.events import (
-    COLOURED_PORTS,
-    HOPPER,
-    HOUSE,
+    FREE,
     LIGHT_OFF,
     LIGHT_ON,
     NO_DETAIL,
@@ -21,78 +23,90 @@ from chamber.core.events import (
     REWARD_END,
     SESSION_END,
     TRIAL_START,
-    UNLIT,
     VARIABLE,
-    WHITE,
+    WORD,
 )
+from chamber.core.ports import COLOURED_PORTS, COLOURS, WHITE
 from chamber.core.tally import Tally
 from chamber.core.tape import Bytes, Cells, Ints, shared
-from chamber.engines.compiled.shapes import shape_of
+from chamber.engines.compiled.shapes import Shape, shape_of
+from chamber.engines.compiler import compiler_fault
 from chamber.io.columns import EventColumns
+from chamber.io.defaults import KeyRoles, key_roles
+from chamber.io.header import Header, start_of
 from chamber.io.late_pecks import late_pecks, moved
+from chamber.io.responses import Account, response_table
 from chamber.io.rig.meaning import FORCED
-from chamber.io.write import Header
 
 RESOLUTION = 1e-6
 """A log's times are read to the microsecond."""
-WORTH_COMPILING = 1_000_000
-"""Events that take Python about as long to tally as Numba takes to load."""
+WORTH_COMPILING = 600_000
+"""Events that take Python about as long to play as Numba takes to load."""
 _TICKS = round(1 / RESOLUTION)
 
 
-def key_set(headers: Sequence[Header], events: EventColumns) -> int:
-    """Every port that is a key in these logs, as `Senses` takes them."""
-    offered = (events.event == PECK) | ((events.event == LIGHT_ON) & (events.value != 0))
-    names = {events.ports[key] for key in np.unique(events.key[offered])}
-    return _bits(names.union(*(header.get("keys", []) for header in headers)), events)
-
-
-def _bits(names: Any, events: EventColumns) -> int:
-    return sum(1 << events.ports.index(name) for name in names)
-
-
 class Replay:
-    """What a real log leaves out is filled in here, once, for tables and for agents alike.
+    """Plays logs to a bird's senses, for tables and for agents alike.
 
-    Keys that the header calls `always_available` are offered throughout. A peck of unknown effect
-    counts if its key is available. Food with no logged end takes no time. An agent takes an unknown
-    amount as 1, and the tally as NaN.
+    What a real log leaves out is filled in here, once. A peck of unknown effect counts if its key
+    is available. Food with no logged end takes no time. An agent takes an unknown amount as 1, and
+    the tally as NaN.
     """
 
     senses: Senses
+    account: Account
+
+    _accounts: bool
     _times: Cells
     _events: Bytes
     _keys: Bytes
     _details: Ints
     _values: Cells
     _slots: list[int]
+    _is_word: list[bool]
     _ends: list[int]
     _always: list[int]
+    _options: list[int]
+    _start_keys: list[int]
+    _starts: list[float]
     _food_ends: list[bool]
     _forced_detail: int
+    _free_detail: int
     _forced: float
     _withdrawn: int
     """The tick at which a key of this trial last went dark, or -1."""
 
     def __init__(
-        self, senses: Senses, headers: Sequence[Header], events: EventColumns, variables: list[str]
+        self,
+        senses: Senses,
+        headers: Sequence[Header],
+        events: EventColumns,
+        roles: KeyRoles,
+        variables: Sequence[str] = (),
+        accounts: bool = False,
     ) -> None:
         """`senses` needs a clock of `RESOLUTION`, and a tally with room for the `variables`."""
-        self.senses = senses
+        self.senses, self._accounts = senses, accounts
+        pecks = int(np.count_nonzero(events.event == PECK))
+        self.account = Account(senses, pecks * accounts, len(events.time) * accounts)
         ends = np.cumsum([header["events"] for header in headers])
-        pecks, places = late_pecks(events, ends)
-        order = moved(len(events.time), pecks, places) if len(pecks) else slice(None)
+        late, places = late_pecks(events, ends)
+        self.order = order = moved(len(events.time), late, places) if len(late) else slice(None)
         self._times, self._values = shared(events.time[order]), shared(events.value[order])
         self._events = Bytes(np.ascontiguousarray(events.event[order], np.int8).data)
         self._keys = Bytes(np.ascontiguousarray(events.key[order], np.int8).data)
         self._details = Ints(np.ascontiguousarray(events.detail[order], np.int32).data)
         slots = {name: slot for slot, name in enumerate(variables)}
-        self._slots = [slots.get(detail, -1) for detail in events.details]
-        self._ends = ends.tolist()
-        self._always = [_bits(header.get("always_available", []), events) for header in headers]
+        self._slots = [slots.get(detail.partition("=")[0], -1) for detail in events.details]
+        self._is_word = ["=" in detail for detail in events.details]
+        self._ends, self._always = ends.tolist(), roles.always_available
+        self._options, self._start_keys = roles.options, roles.start_keys
+        self._starts = _since_the_last_start(headers)
         food_ends = np.searchsorted(np.flatnonzero(events.event == REWARD_END), ends)
         self._food_ends = (np.diff(food_ends, prepend=0) > 0).tolist()
-        self._forced_detail = events.details.index(FORCED) if FORCED in events.details else -2
+        self._forced_detail, self._free_detail = (
+            events.details.index(word) if word in events.details else -2 for word in (FORCED, FREE)
+        )
         self._forced, self._withdrawn = nan, -1
 
     def run(self) -> None:
@@ -100,15 +114,19 @@ class Replay:
             self.play_session(session)
 
     def play_session(self, session: int) -> None:
-        senses, always = self.senses, self._always[session]
+        senses, always, since = self.senses, self._always[session], self._starts[session]
+        gap = max(0.0, since - senses.clock.seconds(senses.clock.now)) if since < NEVER else NEVER
         senses.clock.now = 0
-        senses.session_start()
+        senses.declare(self._options[session], self._start_keys[session])
+        senses.session_start(gap)
+        self.account.session_start()
         if always:
             senses.light_on(always, WHITE, always)
         self._forced = nan
         first = self._ends[session - 1] if session else 0
         end = self._play(first, self._ends[session], self._food_ends[session])
         self._close_trial()
+        self.account.trial_end()
         if end < 0:
             senses.session_end(NO_DETAIL, self._is_unfinished(always, -1))
         elif isnan(self._values[end]):
@@ -129,49 +147,60 @@ class Replay:
                 if senses.unsettled:
                     senses.settle()
                 now, clock.now = time, int(time * _TICKS + 0.5)
-            if event == LIGHT_ON:
+            if event == PECK:
+                self._peck(row, keys[row], values[row])
+            elif event == LIGHT_ON:
                 self._light_on(1 << keys[row], self._details[row], values[row] != 0)
             elif event == LIGHT_OFF:
                 port = 1 << keys[row]
                 if port & view.available:
                     self._withdrawn = clock.now
                 senses.light_off(port)
-            elif event == PECK:
-                port, effect = 1 << keys[row], values[row]
-                if senses.unsettled:
-                    senses.settle()
-                if port & view.available or not isnan(effect):
-                    senses.about_to_peck()
-                senses.peck(port, effect != 0)
             elif event == TRIAL_START:
                 self._close_trial()
-                senses.tally.trial_start()
+                self.account.trial_end()
+                senses.trial_start()
                 self._withdrawn = -1
             elif event == VARIABLE:
                 self._variable(self._details[row], values[row])
             elif event == REWARD:
-                self._reward(values[row], food_ends)
+                self._reward(row, values[row], food_ends)
             elif event == REWARD_END:
                 senses.reward_end()
             elif event == SESSION_END:
                 end = row
         return end
 
+    def _peck(self, row: int, port: int, effect: float) -> None:
+        senses, key = self.senses, 1 << port
+        if senses.unsettled:
+            senses.settle()
+        if key & senses.view.available or not isnan(effect):
+            senses.about_to_peck()
+        if self._accounts:
+            self.account.respond(row, port, effect)
+        senses.peck(key, effect != 0)
+
     def _light_on(self, port: int, detail: int, offered: bool) -> None:
         senses = self.senses
         if port & senses.view.lit:
             senses.light_off(port)
-        colour = detail if 0 <= detail <= UNLIT and port < 1 << COLOURED_PORTS else WHITE
+        colour = detail if 0 <= detail <= _LAST_COLOUR and port < 1 << COLOURED_PORTS else 0
         senses.light_on(port, colour, port & senses.view.keys if offered else 0)
 
     def _variable(self, detail: int, value: float) -> None:
+        slot = self._slots[detail] if detail >= 0 else -1
         if detail == self._forced_detail:
             self._forced = value
-        elif self._slots[detail] >= 0:
-            self.senses.tally.variable(self._slots[detail], value)
+        elif slot >= 0 and not self._is_word[detail]:
+            self.senses.tally.variable(slot, value)
+        elif slot >= 0 and value == 1:
+            self.senses.tally.variable(slot, WORD + detail)
 
-    def _reward(self, amount: float, food_ends: bool) -> None:
+    def _reward(self, row: int, amount: float, food_ends: bool) -> None:
         senses = self.senses
+        if self._accounts:
+            self.account.reward(row, self._keys[row], self._details[row] == self._free_detail)
         senses.reward(1.0 if isnan(amount) else amount)
         if isnan(amount):
             senses.tally.food = senses.tally.amount = nan
@@ -179,7 +208,7 @@ class Replay:
             senses.reward_end()
 
     def _is_unfinished(self, always: int, end: int) -> bool:
-        """Keys that went dark before the tick of the `end`, and not with it, make an omission."""
+        """Whether the last trial was cut short. Keys that went dark before the end made an omission."""
         tally, on_offer = self.senses.tally, self.senses.view.available & ~always
         omitted = self._withdrawn >= 0 and self._withdrawn != end and not on_offer
         return tally.in_trial and not tally.choice and tally.fed < 0 and not omitted
@@ -189,15 +218,66 @@ class Replay:
             self.senses.tally.forced, self._forced = self._forced != 0, nan
 
 
-def tallied(headers: Sequence[Header], events: EventColumns, variables: list[str]) -> Tally:
-    """The trials and sessions of these logs."""
-    trials = int(np.count_nonzero(events.event == TRIAL_START))
-    tally = Tally(Clock(RESOLUTION), len(variables), len(headers), trials + 1)
-    replay = Replay(Senses(Agent(), tally, ~(HOUSE | HOPPER)), headers, events, variables)
-    if len(events.time) < WORTH_COMPILING:
-        replay.run()
-    else:
-        from chamber.engines.compiled import kernel
+_LAST_COLOUR = len(COLOURS) - 1
 
-        kernel.run_in_place(replay, shape_of(Replay, {}))
-    return tally
+
+def _since_the_last_start(headers: Sequence[Header]) -> list[float]:
+    """For each session, the seconds since its subject's last began: a day, if that is unknown."""
+    seconds = [NEVER]
+    for before, header in pairwise(headers):
+        then, now = start_of(before), start_of(header)
+        if before.get("subject") != header.get("subject"):
+            seconds.append(NEVER)
+        else:
+            seconds.append(now.timestamp() - then.timestamp() if then and now else DAY)
+    return seconds
+
+
+class Played:
+    """Logs that have been played once. That one pass gives sessions, trials and responses."""
+
+    def __init__(
+        self, headers: Sequence[Header], events: EventColumns, variables: Sequence[str] = ()
+    ) -> None:
+        trials = int(np.count_nonzero(events.event == TRIAL_START))
+        self.tally = Tally(Clock(RESOLUTION), len(variables), len(headers), trials + 1)
+        self._roles, self._ports = key_roles(headers, events), events.ports
+        self._ends = np.cumsum([header["events"] for header in headers])
+        senses = Senses(Agent(), self.tally, self._roles.keys)
+        replay = Replay(senses, headers, events, self._roles, variables, accounts=True)
+        loaded = "chamber.engines.compiled.kernel" in sys.modules
+        if len(events.time) >= WORTH_COMPILING // (4 if loaded else 1) and not compiler_fault():
+            from chamber.engines.compiled import kernel
+
+            kernel.run_in_place(replay, _shape())
+        else:
+            replay.run()
+        self._account, self._order = replay.account, replay.order
+
+    def responses(self, events: pd.DataFrame) -> pd.DataFrame:
+        """The table of responses. `events` is the table of the events that were played."""
+        played = np.asarray(self._account.rows)[: self._account.count]
+        rows = played if isinstance(self._order, slice) else self._order[played]
+        sessions = np.searchsorted(self._ends, rows, "right")
+        unlit = np.array(self._roles.always_available, np.int64)[sessions]
+        table = response_table(events, rows, self._account, self._ports, unlit)
+        if not isinstance(
+            self._order, slice
+        ):  # a late peck may have gone back into the trial before
+            starts = (events["event"] == "trial_start").to_numpy()
+            table["trial"] -= (
+                np.cumsum(starts)[rows] - np.cumsum(starts[self._order])[played]
+            ).astype(np.int32)
+        return table
+
+    @cached_property
+    def earners(self) -> Any:
+        """For each event that is a reward, the key of the response that earned it, or -1."""
+        keys = np.empty(len(self._account.credited), np.int8)
+        keys[self._order] = self._account.credited
+        return keys
+
+
+@cache
+def _shape() -> Shape:
+    return shape_of(Replay, {})

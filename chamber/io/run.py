@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import pandas as pd
@@ -9,8 +10,10 @@ import pandas as pd
 from chamber.config.errors import InputError
 from chamber.core.events import RECORDS
 from chamber.io import write_tables
+from chamber.io.header import Header
+from chamber.io.replay import Played
 from chamber.io.tables import event_columns
-from chamber.io.write import Files, Header, log_name, refuse_existing, write_logs
+from chamber.io.write import Files, log_name, refuse_existing, write_logs
 
 
 class Run(ABC):
@@ -28,9 +31,30 @@ class Run(ABC):
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        """Whole trials only: one that the session's end cut short is left out."""
+        """A row for each trial, but for one that the session's end cut short."""
         self._require("trials")
         return self._trials()
+
+    @cached_property
+    def responses(self) -> pd.DataFrame:
+        """A row for each response: what was on, the wait before it, and whether it earned food."""
+        table = self._played.responses(self._events_as_logged)
+        unknown = ["rewards" in header.get("unrecorded", []) for header in self.headers]
+        if any(unknown):
+            lacking = {(h["subject"], h["session"]) for h in compress(self.headers, unknown)}
+            rows = pd.MultiIndex.from_frame(table[["subject", "session"]]).isin(lacking)
+            for name in "food_followed", "rewarded":
+                table[name] = table[name].astype("boolean").mask(rows)
+        return table
+
+    @cached_property
+    def _events_as_logged(self) -> pd.DataFrame:
+        self._require("events")
+        return self._events()
+
+    @cached_property
+    def _played(self) -> Played:
+        return Played(self.headers, event_columns(self._events_as_logged))
 
     @cached_property
     def sessions(self) -> pd.DataFrame:
@@ -54,7 +78,7 @@ class Run(ABC):
         write_logs(folder, self.headers, event_columns(self._events()), self._files())
 
     def refuse_renaming(self) -> None:
-        """Files take their names from the headers, which an edit of the tables does not reach."""
+        """Refuse to save subjects that were renamed in the tables, since files go by the headers."""
         if "sessions" not in vars(self):  # nobody has asked for it, and making it needs a tally
             return
         if list(self.sessions["subject"]) != [header["subject"] for header in self.headers]:

@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
 from chamber.config.errors import InputError
-from chamber.core.events import SESSION_END, VARIABLE
+from chamber.core.events import PECK, SESSION_END, TRIAL_START, VARIABLE
 from chamber.core.tally import SESSION_COLUMNS, Tally
 from chamber.io import tables
 from chamber.io.formats.medpc import SavedSession
 from chamber.io.formats.medpc.starting_rig import starting_rig
+from chamber.io.header import Header
 from chamber.io.log import Log, merged
-from chamber.io.order import in_order
-from chamber.io.replay import tallied
-from chamber.io.rig.meaning import COLUMNS, FORCED
+from chamber.io.order import in_order, join_protocols
+from chamber.io.replay import Played
+from chamber.io.rig.meaning import COLUMNS, FORCED, meanings
 from chamber.io.run import Run
-from chamber.io.write import Header
 
 MOST_VARIABLES = 1000
 """Each is a column of the trial table."""
@@ -69,6 +69,7 @@ class LoggedRun(Run):
     """Events, which are tallied when trials or sessions are first asked for."""
 
     def __init__(self, logs: list[Log]) -> None:
+        join_protocols([log.header for log in logs])
         logs = [logs[index] for index in in_order([(log.file, log.header) for log in logs])]
         self._read_headers = [log.header for log in logs]
         self._variables = _variables(logs)
@@ -84,18 +85,43 @@ class LoggedRun(Run):
     def _trials(self) -> pd.DataFrame:
         counts = self._tally.session_rows.rows()[:, SESSION_COLUMNS.index("trials")].astype(int)
         lead, rows = tables.labels(self._lead, counts), self._tally.trial_rows.rows()
-        table = tables.trial_table(lead, rows.T, self._columns.ports, self._variables)
-        if any(from_rig := ["rig" in header for header in self.headers]):
-            # A trial that a rig starts with the peck itself has no latency to measure.
-            table.loc[np.repeat(from_rig, counts) & (table["latency"] == 0), "latency"] = np.nan
+        ports = self._columns.ports
+        table = tables.trial_table(lead, rows.T, ports, self._variables, self._words)
+        if any("rig" in header for header in self.headers):
+            table["latency"] = table["latency"].mask(self._starts_with_its_choice(table, counts))
         if (unknown := np.repeat(self._lacks("rewards"), counts)).any():
             table["rewarded"] = table["rewarded"].astype("boolean").mask(unknown)
             table["amount"] = table["amount"].mask(unknown)
         return table
 
+    def _starts_with_its_choice(self, trials: pd.DataFrame, counts: Any) -> NDArray[np.bool_]:
+        """The trials whose start a rig logs only with the choice, so that they have no latency."""
+        session = np.repeat(np.arange(len(counts)), counts)
+        from_rig = np.repeat(["rig" in header for header in self.headers], counts)
+        every = (trials["latency"].groupby(session).transform("max") == 0).to_numpy()
+        codes = {
+            text for each in self.headers for text in each.get("rig", {}).get("codes", {}).values()
+        }
+        starters = [
+            row.key
+            for rows in map(meanings, codes)
+            for row in rows
+            if row.event == PECK and any(other.event == TRIAL_START for other in rows)
+        ]
+        by_code = (trials["choice"].isin(starters) & (trials["latency"] == 0)).to_numpy()
+        return np.asarray(from_rig & (every | by_code))
+
+    @cached_property
+    def _words(self) -> dict[int, str]:
+        """The details that are a variable's word, by their index."""
+        events = self._columns
+        noted = np.unique(events.detail[(events.event == VARIABLE) & (events.value == 1)])
+        return {int(at): events.details[at] for at in noted if "=" in events.details[at]}
+
     def _sessions(self) -> pd.DataFrame:
         rows = self._tally.session_rows.rows()
-        table = tables.session_table(self._lead, rows, self._columns.details, self._variables)
+        details = self._columns.details
+        table = tables.session_table(self._lead, rows, details, self._variables, self._words)
         ends = np.cumsum([header["events"] for header in self.headers])
         ended = np.searchsorted(np.flatnonzero(self._columns.event == SESSION_END), ends)
         table["duration"] = table["duration"].mask(np.diff(ended, prepend=0) == 0)
@@ -112,8 +138,12 @@ class LoggedRun(Run):
         return _lead_columns(self.headers)
 
     @cached_property
+    def _played(self) -> Played:
+        return Played(self.headers, self._columns, self._variables)
+
+    @property
     def _tally(self) -> Tally:
-        return tallied(self.headers, self._columns, self._variables)
+        return self._played.tally
 
 
 def _variables(logs: list[Log]) -> list[str]:
@@ -125,7 +155,7 @@ def _variables(logs: list[Log]) -> list[str]:
         declared |= dict.fromkeys(log.header.get("variables", []))
         rows = np.flatnonzero(events.event == VARIABLE)
         codes = pd.unique(events.detail[rows[~np.isnan(events.value[rows])]])
-        noted |= dict.fromkeys(events.details[code] for code in codes.tolist())
+        noted |= dict.fromkeys(events.details[code].partition("=")[0] for code in codes.tolist())
         names = declared | noted
         if taken := (COLUMNS - {FORCED}) & names.keys():
             raise InputError(f"{log.file}: its variable '{min(taken)}' has a column's name")

@@ -1,6 +1,6 @@
 """The three DataFrames, from columns of events and from a tally's rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from chamber.core.events import EVENTS
+from chamber.core.events import EVENTS, WORD
 from chamber.core.tally import SESSION_COLUMNS, TRIAL_COLUMNS
 from chamber.core.tape import Floats
 from chamber.io.columns import EventColumns
@@ -66,23 +66,44 @@ def event_columns(table: pd.DataFrame) -> EventColumns:
 
 
 def trial_table(
-    lead: dict[str, Any], numbers: Iterable[Floats], ports: Sequence[str], variables: Sequence[str]
+    lead: dict[str, Any],
+    numbers: Iterable[Floats],
+    ports: Sequence[str],
+    variables: Sequence[str],
+    noted: Mapping[int, str],
 ) -> pd.DataFrame:
-    """`numbers` has the tally's columns."""
+    """The trials, from the tally's columns. `noted` has the details that are variables' words."""
     columns: dict[str, Any] = dict(zip([*TRIAL_COLUMNS, *variables], numbers, strict=True))
     for name, kind in {"trial": np.int32, "forced": bool, "rewarded": bool}.items():
         columns[name] = columns[name].astype(kind)
     columns["choice"] = words(columns["choice"].astype(np.int8), ports)
+    for name in _with_words(variables, noted):
+        codes, values = pd.factorize(columns[name])
+        texts = [
+            noted[int(v - WORD)].partition("=")[2] if v >= WORD else f"{v:.15g}" for v in values
+        ]
+        columns[name] = pd.Categorical(pd.Index(texts, dtype="str")).take(codes, allow_fill=True)
     return pd.DataFrame(lead | columns, copy=False)
 
 
 def session_table(
-    lead: dict[str, Any], rows: Floats, details: Sequence[str], variables: Sequence[str]
+    lead: dict[str, Any],
+    rows: Floats,
+    details: Sequence[str],
+    variables: Sequence[str],
+    noted: Mapping[int, str],
 ) -> pd.DataFrame:
+    """The sessions, from the tally's rows. A variable that holds words has no mean."""
     names = [*SESSION_COLUMNS, *(f"mean_{name}" for name in variables)]
     columns: dict[str, Any] = dict(zip(names, rows.T, strict=True))
+    for name in _with_words(variables, noted):
+        del columns[f"mean_{name}"]
     for name in "trials", "rewards", "pecks":
         columns[name] = columns[name].astype(np.int64)
     reasons = words(columns["end_reason"].astype(np.int64), details)
     columns["end_reason"] = reasons.remove_unused_categories()
     return pd.DataFrame(lead | columns, copy=False)
+
+
+def _with_words(variables: Sequence[str], noted: Mapping[int, str]) -> set[str]:
+    return {detail.partition("=")[0] for detail in noted.values()} & set(variables)

@@ -15,12 +15,9 @@ import pyarrow.csv
 from chamber.config.errors import InputError
 from chamber.core.events import EVENTS
 from chamber.io.columns import EVENT_COLUMNS, EventColumns
+from chamber.io.header import Header
 from chamber.io.spreadsheet import as_text
 
-FORMAT = 1
-
-Header = dict[str, Any]
-"""What a log's JSON file holds."""
 Files = Mapping[str, Mapping[str, bytes]]
 """By a log's name: the contents of further files of that name, by their suffix."""
 

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from chamber.io.header import FORMAT, Header
 from chamber.io.spreadsheet import as_text
-from chamber.io.write import FORMAT, Header, new_files, write_json
+from chamber.io.write import new_files, write_json
 
 INDEX = "tables.json"
 TABLES = ("sessions", "trials", "events")

@@ -36,8 +36,14 @@ def procedure_class(name: str | type[Procedure]) -> type[Procedure]:
         raise InputError(f"{cls.__name__} needs a method `trial(self, box)`")
     if any(map(isgeneratorfunction, (cls.trial, cls.start_session))):
         raise InputError(f"{cls.__name__} must not `yield`: `box.wait(seconds)` lets time pass")
-    if isinstance(cls.variables, str) or len(set(cls.variables)) < len(cls.variables):
-        raise InputError(f'{cls.__name__}.variables should be distinct names, such as ("s",)')
-    if taken := set(cls.variables) & {"subject", "session", *TRIAL_COLUMNS, *DETAILS}:
-        raise InputError(f"{cls.__name__}.variables: logs already use the name '{min(taken)}'")
     return cls
+
+
+def variables_of(procedure: Procedure) -> tuple[str, ...]:
+    """The names that a procedure notes under its present settings, once they are checked."""
+    names, owner = procedure.variables, f"{type(procedure).__name__}.variables"
+    if isinstance(names, str) or len(set(names)) < len(names) or "=" in "".join(names):
+        raise InputError(f'{owner} should be distinct names with no "=", such as ("s",)')
+    if taken := set(names) & {"subject", "session", *TRIAL_COLUMNS, *DETAILS}:
+        raise InputError(f"{owner}: logs already use the name '{min(taken)}'")
+    return tuple(names)

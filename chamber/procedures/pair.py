@@ -8,7 +8,7 @@ from chamber.config.errors import InputError
 from chamber.config.units import Duration
 from chamber.core.box.chamber import Chamber
 from chamber.core.clock import FOREVER
-from chamber.core.events import LEFT, RIGHT
+from chamber.core.ports import LEFT, RIGHT
 from chamber.procedures.schedule import Schedule
 
 ChangeoverDelay = Annotated[

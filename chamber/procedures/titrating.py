@@ -7,7 +7,7 @@ from numpy.random import Generator
 from pydantic import Field, model_validator
 
 from chamber.config.settings import Settings, derived
-from chamber.config.units import Duration
+from chamber.config.units import Amount
 
 STANDARD, ADJUSTING, EITHER = -1, 1, 0
 
@@ -74,10 +74,10 @@ class Step(Settings):
 
     rule: Literal["arithmetic", "symmetric", "asymmetric"] = "arithmetic"
     size: Annotated[
-        Duration, Field(gt=0, description="1 s, 0.9 (symmetric) or 0.1 (asymmetric), say")
+        Amount, Field(gt=0, description="1 s, 0.9 (symmetric) or 0.1 (asymmetric), say")
     ] = 1.0
-    floor: Duration = 0.0
-    ceiling: Duration | None = None
+    floor: Amount = 0.0
+    ceiling: Amount | None = None
 
     top: float = derived()
 

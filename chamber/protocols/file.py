@@ -12,6 +12,9 @@ from chamber.core.stability import Until
 Table = dict[str, Any]
 
 
+_Extinction = Annotated[bool, Field(description="No food is meant, so `check` expects none")]
+
+
 class PhaseTable(Settings):
     """A stretch of sessions. Its `settings` and `end` override the protocol's."""
 
@@ -20,6 +23,7 @@ class PhaseTable(Settings):
     end: Table = {}
     until: Until = Until()
     reset: Annotated[list[str], Field(description="The procedure's state that starts afresh")] = []
+    extinction: _Extinction = False
 
 
 _Food = Annotated[Duration | None, Field(description="A session's seconds of food, or amount")]
@@ -83,6 +87,7 @@ class ProtocolFile(Settings):
     settings: Table = {}
     end: Table = {}
     phases: Annotated[list[PhaseTable], Field(max_length=1000)] = []
+    extinction: _Extinction = False
     limits: Limits = Limits()
     accept: Annotated[
         list[str], Field(description="Findings of `check` that you have weighed")

@@ -1,6 +1,6 @@
 """Reads a protocol's TOML, the files that it extends, and overrides, and lays them together."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -101,16 +101,36 @@ def overlaps(a: Any, b: Any) -> bool:
 
 
 def flattened(layers: list[Layer]) -> Table:
+    """The layers as one table, each laid over those before it."""
     table: Table = {}
-    for layer in layers:
+    for index, layer in enumerate(layers):
         under, table = table, merged(table, layer.table)
         agent, assumed = layer.table.get("agent"), layer.table.get("assumed")
         if isinstance(agent, dict) and "name" in agent and isinstance(under.get("agent"), dict):
             same = str(agent["name"]).lower() == str(under["agent"].get("name")).lower()
-            table["agent"] = table["agent"] if same else agent  # the settings were another's
+            # A file's settings were for its own agent, but the user's changes are for any.
+            table["agent"] = table["agent"] if same else agent_changes(layers[:index]) | agent
         if isinstance(assumed, list) and isinstance(under.get("assumed"), list):
             table["assumed"] = under["assumed"] + [a for a in assumed if a not in under["assumed"]]
+        if layer.origin != OVERRIDES and "title" not in layer.table:
+            table.pop("title", None)  # it described another protocol
     return table
+
+
+def agent_changes(layers: list[Layer]) -> Table:
+    """The agent's settings that were given as changes, and not in a file."""
+    given = (layer.table.get("agent") for layer in layers if layer.origin == OVERRIDES)
+    tables = (table for table in given if isinstance(table, dict))
+    return {name: value for table in tables for name, value in table.items() if name != "name"}
+
+
+def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value in a table and the tables within it, with its dotted name."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from leaves(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
 
 
 def locate(layers: list[Layer], *places: Place) -> str:

@@ -50,7 +50,7 @@ def program_layers(file: Path, rig: str | Path | None) -> list[Layer]:
         "procedure": "med-pc",
         "assumed": [] if rig else [PROPOSED],
         "chamber": {"resolution": found.program.resolution, **found.ports(stimuli_of(program))},
-        "settings": {"file": file.name, "text": text, **wiring},
+        "settings": {"file": file.name, "text": text, "declared": found.roles.as_table(), **wiring},
         "end": {"program": True, "time": found.operator.stop},
     }
     named = (str(file), "--rig", str(rig)) if rig else (str(file),)

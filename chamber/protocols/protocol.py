@@ -1,24 +1,27 @@
 """A protocol, read and checked."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from chamber.config import plugins
 from chamber.config.errors import InputError, PluginError, near_miss
-from chamber.config.settings import Settings, same
+from chamber.config.settings import Settings, knowing, same
 from chamber.config.toml import read_toml
 from chamber.config.validation import Place, validated
 from chamber.core.bird.agent import Agent
 from chamber.core.box.setup import ChamberSetup, EndRules
-from chamber.core.events import COLOURED_PORTS
+from chamber.core.ports import COLOURED_PORTS
 from chamber.core.procedure import Procedure
+from chamber.core.roles import PREFERENCE, RATE, Roles
 from chamber.core.stability import Until
-from chamber.procedures.load import procedure_class
+from chamber.procedures.load import procedure_class, variables_of
 from chamber.protocols import layers
 from chamber.protocols.agents import birds_of, kind_of
 from chamber.protocols.file import PhaseTable, ProtocolFile, Table
@@ -35,6 +38,8 @@ class Phase:
     end: EndRules
     until: Until
     reset: list[str]
+    roles: Roles
+    extinction: bool
 
     def as_table(self) -> Table:
         return {
@@ -47,11 +52,12 @@ class Phase:
                 else {"sessions": self.until.sessions}
             ),
             "reset": self.reset,
+            **({"extinction": True} if self.extinction else {}),
         }
 
 
 class Protocol:
-    """Made by `chamber.protocol`. It has at least one phase."""
+    """A procedure, its chamber, and at least one phase. `chamber.protocol` makes one."""
 
     def __init__(self, name: str, stack: list[Layer]) -> None:
         self.name, self.layers = name, stack
@@ -62,7 +68,10 @@ class Protocol:
             cause = "a procedure that can be compiled has at most 10 more keys and lights"
             raise InputError(f"{self.locate(('chamber',))}: {cause}")
         tables = self.file.phases or [PhaseTable()]
-        self.phases = [self._phase(procedure, table, index) for index, table in enumerate(tables)]
+        with knowing(self.chamber.named_keys):
+            self.phases = [self._phase(procedure, each, index) for index, each in enumerate(tables)]
+        self.variables = list(dict.fromkeys(n for p in self.phases for n in p.settings.variables))
+        self._refuse_overridden()
         names = [phase.name for phase in self.phases]
         for index, name in enumerate(names):
             if name in names[:index]:
@@ -88,14 +97,53 @@ class Protocol:
 
     def agents(self) -> list[Agent]:
         """The protocol's own pigeon, or one for each value of its settings that are lists."""
-        return birds_of(*self._agent_kind(), lambda place: self.locate(("agent", *place)))
+        with knowing(self.chamber.named_keys):
+            return birds_of(*self._agent_kind(), lambda place: self.locate(("agent", *place)))
+
+    def changed_agents(self, bird: Agent) -> list[Agent]:
+        """A pigeon from elsewhere, with the agent's settings that were given as changes."""
+        changes, own = layers.agent_changes(self.layers), bird.as_table()
+        if not changes:
+            return [bird.fresh()]
+        birds = birds_of(type(bird), own | changes, lambda place: self.locate(("agent", *place)))
+        defaults = {field.name: field.default for field in fields(bird)}
+        for name in changes:
+            if getattr(bird, name) not in (defaults[name], *(getattr(b, name) for b in birds)):
+                place = self.locate(("agent", name))
+                raise InputError(f"{place}: the bird given has its own, {own[name]}; give just one")
+        return birds
+
+    def for_any_agent(self) -> "Protocol":
+        """A copy without the changes to its agent, for birds whose settings are already final."""
+        stack = [
+            replace(layer, table={k: v for k, v in layer.table.items() if k != "agent"})
+            if layer.origin == OVERRIDES
+            else layer
+            for layer in self.layers
+        ]
+        return Protocol(self.name, stack)
+
+    @cached_property
+    def overrides(self) -> Table:
+        """All that was given as changes, and not in a file."""
+        return layers.flattened([each for each in self.layers if each.origin == OVERRIDES])
+
+    @property
+    def title(self) -> str:
+        """The file's title, and then any settings that were changed, which it may contradict."""
+        changes = [
+            f"other {name}" if isinstance(value, list) else f"{name} = {value}"
+            for name, value in layers.leaves(self.overrides.get("settings", {}))
+        ]
+        title = self.file.title
+        return f"{title}, but with {', '.join(changes)}" if title and changes else title
 
     @cached_property
     def resolved(self) -> Table:
         """Everything spelt out, defaults included. `chamber.protocol` takes it back."""
         procedure = self.file.procedure
         return {
-            "title": self.file.title,
+            "title": self.title,
             "source": self.file.source,
             "assumed": self.file.assumed,
             "procedure": procedure
@@ -114,8 +162,26 @@ class Protocol:
     def locate(self, *places: Place) -> str:
         return layers.locate(self.layers, *places)
 
+    def _refuse_overridden(self) -> None:
+        """Refuse a file's value if every phase that it inherits has one of its own."""
+        files = [layer for layer in self.layers if layer.origin != OVERRIDES]
+        if "phases" in self.overrides or not self.file.phases:
+            return
+        phases = [phase.as_table() for phase in self.file.phases]
+        for phase in phases:
+            if phase["until"]["sessions"] or phase["until"]["stability"]:
+                phase["sessions"] = None
+        for layer in takewhile(lambda each: "phases" not in each.table, reversed(files)):
+            own = {k: v for k, v in layer.table.items() if k in ("settings", "end", "sessions")}
+            for name, _ in layers.leaves(own):
+                if all(layers.overlaps(layers.override({name: None}), each) for each in phases):
+                    raise InputError(
+                        f"{layer.origin}: {name}: would do nothing, as every phase that this file "
+                        "inherits sets its own; give it [[phases]] of its own, or phases = []"
+                    )
+
     def _refuse_idle_start(self, index: int) -> None:
-        """State carries over, so that a phase's own start for it would silently do nothing."""
+        """Refuse a phase's own start for state that carries over, since it would do nothing."""
         phase, starts = self.phases[index], [self.phases[0].settings]
         with suppress(ValueError):  # the protocol's own settings need not be complete
             starts.append(type(phase.settings)(**self.file.settings))
@@ -150,7 +216,7 @@ class Protocol:
             raise _at(self.locate(("procedure",)), error) from error.__cause__
 
     def _phase(self, procedure: type[Procedure], table: PhaseTable, index: int) -> Phase:
-        overrides = layers.flattened([each for each in self.layers if each.origin == OVERRIDES])
+        overrides = self.overrides
 
         def part(cls: type[S], name: str) -> S:
             values = merged(getattr(self.file, name), getattr(table, name))
@@ -169,17 +235,40 @@ class Protocol:
         for name in set(table.reset) - set(procedure.state_names()):
             cause = f"'{name}' is not state; {near_miss(name, procedure.state_names())}"
             raise InputError(f"{self.locate(('phases', index, 'reset'))}: {cause}")
-        until = table.until
+        settings, end = part(procedure, "settings"), part(EndRules, "end")
+        try:
+            variables, declared = variables_of(settings), settings.roles()
+            declared.check_names(self.chamber.named_keys, variables)
+        except Exception as error:
+            blamed = plugins.blame(error)
+            if not isinstance(blamed, InputError):
+                raise
+            raise _at(self.locate(("procedure",)), blamed) from error
+        roles, until = declared.with_defaults(self.chamber.ports, variables), table.until
         if "sessions" in overrides or not (until.sessions or until.stability):
             until = Until(sessions=self.file.sessions)
         elif until.stability:
-            variable = until.variable or next(iter(procedure.variables), "")
-            if variable not in procedure.variables:
-                cause = f"needs one of the variables; {near_miss(variable, procedure.variables)}"
-                raise InputError(f"{self.locate(('phases', index, 'until'))}: {cause}")
-            until = until.fresh(variable=variable)
-        settings, end = part(procedure, "settings"), part(EndRules, "end")
-        return Phase(table.name or f"phase {index + 1}", settings, end, until, table.reset)
+            until = until.fresh(variable=until.variable or next(iter(roles.behaviour), ""))
+            self._check_followed(until.variable, variables, declared, index)
+        name, extinction = (
+            table.name or f"phase {index + 1}",
+            table.extinction or self.file.extinction,
+        )
+        return Phase(name, settings, end, until, table.reset, roles, extinction)
+
+    def _check_followed(
+        self, name: str, variables: Sequence[str], roles: Roles, index: int
+    ) -> None:
+        """Check what a phase's stability rule follows."""
+        place, known = self.locate(("phases", index, "until")), [*variables, RATE, PREFERENCE]
+        if name and name not in known:
+            raise InputError(f"{place}: needs one of the variables; {near_miss(name, known)}")
+        if name in variables and roles.behaviour and name not in roles.behaviour:
+            warnings.warn(
+                f"{place}: `{name}` is set by the apparatus, and says nothing of the bird's "
+                f"stability; follow {' or '.join(roles.behaviour)}",
+                stacklevel=1,
+            )
 
 
 def _at(place: str, error: InputError) -> InputError:

@@ -7,12 +7,12 @@ from chamber.config.errors import PluginError
 from chamber.config.settings import same
 from chamber.core.box.chamber import Chamber
 from chamber.core.clock import Clock
-from chamber.core.events import GREEN, HOUSE, LEFT, RED, RIGHT, TOP, each
+from chamber.core.ports import GREEN, HOUSE, LEFT, RED, RIGHT, TOP, each
 from chamber.core.procedure import Procedure
 from chamber.core.tape import shared
 from chamber.protocols.protocol import protocol
 from chamber.simulation import engine
-from chamber.simulation.engine_choice import compare_engines, opts_in
+from chamber.simulation.engine_choice import compare_engines, compiles
 from chamber.simulation.study import AgentLike, flock
 from chamber.simulation.subject import Plan, Subject
 
@@ -52,7 +52,7 @@ def check_agent(agent: AgentLike) -> None:
         )
     if not _weighs_purely(first.subject):
         raise PluginError(f"{name}: `weights` must change only `out`, and take no chances")
-    if opts_in(bird):
+    if compiles(bird):
         compare_engines(plan, bird, engine.sessions_shape(Assortment, type(bird)))
 
 

@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import isfinite
+from typing import cast
 
 from chamber.core.box.panel import Record
 from chamber.core.events import DETAILS
 from chamber.core.tally import SESSION_COLUMNS
 from chamber.core.tape import Floats
 from chamber.io.columns import EventColumns
-from chamber.io.write import FORMAT, Files, Header, log_name
+from chamber.io.header import FORMAT, Header
+from chamber.io.write import Files, log_name
+from chamber.protocols.protocol import Phase
 from chamber.version import __version__
 
 FIRST_DAY = datetime(2000, 1, 1, 9)
@@ -20,7 +23,9 @@ FIRST_DAY = datetime(2000, 1, 1, 9)
 class Batch:
     about: Header
     """What the logs of all the bird's sessions have in common."""
-    phase: str
+    bird: int
+    """Its place among the run's birds, from 1."""
+    phase: Phase
     first: int
     hidden_names: list[str]
     sessions: Floats
@@ -39,6 +44,12 @@ class Batch:
     def column(self, name: str) -> Floats:
         return self.sessions[:, SESSION_COLUMNS.index(name)]
 
+    @property
+    def noted(self) -> dict[int, str]:
+        """The details that are a variable's word, by their index."""
+        first = len(DETAILS) + len(self.about["variables"]) + len(self.about.get("words", []))
+        return dict(enumerate(self.events.details[first:], first))
+
     def files(self) -> Files:
         """What is written beside the logs."""
         return {
@@ -47,15 +58,16 @@ class Batch:
         }
 
     def headers(self) -> list[Header]:
+        roles = self.phase.roles.as_table()
         last = self.first + len(self.sessions) - 1
         rows = zip(self.column("end_reason"), self.endings.tolist(), strict=True)
-        return [
+        headers = [
             {
                 "format": FORMAT,
                 "synthetic": True,
                 "subject": self.about["subject"],
                 "session": session,
-                "phase": self.phase,
+                "phase": self.phase.name,
                 "start": (FIRST_DAY + timedelta(days=session - 1)).isoformat(),
                 "end_reason": DETAILS[int(reason)],
                 **({} if self.stable is None else {"stable": self.stable and session == last}),
@@ -66,7 +78,9 @@ class Batch:
                 },
                 **(self.records[session - self.first].notes if self.records else {}),
                 "version": __version__,
+                "roles": roles,
                 **self.about,
             }
             for session, (reason, (events, *state)) in enumerate(rows, self.first)
         ]
+        return cast(list[Header], headers)

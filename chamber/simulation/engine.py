@@ -13,7 +13,7 @@ from chamber.core.box.chamber import Chamber
 from chamber.core.box.recorder import Recorder
 from chamber.core.clock import Clock
 from chamber.core.procedure import Procedure
-from chamber.core.session_loop import Sessions
+from chamber.core.session_loop import SessionLoop
 from chamber.core.tape import Cells, Tape, shared
 from chamber.engines.compiled.shapes import Shape, shape_of
 from chamber.engines.simpy_clock import SimpyClock, watchdog
@@ -35,10 +35,11 @@ class Outcome:
 
 
 def sessions_shape(procedure: type[Procedure], agent: type[Agent]) -> Shape:
-    return shape_of(Sessions, {Procedure: procedure, Agent: agent})
+    return shape_of(SessionLoop, {Procedure: procedure, Agent: agent})
 
 
 def on_simpy(subject: Subject, halt: Cells | None = None, budget: int = SIMPY_BUDGET) -> Outcome:
+    """Run the next sessions in Python, up to about `budget` events."""
     clock = SimpyClock(subject.plan.protocol.chamber.resolution)
     sessions = subject.prepare(clock, budget, 1024, halt or shared([0]))
     try:
@@ -54,7 +55,7 @@ def on_simpy(subject: Subject, halt: Cells | None = None, budget: int = SIMPY_BU
 
 
 def _explained(error: Exception) -> Exception:
-    """The box checks no types, for speed, so that text given for a number fails obscurely."""
+    """Restate the obscure error that text gives, where the box takes a number."""
     file = traceback.extract_tb(error.__traceback__)[-1].filename
     if not (
         isinstance(error, TypeError) and file in map(inspect.getfile, (Chamber, Apparatus, Senses))
@@ -62,20 +63,20 @@ def _explained(error: Exception) -> Exception:
         return error
     cause = (
         'the box takes numbers: 3 and not "3 s", RED and not "red", LEFT | RIGHT and not a list, '
-        "and a number for a variable"
+        "and a number or a word for a variable"
     )
     return InputError(cause).with_traceback(error.__traceback__)
 
 
 def compiled(subject: Subject, shape: Shape, halt: Cells, budget: int) -> Outcome:
-    """Where compiled code gives up, it has changed nothing, and the same work is done again."""
+    """Run the next sessions compiled. If that gives up, nothing has changed, and Python goes on."""
     from chamber.engines.compiled import kernel
 
     streams = subject.apparatus_rng.bit_generator, subject.agent_rng.bit_generator
     states = [stream.state for stream in streams]
     clock = Clock(subject.plan.protocol.chamber.resolution)
     sessions = subject.prepare(clock, budget, budget + budget // 2 + 2**16, halt)
-    recorder, trials = sessions.apparatus.recorder, sessions.apparatus.tally.trial_rows
+    recorder = sessions.apparatus.recorder
     while True:
         try:
             kernel.run_in_place(sessions, shape)
@@ -89,14 +90,14 @@ def compiled(subject: Subject, shape: Shape, halt: Cells, budget: int) -> Outcom
             elif gave_up.at(Recorder.grow) and not recorder.is_frozen():
                 recorder.grow()
             elif gave_up.at(Tape.grow):
-                trials.grow()
+                sessions.apparatus.tally.make_room()
             else:
                 return on_simpy(subject, halt, budget=1)
         else:
             return _finish(subject, sessions)
 
 
-def _finish(subject: Subject, sessions: Sessions) -> Outcome:
+def _finish(subject: Subject, sessions: SessionLoop) -> Outcome:
     batch = subject.collect(sessions)
     subject.move_on(sessions)
     batch.is_last = subject.finished

@@ -8,8 +8,10 @@ from chamber.config.settings import Settings, same
 from chamber.core.bird.agent import Agent
 from chamber.core.tape import shared
 from chamber.engines.compiled.shapes import Shape
+from chamber.engines.compiler import can_compile, compiler_fault
 from chamber.protocols.protocol import Phase
 from chamber.simulation import engine
+from chamber.simulation.chance import own_chance_only
 from chamber.simulation.subject import Plan, Subject
 
 ENGINES = ("auto", "simpy", "compiled")
@@ -25,7 +27,7 @@ def expected_sessions(plan: Plan) -> int:
 
 
 def expected_pecks(plan: Plan) -> float:
-    """A rough guess for one bird. It decides only how to run, never what comes out."""
+    """A rough guess at one bird's pecks. It decides only how to run, never what comes out."""
     phases = plan.protocol.phases
     return expected_sessions(plan) * sum(map(_pecks_a_session, phases)) / len(phases)
 
@@ -48,6 +50,11 @@ def opts_in(part: Settings) -> bool:
     return bool(vars(type(part)).get("compiled"))
 
 
+def compiles(part: Settings) -> bool:
+    """Whether it asks to be compiled, and this computer can do that."""
+    return opts_in(part) and can_compile()
+
+
 def shape_for(plan: Plan, agent: Agent, name: str, pecks: float) -> Shape | None:
     """The compiled shape for this protocol and kind of bird, or None to run them on SimPy."""
     if name not in ENGINES:
@@ -57,6 +64,12 @@ def shape_for(plan: Plan, agent: Agent, name: str, pecks: float) -> Shape | None
     if name == "compiled" and refusers:
         raise InputError(f"{refusers[0]} runs only on SimPy, until it says `compiled = True`")
     if name == "simpy" or refusers or (name == "auto" and pecks < LONG_RUN):
+        return None
+    if name == "compiled" and compiler_fault():
+        raise InputError(
+            f"{compiler_fault()}, so the compiled engine cannot run; use auto or simpy"
+        )
+    if not can_compile():
         return None
     shape = engine.sessions_shape(type(parts[0]), type(agent))
     if shape not in _compared and not all(plugins.is_built_in(type(part)) for part in parts):
@@ -75,7 +88,9 @@ def compare_engines(plan: Plan, agent: Agent, shape: Shape) -> None:
     trial = dataclasses.replace(
         plan, protocol=plan.protocol.changed(short), sessions=1, record="events"
     )
-    slow = engine.on_simpy(Subject(trial, agent, 1))
+    subject = Subject(trial, agent, 1)
+    with own_chance_only(subject.agent, subject.procedure):
+        slow = engine.on_simpy(subject)
     if slow.error:
         raise slow.error
     fast = engine.compiled(Subject(trial, agent, 1), shape, shared([0]), 2**16)

@@ -7,7 +7,6 @@ from chamber.controllers.controller import ProgramWarning
 from chamber.core.box.ending import STALL_HOURS
 from chamber.core.events import STALLED
 from chamber.simulation.batch import Batch
-from chamber.simulation.subject import Plan
 
 MOST_WARNINGS = 20
 
@@ -27,11 +26,11 @@ class Problems:
     unstable: list[str] = field(default_factory=list)
     of_programs: list[str] = field(default_factory=list)
 
-    def note(self, plan: Plan, batch: Batch) -> None:
+    def note(self, batch: Batch) -> None:
         if count := int((batch.column("end_reason") == STALLED).sum()):
-            self.add(Problems(count, _why_stalled(plan, batch)))
+            self.add(Problems(count, _why_stalled(batch)))
         if batch.at_most and not batch.stable:
-            self.unstable.append(f"{batch.about['subject']} in '{batch.phase}'")
+            self.unstable.append(f"{batch.about['subject']} in '{batch.phase.name}'")
         for record in batch.records:
             self.add(Problems(of_programs=record.warnings))
 
@@ -42,7 +41,7 @@ class Problems:
         self.of_programs = list(dict.fromkeys(self.of_programs + more.of_programs))[:MOST_WARNINGS]
 
     def warn(self, stacklevel: int) -> None:
-        """`stacklevel` counts from the caller."""
+        """Give the warnings. `stacklevel` counts from the caller."""
         said: list[Warning] = [ProgramWarning(text) for text in self.of_programs]
         if count := len(self.unstable):
             which = ", ".join(self.unstable[:3]) + ", ..." * (count > 3)
@@ -54,9 +53,9 @@ class Problems:
             warnings.warn(warning, stacklevel=stacklevel + 1)
 
 
-def _why_stalled(plan: Plan, batch: Batch) -> str:
+def _why_stalled(batch: Batch) -> str:
     row = int((batch.column("end_reason") == STALLED).argmax())
-    end = next(phase.end for phase in plan.protocol.phases if phase.name == batch.phase)
+    end = batch.phase.end
     rules = {"reward": end.rewards, "whole trial": end.trials, "free choice": end.choices}
     lacking = [what for what, rule in rules.items() if rule]
     cause = f"had no {' and no '.join(lacking)}" if lacking else "never stayed idle long enough"

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from chamber.core.events import DETAILS
+from chamber.core.events import DETAILS, WORD
 from chamber.io import tables
-from chamber.io.columns import EVENT_COLUMNS
+from chamber.io.columns import EVENT_COLUMNS, numbered, recoded
+from chamber.io.header import Header
 from chamber.io.run import Run
-from chamber.io.write import Files, Header
+from chamber.io.write import Files
 from chamber.simulation.batch import Batch
 from chamber.simulation.subject import Plan
 
@@ -23,7 +24,7 @@ def bird_by_bird(batches: Iterable[Batch]) -> Iterator[Batch]:
     waiting: dict[int, deque[Batch]] = defaultdict(deque)
     bird = 1
     for batch in batches:
-        waiting[batch.about["bird"]].append(batch)
+        waiting[batch.bird].append(batch)
         while waiting[bird]:
             yield (ready := waiting[bird].popleft())
             if ready.is_last:
@@ -35,9 +36,12 @@ class SimulatedRun(Run):
     def __init__(self, plan: Plan, batches: Iterable[Batch], expected_sessions: int) -> None:
         self.record, self.seed = plan.record, plan.seed
         self._batches: list[Batch] = []
+        self._words: dict[str, int] = {}
         self._event_columns, self._trial_columns = _Columns(), _Columns()
         sessions = 0
         for batch in batches:
+            if batch.noted:
+                batch = self._in_shared_words(batch)
             sessions += len(batch.sessions)
             growth = max(expected_sessions / sessions, 1)
             if self.record == "events":
@@ -49,6 +53,21 @@ class SimulatedRun(Run):
             self._batches.append(batch)
         self._about = self._batches[0].about
 
+    def _in_shared_words(self, batch: Batch) -> Batch:
+        """The batch with its words numbered as the whole run's are, since each bird has its own."""
+        first = min(batch.noted)
+        for detail in batch.noted.values():
+            self._words.setdefault(detail, first + len(self._words))
+        index = np.array([*range(first), *map(self._words.get, batch.noted.values()), -1], np.int32)
+        trials, is_word = batch.trials.copy(), batch.trials >= WORD
+        trials[is_word] = WORD + index[(trials[is_word] - WORD).astype(np.intp)]
+        events = replace(batch.events, detail=index[batch.events.detail])
+        return replace(batch, events=events, trials=trials)
+
+    @property
+    def _noted(self) -> dict[int, str]:
+        return {index: detail for detail, index in self._words.items()}
+
     def _headers(self) -> list[Header]:
         return [header for batch in self._batches for header in batch.headers()]
 
@@ -59,17 +78,23 @@ class SimulatedRun(Run):
         counts = np.concatenate([batch.endings[:, 0] for batch in self._batches])
         columns: dict[str, Any] = dict(zip(EVENT_COLUMNS, self._event_columns.whole(), strict=True))
         events = replace(self._batches[0].events, **columns)
+        if self._words:  # in the order that reading the logs gives them
+            fixed = events.details[: min(self._noted)]
+            events.details = [*fixed, *sorted(self._words)]
+            events.detail = recoded(events.detail, [*fixed, *self._words], numbered(events.details))
         return tables.event_table(tables.labels(self._lead(), counts), events)
 
     def _trials(self) -> pd.DataFrame:
         counts = np.concatenate([batch.column("trials") for batch in self._batches])
         lead, about = tables.labels(self._lead(), counts), self._about
         columns = self._trial_columns.whole()
-        return tables.trial_table(lead, columns, about["ports"], about["variables"])
+        return tables.trial_table(lead, columns, about["ports"], about["variables"], self._noted)
 
     def _sessions(self) -> pd.DataFrame:
         rows = np.concatenate([batch.sessions for batch in self._batches])
-        return tables.session_table(self._lead(), rows, DETAILS, self._about["variables"])
+        return tables.session_table(
+            self._lead(), rows, DETAILS, self._about["variables"], self._noted
+        )
 
     def _lead(self) -> dict[str, Any]:
         batches = self._batches
@@ -77,7 +102,7 @@ class SimulatedRun(Run):
         return {
             "subject": tables.in_order([b.about["subject"] for b in batches]).repeat(counts),
             "session": np.concatenate([b.first + np.arange(len(b.sessions)) for b in batches]),
-            "phase": tables.in_order([batch.phase for batch in batches]).repeat(counts),
+            "phase": tables.in_order([batch.phase.name for batch in batches]).repeat(counts),
         }
 
 
@@ -89,14 +114,15 @@ class _Columns:
         self._used = 0
 
     def extend(self, pieces: Sequence[NDArray[Any]], growth: float) -> None:
-        """`growth` is how many times longer they will probably get."""
+        """Add rows. `growth` is how many times longer the columns will probably get."""
         start, self._used = self._used, self._used + len(pieces[0])
         if not start:
             self._columns = pieces
             return
-        if self._used > len(self._columns[0]):
+        kinds = list(map(np.result_type, self._columns, pieces))
+        if self._used > len(self._columns[0]) or kinds != [each.dtype for each in self._columns]:
             filled, room = self._columns, int(1.5 * min(growth, 64) * self._used)
-            self._columns = [np.empty(room, column.dtype) for column in filled]
+            self._columns = [np.empty(room, kind) for kind in kinds]
             for column, old in zip(self._columns, filled, strict=True):
                 column[:start] = old[:start]
         for column, piece in zip(self._columns, pieces, strict=True):

@@ -1,8 +1,11 @@
 """A run from its arguments to its batches: what the command and `simulate` share."""
 
+import json
 import secrets
+from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 
@@ -11,6 +14,9 @@ from chamber.config.progress import progress
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.hidden_state import hidden_names
 from chamber.core.events import RECORDS
+from chamber.io.files import blaming, content_of
+from chamber.io.header import Header, log_header, parsed
+from chamber.io.write import claimed, log_name, refuse_existing
 from chamber.protocols.protocol import Protocol
 from chamber.simulation.batch import Batch
 from chamber.simulation.birds import batches
@@ -86,7 +92,7 @@ def _agents(protocol: Protocol, agent: object) -> list[Agent]:
     agent = agent() if isinstance(agent, type) else agent
     if not isinstance(agent, Agent):
         raise InputError(f"an agent is a name or a chamber.Agent, not {agent!r}")
-    return [agent.fresh()]
+    return protocol.changed_agents(agent)
 
 
 def run_study(
@@ -97,23 +103,42 @@ def run_study(
         raise InputError("hidden state can be logged only for birds whose state has the same parts")
     problems = Problems()
     with (
-        _new_study_in(folder),
+        _in_folder(plan, len(agents), folder) as plan,
         progress("Sessions", expected_sessions(plan) * len(agents)) as advance,
     ):
         for batch in batches(plan, agents, engine, folder):
-            problems.note(plan, batch)
+            problems.note(batch)
             advance(len(batch.sessions))
             yield batch
     problems.warn(stacklevel=5)
 
 
 @contextmanager
-def _new_study_in(folder: Path | None) -> Iterator[None]:
+def _in_folder(plan: Plan, birds: int, folder: Path | None) -> Iterator[Plan]:
+    """Claim the folder. A named bird that ran other protocols there goes on from their sessions."""
     if folder is None:
-        yield
+        yield plan
         return
-    from chamber.io.write import claimed, refuse_existing
-
     with claimed(folder):
-        refuse_existing(folder.glob("*_session-*"))
-        yield
+        logs = defaultdict[str, list[Path]](list)
+        for file in sorted(folder.glob("*_session-*")):
+            logs[file.name.rpartition("_session-")[0].casefold()].append(file)
+        names = map(plan.name_of, range(1, birds + 1) if logs else ())
+        own = {
+            name: logs[log_name(name, 0).rpartition("_session-")[0].casefold()] for name in names
+        }
+        earlier = {name: _earlier(plan, name, files) for name, files in own.items() if files}
+        yield replace(plan, earlier=earlier)
+
+
+def _earlier(plan: Plan, name: str, files: list[Path]) -> int:
+    """The last session in these files, unless the bird would only be running them again."""
+    headers = []
+    for file in (file for file in files if file.suffix == ".json"):
+        with blaming(file):
+            headers.append(log_header(parsed(content_of(file))))
+    last = max(headers, key=lambda header: header["session"], default=Header())
+    ran = json.loads(json.dumps(plan.protocol.resolved))
+    if not plan.names or last.get("subject") != name or last.get("protocol") in (None, ran):
+        refuse_existing(files)
+    return last["session"]

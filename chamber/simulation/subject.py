@@ -1,6 +1,9 @@
 """One bird's way through a protocol's phases."""
 
-from dataclasses import dataclass
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
@@ -10,24 +13,27 @@ from chamber.config import plugins
 from chamber.config.errors import PluginError
 from chamber.config.settings import Settings, per_class
 from chamber.controllers.controller import Controller
-from chamber.core.bird.agent import Agent
+from chamber.core.bird.agent import NEVER, Agent
 from chamber.core.bird.hidden_state import hidden_names, hidden_sizes
 from chamber.core.bird.pecker import Pecker
 from chamber.core.bird.senses import Senses
 from chamber.core.box.apparatus import Apparatus
 from chamber.core.box.chamber import Chamber
 from chamber.core.box.ending import Ending
-from chamber.core.box.recorder import Recorder
+from chamber.core.box.recorder import NotedWords, Recorder
 from chamber.core.clock import Clock
 from chamber.core.events import DETAILS
-from chamber.core.session_loop import Sessions
+from chamber.core.ports import bits_of
+from chamber.core.session_loop import SessionLoop
 from chamber.core.stability import Stability
 from chamber.core.tally import Tally
 from chamber.core.tape import Cells
 from chamber.io.columns import EventColumns
+from chamber.io.header import Header
 from chamber.protocols.agents import describe
 from chamber.protocols.protocol import Phase, Protocol
 from chamber.simulation.batch import FIRST_DAY, Batch
+from chamber.simulation.chance import fresh_copy
 
 MOST_SESSIONS_AT_ONCE = 4096
 
@@ -44,68 +50,79 @@ class Plan:
     hidden: bool = False
     names: tuple[str, ...] = ()
     """The birds', unless they are just numbered."""
+    earlier: Mapping[str, int] = field(default_factory=dict)
+    """For a named bird, its sessions under other protocols, which these follow."""
+
+    def name_of(self, number: int) -> str:
+        return self.names[number - 1] if self.names else f"bird-{number}"
 
 
 class Subject:
-    """All that carries over between sessions. It can be pickled, and go on elsewhere."""
+    """One bird, with all that carries over between its sessions. It can be pickled."""
 
     def __init__(self, plan: Plan, template: Agent, number: int) -> None:
-        self.plan, self.number, self.agent = plan, number, template.fresh()
+        self.plan, self.number, self.agent = plan, number, fresh_copy(template)
+        name = plan.name_of(number)
         self.apparatus_rng, self.agent_rng = (
             np.random.Generator(np.random.SFC64(np.random.SeedSequence(plan.seed, spawn_key=key)))
-            for key in [(number, 0), (number, 1)]
+            for key in [(_stream_of(name), 0), (_stream_of(name), 1)]
         )
         self.template = template
-        self.done, self.finished = 0, False
+        self.done, self.finished, self.gap = 0, False, NEVER
+        self.earlier = plan.earlier.get(name, 0)
         self._enter_phase(0)
         self.hidden_names, self.hidden_sizes = hidden_names(self.agent), hidden_sizes(self.agent)
         hidden = [f"agent.{name}" for name in self.hidden_names if plan.hidden]
-        self.about: dict[str, Any] = {
-            "subject": plan.names[number - 1] if plan.names else f"bird-{number}",
-            "bird": number,
+        self.about: Header = {
+            "subject": name,
+            "bird": name if plan.names else number,
             "seed": plan.seed,
             "ports": plan.protocol.chamber.ports,
-            "variables": [*self.procedure.variables, *hidden],
+            "variables": [*plan.protocol.variables, *hidden],
             "agent": describe(template),
             "protocol": plan.protocol.resolved,
         }
         if isinstance(self.procedure, Controller):
             self.about["words"] = self.procedure.words()
+        self._details = [*DETAILS, *self.about["variables"], *self.about.get("words", [])]
+        self.noted = NotedWords(len(self._details))
 
     @property
     def phase(self) -> Phase:
         return self.plan.protocol.phases[self.phase_index]
 
-    def prepare(self, clock: Clock, budget: int, room: int, halt: Cells) -> Sessions:
+    def prepare(self, clock: Clock, budget: int, room: int, halt: Cells) -> SessionLoop:
         """Wire up a chamber for the next sessions, with `room` for so many events."""
         plan, setup = self.plan, self.plan.protocol.chamber
         variables: list[str] = self.about["variables"]
         wanted = min(self._sessions_left(), MOST_SESSIONS_AT_ONCE)
         keeps_trials = plan.record != "sessions"
-        watched = variables.index(self.phase.until.variable) if self._awaits_stability() else -1
+        followed, awaits = self.phase.until.variable, self._awaits_stability()
+        watched = variables.index(followed) if awaits and followed in variables else -1
         trials = room // 8 if keeps_trials else 1024 if watched >= 0 else 0
-        tally = Tally(clock, len(variables), wanted, trials)
-        senses = Senses(self.agent, tally, setup.key_set)
+        tally = Tally(clock, len(variables), wanted, trials, 2**15 * (awaits and watched < 0))
+        senses, roles = Senses(self.agent, tally, setup.key_set, self.agent_rng), self.phase.roles
+        senses.declare(bits_of(roles.options, setup.ports), bits_of(roles.start_keys, setup.ports))
         apparatus = Apparatus(
             senses,
-            Pecker(senses, self.agent_rng),
+            Pecker(senses),
             self.new_ending(clock, halt),
             Recorder(clock, room if plan.record == "events" else 0),
             self.hidden_sizes if plan.hidden else [],
         )
-        box = Chamber(apparatus, self.apparatus_rng, setup.ports, variables)
+        box = Chamber(apparatus, self.apparatus_rng, setup.ports, variables, self.noted)
         if isinstance(self.procedure, Controller):
-            start = FIRST_DAY + timedelta(days=self.done)
+            start = FIRST_DAY + timedelta(days=self.earlier + self.done)
             self.procedure.book(self.about["subject"], start, plan.record == "events")
-        rule = self.stability, watched
-        return Sessions(
+        rule = self.stability, watched, self.gap
+        return SessionLoop(
             self.procedure, box, apparatus, wanted, budget, *rule, keeps_trials, self.hidden_sizes
         )
 
     def new_ending(self, clock: Clock, halt: Cells) -> Ending:
         return Ending(self.phase.end, clock, halt)
 
-    def collect(self, ran: Sessions) -> Batch:
+    def collect(self, ran: SessionLoop) -> Batch:
         """The sessions that `ran` finished."""
         tally, log = ran.apparatus.tally, ran.apparatus.recorder
         endings, sessions = ran.endings.rows()[: ran.done], tally.session_rows.rows()[: ran.done]
@@ -115,28 +132,29 @@ class Subject:
         time, trial, event, key, detail, value = (_kept(cells, count) for cells in columns)
         time *= log.clock.microseconds
         time /= 1e6
-        details, records = [*DETAILS, *self.about["variables"]], []
+        details, records = self._details + self.noted.details(), []
         if isinstance(self.procedure, Controller):
-            details += self.procedure.words()
             records = self.procedure.take_records()[: ran.done]
         detail = detail.astype(np.min_scalar_type(-len(details)))
         return Batch(
             self.about,
-            self.phase.name,
-            self.done + 1,
+            self.number,
+            self.phase,
+            self.earlier + self.done + 1,
             self.hidden_names,
             sessions,
             endings,
             trials.reshape(-1, tally.trial_rows.width) if ran.keeps_trials else np.empty((0, 0)),
             EventColumns(time, trial, event, key, detail, value, self.about["ports"], details),
             records,
-            self.stability.met if ran.watched >= 0 else None,
-            ran.watched >= 0 and self.done_in_phase + ran.done == self.phase.until.longest,
+            self.stability.met if self._awaits_stability() else None,
+            self._awaits_stability() and self.done_in_phase + ran.done == self.phase.until.longest,
         )
 
-    def move_on(self, ran: Sessions) -> None:
+    def move_on(self, ran: SessionLoop) -> None:
         _check_settings(self.agent, self.template)
         _check_settings(self.procedure, self.phase.settings)
+        self.gap = ran.gap
         self.done += ran.done
         self.done_in_phase += ran.done
         if self._sessions_left():
@@ -151,7 +169,7 @@ class Subject:
 
     def _enter_phase(self, index: int) -> None:
         self.phase_index, self.done_in_phase = index, 0
-        self.procedure, until = self.phase.settings.fresh(), self.phase.until
+        self.procedure, until = fresh_copy(self.phase.settings), self.phase.until
         self.stability = Stability(until, until.longest if until.stability else 0)
 
     def _awaits_stability(self) -> bool:
@@ -170,13 +188,20 @@ class Subject:
         return in_all if self._in_last_phase() else min(left, in_all)
 
 
+def _stream_of(name: str) -> int:
+    """The number that a bird's chances go by, whichever other birds run beside it."""
+    if numbered := re.fullmatch(r"bird-([1-9]\d*)", name):
+        return int(numbered[1])
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:16])
+
+
 def _kept(cells: Any, count: float) -> np.ndarray:
     kept = np.asarray(cells)[: int(count)]
     return kept if 4 * len(kept) > len(cells) else kept.copy()  # lets a roomy buffer go
 
 
 def _check_settings(part: Settings, template: Settings) -> None:
-    """Nothing may change that a phase would silently put back."""
+    """Refuse an agent or a procedure that has changed a setting, which a phase would put back."""
     # Not by `vars(part)`, which makes CPython slower to read the bird's fields from then on.
     constants = _constants(type(part)) - vars(template).keys()
     for name in *template.setting_names(), *constants:

@@ -10,7 +10,6 @@ import pytest
 
 import chamber
 from chamber import InputError
-from chamber.analysis.report import cells
 from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.sections import SECTIONS
 from chamber.report import write_report
@@ -165,11 +164,6 @@ def test_sessions_alone_give_a_report_and_nothing_is_overwritten(tmp_path):
     with pytest.raises(InputError, match="no subject has a session 7"):
         write_report(run, tmp_path / "out", sessions=[7])
     assert headings(write_report(run, tmp_path / "out")) == ["Overview", "All sessions"]
-
-
-def test_a_small_number_is_not_shown_as_zero():
-    rows = cells.laid_out(pd.DataFrame({"k": [12.34, 56.78, 0.0002, None]})).rows
-    assert [cell for (cell,) in rows] == ["12.3", "56.8", "0.0002", cells.EMPTY]
 
 
 def test_a_table_of_titration_trials_gives_k_with_no_protocol(tmp_path):

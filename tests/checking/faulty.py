@@ -15,7 +15,7 @@ from chamber import (
     Schedule,
     state,
 )
-from chamber.core.events import HOPPER
+from chamber.core.ports import HOPPER
 
 
 class Choice(Procedure):

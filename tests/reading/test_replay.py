@@ -9,7 +9,8 @@ from chamber import LEFT, RIGHT
 from chamber.core.bird.senses import Senses
 from chamber.core.clock import Clock
 from chamber.core.tally import Tally
-from chamber.io.replay import RESOLUTION, Replay, key_set
+from chamber.io.defaults import key_roles
+from chamber.io.replay import RESOLUTION, Replay
 from chamber.io.tables import event_columns
 
 BARE = {"120": "peck left", "130": "peck right", "500": "reward"}
@@ -34,8 +35,9 @@ class Witness(chamber.Agent):
 
 def lessons(run):
     bird, events = Witness(), event_columns(run.events)
-    senses = Senses(bird, Tally(Clock(RESOLUTION), 0, 1, 0), key_set(run.headers, events))
-    Replay(senses, run.headers, events, []).run()
+    roles = key_roles(run.headers, events)
+    senses = Senses(bird, Tally(Clock(RESOLUTION), 0, 1, 0), roles.keys)
+    Replay(senses, run.headers, events, roles).run()
     return bird.seen
 
 
@@ -125,6 +127,7 @@ def test_an_agent_relives_its_own_simulated_session(tmp_path):
     chamber.simulate(protocol, seed=2, sessions=1, engine="simpy").save(tmp_path)
     run = chamber.read(tmp_path)
     bird, events = chamber.agent("ratio-invariance"), event_columns(run.events)
-    senses = Senses(bird, Tally(Clock(RESOLUTION), 0, 1, 0), key_set(run.headers, events))
-    Replay(senses, run.headers, events, []).run()
+    roles = key_roles(run.headers, events)
+    senses = Senses(bird, Tally(Clock(RESOLUTION), 0, 1, 0), roles.keys)
+    Replay(senses, run.headers, events, roles).run()
     assert bird.s == run.headers[0]["state"]["s"] != 0.5

@@ -1,16 +1,22 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 
 import chamber
-from chamber.core.stability import Until, stable_after_each
+from chamber.core.stability import Until
 
 MAZUR = Until(stability="mazur")
 WANDER = [99, 0, 99, 0, 30, 10, 30, 30, 30, 30, 30, 10, 10, 10, 10, 10, 10, 20]
 
 
 def met(halves, until=MAZUR):
-    return stable_after_each(until, np.reshape(halves, (-1, 2)))
+    """Whether the rule is met after each session, whose two trials have these values."""
+    days = np.arange(len(halves)) // 2
+    trials = pd.DataFrame({"subject": "a", "session": days, "adjusting": halves})
+    sessions = pd.DataFrame({"subject": "a", "session": np.unique(days), "phase": "p"})
+    options = {name: value for name, value in until.as_table().items() if name != "variable"}
+    return chamber.analysis.stability(trials, sessions, **options).stable.tolist()
 
 
 def test_a_steady_bird_passes_as_soon_as_it_may():
@@ -69,8 +75,8 @@ def test_each_phase_ends_when_its_rule_is_first_met():
     run = chamber.simulate("mazur-adjusting-delay", birds=5, seed=1, engine="compiled")
     trials = run.trials.merge(run.sessions[["subject", "session", "phase"]])
     for _, phase in trials.groupby(["subject", "phase"]):
-        series = [values for _, values in phase.groupby("session")["adjusting"]]
-        *earlier, last = stable_after_each(MAZUR, series)
+        sessions = run.sessions.merge(phase[["subject", "session"]].drop_duplicates())
+        *earlier, last = chamber.analysis.stability(phase, sessions).stable
         assert not any(earlier)
         assert last
     assert sum(header["stable"] for header in run.headers) == 5 * 4

@@ -18,18 +18,30 @@ _FIT = (
 
 def matching_ratios(
     counts: pd.DataFrame,
-    responses: Keys = ("responses_left", "responses_right"),
-    rewards: Keys = ("rewards_left", "rewards_right"),
+    responses: Keys | None = None,
+    rewards: Keys | None = None,
 ) -> pd.DataFrame:
     """Adds `log_reward_ratio` and `log_response_ratio`: log10 of the second column over the first.
 
     A ratio with a zero count is NaN: nothing is added to the counts.
     """
+    frames.require(counts)
+    responses, rewards = (
+        responses or _pair(counts, "responses"),
+        rewards or _pair(counts, "rewards"),
+    )
     ratios = {}
     for name, columns in zip(RATIOS, (rewards, responses), strict=True):
         first, second = (frames.numbers_in(counts, column, lowest=0) for column in columns)
         ratios[name] = np.log10(frames.ratio(np.where(second > 0, second, np.nan), first))
     return counts.assign(**ratios)
+
+
+def _pair(counts: pd.DataFrame, what: str) -> Keys:
+    """The two columns of `choice_counts` that hold `what`."""
+    sides = f"{what}_left", f"{what}_right"
+    names = [name for name in map(str, counts.columns) if name.startswith(f"{what}_")]
+    return (names[0], names[1]) if len(names) == 2 and set(names) != set(sides) else sides
 
 
 def matching_fit(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
-from chamber.analysis.frames import CONDITION, SIDES, By, Keys
+from chamber.analysis.frames import CONDITION, By, Keys
 from chamber.config.errors import InputError
 from chamber.core.tape import Floats
 from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
@@ -15,23 +15,25 @@ from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
 LONGEST_WINDOW = 1_000_000
 
 
-def moving_proportion(trials: pd.DataFrame, window: int = 32, keys: Keys = SIDES) -> pd.DataFrame:
+def moving_proportion(
+    trials: pd.DataFrame, window: int = 32, keys: Keys | None = None
+) -> pd.DataFrame:
     """Each free choice, with its `number` in the session and `s`.
 
     `s` is the second key's share of the `window` choices before this one. It is NaN until the
     session has had that many.
     """
     frames.check_choices(trials)
-    _check(trials, window, keys)
+    _check(window)
+    keys = frames.two_keys(trials, keys)
     parts = [_moving(piece, window, keys) for piece in frames.pieces(trials)]
     return pd.concat(parts, ignore_index=True)
 
 
-def _check(trials: pd.DataFrame, window: int, keys: Keys) -> None:
+def _check(window: int) -> None:
     if not (isinstance(window, int | np.integer) and 1 <= window <= LONGEST_WINDOW):
         limits = f"from 1 to {LONGEST_WINDOW:,}"
         raise InputError(f"the window is a whole number of choices, {limits}, not {window!r}")
-    frames.check_keys(trials, keys)
 
 
 def _moving(trials: pd.DataFrame, window: int, keys: Keys) -> pd.DataFrame:
@@ -48,12 +50,13 @@ def proportion_distribution(
     trials: pd.DataFrame,
     sessions: pd.DataFrame,
     window: int = 32,
-    keys: Keys = SIDES,
+    keys: Keys | None = None,
     by: By = CONDITION,
 ) -> pd.DataFrame:
     """How many `choices`, and what `percent` of them, were made at each `s` from 0 to 1."""
     frames.check_choices(trials)
-    _check(trials, window, keys)
+    _check(window)
+    keys = frames.two_keys(trials, keys)
     parts = [
         _counts(frames.labelled(_moving(piece, window, keys), sessions, by), window, by)
         for piece in frames.pieces(trials)

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
-from chamber.analysis.frames import CONDITION, SIDES, By, Keys
+from chamber.analysis.frames import CONDITION, By, Keys
 
 
-def choice_counts(trials: pd.DataFrame, keys: Keys = SIDES) -> pd.DataFrame:
+def choice_counts(trials: pd.DataFrame, keys: Keys | None = None) -> pd.DataFrame:
     """Each session's free choices of two keys (`responses_KEY`), and `rewards_KEY` for them.
 
     Pecks during food count too, as they do on a lab's counters.
     """
     frames.check_choices(trials)
-    frames.check_keys(trials, keys)
+    keys = frames.two_keys(trials, keys)
     trials = trials.drop(columns="during_food", errors="ignore")
     return pd.concat([_counts(piece, keys) for piece in frames.pieces(trials)], ignore_index=True)
 

@@ -14,8 +14,8 @@ from chamber.config.errors import InputError
 
 INK, GREY, PALE = "#1f2933", "#7b8794", "#d5dbe1"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00"
-BLUE, ORANGE, GREEN = COLOURS[:3]
+PALETTE = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00"
+BLUE, ORANGE, GREEN = PALETTE[:3]
 
 
 def canvas(ax: Axes | None, x: str, y: str) -> Axes:
@@ -37,7 +37,7 @@ def colours(keys: Iterable[object]) -> dict[object, str]:
     """Left and right keep their colours from plot to plot."""
     keys = list(keys)
     fixed: dict[object, str] = {"left": BLUE, "right": ORANGE, "top": GREY}
-    free = cycle([c for c in COLOURS if c not in map(fixed.get, keys)])
+    free = cycle([c for c in PALETTE if c not in map(fixed.get, keys)])
     return {key: fixed.get(key) or next(free) for key in keys}
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from chamber.analysis import frames
-from chamber.analysis.plots.axes import COLOURS, GREY, INK, canvas, legend, whole_numbers
+from chamber.analysis.plots.axes import GREY, INK, PALETTE, canvas, legend, whole_numbers
 
 MOST_LINES = 100
 
@@ -20,7 +20,7 @@ def across_sessions(
     frames.require(sessions, *frames.SESSION, column)
     ax = canvas(ax, "Session", label or column)
     subjects, groups = frames.split(sessions, "subject")
-    few, entries = len(subjects) <= len(COLOURS), []
+    few, entries = len(subjects) <= len(PALETTE), []
     dots = "o" if sessions["session"].nunique() <= 40 else ""
     for index, rows in enumerate(groups[:MOST_LINES]):
         own = sessions.iloc[rows].sort_values("session")
@@ -29,7 +29,7 @@ def across_sessions(
             changes = np.flatnonzero(np.diff(frames.groups(own, "phase")[1])) + 1
             if 2 * len(changes) < len(own):  # or else there would be little line left
                 x, y = np.insert(x, changes, np.nan), np.insert(y, changes, np.nan)
-        colour, alpha = (COLOURS[index], 0.9) if few else (GREY, 0.35)
+        colour, alpha = (PALETTE[index], 0.9) if few else (GREY, 0.35)
         line = ax.plot(x, y, color=colour, alpha=alpha, lw=1, marker=dots, ms=3.5, mew=0)[0]
         entries.append((line, subjects["subject"][index]))
     if not few:

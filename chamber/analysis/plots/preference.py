@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from chamber.analysis import frames
 from chamber.analysis.choice import preference
-from chamber.analysis.frames import SIDES, Keys
+from chamber.analysis.frames import Keys
 from chamber.analysis.plots.axes import (
     BLUE,
     GREY,
@@ -25,9 +25,10 @@ from chamber.analysis.plots.axes import (
 _BELOW, _ABOVE = [(0, 0), (1, -1)], [(0, 0), (-1, 1)]
 
 
-def trajectory(trials: pd.DataFrame, ax: Axes | None = None, keys: Keys = SIDES) -> Axes:
+def trajectory(trials: pd.DataFrame, ax: Axes | None = None, keys: Keys | None = None) -> Axes:
     """One session's choices of one key against the other's. A reward is a blip to one side."""
     only_one(trials, *frames.SESSION)
+    keys = frames.two_keys(trials, keys)
     choices = frames.free_choices(trials, keys)
     second = (choices["choice"] == keys[1]).to_numpy(bool)
     x, y = np.cumsum(~second), np.cumsum(second)
@@ -43,10 +44,11 @@ def trajectory(trials: pd.DataFrame, ax: Axes | None = None, keys: Keys = SIDES)
 
 
 def moving_proportion(
-    trials: pd.DataFrame, ax: Axes | None = None, window: int = 32, keys: Keys = SIDES
+    trials: pd.DataFrame, ax: Axes | None = None, window: int = 32, keys: Keys | None = None
 ) -> Axes:
     """s, choice by choice through one session."""
     only_one(trials, *frames.SESSION)
+    keys = frames.two_keys(trials, keys)
     moving = preference.moving_proportion(trials, window, keys)
     ax = canvas(ax, "Choice", f"s (share of {keys[1]})")
     ax.axhline(0.5, color=PALE, linewidth=0.8)

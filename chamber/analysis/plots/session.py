@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from chamber.analysis import frames
 from chamber.analysis.frames import Seconds
 from chamber.analysis.plots.axes import GREEN, GREY, INK, canvas, colours, legend, only_one, plain
+from chamber.analysis.responses import with_earners
 from chamber.analysis.stream import Stream
 from chamber.config.errors import InputError
 
@@ -23,11 +24,11 @@ def cumulative_record(
     only_one(events, *frames.SESSION)
     if not reset >= 1:
         raise InputError(f"the pen resets after 1 peck or more, not {reset}")
-    stream = Stream(events, "peck", "reward")
+    stream = Stream(with_earners(events), "peck", "reward")
     pecks, minutes = stream.pecks(every_peck), stream.time / 60
     end = events["time"].to_numpy().max(initial=0) / 60
     keys = np.unique(stream.key[pecks])
-    # A reward that no pecked key earned is marked on the pen that last moved.
+    # A free reward has no pen of its own, and is drawn on the one that last moved.
     rewards = np.flatnonzero(stream.of("reward"))
     latest = stream.latest(pecks, rewards)
     last_moved = np.where(latest >= 0, stream.key[latest], [*keys, -1][0])

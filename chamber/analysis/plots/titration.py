@@ -15,6 +15,7 @@ from chamber.analysis.plots.axes import (
     plain,
     whole_numbers,
 )
+from chamber.analysis.titration.indifference import what_adjusts
 
 MOST_NAMED = 8
 """More phases than this leave no room for their names."""
@@ -40,7 +41,7 @@ def titration_track(
     x = frames.places(numbers) + 1.0
     if several:  # session n runs from n - 0.5 to n + 0.5
         x = trials["session"].to_numpy() - 0.5 + (x - 1) / np.bincount(numbers)[numbers]
-    ax = canvas(ax, "Session" if several else "Trial", adjusting_label(trials))
+    ax = canvas(ax, "Session" if several else "Trial", adjusting_label(what_adjusts(trials)))
     ax.plot(x, trials["adjusting"], drawstyle="steps-post", color=INK, linewidth=0.8)
     whole_numbers(ax)
     ax.set_ylim(0, 1.12 * ax.get_ylim()[1])
@@ -71,20 +72,10 @@ def titration_track(
     return ax
 
 
-def adjusting_label(trials: pd.DataFrame, food_unit: str = "") -> str:
-    """A log does not say what adjusts, but the trials that chose it show which column follows."""
-    if {"chose_adjusting", "delay", "amount"} <= set(trials):
-        taken = trials[(trials["chose_adjusting"] == 1) & trials["delay"].notna()]
-        follows = [
-            name
-            for name in ("delay", "amount")
-            if 2 * np.isclose(taken[name], taken["adjusting"], atol=0.02).sum() > len(taken)
-        ]
-        if follows == ["delay"]:
-            return "Adjusting delay (s)"
-        if follows == ["amount"]:
-            return f"Adjusting amount ({food_unit})" if food_unit else "Adjusting amount"
-    return "Adjusting value"
+def adjusting_label(adjusts: str | None, food_unit: str = "") -> str:
+    """The name of the adjusting value's axis."""
+    unit = {"delay": "s", "amount": food_unit}.get(adjusts or "")
+    return f"Adjusting {adjusts or 'value'}" + (f" ({unit})" if unit else "")
 
 
 def _name_phases(ax: Axes, names: list[str], edges: list[float]) -> None:

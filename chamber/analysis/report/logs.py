@@ -11,11 +11,12 @@ from pandas.api.types import is_numeric_dtype
 from chamber import analysis
 from chamber.analysis import frames
 from chamber.analysis.choice.pecks import MOST_PECKS, one_choice_a_trial
-from chamber.analysis.frames import CONDITION, SIDES, Keys, Mask
+from chamber.analysis.frames import CONDITION, Keys, Mask
 from chamber.analysis.logged_protocol import logged_protocol
 from chamber.core.procedure import Procedure
+from chamber.core.roles import Roles
+from chamber.io.header import Header, program_of
 from chamber.io.run import Run
-from chamber.io.write import Header
 from chamber.protocols.protocol import Phase, Protocol
 
 P = TypeVar("P", bound=Procedure)
@@ -23,15 +24,17 @@ _CHOICE = [*frames.SESSION, "choice", "forced", "rewarded"]
 
 
 class Logs:
-    """A run. `trials` and `events` are None if it has none."""
+    """A run's tables, or those of some of its sessions. A table that it lacks is None."""
 
-    def __init__(self, run: Run, close_ups: Sequence[int] = ()) -> None:
+    def __init__(self, run: Run, close_ups: Sequence[int] = (), last: int = 3) -> None:
+        self.last = last
         self.run, self.sessions, self.close_ups = run, run.sessions, close_ups
         self.events = run.events if run.record == "events" else None
+        self.responses = run.responses if run.record == "events" else None
         self.trials = run.trials if run.record != "sessions" and len(run.trials) else None
         self.synthetic = pd.Series([bool(header.get("synthetic")) for header in run.headers])
         # A real rig's files name no phase, so that only the program's name shows a new condition.
-        programs = pd.Series([header.get("medpc", {}).get("MSN") for header in run.headers])
+        programs = pd.Series(list(map(program_of, run.headers)))
         programs, phases = programs.where(run.sessions["phase"].isna()), run.sessions["phase"]
         self.phases_are_programs = programs.groupby(run.sessions["subject"]).nunique().max() > 1
         if self.phases_are_programs:
@@ -82,19 +85,20 @@ class Logs:
             return self
         part = object.__new__(Logs)
         part.run, part.sessions = self.run, self.sessions[wanted].reset_index(drop=True)
-        part.events, part.trials = (
-            _of(table, part.sessions) for table in (self.events, self.trials)
+        part.events, part.trials, part.responses = (
+            _of(table, part.sessions) for table in (self.events, self.trials, self.responses)
         )
+        part.last = self.last
         part._tasks = self._tasks[wanted]
         return part
 
     @cached_property
     def _is_discrete(self) -> Mask:
-        found, events = np.zeros(len(self.sessions), bool), self._by_task(self.events)
+        found, responses = np.zeros(len(self.sessions), bool), self._by_task(self.responses)
         for task, trials in self._by_task(self.trials).items():
             own = self._tasks == task
-            if events:
-                found[own] = one_choice_a_trial(trials, events[task])
+            if self.events is not None:
+                found[own] = task in responses and one_choice_a_trial(trials, responses[task])
             else:
                 stretches = self.sessions["pecks"][own].sum() > MOST_PECKS * len(trials)
                 found[own] = not (stretches or frames.counts_pecks(trials))
@@ -111,12 +115,9 @@ class Logs:
     def choices(self) -> pd.DataFrame | None:
         """Trials, or in a free operant, pecks. A titration has none: its options change sides."""
         trials, free = self.untitrated.discrete.trials, self.untitrated.free_operant
-        if free.events is None:
+        if free.responses is None:
             return None if trials is None else trials[_CHOICE]
-        pecks = analysis.pecks_as_choices(free.events).drop(columns=["trial", "time"])
-        if (unrecorded := self.sessions["rewards"].isna().to_numpy()).any():
-            unknown = unrecorded[frames.session_rows(pecks, self.sessions)]
-            pecks["rewarded"] = pecks["rewarded"].astype("boolean").mask(unknown)
+        pecks = analysis.pecks_as_choices(free.responses).drop(columns=["trial", "time"])
         if trials is None:
             return pecks
         return pd.concat([trials[_CHOICE].assign(during_food=False), pecks], ignore_index=True)
@@ -135,11 +136,15 @@ class Logs:
     @cached_property
     def keys(self) -> Keys | None:
         """The two options to compare, if there are two."""
-        names = self.options
-        one_side = self.unit == "choices" and len(names) == 1 and names[0] in SIDES
-        if one_side or set(SIDES) <= set(names):
-            return SIDES
-        return (names[0], names[1]) if len(names) == 2 else None
+        if self.choices is None or not self.options:
+            return None
+        one_key = self.unit == "pecks" and len(self.options) == 1
+        return None if one_key else frames.sides_of(self.choices)
+
+    def roles_of(self, subject: str) -> Roles:
+        """Those that the subject's logs declare, if they all agree."""
+        tables = [each.get("roles", {}) for each in self.run.headers if each["subject"] == subject]
+        return Roles(**tables[0]) if all(each == tables[0] for each in tables) else Roles()
 
     def protocol_of(self, subject: str, phase: object) -> Protocol | None:
         return self._protocols.get((subject, phase))

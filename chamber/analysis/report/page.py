@@ -8,11 +8,14 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
-from chamber.analysis.report import cells, pictures
+from chamber.analysis.report import pictures
 from chamber.config.progress import progress
+from chamber.io.text_table import TextTable
 from chamber.io.write import new_files
 from chamber.io.write_tables import write_csv
 from chamber.version import __version__
+
+MOST_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ class Page:
                 advance(1)
                 return pictures.data_url(figure.draw, figure.thirds)
 
-            jinja.filters["picture"], jinja.filters["laid_out"] = picture, cells.laid_out
+            jinja.filters["picture"], jinja.filters["laid_out"] = picture, _laid_out
             jinja.filters["kind"] = lambda block: type(block).__name__
             return jinja.get_template("page.html").render(page=self, version=__version__)
 
@@ -98,6 +101,10 @@ class Page:
             parts[-1].write_bytes(html)
             for part, table in zip(parts, tables, strict=False):
                 write_csv(mark(table.frame).infer_objects(), part)
+
+
+def _laid_out(frame: pd.DataFrame) -> TextTable:
+    return TextTable.of_frame(frame, MOST_ROWS)
 
 
 def _within(parts: Sequence[Section | Block]) -> Iterator[Block]:

@@ -17,17 +17,20 @@ FILE = "report.html"
 
 
 def write_report(
-    run: Run, folder: str | Path, subtitle: str = "", sessions: Sequence[int] = ()
+    run: Run, folder: str | Path, subtitle: str = "", sessions: Sequence[int] = (), last: int = 3
 ) -> Path:
     """Write report.html and a CSV file for each table, and return the report's path.
 
     `sessions` are those to draw in detail. By default they are each subject's first and last.
+    A phase's steady state is its `last` sessions.
     """
     file = Path(folder, FILE)
     refuse_existing([file])
     if missing := set(sessions) - set(run.sessions["session"]):
         raise InputError(f"no subject has a session {min(missing)}")
-    logs = Logs(run, sessions)
+    if last < 1:
+        raise InputError(f"last is a number of sessions, 1 or more, not {last}")
+    logs = Logs(run, sessions, last)
     sections = [Section(name, list(blocks(logs))) for name, blocks in SECTIONS.items()]
     protocols = [header.get("protocol") or {} for header in run.headers]
     titles, sources = (

@@ -6,26 +6,62 @@ import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
+from chamber.analysis.frames import Mask, Rows
+from chamber.analysis.responses import counts, responses_in
 from chamber.analysis.stream import DIGITS, Stream, tabled
+
+_SPACED = 2.0
+"""Seconds. A subject whose every rewarded wait is so long is taken to be spacing its pecks."""
+_FEWEST_TIMED = 10
+"""Responses that can show whether their waits decide on food."""
 
 
 def inter_response_times(events: pd.DataFrame, every_peck: bool = False) -> pd.DataFrame:
     """Each peck's `irt` since the peck before it, which was on the key `previous`.
 
-    A gap that holds food or a trial's start is no inter-response time, and has no row.
+    It takes `run.responses` or events. A gap that holds food or a trial's start has no row, unless
+    the food goes by the length of waits, as on DRL. The schedule then also times the wait from the
+    end of food or the keys' offer, and so that has a row, with no `previous`.
     """
-    return tabled(partial(_irts, every_peck), events, "peck", "reward", "reward_end", "trial_start")
+    responses = responses_in(events)
+    if not every_peck:
+        responses = responses[counts(responses)]
+    responses, session = frames.by_session(responses)
+    follows = np.diff(session, prepend=-1) == 0
+    for name in "trial", "rewards_before":
+        follows &= np.diff(responses[name].to_numpy(), prepend=-1) == 0
+    feeding = responses["during_food"].to_numpy()
+    follows &= ~(feeding | np.roll(feeding, 1))
+    gaps = np.diff(responses["time"].to_numpy(), prepend=0).round(DIGITS)
+    table = responses[[*frames.SESSION, "trial", "time", "key"]].assign(
+        previous=responses["key"].shift().where(follows),
+        irt=np.where(follows, gaps, responses["wait"]),
+    )
+    kept: Mask = follows | _is_timed(responses, session)
+    return table[kept].reset_index(drop=True)
 
 
-def _irts(every_peck: bool, stream: Stream) -> pd.DataFrame:
-    pecks = stream.pecks(every_peck)
-    rows = np.flatnonzero(pecks | ~stream.of("peck"))
-    early, late = rows[:-1], rows[1:]
-    paired = pecks[early] & pecks[late] & (stream.session[early] == stream.session[late])
-    paired &= ~stream.feeding()[late]
-    early, late = early[paired], late[paired]
-    irt = (stream.time[late] - stream.time[early]).round(DIGITS)
-    return stream.at(late).assign(previous=stream.named(stream.key[early]), irt=irt)
+def _is_timed(responses: pd.DataFrame, session: Rows) -> Mask:
+    """Whether each response was made where the wait before it decided on food.
+
+    That is so under a stimulus in a session, if short waits never paid and nearly all the others
+    did. With a limited hold the longest did not, which takes a few rewards to tell.
+    """
+    usable = (counts(responses) & ~responses["during_food"]).to_numpy()
+    wait, fed = responses["wait"].to_numpy(), frames.rewarded(responses) == 1
+    stimuli, names = pd.factorize(responses["stimulus"])
+    group = pd.factorize(session * len(names) + stimuli)[0]
+    paid = pd.Series(wait[fed]).groupby(group[fed]).agg(["min", "max", "size"])
+    shortest, longest, rewards = paid.reindex(range(group.max(initial=-1) + 1)).to_numpy().T
+    longest = np.where(rewards >= _FEWEST_TIMED / 2, longest, np.inf)
+    as_long = usable & (wait >= shortest[group]) & (wait <= longest[group])
+    alike, sooner, made = (
+        np.bincount(group[each], minlength=len(rewards))
+        for each in (as_long, usable & (wait < shortest[group]), usable)
+    )
+    has_a_least = (sooner >= 3) | (shortest >= _SPACED)
+    timed = has_a_least & (rewards >= 0.9 * alike) & (made >= _FEWEST_TIMED)
+    return np.asarray(usable & timed[group])
 
 
 def post_reinforcement_pauses(events: pd.DataFrame, every_peck: bool = False) -> pd.DataFrame:

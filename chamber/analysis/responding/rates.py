@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, MOST_BINS, By, Mask, Seconds
+from chamber.analysis.responses import with_earners
 from chamber.analysis.stream import DIGITS, Stream, streams
 from chamber.config.errors import InputError, near_miss
 from chamber.core.tape import Floats
@@ -25,11 +26,24 @@ def rates(
 
     `seconds` is the part of that window that the session lasted, and is NaN if its end is unknown.
     `exclude_food` takes out the time at the hopper and the pecks in it, and needs `reward_end`
-    events. Rewards that no key earned have a row with no key.
+    events. Rewards that no response earned have a row with no key.
     """
     start, end = frames.seconds("start", start), frames.seconds("end", end)
     if not 0 <= start < end:
         raise InputError(f"the window should have 0 <= start < end, not {start} to {end}")
+    events = with_earners(frames.labelled(events, sessions, []))
+    return rates_as_logged(events, sessions, start, end, exclude_food, every_peck)
+
+
+def rates_as_logged(
+    events: pd.DataFrame,
+    sessions: pd.DataFrame,
+    start: float = 0.0,
+    end: float = np.inf,
+    exclude_food: bool = False,
+    every_peck: bool = False,
+) -> pd.DataFrame:
+    """`rates`, with each reward on the key that the log gives it."""
     parts = []
     for stream in streams(frames.labelled(events, sessions, []), "peck", "reward", "reward_end"):
         known = frames.labelled(stream.labels, sessions, ["duration", "pecks", "rewards"])

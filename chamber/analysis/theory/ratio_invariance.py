@@ -14,7 +14,7 @@ from chamber.analysis.theory.preference import (
     real_roots,
     standstills,
 )
-from chamber.core.events import LEFT, RIGHT
+from chamber.core.ports import LEFT, RIGHT
 from chamber.core.tape import Floats
 from chamber.procedures.built_in.probabilistic_choice import ProbabilisticChoice
 from chamber.protocols.protocol import ProtocolLike, settings_of

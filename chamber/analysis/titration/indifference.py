@@ -7,6 +7,9 @@ from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, By, Seconds
 from chamber.config.errors import InputError, near_miss
 
+CLOCK_SLACK = 0.1
+"""Seconds by which a rig's logged delay may miss the programmed one."""
+
 
 def indifference_points(
     trials: pd.DataFrame,
@@ -78,3 +81,22 @@ def ratio_correction(
     ratios = dict(zip(control["subject"], control[measure] / standard, strict=True))
     ratio = pd.Series([ratios.get(name, np.nan) for name in points["subject"]], points.index)
     return points.assign(ratio=ratio, corrected=points[measure] / ratio.where(ratio > 0))
+
+
+def what_adjusts(trials: pd.DataFrame) -> str | None:
+    """Whether the "delay" or the "amount" follows `adjusting`, where no log's roles say.
+
+    It goes by the rewarded choices of the adjusting option, and is None if they do not tell.
+    """
+    if not {"adjusting", "chose_adjusting", "delay", "amount"} <= set(trials):
+        return None
+    taken = trials[(trials["chose_adjusting"] == 1) & trials["delay"].notna()]
+    value = taken["adjusting"]
+
+    def follows(column: "pd.Series[float]") -> bool:
+        if len(value) > 4 and min(value.std(), column.std()) > 1e-6:
+            return bool(column.corr(value) > 0.8)
+        return bool(2 * np.isclose(column, value, atol=CLOCK_SLACK).sum() > len(value))
+
+    found = [name for name in ("delay", "amount") if follows(taken[name])]
+    return found[0] if len(found) == 1 else None

@@ -6,9 +6,13 @@ import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
-from chamber.analysis.frames import CONDITION
+from chamber.analysis.frames import CONDITION, SIDES
+from chamber.analysis.responses import responses_in
+from chamber.config.errors import InputError
 from chamber.config.validation import validated
-from chamber.core.stability import Until, stable_after_each
+from chamber.core.roles import PREFERENCE, RATE
+from chamber.core.stability import Stability, Until
+from chamber.core.tape import shared
 
 
 def stability(
@@ -21,16 +25,35 @@ def stability(
     """Whether a trial `variable` is `stable` after each session, judged within its phase.
 
     The `rule` and its `options`, such as `min_sessions` and `tolerance`, are those of a protocol's
-    `until`.
+    `until`. For the variable "rate" or "preference", give `run.responses` in place of trials.
     """
-    settings = {"max_sessions": 10_000, **options, "stability": rule}
+    settings = {"variable": variable, "max_sessions": 10_000, **options, "stability": rule}
     until = validated(Until, settings, lambda place: ".".join(map(str, place)) or "stability")
     frames.require(sessions, *frames.SESSION, "phase")
-    values, rows = frames.numbers_in(trials, variable), frames.session_rows(trials, sessions)
-    values, trials_of = values[rows >= 0], frames.rows_of(rows[rows >= 0], len(sessions))
+    by_pecks = variable in (RATE, PREFERENCE) and variable not in trials
+    trials = _pecks(trials) if by_pecks else trials
+    rows = frames.session_rows(trials, sessions)
+    values = (
+        trials[["time", "side"]].to_numpy() if by_pecks else frames.numbers_in(trials, variable)
+    )
+    values, rows_of = values[rows >= 0], frames.rows_of(rows[rows >= 0], len(sessions))
     stable, days = np.zeros(len(sessions), bool), sessions["session"].to_numpy()
-    every = np.arange(len(sessions))
-    for own in frames.split(sessions, CONDITION)[1]:
-        in_order = every[own][np.argsort(days[own])]
-        stable[in_order] = stable_after_each(until, (values[trials_of[row]] for row in in_order))
+    for own in (np.arange(len(sessions))[each] for each in frames.split(sessions, CONDITION)[1]):
+        judge = Stability(until, len(own))
+        for row in own[np.argsort(days[own])]:
+            cells = shared(values[rows_of[row]].ravel())
+            if by_pecks:
+                judge.add_pecks(cells, len(cells), sessions["duration"].iloc[row])
+            else:
+                judge.add_values(cells, 0, len(cells), 1)
+            stable[row] = judge.met
     return sessions[[*frames.SESSION, "phase"]].assign(stable=stable).reset_index(drop=True)
+
+
+def _pecks(table: pd.DataFrame) -> pd.DataFrame:
+    """The responses on available keys, with a `side` of 1 or 0 where they chose between two."""
+    if "latency" in table:
+        raise InputError("rate and preference come from pecks: give run.responses, not run.trials")
+    pecks = responses_in(table).query("available").rename(columns={"key": "choice"})
+    left, right = frames.freely_chose(pecks, frames.sides_of(pecks) or SIDES)
+    return pecks.assign(side=np.where(left | right, right, np.nan))

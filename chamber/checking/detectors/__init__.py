@@ -1,8 +1,7 @@
 """Each detector is a function that yields findings.
 
-A finding that rests on a guess from a setting's name says so, and is only a warning.
-
-To add one, give its finding a name in `findings.NAMES`, and list it here.
+None goes by a name: a setting's meaning comes from its type, or from trying another value.
+One that needs only a log belongs in `checking.logs`. To add one, give its finding a name in `findings.NAMES`, and list it here.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,9 +11,9 @@ from chamber.checking.detectors import (
     endings,
     feeding,
     idle_settings,
+    impulsive,
     limits,
     loopholes,
-    options,
     programs,
     rates,
     slips,
@@ -30,8 +29,6 @@ OF_A_PHASE: list[Callable[[Evidence], Iterator[Finding]]] = [
     endings.never_ends,
     endings.no_time_limit,
     slips.not_repeatable,
-    slips.errors_pay,
-    slips.lit_between_trials,
     feeding.odd_hopper_time,
     feeding.session_too_short,
     feeding.too_few_rewards,
@@ -39,13 +36,10 @@ OF_A_PHASE: list[Callable[[Evidence], Iterator[Finding]]] = [
     delays.delay_overruns,
     titration.fails_to_settle,
     stability.never_stable,
-    options.impulsive_pays,
+    impulsive.impulsive_pays,
     rates.wrong_probability,
     rates.wrong_rate,
-    options.forced_unbalanced,
-    options.sides_unbalanced,
-    loopholes.stray_pecks_pay,
-    loopholes.double_pecks_pay,
+    loopholes.faults_in_logs,
     loopholes.switching_pays,
     idle_settings.under_resolution,
     idle_settings.longer_than_session,

@@ -15,7 +15,7 @@ ROOM = 10.0
 
 
 def delay_overruns(evidence: Evidence) -> Iterator[Finding]:
-    """A procedure may log its `overrun`. Otherwise that is worked out from its period."""
+    """Trials that outlast their period, by the variable `overrun` or else by their length."""
     logged, slack = evidence.logs("overrun"), 0.99 * evidence.tick
     if logged and not any(np.any(probe.column("overrun") > slack) for probe in evidence.probes):
         return
@@ -45,13 +45,13 @@ def delay_overruns(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _is_the_period(setting: Setting, evidence: Evidence) -> bool:
-    """Whatever its name: made ample, it is just how long trials last, and they end in a wait."""
+    """Whether a setting is the trials' period: made long, it is exactly how long they last."""
     if not (setting.is_time and type(setting.value) is float and setting.value):
         return False
     lengths = [np.nanmax(s.trial_lengths) for s in evidence.coin.sessions if s.trials > 1]
     ample = round(2 * max(lengths, default=setting.value)) + ROOM
-    session = evidence.try_with(setting, ample)
-    if not session or not session.column("rewarded")[:-1].any():
+    probe = evidence.try_with(setting, ample)
+    if not probe or not (session := probe.sessions[0]).column("rewarded")[:-1].any():
         return False  # with no food to take up time, an ITI would pass
     exact = (
         np.all(np.abs(spans[~np.isnan(spans)] - ample) <= evidence.tick) and np.any(spans > 0)
@@ -60,7 +60,7 @@ def _is_the_period(setting: Setting, evidence: Evidence) -> bool:
     if not any(exact):
         return False
     starts = session.column("start")
-    counted = np.array([peck.time for peck in session.pecks if peck.counted])
+    counted = probe.pecks["time"].to_numpy()
     return not any(np.any((start - ROOM < counted) & (counted <= start)) for start in starts)
 
 

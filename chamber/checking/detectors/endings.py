@@ -11,12 +11,11 @@ from chamber.checking.evidence.probe import sessions_of
 from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.findings import Finding
 from chamber.core.box.ending import STALL_HOURS
+from chamber.core.clock import DAY
 from chamber.core.events import PECK
 
 HOURS = 3 * 3600
 """A session this long is reported, unless the protocol says what it allows."""
-DAY = 24 * 3600
-"""Where time is the only rule, a session may be meant to last this long."""
 
 
 def procedure_error(evidence: Evidence) -> Iterator[Finding]:

@@ -1,6 +1,5 @@
 """Food that nobody could have meant, whatever the protocol's `[limits]`."""
 
-import re
 from collections.abc import Iterator
 from statistics import median
 
@@ -9,6 +8,7 @@ import numpy as np
 from chamber.checking import phrases
 from chamber.checking.evidence.phase import A_MEAL, SHORT, Evidence
 from chamber.checking.evidence.probe import Probe, sessions_of
+from chamber.checking.evidence.settings import Setting
 from chamber.checking.findings import Finding
 from chamber.config.units import Probability
 from chamber.controllers.med_pc import MedPc
@@ -23,7 +23,7 @@ BRIEFEST, LONGEST = 0.5, 30.0
 
 
 def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
-    """A pellet dispenser's pulse is brief too, but its length is not the reward's amount."""
+    """A hopper that is up too long, or too briefly. A pulse with an amount of its own is exempt."""
     long, brief, count = [], [], 0
     for probe, session in sessions_of([*evidence.plausible, evidence.coin]):
         _, seconds, amounts = session.feeds
@@ -103,9 +103,9 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
     if session.end == "idle" and end.idle:
         change += f" Is `end.idle` too short? A pause of {end.idle:g} s ends the session."
     elif not any(each.rewards for _, each in sessions_of(evidence.probes)):
-        how = 'put "extinction" in the name of the phase'
+        how = "put extinction = true in the phase, or at the top of the protocol"
         if end.program:
-            how = 'put title = "extinction" under [protocol] in the rig file'
+            how = "put extinction = true under [protocol] in the rig file"
         change += f" If no food is meant, {how}."
     yield evidence.finding(
         "too-few-rewards",
@@ -133,7 +133,7 @@ def _no_feeder(evidence: Evidence) -> str:
 
 
 def _long_times(evidence: Evidence) -> str:
-    """Names those that may be minutes for seconds. Schedules are often meant to be long."""
+    """A sentence that names the times which may be minutes for seconds."""
     times = [(s.name, max(s.values, default=0)) for s in evidence.settings if s.is_time]
     long = [f"`{name}` is {phrases.exact_time(time)}" for name, time in times if time >= 60]
     return f" Here {phrases.listed(long)}." if long else ""
@@ -162,25 +162,26 @@ def component_never_pays(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _is_sated(probe: Probe) -> bool:
-    """Its rewards are few because they are long, which `odd_hopper_time` reports."""
+    """Whether its rewards are few because they are long, which `odd_hopper_time` reports."""
     seconds = np.concatenate([[], *(session.feeds.seconds for session in probe.later)])
     return bool(len(seconds) and np.median(seconds) > LONGEST)
 
 
 def _is_extinction(evidence: Evidence) -> bool:
-    """No bird is ever fed, and a name or a setting says that this is meant."""
+    """Whether no bird is ever fed, and the protocol or a setting says that this is meant."""
     if any(session.rewards for _, session in sessions_of(evidence.probes)):
         return False
-    names = f"{evidence.phase.name} {evidence.protocol.name} {evidence.protocol.file.title}"
-    if re.search("extinction|habituation|(?<![a-z])ext(?![a-z])", names.lower()):
+    return evidence.phase.extinction or any(_withholds_food(s, evidence) for s in evidence.settings)
+
+
+def _withholds_food(setting: Setting, evidence: Evidence) -> bool:
+    """Whether it is an EXT schedule, a chance of 0, or a switch whose other way brings food."""
+    if any(isinstance(each, Schedule) and each.kind == "EXT" for each in setting.values):
         return True
-    for setting in evidence.settings:
-        if any(isinstance(each, Schedule) and each.kind == "EXT" for each in setting.values):
-            return True
-        is_on = any(p for _, p in setting.value) if setting.is_a(Curve) else any(setting.values)
-        if "extinction" in setting.words and is_on:
-            return True
-        feeds = setting.is_a(Probability) or re.search("food|feed|reward|reinforc", setting.name)
-        if feeds and not (is_on or setting.left_off):
-            return True
+    if setting.is_a(Probability):
+        chances = [p for _, p in setting.value] if setting.is_a(Curve) else setting.values
+        return not (any(chances) or setting.left_off)
+    if isinstance(setting.value, bool) or (setting.value == 0 and not setting.left_off):
+        probe = evidence.try_with(setting, type(setting.value)(not setting.value))
+        return bool(probe and probe.sessions[0].rewards)
     return False

@@ -8,16 +8,12 @@ from chamber.checking import phrases
 from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.evidence.probe import sessions_of
 from chamber.checking.findings import Finding
-from chamber.config.units import Duration, Key
+from chamber.config.units import Duration, TrialCount
 from chamber.core.clock import Clock
-from chamber.core.events import LIGHT_ON, PORTS
-from chamber.core.procedure import Procedure
-from chamber.procedures.built_in.peak import Peak
-from chamber.procedures.built_in.reversal import Reversal
+from chamber.core.events import LIGHT_ON
+from chamber.core.port_settings import Key
+from chamber.core.ports import PORTS
 from chamber.procedures.schedule import Schedule
-
-_SPANS_OF_TRIALS = {Procedure: ("window", "warm_up"), Peak: ("block",), Reversal: ("criterion",)}
-"""In other procedures, a `block` may well be minutes and a `criterion` a percentage."""
 
 
 def _times(evidence: Evidence) -> Iterator[tuple[str, float]]:
@@ -52,13 +48,11 @@ def longer_than_session(evidence: Evidence) -> Iterator[Finding]:
     ]
     counts = [s.trials if s.ended else np.inf for _, s in sessions_of(evidence.plausible)]
     most = max(counts, default=np.inf)
-    for kind, names in _SPANS_OF_TRIALS.items():
-        if isinstance(evidence.phase.settings, kind):
-            spans += [
-                (s.name, phrases.counted(s.value, "trial"), phrases.counted(most, "trial"))
-                for s in evidence.settings
-                if s.name in names and type(s.value) is int and s.value > most
-            ]
+    spans += [
+        (s.name, phrases.counted(s.value, "trial"), phrases.counted(most, "trial"))
+        for s in evidence.settings
+        if s.is_a(TrialCount) and type(s.value) is int and s.value > most
+    ]
     for name, span, session in spans:
         yield evidence.finding(
             "longer-than-session",
@@ -86,7 +80,7 @@ def trials_never_finished(evidence: Evidence) -> Iterator[Finding]:
 
 
 def value_never_reached(evidence: Evidence) -> Iterator[Finding]:
-    """A variable that takes only values from a list of times is taken to follow that list."""
+    """Listed times that never come up, in a variable that takes only values from that list."""
     lists = [s for s in evidence.settings if s.is_a(Duration) and len(set(s.values)) > 2]
     if evidence.crashed or not lists:
         return
@@ -111,15 +105,12 @@ def _values_taken(evidence: Evidence, variable: str) -> set[float]:
 
 
 def never_lit(run: DryRun) -> Iterator[Finding]:
-    """Ports that the protocol adds, or that a setting is about."""
+    """Ports that the protocol adds, or that a setting is about, and that are never lit."""
     if any(evidence.crashed for evidence in run.phases):
         return
     ports, wired = run.protocol.chamber.ports, run.protocol.phases[0].end.program
     wanted = dict.fromkeys(ports[len(PORTS) :], "The rig file" if wired else "[chamber]")
     settings = [setting for evidence in run.phases for setting in evidence.settings]
-    sides = {side: f"`{s.name}`" for s in settings for side in s.words & {"left", "right"}}
-    if len(sides) == 2:  # one alone may be no side, as in `time_left`
-        wanted |= sides
     for setting in settings:
         if setting.is_a(Key):
             wanted |= {ports[key.bit_length() - 1]: f"`{setting.name}`" for key in setting.values}

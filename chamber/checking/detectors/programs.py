@@ -38,8 +38,8 @@ def program_mistakes(run: DryRun) -> Iterator[Finding]:
 def _in_the_text(run: DryRun) -> Iterator[Sighting]:
     for phase in run.protocol.phases:
         if isinstance(settings := phase.settings, MedPc):
-            program, trial = settings.parsed, settings.program.trial
-            for remark in mistakes(program, run.protocol.chamber.resolution, trial):
+            program = settings.parsed
+            for remark in mistakes(program, run.protocol.chamber.resolution, settings):
                 if not (remark.name == "never-stops" and phase.end.time):
                     yield remark, ""
             if run.phases:

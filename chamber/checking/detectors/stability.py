@@ -11,15 +11,15 @@ from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.evidence.probe import LONGEST_STUDY, Budget, Probe, run_bird
 from chamber.checking.evidence.recipe import Recipe
 from chamber.checking.findings import Finding
-from chamber.core.stability import Until, stable_after_each
+from chamber.core.roles import RATE
+from chamber.core.stability import Until
 
 FLIPPERS = 5
 PAIRS = 3
 
 
-def _passed(until: Until, probe: Probe) -> bool:
-    series = [session.column(until.variable) for session in probe.sessions]
-    return probe.whole and stable_after_each(until, series)[-1]
+def _passed(probe: Probe) -> bool:
+    return probe.whole and bool(probe.sessions[-1].batch.stable)
 
 
 def _flock(recipe: Recipe, birds: int) -> list[Probe]:
@@ -39,7 +39,7 @@ def _with_a_rule(run: DryRun) -> Iterator[Evidence]:
 
 def never_stable(evidence: Evidence) -> Iterator[Finding]:
     until, birds = evidence.phase.until, [probe for probe in evidence.plausible if probe.whole]
-    failed = [probe for probe in birds if until.stability and not _passed(until, probe)]
+    failed = [probe for probe in birds if until.stability and not _passed(probe)]
     if 2 * len(failed) > len(birds):
         yield evidence.finding(
             "never-stable",
@@ -47,33 +47,17 @@ def never_stable(evidence: Evidence) -> Iterator[Finding]:
             f"The stability rule is never met by {len(failed)} of "
             f"{phrases.counted(len(birds), 'plausible bird')}: the phase ends only at its "
             f"limit of {phrases.counted(until.max_sessions, 'session')}.",
-            "Under `until`, raise the tolerance, the margin or max_sessions."
-            + _near_zero(until, failed[0]),
+            "Under `until`, raise the tolerance, the margin or max_sessions.",
             failed[0].recipe.command(birds=failed[0].number),
         )
 
 
-def _near_zero(until: Until, probe: Probe) -> str:
-    """A tolerance is strict with a small share, and lax with the same preference the other way."""
-    values = np.concatenate([session.column(until.variable) for session in probe.later])
-    values = values[~np.isnan(values)]
-    if until.stability == "mazur" or until.margin or not len(values):
-        return ""
-    if not (values.min() >= 0 and values.max() <= 1 and values.mean() < 0.5):
-        return ""
-    return (
-        f" The tolerance is relative: with `{until.variable}` near {values.mean():.2f} it allows a "
-        f"range of only {until.tolerance * values.mean():.2g}, less than it allows a bird that is "
-        "indifferent or prefers the other side. For a share, set tolerance = 0 and a margin."
-    )
-
-
 def stable_by_chance(run: DryRun) -> Iterator[Finding]:
     for evidence in _with_a_rule(run):
-        if not evidence.choices:
+        if not evidence.offers_choices or evidence.phase.until.variable == RATE:
             continue
         until, recipe = evidence.phase.until, evidence.recipe("random")
-        passed = [probe for probe in _flock(recipe, FLIPPERS) if _passed(until, probe)]
+        passed = [probe for probe in _flock(recipe, FLIPPERS) if _passed(probe)]
         if 2 * len(passed) > FLIPPERS:
             sessions = median(len(probe.sessions) for probe in passed)
             finding = evidence.finding(
@@ -126,7 +110,7 @@ def depends_on_start(run: DryRun) -> Iterator[Finding]:
 
 def _results(until: Until, probes: list[Probe]) -> list[float]:
     """The mean of the last three sessions, for each bird that passed."""
-    passed = [probe.sessions[-3:] for probe in probes if _passed(until, probe)]
+    passed = [probe.sessions[-3:] for probe in probes if _passed(probe)]
     series = (np.concatenate([s.column(until.variable) for s in last]) for last in passed)
     return [float(np.nanmean(values)) for values in series]
 
@@ -137,7 +121,7 @@ def _moved_start(evidence: Evidence, start: float, result: float) -> tuple[str, 
     above, below = [2 * result, 1.5 * result], [result / 2]
     for other in (float(f"{v:.3g}") for v in (above + below if result > start else below + above)):
         for setting in settings if other != start else []:
-            session = evidence.try_with(setting, other)
-            if session and session.trials and session.column("adjusting")[0] == other:
+            probe = evidence.try_with(setting, other)
+            if probe and probe.column("adjusting")[:1].tolist() == [other]:
                 return setting.name, other
     return None

@@ -12,6 +12,7 @@ from chamber.checking import phrases
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.evidence.probe import Probe
 from chamber.checking.findings import SURE, Finding
+from chamber.checking.logs.options import titration_wrong_way
 from chamber.core.tape import Floats
 
 
@@ -19,7 +20,7 @@ def fails_to_settle(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.titrates:
         return
     yield from _too_coarse(evidence)
-    if wrong := list(_wrong_way(evidence)):
+    if wrong := list(evidence.judge(evidence.coin, titration_wrong_way)):
         yield from wrong  # it explains all that follows from it
         return
     faults: list[tuple[str, Callable[[Floats, Floats], str], str]] = [
@@ -86,30 +87,8 @@ def _running(values: Floats, chose: Floats) -> str:
     )
 
 
-def _wrong_way(evidence: Evidence) -> Iterator[Finding]:
-    """The coin-flipper's log shows what the value does to the option, and how it steps."""
-    coin = evidence.coin
-    values, chose = coin.column("adjusting"), coin.column("chose_adjusting")
-    taken = (chose == 1) & ~np.isnan(values)
-    later, larger = (_agreement(values[taken], coin.column(n)[taken]) for n in ("delay", "amount"))
-    if max(later, larger) < SURE or min(later, larger) > SURE:
-        return
-    steps = np.flatnonzero(np.abs(np.diff(values)) > 0)
-    net = np.diff(np.nancumsum(2 * chose - 1)[steps], prepend=0)  # the choices since the last step
-    better = np.sign(net * np.diff(values)[steps]) * (1 if larger > later else -1)
-    if np.sum(better > 0) >= max(5, 0.75 * np.count_nonzero(better)):
-        yield evidence.finding(
-            "titration-wrong-way",
-            "error",
-            f"Choosing the adjusting option makes it {'larger' if larger > later else 'sooner'}, "
-            "so the titration moves away from indifference.",
-            "Reverse the step: the option that the bird prefers should get worse.",
-            coin.command(),
-        )
-
-
 def _too_coarse(evidence: Evidence) -> Iterator[Finding]:
-    """The birds with a fixed preference show how far the value can go."""
+    """Steps that cover the range over which birds with a fixed preference move the value."""
     steps = np.abs(np.diff(evidence.coin.column("adjusting")))
     if len(steps := steps[steps > 0]) < 10:
         return
@@ -125,12 +104,3 @@ def _too_coarse(evidence: Evidence) -> Iterator[Finding]:
             "Take smaller steps, or widen the floor and ceiling. Is the step's unit right?",
             evidence.coin.command(),
         )
-
-
-def _agreement(a: Floats, b: Floats) -> float:
-    """Their correlation, in standard errors."""
-    a, b = a[~np.isnan(b)], b[~np.isnan(b)]
-    if len(a) < 3 or np.ptp(a) < 1e-6 or np.ptp(b) < 1e-6:
-        return 0.0
-    r = float(np.corrcoef(a, b)[0, 1])
-    return r * sqrt((len(a) - 2) / max(1 - r * r, 1e-9))

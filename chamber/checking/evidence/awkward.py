@@ -7,7 +7,7 @@ from typing import Any
 
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.evidence.probe import LONGEST_SESSION, LONGEST_STUDY, Budget, run_bird
-from chamber.core.events import COLOURS, UNLIT, WHITE
+from chamber.checking.logs.lights import coloured_offers
 
 GLANCE = 2_500
 """The steps that show how a bird fares."""
@@ -31,7 +31,7 @@ def run_awkward(evidence: Evidence) -> None:
     # A fixed preference may take many sessions to drive a titration to its end.
     onward = replace(usual, total=min(evidence.phase.until.longest * GLANCE, LONGEST_STUDY))
     colours = _colours(evidence)
-    if evidence.choices:
+    if evidence.offers_choices:
         by_side = onward if evidence.titrates and len(colours) < 2 else usual
         run("an always-left bird", "always-left", by_side)
         run("an always-right bird", "always-right", by_side)
@@ -62,7 +62,8 @@ def _length_matters(evidence: Evidence) -> bool:
 
 
 def _colours(evidence: Evidence) -> list[str]:
-    """Those that mark out an option, the commonest first."""
-    distinct = (set(offered.values()) for offered in evidence.choices)
-    counts = Counter(c for colours in distinct if len(colours) > 1 for c in sorted(colours))
-    return [COLOURS[colour] for colour, _ in counts.most_common() if colour not in (WHITE, UNLIT)]
+    """The colours that mark out an option, the commonest first."""
+    if not evidence.offers_choices:
+        return []
+    counts = Counter(sorted(coloured_offers(evidence.coin.run)["detail"]))
+    return [name for name, _ in counts.most_common() if name not in ("white", "unlit")]

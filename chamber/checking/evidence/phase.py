@@ -1,6 +1,6 @@
 """What birds did in one phase, and in the whole study."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from chamber.analysis.choice.pecks import one_choice_a_trial
+from chamber.analysis.titration.indifference import what_adjusts
 from chamber.checking.evidence.probe import Budget, Probe, run_bird
 from chamber.checking.evidence.recipe import Recipe
 from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.evidence.settings import Setting, settings_in
-from chamber.checking.findings import Finding, Severity
+from chamber.checking.findings import Finding, LogDetector, Severity
 from chamber.config.errors import InputError
 from chamber.procedures.schedule import Schedule
 from chamber.protocols.protocol import Phase, Protocol
@@ -22,6 +24,7 @@ A_MEAL = 20
 SHORT = 300
 """Seconds. A session that is over sooner, and with less than a meal, was hardly meant to be."""
 _A_TRY = Budget(session=300, seconds=3600)
+A_LONG_TRY = Budget(session=3000, seconds=3600)
 
 
 @dataclass
@@ -71,10 +74,22 @@ class Evidence:
         return self.logs("adjusting")
 
     @cached_property
-    def choices(self) -> list[dict[int, int]]:
-        """The keys and their colours at each choice that the coin-flipper made."""
-        pecks = (peck for session in self.coin.sessions for peck in session.pecks)
-        return [peck.offered for peck in pecks if peck.counted and len(peck.offered) > 1]
+    def offers_choices(self) -> bool:
+        """Whether the coin-flipper ever pecked to some effect while it had more than one key."""
+        return bool(self.coin.sessions) and not self.coin.pecks["forced"].all()
+
+    @cached_property
+    def is_free_operant(self) -> bool:
+        """Whether the coin-flipper's trials are stretches of choices, and not one each."""
+        return self.offers_choices and not one_choice_a_trial(
+            self.coin.run.trials, self.coin.run.responses
+        )
+
+    @property
+    def adjusts(self) -> str | None:
+        """What a titration adjusts: "delay" or "amount"."""
+        measured = what_adjusts(self.coin.run.trials) if self.coin.sessions else None
+        return self.phase.roles.adjusts or measured
 
     def goes_hungry(self, probe: Probe) -> bool:
         """Whether most of its later sessions bring next to nothing, or far less than planned."""
@@ -104,19 +119,28 @@ class Evidence:
     def recipe(self, agent: str = "", changes: Mapping[str, Any] = {}, offset: int = 0) -> Recipe:
         return Recipe(self.protocol, self.seed + offset, agent, changes, self.phase.name)
 
-    def try_with(self, setting: Setting, value: float) -> ProbeSession | None:
-        """The coin-flipper's first trials with another value, which show what a setting does."""
-        recipe = self.recipe("random", {f"settings.{setting.name}": value})
+    def try_with(
+        self, setting: Setting, value: object, agent: str = "random", budget: Budget = _A_TRY
+    ) -> Probe | None:
+        """A bird's first session with another value, which shows what a setting does."""
         try:
-            (probe,) = run_bird(self.coin.bird, recipe, _A_TRY)
+            (probe,) = run_bird("", self.recipe(agent, {f"settings.{setting.name}": value}), budget)
         except InputError:  # the protocol does not allow it
             return None
-        return None if probe.error else probe.sessions[0]
+        return None if probe.error else probe
+
+    def judge(self, probe: Probe | None, detector: LogDetector) -> Iterator[Finding]:
+        """What a detector of logs finds in one bird's, with the command that writes them."""
+        if probe and probe.sessions:
+            for fault in detector(probe.run, probe.bird):
+                yield self.finding(
+                    fault.name, fault.severity, fault.problem, fault.change, probe.command()
+                )
 
     def finding(
         self, name: str, severity: Severity, problem: str, change: str, command: str = ""
     ) -> Finding:
-        """With no `command`, any bird shows it."""
+        """A finding in this phase. With no `command`, any bird shows it."""
         phases = (self.phase.name,) if len(self.protocol.phases) > 1 else ()
         return Finding(name, severity, problem, change, command or self.recipe().command(1), phases)
 

@@ -86,18 +86,11 @@ def _other_models(own: dict[str, Any], phases: list[Evidence]) -> list[Model]:
             ("discounter", {"alpha": alpha * 2} | _DISCOUNTER | _FASTER),
             ("discounter", {"alpha": alpha / 4} | _DISCOUNTER | {"discounting": "exponential"}),
         ]
-    if not any(each.choices for each in phases):
+    if not any(each.offers_choices for each in phases):
         return _ONE_KEY
     if phases[0].logs("correct"):
         return _LEARNERS
-    return _VISITORS if any(map(_is_free_operant, phases)) else _CHOICE
-
-
-def _is_free_operant(evidence: Evidence) -> bool:
-    """Whether most pecks at a choice leave it on offer."""
-    pecks = (peck for session in evidence.coin.sessions for peck in session.pecks)
-    stays = [not peck.moved_on for peck in pecks if peck.counted and len(peck.offered) > 1]
-    return 2 * sum(stays) > len(stays)
+    return _VISITORS if any(each.is_free_operant for each in phases) else _CHOICE
 
 
 def _shortened(phases: list[Evidence], like: list[Probe], steps: int) -> int | None:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import inf
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from chamber.checking.evidence.recipe import Recipe
 from chamber.checking.evidence.session import ProbeSession
@@ -17,8 +19,10 @@ from chamber.core.box.setup import EndRules
 from chamber.core.clock import Clock
 from chamber.core.events import BY_TIME
 from chamber.core.tape import Cells, Floats
+from chamber.io.run import Run
 from chamber.protocols.agents import describe
 from chamber.simulation import engine
+from chamber.simulation.simulated_run import SimulatedRun
 from chamber.simulation.subject import Plan, Subject
 
 LONGEST_SESSION = 250_000
@@ -56,6 +60,7 @@ class Probe:
     agent: str
     recipe: Recipe
     number: int
+    plan: Plan
     phase: str
     before: int
     """Its sessions in earlier phases."""
@@ -96,6 +101,17 @@ class Probe:
         """The later half of its sessions, by when it has had time to learn."""
         return self.sessions[len(self.sessions) // 2 :]
 
+    @cached_property
+    def run(self) -> Run:
+        """Its logs, as a real bird's would be given. It must have a session."""
+        batches = [session.batch for session in self.sessions]
+        return SimulatedRun(self.plan, batches, len(batches))
+
+    @cached_property
+    def pecks(self) -> pd.DataFrame:
+        """Its responses that had an effect."""
+        return self.run.responses.query("effect == 1")
+
     def column(self, name: str) -> Floats:
         return np.concatenate([[], *(session.column(name) for session in self.sessions)])
 
@@ -111,7 +127,7 @@ def sessions_of(probes: list[Probe]) -> Iterator[tuple[Probe, ProbeSession]]:
 
 
 def run_bird(bird: str, recipe: Recipe, budget: Budget, number: int = 1) -> list[Probe]:
-    """A probe for each phase that it reaches. It stops after a session that does not end."""
+    """Run a bird, and give a probe for each phase that it reaches. A stalled session stops it."""
     protocol = recipe.protocol()
     agents = protocol.agents()
     agent = agents[(number - 1) % len(agents)]
@@ -122,7 +138,7 @@ def run_bird(bird: str, recipe: Recipe, budget: Budget, number: int = 1) -> list
     while not subject.finished and spent < budget.total:
         phase = subject.phase
         if not subject.done_in_phase:
-            probes.append(Probe(bird, name, recipe, number, phase.name, subject.done))
+            probes.append(Probe(bird, name, recipe, number, subject.plan, phase.name, subject.done))
         probe = probes[-1]
         try:
             session = subject.run_session()

@@ -1,13 +1,13 @@
 """A run, in a form that can be both carried out and written as a `chamber run` line."""
 
-import json
 import os
 import shlex
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from chamber.config.toml import as_toml
 from chamber.protocols import layers
 from chamber.protocols.layers import OVERRIDES, Layer
 from chamber.protocols.protocol import Protocol
@@ -54,10 +54,10 @@ class Recipe:
         return [*words, "--seed", str(self.seed)]
 
     def _all_changes(self) -> dict[str, Any]:
-        given = layers.flattened([each for each in self.base.layers if each.origin == OVERRIDES])
+        given = dict(self.base.overrides)
         if self.agent:
             given.pop("agent", None)
-        return dict(_dotted(layers.merged(given, layers.override(self.changes))))
+        return dict(layers.leaves(layers.merged(given, layers.override(self.changes))))
 
     def _source(self) -> tuple[str, ...]:
         files = self._files()
@@ -69,24 +69,7 @@ class Recipe:
         return [layer for layer in self.base.layers if layer.origin != OVERRIDES]
 
 
-def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _dotted(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
-
-
 def _toml(value: Any) -> str:
     if isinstance(value, str) and value.isalpha() and value not in ("true", "false", "inf", "nan"):
         return value
-    return _nested(value)
-
-
-def _nested(value: Any) -> str:
-    if isinstance(value, dict):
-        pairs = (f"{_nested(k)}={_nested(v)}" for k, v in value.items() if v is not None)
-        return f"{{{','.join(pairs)}}}"
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(_nested, value))}]"
-    return json.dumps(value, default=str, ensure_ascii=False)
+    return as_toml(value)

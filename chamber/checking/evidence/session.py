@@ -1,11 +1,9 @@
 """One session's log, and the measures that several detectors take from it."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from chamber.checking.evidence.pecks import Peck, Scene, pecks_of, scenes_of
 from chamber.core.events import DETAILS, PECK, REWARD, REWARD_END
 from chamber.core.tally import TRIAL_COLUMNS
 from chamber.core.tape import Floats
@@ -24,6 +22,8 @@ class Feeds(NamedTuple):
 
 
 class ProbeSession:
+    """One session of a simulated bird, which the check may have cut short."""
+
     def __init__(self, batch: Batch, cut: bool) -> None:
         """`batch` holds just this session, and `cut` says whether the check stopped it."""
         self.batch, self.number, self.events = batch, batch.first, batch.events
@@ -33,15 +33,6 @@ class ProbeSession:
         self.rewards = int(batch.column("rewards")[0])
         self.peck_count = int(batch.column("pecks")[0])
         self.end = "cut" if cut else DETAILS[int(batch.column("end_reason")[0])]
-        if self.end == "time" and self.rewards:
-            self.food -= self._undelivered()
-
-    def _undelivered(self) -> float:
-        """The seconds of food that the log promises, and that the time limit cut off."""
-        log, (_, seconds, amounts) = self.events, self.feeds
-        timed = np.allclose(seconds[:-1], amounts[:-1], rtol=0.1)
-        cut_off = log.time[log.event == REWARD_END][-1] == self.duration
-        return max(0.0, float(amounts[-1] - seconds[-1])) if timed and cut_off else 0.0
 
     @property
     def ended(self) -> bool:
@@ -60,14 +51,6 @@ class ProbeSession:
             return np.full(self.trials, np.nan)
         return self.batch.trials[:, names.index(name)]
 
-    @cached_property
-    def scenes(self) -> list[Scene]:
-        return scenes_of(self.events, len(self.events.time))
-
-    @cached_property
-    def pecks(self) -> list[Peck]:
-        return pecks_of(self.events, self.scenes)
-
     @property
     def feeds(self) -> Feeds:
         log = self.events
@@ -82,7 +65,7 @@ class ProbeSession:
 
     @property
     def after_choice(self) -> Floats:
-        """The same, from each trial's choice."""
+        """For each trial, the seconds from its choice to the next trial's start."""
         log, spans = self.events, np.full(self.trials, np.nan)
         choice = np.append(self.column("choice"), -1)
         pecks = np.flatnonzero((log.event == PECK) & (log.value == 1) & (log.trial > 0))

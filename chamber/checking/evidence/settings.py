@@ -1,6 +1,5 @@
 """A procedure's settings as data: each one's place, type and value."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from types import UnionType
@@ -23,7 +22,6 @@ class Setting:
     """What its type is annotated with."""
     left_off: bool
     """Whether it is left at a default of 0, no or nothing."""
-    amounts_are_seconds: bool
 
     def is_a(self, kind: Any) -> bool:
         """Whether it is typed `kind`, such as `Duration`, or is a list of those."""
@@ -31,13 +29,7 @@ class Setting:
 
     @property
     def is_time(self) -> bool:
-        """A titration's steps and amounts are typed as durations, but may be factors or drops."""
-        other = "step" in self.words or ("amount" in self.words and not self.amounts_are_seconds)
-        return self.is_a(Duration) and not other
-
-    @property
-    def words(self) -> set[str]:
-        return set(re.findall("[a-z]+", self.name.lower()))
+        return self.is_a(Duration)
 
     @property
     def values(self) -> list[Any]:
@@ -45,26 +37,26 @@ class Setting:
 
 
 def settings_in(procedure: Procedure) -> list[Setting]:
-    """All that have a value. A controller has none: its settings are a program and its wiring."""
+    """A procedure's settings that have a value. A controller has none, only a program and wiring."""
     if isinstance(procedure, Controller):
         return []
-    return list(_within(procedure, "", amounts_are_seconds=not getattr(procedure, "hopper", 0)))
+    return list(_within(procedure, ""))
 
 
-def _within(part: Settings, prefix: str, amounts_are_seconds: bool) -> Iterator[Setting]:
+def _within(part: Settings, prefix: str) -> Iterator[Setting]:
     hints, table = get_type_hints(type(part), include_extras=True), part.as_table()
     defaults = {field.name: field.default for field in fields(part)}
     for name in part.setting_names():
         value = getattr(part, name)
         if isinstance(value, Settings):
-            yield from _within(value, f"{prefix}{name}.", amounts_are_seconds)
+            yield from _within(value, f"{prefix}{name}.")
         elif isinstance(value, list) and value and isinstance(value[0], Settings):
             for index, item in enumerate(value):
-                yield from _within(item, f"{prefix}{name}[{index}].", amounts_are_seconds)
+                yield from _within(item, f"{prefix}{name}[{index}].")
         elif value is not None:
             marks = tuple(_marks(hints[name]))
             off = isinstance(value, int | float | str) and not (value or defaults[name])
-            yield Setting(prefix + name, value, table.get(name), marks, off, amounts_are_seconds)
+            yield Setting(prefix + name, value, table.get(name), marks, off)
 
 
 def _marks(hint: Any) -> Iterator[Any]:

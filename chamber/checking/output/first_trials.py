@@ -7,10 +7,10 @@ from itertools import groupby
 import numpy as np
 
 from chamber.checking import phrases
-from chamber.checking.evidence.pecks import HOPPER, Scene, scenes_of
 from chamber.checking.evidence.phase import DryRun
 from chamber.checking.evidence.probe import sessions_of
-from chamber.core.events import COLOURS, PECK, REWARD, TRIAL_START, UNLIT
+from chamber.core.events import LIGHT_OFF, LIGHT_ON, PECK, REWARD, TRIAL_START
+from chamber.core.ports import COLOURS, PORTS, UNLIT
 from chamber.io.columns import EventColumns
 
 FIRST_TRIALS = 3
@@ -25,9 +25,8 @@ def first_trials(run: DryRun) -> list[str]:
     """A line for each trial of the first bird, of what happened at which second."""
     for _, session in sessions_of(run.phases[0].probes if run.phases else []):
         log = session.events
-        scenes = scenes_of(log, int(np.sum(log.trial <= FIRST_TRIALS + 1)))
         trials = range(1, min(FIRST_TRIALS, session.trials) + 1)
-        return [_line(_moments(log, scenes, trial)) for trial in trials]
+        return [_line(_moments(log, trial)) for trial in trials]
     return []
 
 
@@ -51,7 +50,7 @@ def _is_a_mere_peck(moment: Moment) -> bool:
     return len(moment[1]) == 1 and moment[1][0].startswith("peck ")
 
 
-def _moments(log: EventColumns, scenes: list[Scene], trial: int) -> list[Moment]:
+def _moments(log: EventColumns, trial: int) -> list[Moment]:
     said: dict[float, list[str]] = defaultdict(list)
     for row in np.flatnonzero(log.trial == trial):
         if log.event[row] == PECK:
@@ -59,24 +58,24 @@ def _moments(log: EventColumns, scenes: list[Scene], trial: int) -> list[Moment]
         elif log.event[row] == REWARD:
             said[log.time[row]].append(f"FOOD {phrases.number(log.value[row])}")
     start, end = np.append(log.time[log.event == TRIAL_START], log.time[-1])[trial - 1 : trial + 1]
-    for time, lights in _lights(scenes, start, end):
+    for time, lights in _lights(log, start, end):
         names = (
             log.ports[port] if colour == UNLIT else f"{log.ports[port]} {COLOURS[colour]}"
-            for port, colour in lights.items()
+            for port, colour in sorted(lights.items())
         )
         if lights or not any(what.startswith("FOOD") for what in said[time]):
             said[time].append(" + ".join(names) or "dark")
     return sorted(said.items())
 
 
-def _lights(
-    scenes: list[Scene], start: float, end: float
-) -> Iterator[tuple[float, dict[int, int]]]:
-    """The lights as they are at the `start`, and after each change before the `end`."""
-    opening = [scene for scene in scenes if scene.began <= start][-1:]
-    shown = None
-    for scene in opening + [scene for scene in scenes if start < scene.began < end]:
-        lights = {port: colour for port, colour in scene.lit.items() if port != HOPPER}
-        if lights != shown:
-            yield max(start, scene.began), lights
-        shown = lights
+def _lights(log: EventColumns, start: float, end: float) -> Iterator[tuple[float, dict[int, int]]]:
+    """The lights' colours as they are at the `start`, and after each change before the `end`."""
+    switches = np.isin(log.event, (LIGHT_ON, LIGHT_OFF)) & (log.key != PORTS.index("hopper"))
+    scenes: dict[float, dict[int, int]] = {start: {}}
+    lights: dict[int, int] = {}
+    for row in np.flatnonzero(switches & ((log.time < end) | (log.time <= start))):
+        lights = {port: colour for port, colour in lights.items() if port != log.key[row]}
+        if log.event[row] == LIGHT_ON:
+            lights[log.key[row]] = log.detail[row]
+        scenes[max(start, log.time[row])] = lights
+    return (next(alike) for _, alike in groupby(scenes.items(), key=lambda scene: scene[1]))

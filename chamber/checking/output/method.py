@@ -77,7 +77,8 @@ def _length(phase: Phase) -> str:
     until = phase.until
     if not until.stability:
         return f"for {phrases.counted(until.longest, 'session')}"
+    followed = f"`{until.variable}`" if until.variable else "preference (with no choice, rate)"
     return (
-        f"until `{until.variable}` is stable by the {until.stability} rule, for "
+        f"until {followed} is stable by the {until.stability} rule, for "
         f"{until.min_sessions} to {until.max_sessions} sessions"
     )

@@ -78,9 +78,7 @@ def _titrations(run: DryRun) -> Iterator[Block]:
 
 
 def _draw_titration(evidence: Evidence, food_unit: str, ax: Axes) -> None:
-    names = "adjusting", "chose_adjusting", "delay", "amount"
-    trials = pd.DataFrame({name: evidence.coin.column(name) for name in names})
-    canvas(ax, "Trial of the phase", adjusting_label(trials, food_unit))
+    canvas(ax, "Trial of the phase", adjusting_label(evidence.adjusts, food_unit))
     birds = evidence.plausible
     lines = [(ax.plot(probe.column("adjusting"), lw=0.8)[0], probe.model) for probe in birds]
     low, high = ax.get_ylim()

@@ -11,6 +11,7 @@ from chamber.checking.output.result import (
     tried,
     verdict,
 )
+from chamber.io.text_table import TextTable
 
 WIDTH = 100
 
@@ -40,9 +41,8 @@ def _findings(result: Result) -> Iterator[str]:
 def _forecast(result: Result) -> Iterator[str]:
     yield "WHAT WILL HAPPEN in each session"
     table = forecast_table(result)
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for row in table:
-        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+    if table:
+        yield textwrap.indent(str(TextTable.of(table[0], table[1:])), "  ")
     for note in forecast_notes(result.forecast):
         yield from _wrapped(note)
 

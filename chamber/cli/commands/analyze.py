@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from chamber.cli.output import output_folder
-from chamber.cli.table import SHOWN, print_frame
+from chamber.cli.output import output_folder, print_frame
 from chamber.config.errors import InputError
+from chamber.io.text_table import SHOWN
 
 if TYPE_CHECKING:
     from chamber.io.run import Run
@@ -25,6 +25,7 @@ def command(
         list[int] | None,
         Option("--session", help="Draw this session in detail. Default: the first and last."),
     ] = None,
+    last: Annotated[int, Option(help="Sessions that make a phase's steady state.")] = 3,
 ) -> None:
     """Analyse simulated or real logs. Write tidy tables and one HTML report."""
     from chamber.io.read import read
@@ -38,7 +39,9 @@ def command(
 
     with output_folder(out, "reports/report", "report.html") as folder:
         more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
-        report = write_report(run, folder, Path(paths[0]).resolve().name + more, sessions or [])
+        report = write_report(
+            run, folder, Path(paths[0]).resolve().name + more, sessions or [], last
+        )
     _print_totals(run)
     if any(header.get("synthetic") for header in run.headers):
         print("These logs hold synthetic data.")

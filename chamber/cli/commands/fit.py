@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from chamber.cli import options
-from chamber.cli.output import output_folder
-from chamber.cli.table import print_frame
+from chamber.cli.output import output_folder, print_frame
 from chamber.config.errors import InputError
 
 if TYPE_CHECKING:
@@ -60,6 +59,8 @@ def command(
 def _print_results(found: "Fit") -> None:
     level = f"{100 * found.confidence:g}%" if found.estimates["low"].notna().any() else "no"
     print_frame(found.estimates, f"Estimates, with {level} intervals")
+    if len(found.alternatives):
+        print_frame(found.alternatives, "Settings with a few values; a lead under 2 is no verdict")
     notes = list(found.notes)
     if len(table := found.comparison):
         print_frame(table, "Comparison: lower AIC and BIC, and higher held_out, are better")

@@ -2,7 +2,7 @@
 
 import inspect
 
-from chamber.cli.table import print_table
+from chamber.io.text_table import TextTable
 
 
 def command() -> None:
@@ -13,12 +13,16 @@ def command() -> None:
     from chamber.protocols.layers import built_in_protocols
 
     titles = [(name, read_toml(file)["title"]) for name, file in built_in_protocols().items()]
-    print_table(["PROTOCOLS", ""], titles)
+    print(TextTable.of(["PROTOCOLS", ""], titles))
     print()
-    print_table(["AGENTS", ""], [(name, _gist(agent_class(name))) for name in built_in_agents()])
+    print(
+        TextTable.of(
+            ["AGENTS", ""], [(name, _gist(agent_class(name))) for name in built_in_agents()]
+        )
+    )
     print()
     procedures = [(name, _gist(procedure_class(name))) for name in built_in_procedures()]
-    print_table(["PROCEDURES", ""], procedures)
+    print(TextTable.of(["PROCEDURES", ""], procedures))
 
 
 def _gist(cls: type) -> str:

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from chamber.cli import options
-from chamber.cli.output import tried
-from chamber.cli.table import print_frame
+from chamber.cli.output import print_frame, tried
 from chamber.config.errors import InputError
 
 if TYPE_CHECKING:

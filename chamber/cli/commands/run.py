@@ -1,6 +1,7 @@
 """`chamber run`."""
 
 from contextlib import closing
+from math import nan
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,8 +9,8 @@ from typer import Option
 
 from chamber.cli import options
 from chamber.cli.output import output_folder
-from chamber.cli.table import SHOWN, print_table
 from chamber.core.events import DETAILS
+from chamber.io.text_table import SHOWN, TextTable
 
 if TYPE_CHECKING:
     from chamber.simulation.batch import Batch
@@ -43,7 +44,7 @@ def command(
         loaded.only(phase) if phase else loaded, seed, sessions, "events", hidden, wanted
     )
     agents = flock(plan.protocol, None, len(plan.names) or wanted)
-    title = plan.protocol.file.title or plan.protocol.name
+    title = plan.protocol.title or plan.protocol.name
     rows: list[list[Any]] = []
     count = 0
     with output_folder(out, f"logs/{plan.protocol.name}") as folder:
@@ -59,9 +60,9 @@ def command(
     print(
         f"{title}: {len(agents)} bird(s), agent {describe(agents[0])['name']}, seed {plan.seed}\n"
     )
-    means = [f"mean_{name}" for name in plan.protocol.phases[0].settings.variables]
+    means = [f"mean_{name}" for name in plan.protocol.variables]
     names = ["subject", "session", "phase", "minutes", "trials", "rewards", "food", "end_reason"]
-    print_table(names + means, [row[1:] for row in rows], count)
+    print(TextTable.of(names + means, [row[1:] for row in rows], count))
     print(f"\n{count:,} session log(s) in {folder}")
     if not plan.protocol.names_an_agent:
         print(
@@ -75,18 +76,23 @@ def _number_or_names(birds: str) -> Any:
 
 
 def _rows(batch: "Batch") -> list[list[Any]]:
+    variables = batch.about["variables"]
+    worded = {detail.partition("=")[0] for detail in batch.noted.values()}
     return [
         [
-            batch.about["bird"],
+            batch.bird,
             batch.about["subject"],
             session,
-            batch.phase,
+            batch.phase.name,
             round(duration / 60, 1),
             int(trials),
             int(rewards),
             food,
             DETAILS[int(reason)],
-            *means,
+            *(
+                nan if name in worded else mean
+                for name, mean in zip(variables, means, strict=False)
+            ),
         ]
         for session, (duration, trials, rewards, food, reason, _, *means) in enumerate(
             batch.sessions[:SHOWN].tolist(), batch.first

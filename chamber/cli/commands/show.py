@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
-from chamber.cli.table import print_table
 from chamber.config.errors import InputError, near_miss
+from chamber.io.text_table import TextTable
 
 if TYPE_CHECKING:
     from chamber.config.settings import Settings
@@ -41,7 +41,7 @@ def command(name: Annotated[str, Argument(help="A name from `chamber list`, or a
 
 def _show_settings(cls: "type[Settings]") -> None:
     print(inspect.getdoc(cls), end="\n\n")
-    print_table(["setting", "default", ""], _setting_rows(cls, ""))
+    print(TextTable.of(["setting", "default", ""], _setting_rows(cls, "")))
 
 
 def _setting_rows(cls: Any, prefix: str) -> list[tuple[str, str, str]]:

@@ -9,8 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from chamber.cli import options
-from chamber.cli.output import output_folder
-from chamber.cli.table import print_frame
+from chamber.cli.output import output_folder, print_frame
 from chamber.config.errors import InputError
 
 

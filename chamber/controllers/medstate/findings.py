@@ -23,20 +23,20 @@ from chamber.controllers.medstate.machine.expressions import (
     whole,
 )
 from chamber.controllers.medstate.machine.memory import Memory
-from chamber.controllers.medstate.names import is_food_or_shock
+from chamber.io.rig.wiring import FEEDERS, SHOCK, Wiring
 
 
-def mistakes(program: Program, resolution: float, trial: str = "") -> list[Remark]:
-    """In the order of their lines. A pulse that starts the rig's `trial` is put to use."""
+def mistakes(program: Program, resolution: float, wiring: Wiring) -> list[Remark]:
+    """The mistakes in a program's text, in the order of their lines."""
     memory = Memory(program, resolution)
     sent = _numbers(_commands(program.state_sets, "Z"), memory)
     running = [state for each in program.state_sets for state in _reached(each, sent, memory)]
     found = [
         *program.remarks,
         *(remark for each in program.state_sets for remark in _ways(each, sent, memory)),
-        *_pulses(program, memory, trial),
+        *_pulses(program, memory, wiring.program.trial),
         *_stops(program, tuple(running), sent, memory),
-        *_outputs(program, memory),
+        *_outputs(program, memory, wiring),
         *_times(program, memory),
         *_arithmetic(program, memory),
     ]
@@ -192,15 +192,17 @@ def unsaved(stop: Target) -> Remark:
     return Remark("discards-data", stop.line, f"{stop.to} throws the session's data away")
 
 
-def _outputs(program: Program, memory: Memory) -> Iterator[Remark]:
+def _outputs(program: Program, memory: Memory, wiring: Wiring) -> Iterator[Remark]:
     """A light may well stay on until the stop turns it off. Food and shock may not."""
+    brief = {port for port, each in wiring.wired_outputs.items() if each.name in (*FEEDERS, SHOCK)}
     for on, offs in [("ON", ("OFF", "LOCKOFF")), ("LOCKON", ("LOCKOFF",))]:
         cleared = _numbers(_commands(program.state_sets, *offs), memory)
         for command in _commands(program.state_sets, on):
             port = command.arguments[0]
-            named = isinstance(port, Number) and is_food_or_shock(port.name)
-            if isinstance(port, Number) and named and not _among(whole(port.value), cleared):
-                text = f"^{port.name} is turned on, and no {offs[0]} turns it off"
+            number = whole(port.value) if isinstance(port, Number) else None
+            if isinstance(port, Number) and number in brief and not _among(number, cleared):
+                name = f"^{port.name}" if port.name else f"output {number}"
+                text = f"{name} is turned on, and no {offs[0]} turns it off"
                 yield Remark("output-left-on", command.line, text)
 
 

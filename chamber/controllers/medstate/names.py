@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from chamber.controllers.medstate.language.tree import Command, Input, Number, Program, every
 from chamber.core.box.setup import MOST_KEYS, MOST_LIGHTS
-from chamber.core.events import COLOURS, UNLIT
-from chamber.io.rig.wiring import LONGEST_NAME, MAGAZINE, output
+from chamber.core.ports import COLOURS, UNLIT
+from chamber.io.rig.wiring import LONGEST_NAME, MAGAZINE, SHOCK, output
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _SIDES = {"left": r"left|^l\b", "right": r"right|^r\b", "top": r"cent(er|re|ral)|middle|^top"}
@@ -33,10 +33,6 @@ def _feeder(words: str) -> str | None:
     if re.search(_PELLET, words):
         return "pellet"
     return "hopper" if re.search(_HOPPER, words) else None
-
-
-def is_food_or_shock(name: str) -> bool:
-    return bool(_feeder(_words(name))) or "shock" in name.lower()
 
 
 def proposed_rig(program: Program) -> str:
@@ -92,6 +88,8 @@ def _outputs(program: Program, keys: dict[str, str]) -> dict[int, str]:
 def _output(words: str, keys: dict[str, str]) -> str:
     if feeder := _feeder(words):
         return feeder
+    if "shock" in words:
+        return SHOCK
     if re.search(r"house|chamber|^hl$|box light", words):
         return "house"
     for worked, key in keys.items():

@@ -9,7 +9,7 @@ from chamber.config.settings import Settings
 from chamber.config.units import Duration, Probability
 from chamber.core.bird.view import View
 from chamber.core.compile_hints import one_per_bird
-from chamber.core.events import each
+from chamber.core.ports import each
 
 NEVER = 1e12
 """The pause of a bird that does not peck until its view changes."""
@@ -55,6 +55,20 @@ class Agent(Settings):
         if view.just_fed:
             spread += self.pause_after_food
         return self.shortest_pause + spread * rng.standard_exponential()
+
+    def pecks_after(self, view: View, key: int, seconds: float) -> float:
+        """The chance that the next peck is on `key`, and at least `seconds` away.
+
+        It describes what `pause` and `weights` do together, should the view stay as it is, and
+        must change nothing. An agent that gives it is fitted on each peck's key and wait jointly.
+        """
+        raise NotImplementedError
+
+    def start_session(self, view: View, gap: float) -> None:
+        """A session begins, `gap` seconds after the last one ended. The first has `NEVER`."""
+
+    def receive_food(self, view: View, amount: float) -> None:
+        """Food has come, whether or not it followed a peck. If it did, `learn` was just called."""
 
     def notice(self, view: View) -> None:
         """The lights or the hopper have changed."""

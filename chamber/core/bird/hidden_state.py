@@ -9,7 +9,7 @@ from chamber.core.bird.agent import Agent
 def _numeric_state(cls: type[Agent]) -> dict[str, bool]:
     """The state fields that hold numbers, and for each whether it is a list of them."""
     numbers, lists = (float, int, bool), (list[float], list[int])
-    state = {name: hints(cls)[name] for name in cls.state_names()}
+    state = {name: hints(cls)[name] for name in cls.state_names() if name[0] != "_"}
     return {name: hint in lists for name, hint in state.items() if hint in numbers + lists}
 
 

@@ -1,8 +1,7 @@
 """Turns an agent's pauses and weights into pecks."""
 
 from collections.abc import Callable
-
-from numpy.random import Generator
+from numbers import Real
 
 from chamber.config.plugins import at_line
 from chamber.core.bird.agent import NEVER, Agent
@@ -10,26 +9,36 @@ from chamber.core.bird.senses import Senses
 from chamber.core.bird.view import View
 from chamber.core.clock import FOREVER, HUGE, Clock
 from chamber.core.compile_hints import one_per_bird, python_only
-from chamber.core.events import LEFT, RIGHT, each
+from chamber.core.ports import BOTH_SIDES, as_port, each
+
+_A_PAUSE = "a pause is 0 seconds or more, or chamber.NEVER"
+
+
+def check_pause(agent: Agent, pause: object) -> None:
+    """Refuse a pause that is no number, as when its `return` was left out."""
+    if type(pause) is not float and not isinstance(pause, Real):
+        _refuse(agent.pause, f"gave {pause!r}; {_A_PAUSE}")
 
 
 @one_per_bird
 class Pecker:
+    """Decides when the next peck comes, and on which key."""
+
     agent: Agent
     clock: Clock
     view: View
-    rng: Generator
     weights: list[float]
 
-    def __init__(self, senses: Senses, rng: Generator) -> None:
-        self.agent, self.clock, self.view, self.rng = senses.agent, senses.clock, senses.view, rng
+    def __init__(self, senses: Senses) -> None:
+        self.agent, self.clock, self.view = senses.agent, senses.clock, senses.view
         self.weights = [0.0] * (max(each(self.view.keys)) + 1)
 
     def next_peck(self) -> int:
         """The tick of the next peck, should the view stay as it is."""
         if not (self.view.available or self.agent.pecks_dark_keys):
             return FOREVER
-        pause = self.agent.pause(self.view, self.rng)
+        pause = self.agent.pause(self.view, self.view.rng)
+        check_pause(self.agent, pause)
         if 0 <= pause < NEVER:
             return self.clock.now + (self.clock.ticks(pause) or 1)
         if not NEVER <= pause < HUGE:
@@ -40,12 +49,12 @@ class Pecker:
         """The key that it lands on."""
         keys = self.view.keys if self.agent.pecks_dark_keys else self.view.available
         if not keys & keys - 1:
-            return keys
+            return as_port(keys)
         # Spelt out, the usual pair is a constant, and the compiler unrolls the loops over it.
-        return self._draw(LEFT | RIGHT) if keys == LEFT | RIGHT else self._draw(keys)
+        return self._draw(BOTH_SIDES) if keys == BOTH_SIDES else self._draw(keys)
 
     def _draw(self, keys: int) -> int:
-        draw = self.weigh(keys) * self.rng.random()
+        draw = self.weigh(keys) * self.view.rng.random()
         chosen, below = keys & -keys, 0.0
         for key in each(keys):
             if below <= draw:
@@ -78,7 +87,7 @@ class Pecker:
 
     @python_only
     def _refuse_pause(self, pause: float) -> None:
-        _refuse(self.agent.pause, f"gave {pause}; a pause is 0 seconds or more, or chamber.NEVER")
+        _refuse(self.agent.pause, f"gave {pause}; {_A_PAUSE}")
 
     @python_only
     def _refuse_weights(self, keys: int) -> None:

@@ -1,10 +1,14 @@
 """What a bird perceives, worked out from events alone: live, or over a log."""
 
+from math import nan
+
+from numpy.random import SFC64, Generator
+
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.view import View
 from chamber.core.clock import Clock
-from chamber.core.compile_hints import one_per_bird
-from chamber.core.events import LEFT, RIGHT, each
+from chamber.core.compile_hints import one_per_bird, python_only
+from chamber.core.ports import BOTH_SIDES, each
 from chamber.core.tally import Tally
 
 
@@ -13,37 +17,61 @@ class Senses:
     """Takes each event, keeps the view, teaches the agent, and passes choices to the tally.
 
     A peck on an available key opens an outcome. Food closes it as a reward. The next peck, or the
-    session's end, closes it as a nonreward. A lone key other than left or right that brings on
-    other keys is a start key: its peck is dropped, and is neither an outcome nor a choice.
+    session's end, closes it as a nonreward.
+
+    A peck on a start key is neither an outcome nor a choice. That is a lone key, not known to be an
+    option, whose peck brings on other keys: within the trial, or at any time if it is declared.
     """
 
     agent: Agent
     clock: Clock
     tally: Tally
     view: View
-
     unsettled: bool
     """Whether outputs have been switched since `settle`."""
+    offered_at: int
+    """The tick since which keys have been available, or since which a start key brought them."""
+    outcome: int
+    """The key whose peck awaits its outcome, or 0."""
+
+    _declared_options: int
+    _declared_start_keys: int
+    _start_keys: int
     _seen: int
     _seen_available: int
     _seen_colours: int
-    _offered: int
-    _outcome: int
     _opened: int
     _starter: int
     _choice_before: int
+    _fed: int
+    _untaught: float  # the amount so far of food whose amount is not yet known, or -1
 
-    def __init__(self, agent: Agent, tally: Tally, keys: int) -> None:
+    def __init__(self, agent: Agent, tally: Tally, keys: int, rng: Generator | None = None) -> None:
         self.agent, self.clock, self.tally = agent, tally.clock, tally
-        self.view = View(self.clock, keys)
-        self.session_start()
+        self.view = View(self.clock, keys, rng or Generator(SFC64(0)))
+        self.declare(0, 0)
+        self._clear()
 
-    def session_start(self) -> None:
+    def declare(self, options: int, start_keys: int) -> None:
+        """Give the keys their roles for the sessions to come."""
+        self._declared_options, self._declared_start_keys = options, start_keys
+
+    def session_start(self, gap: float) -> None:
+        """Begin a session, `gap` seconds after the last one ended."""
+        self._clear()
+        self.agent.start_session(self.view, gap)
+
+    def _clear(self) -> None:
         self.view.clear()
         self.tally.session_start()
-        self.unsettled, self._seen = True, -1
-        self._seen_available = self._seen_colours = self._offered = 0
-        self._outcome = self._opened = self._starter = self._choice_before = 0
+        self.view.options, self._start_keys = self._declared_options, self._declared_start_keys
+        self.unsettled, self._seen, self._untaught = True, -1, -1.0
+        self._seen_available = self._seen_colours = self.offered_at = self._fed = 0
+        self.outcome = self._opened = self._starter = self._choice_before = 0
+
+    def trial_start(self) -> None:
+        self._starter &= self._start_keys
+        self.tally.trial_start()
 
     def light_on(self, ports: int, colour: int, available: int) -> None:
         """`ports` come on, and of them the keys `available` are offered."""
@@ -54,13 +82,24 @@ class Senses:
                 view.colours |= colour << 4 * (port.bit_length() - 1)
         if available:
             if not view.available:
-                self._offered = self.clock.now
+                self.offered_at = self.clock.now
             view.available |= available
+            if view.sides != BOTH_SIDES:
+                self._find_sides()
             if self._starter and available != self._starter:
                 self.tally.started_by(self._starter)
-                self._starter = self._outcome = 0
-                self._offered, view.last_choice = self.clock.now, self._choice_before
+                self._start_keys |= self._starter
+                self._starter = self.outcome = 0
+                self.offered_at, view.last_choice = self.clock.now, self._choice_before
         self.unsettled = True
+
+    def _find_sides(self) -> None:
+        view = self.view
+        but_one = view.available & view.available - 1
+        if view.available & BOTH_SIDES:
+            view.sides = BOTH_SIDES
+        elif but_one and not but_one & but_one - 1:
+            view.sides = view.available
 
     def light_off(self, ports: int) -> None:
         view = self.view
@@ -88,40 +127,69 @@ class Senses:
         return True
 
     def about_to_peck(self) -> None:
-        """A bird that turns to the keys again has given up on its last peck, before it chooses."""
-        if self._outcome and self.view.available:
-            self._close(0.0)
+        """Close the last peck's outcome, which a bird that turns to the keys has given up on."""
+        if self.outcome and self.view.available and self._untaught < 0:
+            self._close(0.0, self.clock.now)
 
     def peck(self, key: int, had_effect: bool) -> None:
         view, now = self.view, self.clock.now
         self.tally.pecks += 1
         if key & view.available:
-            self.agent.pecked(view, key)
-            alone = key == view.available
+            alone = not view.available & ~key
             if had_effect:
-                self.tally.choose(key, alone, self._offered)
-            if not self._starter:
-                self._choice_before = view.last_choice
-            self._starter = key if alone and not key & (LEFT | RIGHT) else 0
-            self._outcome, self._opened, view.last_choice = key, now, key
+                self.tally.choose(key, alone, self.offered_at)
+            if self.tally.keeps_pecks:
+                sided = not alone and key & view.sides != 0
+                self.tally.keep_peck(float(key & view.right != 0) if sided else nan)
+            if self._untaught < 0:
+                self._open(key, alone)
         view.pecked_at, view.just_fed = now, False
 
-    def reward(self, amount: float) -> None:
+    def _open(self, key: int, alone: bool) -> None:
+        view = self.view
+        self.agent.pecked(view, key)
+        if not alone:
+            view.options |= view.available & ~self._start_keys
+        if not self._starter:
+            self._choice_before = view.last_choice
+        self._starter = key if alone and not key & view.options else 0
+        self.outcome, self._opened, view.last_choice = key, self.clock.now, key
+
+    def reward(self, amount: float, is_final: bool = True) -> None:
+        """Food begins. If its `amount` may yet change, the agent is taught when it ends."""
         self.tally.reward(amount)
         self.view.feeding = self.view.just_fed = self.unsettled = True
-        self._starter = 0
-        if self._outcome:
-            self._close(amount)
+        self._starter, self._fed = 0, self.clock.now
+        if is_final:
+            self._teach(amount)
+        else:
+            self._untaught = amount
+
+    def revise_reward(self, amount: float) -> None:
+        """Give the present food, whose amount was not final, another."""
+        self._untaught = amount
 
     def reward_end(self) -> None:
+        if self._untaught >= 0:
+            self._teach_untaught()
         self.view.feeding, self.unsettled = False, True
         self.view.fed_at = self.clock.now
 
     def session_end(self, reason: int, cut_short: bool) -> None:
-        if self._outcome and not cut_short:
-            self._close(0.0)
+        if self.outcome and not cut_short:
+            self._close(0.0, self.clock.now)
         self.tally.session_end(reason, cut_short)
 
-    def _close(self, amount: float) -> None:
-        option, self._outcome = self._outcome, 0
-        self.agent.learn(option, amount, self.clock.seconds(self.clock.now - self._opened))
+    @python_only
+    def _teach_untaught(self) -> None:
+        amount, self._untaught = self._untaught, -1.0
+        self._teach(amount)
+
+    def _teach(self, amount: float) -> None:
+        if self.outcome:
+            self._close(amount, self._fed)
+        self.agent.receive_food(self.view, amount)
+
+    def _close(self, amount: float, tick: int) -> None:
+        option, self.outcome = self.outcome, 0
+        self.agent.learn(option, amount, self.clock.seconds(tick - self._opened))

@@ -1,11 +1,15 @@
 """All that an agent may know."""
 
+from numpy.random import Generator
+
 from chamber.core.clock import Clock
 from chamber.core.compile_hints import one_per_bird
-from chamber.core.events import UNLIT, WHITE, each
+from chamber.core.ports import BOTH_SIDES, COLOURS, HOPPER, UNLIT, WHITE, as_colour, as_port, each
 
 STIMULI = 32
 """`View.stimulus` is below this."""
+COMPOUNDS = len(COLOURS) * STIMULI // 2
+"""`View.compound` is below this."""
 
 
 def colour_in(colours: int, port: int) -> int:
@@ -28,6 +32,12 @@ class View:
     """Whether food has come since the last peck."""
     last_choice: int
     """The option last pecked in this session, or 0."""
+    options: int
+    """The keys that are known to be alternatives, as against keys that start a trial."""
+    sides: int
+    """Left and right or, in a chamber that offers two other keys instead, those two."""
+    rng: Generator
+    """The bird's own random numbers. `weights` must take none."""
 
     # What the senses keep for the properties below. Times are ticks.
     clock: Clock
@@ -36,14 +46,28 @@ class View:
     pecked_at: int
     fed_at: int
 
-    def __init__(self, clock: Clock, keys: int) -> None:
-        self.clock, self.keys = clock, keys
+    def __init__(self, clock: Clock, keys: int, rng: Generator) -> None:
+        self.clock, self.keys, self.rng = clock, keys, rng
         self.clear()
 
     def clear(self) -> None:
-        self.available = self.lit = self.last_choice = 0
+        self.available = self.lit = self.last_choice = self.options = 0
+        others = self.keys & -2 * HOPPER
+        first = others & -others
+        second = (others - first) & (first - others)
+        self.sides = first | second if second else BOTH_SIDES
         self.feeding = self.just_fed = False
         self.colours = self.changed_at = self.pecked_at = self.fed_at = 0
+
+    @property
+    def left(self) -> int:
+        """The first of the `sides`."""
+        return as_port(self.sides & -self.sides)
+
+    @property
+    def right(self) -> int:
+        """The second of the `sides`."""
+        return as_port(self.sides & self.sides - 1)
 
     @property
     def now(self) -> float:
@@ -68,7 +92,7 @@ class View:
         """The colour of one port. A dark one is UNLIT."""
         if not self.lit & port:
             return UNLIT
-        return colour_in(self.colours, port) if self.colours else WHITE
+        return as_colour(colour_in(self.colours, port)) if self.colours else WHITE
 
     def stimulus(self, key: int) -> int:
         """What marks out an option, as an index: its colour if it has its own, else its place."""
@@ -80,3 +104,7 @@ class View:
             if self.colour(other) == colour:
                 return place
         return colour
+
+    def compound(self, key: int) -> int:
+        """A key's colour and place together, as an index."""
+        return self.colour(key) * STIMULI // 2 + key.bit_length()

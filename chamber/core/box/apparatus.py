@@ -1,4 +1,4 @@
-"""The relay apparatus behind the chamber: it switches outputs, lets time pass, and takes pecks."""
+"""The machinery behind the box: it switches outputs, lets time pass, and takes pecks."""
 
 from math import nan
 
@@ -14,7 +14,6 @@ from chamber.core.events import (
     BY_REWARDS,
     DURING_FOOD,
     FIRST_VARIABLE,
-    HOPPER,
     IGNORED,
     LIGHT_OFF,
     LIGHT_ON,
@@ -27,9 +26,9 @@ from chamber.core.events import (
     SESSION_START,
     TRIAL_START,
     VARIABLE,
-    WHITE,
-    each,
+    WORD,
 )
+from chamber.core.ports import HOPPER, WHITE, each
 from chamber.core.tally import Tally
 
 _UNDRAWN = -1
@@ -37,7 +36,7 @@ _UNDRAWN = -1
 
 @one_per_bird
 class Apparatus:
-    """It alone writes events. Times are ticks, and `Chamber` has checked the arguments."""
+    """Carries out what `Chamber` has checked, in ticks, and writes every event."""
 
     clock: Clock
     view: View
@@ -77,10 +76,10 @@ class Apparatus:
         self._hidden, self._hidden_sizes = [0.0] * sum(hidden_sizes), hidden_sizes
         self._logs_hidden = bool(self._hidden)
 
-    def start_session(self) -> None:
+    def start_session(self, gap: float) -> None:
         self.clock.restart()
         self.ending.session_start()
-        self.senses.session_start()
+        self.senses.session_start(gap)
         self.trials = self.recorder.trial = self.earner = 0
         self.reached = 0.0
         self._in_trial, self._next_peck = False, _UNDRAWN
@@ -92,7 +91,7 @@ class Apparatus:
         if self.recorder.keeps_events:
             self.recorder.trial = self.trials
             self.recorder.log(TRIAL_START, 0, NO_DETAIL, nan)
-        self.tally.trial_start()
+        self.senses.trial_start()
 
     def end_trial(self) -> None:
         self._in_trial = False
@@ -129,8 +128,15 @@ class Apparatus:
                 self.recorder.log(LIGHT_OFF, port, NO_DETAIL, nan)
         self.senses.light_off(ports)
 
+    def ticks_left(self) -> int:
+        """How long the session can go on while the keys are dark."""
+        ending = self.ending
+        return (
+            ending.deadline if self.pecker.agent.pecks_dark_keys else ending.due
+        ) - self.clock.now
+
     def feed(self, ticks: int, amount: float, earner: int) -> None:
-        """The keys go dark for the food, and come back as they were."""
+        """Give food, for which the keys go dark and then come back as they were."""
         view, ending = self.view, self.ending
         if ending.reason:
             ending.unwind()
@@ -146,9 +152,9 @@ class Apparatus:
             for port in each(lit):
                 self.switch_on(port, colour_in(colours, port), port & available)
 
-    def raise_hopper(self, amount: float, earner: int) -> None:
+    def raise_hopper(self, amount: float, earner: int, is_final: bool = True) -> None:
         self.recorder.log(REWARD, earner, NO_DETAIL, amount)
-        self.senses.reward(amount)
+        self.senses.reward(amount, is_final)
         self.switch_on(HOPPER, WHITE, 0)
 
     def lower_hopper(self) -> None:
@@ -161,6 +167,10 @@ class Apparatus:
         self.recorder.log(VARIABLE, 0, FIRST_VARIABLE + slot, value)
         self.tally.variable(slot, value)
 
+    def note_word(self, slot: int, detail: int) -> None:
+        self.recorder.log(VARIABLE, 0, detail, 1.0)
+        self.tally.variable(slot, WORD + detail)
+
     def wait_until(self, tick: int, keys: int) -> int:
         """Run to a later `tick` and return 0, or to a peck on one of `keys` and return that.
 
@@ -171,8 +181,8 @@ class Apparatus:
             peck = self.next_peck()
             while peck < tick and peck < ending.due:
                 if clock.advance(peck):
-                    key = self.peck(keys) & keys & self.view.available
-                    if key:
+                    key = self.peck(keys)
+                    if key & keys & self.view.available:
                         return key
                 peck = self.next_peck()
             if tick < FOREVER and tick < ending.due:
@@ -182,7 +192,7 @@ class Apparatus:
                 ending.run_out()
 
     def next_peck(self) -> int:
-        """Its tick, should the outputs stay as they are. Time is about to pass."""
+        """The tick of the next peck, should the outputs stay as they are. Time is about to pass."""
         if self.ending.reason:
             self.ending.unwind()
         if (self.senses.unsettled and self.senses.settle()) or self._next_peck == _UNDRAWN:

@@ -5,14 +5,18 @@ from numpy.random import Generator
 from chamber.config.errors import InputError, near_miss
 from chamber.core.box.apparatus import Apparatus
 from chamber.core.box.panel import Panel
+from chamber.core.box.recorder import NotedWords
 from chamber.core.clock import FOREVER, HUGE, Clock
 from chamber.core.compile_hints import one_per_bird, python_only
-from chamber.core.events import UNLIT, WHITE
+from chamber.core.ports import UNLIT, WHITE, as_port, check_light, check_number
 
 
 @one_per_bird
 class Chamber:
-    """Durations are seconds, rounded to the nearest tick. Sets of ports are `LEFT | RIGHT`."""
+    """The keys, lights and hopper that a procedure works.
+
+    Durations are seconds, rounded to the nearest tick. Sets of ports are `LEFT | RIGHT`.
+    """
 
     clock: Clock
     rng: Generator
@@ -21,12 +25,18 @@ class Chamber:
     _apparatus: Apparatus
     _ports: list[str]
     _variables: list[str]
+    _words: NotedWords
 
     def __init__(
-        self, apparatus: Apparatus, rng: Generator, ports: list[str], variables: list[str]
+        self,
+        apparatus: Apparatus,
+        rng: Generator,
+        ports: list[str],
+        variables: list[str],
+        words: NotedWords,
     ) -> None:
-        self.clock, self.rng = apparatus.clock, rng
-        self._apparatus, self._ports, self._variables = apparatus, ports, variables
+        self.clock, self.rng, self._apparatus = apparatus.clock, rng, apparatus
+        self._ports, self._variables, self._words = ports, variables, words
 
     @property
     def trials(self) -> int:
@@ -47,12 +57,13 @@ class Chamber:
         """A port that the protocol's `[chamber]` table names."""
         for index in range(len(self._ports)):
             if self._ports[index] == name:
-                return 1 << index
+                return as_port(1 << index)
         self._refuse_name("port", name, self._ports)
         return 0
 
     def light(self, ports: int, colour: int = WHITE, available: bool = True) -> None:
         """Turn lights on. Keys become available, unless they are lit only as a signal."""
+        check_light(ports, colour)
         if ports >> len(self._ports) or not 0 <= colour <= UNLIT:
             self._refuse("no such port or colour: use LEFT, RED and the like, not", ports)
         self._apparatus.switch_on(
@@ -61,6 +72,7 @@ class Chamber:
 
     def dark(self, ports: int) -> None:
         """Turn lights off."""
+        check_light(ports, WHITE)
         self._apparatus.switch_off(ports)
 
     def wait(self, seconds: float) -> None:
@@ -88,34 +100,52 @@ class Chamber:
     def feed(self, seconds: float, amount: float | None = None, key: int | None = None) -> None:
         """Raise the hopper, with the keys dark meanwhile.
 
-        The `amount` is `seconds`, and the log credits the `key` last pecked, unless they are given.
+        Unless they are given, the `amount` is the seconds for which the hopper is really up, and
+        the `key` that earned the food is the one last pecked.
         """
         apparatus, ticks = self._apparatus, self._ticks(seconds)
         food = seconds if amount is None else amount
+        check_number(food)
         if not 0 <= food < HUGE:
             self._refuse("an amount is 0 or more, not", food)
         if key is not None and key & (key - 1 | ~apparatus.view.keys):
             self._refuse("food is credited to one key, or to 0, not", key)
-        apparatus.feed(ticks, food, apparatus.earner if key is None else key)
+        if food == seconds and ticks > apparatus.ticks_left():
+            food = self.clock.seconds(apparatus.ticks_left())
+        apparatus.feed(ticks, food + 0.0, apparatus.earner if key is None else key)
 
     def iti(self, seconds: float) -> None:
         """Set the interval that follows this trial. The trial counts however that goes."""
         self._apparatus.iti = self._ticks(seconds)
 
     def chance(self, probability: float) -> bool:
+        """True with this `probability`."""
         if not 0 <= probability <= 1:
             self._refuse("a probability is from 0 to 1, not", probability)
         return self.rng.random() < probability
 
-    def note(self, name: str, value: float) -> None:
-        """Log one of the procedure's `variables`. The trial table keeps a trial's last value."""
+    def note(self, name: str, value: float | str) -> None:
+        """Log a number or a word for one of the `variables`. A trial keeps its last value."""
+        if isinstance(value, str):
+            self.note_word(name, value)
+        else:
+            self.note_number(name, value)
+
+    def note_number(self, name: str, value: float) -> None:
+        if not -HUGE < value < HUGE:
+            self._refuse("a variable is a finite number or a word, not", value)
+        self._apparatus.note(self._slot(name), value + 0.0)
+
+    def note_word(self, name: str, value: str) -> None:
+        slot = self._slot(name)
+        self._apparatus.note_word(slot, self._words.detail(name, value))
+
+    def _slot(self, variable: str) -> int:
         for slot in range(len(self._variables)):
-            if self._variables[slot] == name:
-                if not -HUGE < value < HUGE:
-                    self._refuse("a variable is a finite number, not", value)
-                self._apparatus.note(slot, value + 0.0)
-                return
-        self._refuse_name("variable", name, self._variables)
+            if self._variables[slot] == variable:
+                return slot
+        self._refuse_name("variable", variable, self._variables)
+        return 0
 
     def tick_after(self, seconds: float) -> int:
         """The tick on which a wait of `seconds` ends.
@@ -135,6 +165,7 @@ class Chamber:
         return Panel(self._apparatus, words)
 
     def _ticks(self, seconds: float) -> int:
+        check_number(seconds)
         if not seconds > -1e-9:
             self._refuse("a duration is 0 seconds or more, not", seconds)
         return self.clock.ticks(seconds)
@@ -142,6 +173,7 @@ class Chamber:
     def _offer(self, keys: int) -> int:
         """Light those of `keys` that are not yet available, and return them."""
         apparatus = self._apparatus
+        check_light(keys, WHITE)
         if not keys or keys & ~apparatus.view.keys:
             self._refuse("only keys can be pecked: use LEFT, RIGHT or TOP, not", keys)
         if apparatus.ending.reason:

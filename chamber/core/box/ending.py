@@ -33,7 +33,7 @@ class Ending:
     _time: int
     _idle: int
     _stall: int
-    _deadline: int
+    deadline: int
     _idle_at: int
 
     def __init__(self, rules: EndRules, clock: Clock, halt: Cells) -> None:
@@ -49,7 +49,7 @@ class Ending:
     def session_start(self) -> None:
         self.reason, self.unwinding, self._chosen = 0, False, 0
         self._checked_at = -1
-        self._deadline, self._idle_at = self._time or self._stall, self._idle
+        self.deadline, self._idle_at = self._time or self._stall, self._idle
         self._set_due()
 
     def peck(self) -> None:
@@ -80,11 +80,11 @@ class Ending:
     def _progress(self, reason: int) -> None:
         self.reason = reason
         if not self._time:  # under a time limit, the passing of time is progress
-            self._deadline = self._clock.now + self._stall
+            self.deadline = self._clock.now + self._stall
             self._set_due()
 
     def _set_due(self) -> None:
-        self.due = self._deadline if self._deadline < self._idle_at else self._idle_at
+        self.due = self.deadline if self.deadline < self._idle_at else self._idle_at
 
     def run_out(self) -> None:
         """The clock has reached `due`."""

@@ -35,7 +35,7 @@ class _Before(NamedTuple):
 
 
 class Panel:
-    """Times are ticks. Only `wait_until` lets any pass."""
+    """Switches outputs and takes pecks one tick at a time. Only `wait_until` lets time pass."""
 
     def __init__(self, apparatus: Apparatus, words: list[str]) -> None:
         """`words` follow the variables among the log's details."""
@@ -73,7 +73,7 @@ class Panel:
         )
 
     def start_food(self, amount: float, key: int) -> None:
-        """Unlike `Chamber.feed`, this leaves the keys as they are."""
+        """Begin a reward whose amount may yet change. Unlike `Chamber.feed`, it leaves keys lit."""
         apparatus, tally = self._apparatus, self._apparatus.tally
         self._before = _Before(
             apparatus.recorder.count,
@@ -82,7 +82,7 @@ class Panel:
             tally.amount,
             tally.trial_rows.used,
         )
-        apparatus.raise_hopper(amount, key)
+        apparatus.raise_hopper(amount, key, is_final=False)
 
     def correct_food(self, amount: float) -> None:
         """Put the last reward's amount right in the log and the tables, now that it is known."""
@@ -90,6 +90,7 @@ class Panel:
         if apparatus.recorder.keeps_events:
             apparatus.recorder.values[before.events] = amount
         tally.food = before.food + amount
+        apparatus.senses.revise_reward(amount)
         if before.trial == apparatus.trials:
             tally.amount = before.trial_food + amount
         elif before.trial and tally.keeps_trials:

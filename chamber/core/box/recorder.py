@@ -2,19 +2,21 @@
 
 import numpy as np
 
+from chamber.config.errors import InputError
 from chamber.core.box.ending import refuse_frozen
 from chamber.core.clock import Clock
 from chamber.core.compile_hints import one_per_bird, python_only
 from chamber.core.events import SESSION_START
 from chamber.core.tape import Bytes, Cells, Ints, longer, shared
 
+MOST_WORDS, LONGEST_WORD = 1000, 100
 _MOST_ON_ONE_TICK = 2**16
 _COLUMNS = "ticks", "trials", "events", "keys", "details", "values"
 
 
 @one_per_bird
 class Recorder:
-    """The log's columns, as `logs.columns.EventColumns` has them but for time in ticks."""
+    """The log's columns, as `io.columns.EventColumns` has them but for time in ticks."""
 
     clock: Clock
     count: int
@@ -63,3 +65,36 @@ class Recorder:
             refuse_frozen(self.clock)
         for name in _COLUMNS:
             setattr(self, name, longer(getattr(self, name)))
+
+
+class NotedWords:
+    """The words that a bird's variables have held. Each is one detail of its log: "side=left"."""
+
+    _first: int
+    _variables: list[str]
+    _words: list[str]
+
+    def __init__(self, first: int) -> None:
+        """`first` is the index of the first such detail."""
+        self._first, self._variables, self._words = first, [], []
+
+    def detail(self, variable: str, word: str) -> int:
+        """The index of this word's detail, which is added if it is new."""
+        for index in range(len(self._words)):
+            if self._words[index] == word and self._variables[index] == variable:
+                return self._first + index
+        self._add(variable, word)
+        return self._first + len(self._words) - 1
+
+    @python_only
+    def details(self) -> list[str]:
+        return [f"{name}={word}" for name, word in zip(self._variables, self._words, strict=True)]
+
+    @python_only
+    def _add(self, variable: str, word: str) -> None:
+        if not (0 < len(word) <= LONGEST_WORD and word.isprintable() and word == word.strip()):
+            raise InputError(f"a word has 1 to {LONGEST_WORD} characters, and no outer spaces")
+        if len(self._words) == MOST_WORDS:
+            raise InputError(f"the variables are over the limit of {MOST_WORDS:,} different words")
+        self._variables.append(variable)
+        self._words.append(word)

@@ -6,11 +6,12 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, mo
 
 from chamber.config.settings import Settings
 from chamber.config.units import Duration, PositiveCount
-from chamber.core.events import LEFT, PORTS, RIGHT, TOP
+from chamber.core.ports import PORTS, bits_of
 
 MOST_KEYS, MOST_LIGHTS = 10, 40
 
-_Names = list[Annotated[str, Field(pattern=r"^[\w -]{1,40}$")]]
+_Name = Annotated[str, Field(pattern=r"^[\w -]{1,40}$")]
+_Names = list[_Name]
 _OR_OFF = (
     BeforeValidator(lambda value: None if value is False else value),
     WithJsonSchema({"anyOf": [{"type": ["number", "string"]}, {"const": False}]}),
@@ -23,6 +24,9 @@ class ChamberSetup(Settings):
     """The clock, and any ports beyond the three keys, the house light and the hopper."""
 
     resolution: Annotated[Duration, Field(description="One tick of the clock")] = 0.01
+    top: Annotated[_Name, Field(description="Your own name for the top key")] = "top"
+    left: Annotated[_Name, Field(description="The same for the left key")] = "left"
+    right: Annotated[_Name, Field(description="The same for the right key")] = "right"
     keys: Annotated[
         _Names, Field(max_length=MOST_KEYS, description="More keys, levers or pokes")
     ] = []
@@ -39,18 +43,25 @@ class ChamberSetup(Settings):
 
     @model_validator(mode="after")
     def _ports_fit(self) -> Self:
-        if len(set(self.ports)) < len(self.ports):
+        moved = any(name in PORTS and PORTS.index(name) != at for at, name in enumerate(self.ports))
+        if moved or len(set(self.ports)) < len(self.ports):
             raise ValueError(f"each port needs its own name, and {', '.join(PORTS)} are taken")
         return self
 
     @property
     def ports(self) -> list[str]:
         """The ports' names, in the order of their bits."""
-        return [*PORTS, *self.keys, *self.lights]
+        return [self.top, self.left, self.right, *PORTS[3:], *self.keys, *self.lights]
+
+    @property
+    def named_keys(self) -> dict[str, int]:
+        """The bit of each port that can be pecked."""
+        names = self.top, self.left, self.right, *self.keys
+        return {name: bits_of([name], self.ports) for name in names}
 
     @property
     def key_set(self) -> int:
-        return TOP | LEFT | RIGHT | ((1 << len(self.keys)) - 1) << len(PORTS)
+        return sum(self.named_keys.values())
 
 
 class EndRules(Settings):

@@ -20,7 +20,7 @@ from numba.core.typing import templates
 from numba.extending import models, register_model, typeof_impl
 
 from chamber.config.plugins import is_ours
-from chamber.core.events import each
+from chamber.core.ports import Hue, Port, each
 from chamber.engines.compiled import guards, native, substitutes
 from chamber.engines.compiled.aliasing import WORD
 from chamber.engines.compiled.fingerprint import digest
@@ -112,7 +112,7 @@ class _Attributes(templates.AttributeTemplate):
             return Call(member, this)
         if isinstance(member, property) and isinstance(member.fget, FunctionType):
             return Call(member.fget, this).compiled(()).signature.return_type
-        if type(member) in (bool, int, float):
+        if isinstance(member, int | float):
             return self.context.resolve_value_type(member)
         raise TypingError(
             f"{this.shape.cls.__name__}.{name} is neither a method nor a field annotated as a "
@@ -171,6 +171,8 @@ class _Translate(FunctionPass):
                     value = native.each
                 elif isinstance(value, FunctionType):
                     value = Call(value)
+                elif isinstance(value, Port | Hue):
+                    value = int(value)
                 elif type(value) is str:
                     value = Word(value)
                 else:

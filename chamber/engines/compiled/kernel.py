@@ -2,9 +2,10 @@
 
 import hashlib
 import shutil
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from os import environ
 from pathlib import Path
@@ -54,17 +55,32 @@ def run_in_place(root: object, shape: Shape) -> None:
 
 @cache
 def _kernel(shape: Shape) -> Callable[[int], None]:
-    key = "run_" + hashlib.sha256((shape.name + _own_source()).encode()).hexdigest()[:24]
+    source = shape.name + _own_source() + numba.__version__ + sys.version
+    key = "run_" + hashlib.sha256(source.encode()).hexdigest()[:24]
     # A folder for each key, so that two processes filling a cold cache cannot swap entries.
     folder = Path(environ.get("CHAMBER_CACHE") or user_cache_path("operant-chamber")) / key
+    seal = folder / "checksum"
     try:
+        # Numba runs whatever it finds, and so a damaged file would crash every run.
+        if not (seal.exists() and seal.read_bytes() == _checksum(folder)):
+            shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True, exist_ok=True)
-        return _build(shape, key, folder)
+        compiled = _build(shape, key, folder)
     except PluginError:
         raise
-    except Exception:  # a cache that is damaged, full or read-only costs time, and nothing else
+    except Exception:  # a cache that is full or read-only costs time, and nothing else
         shutil.rmtree(folder, ignore_errors=True)
         return _build(shape, key, None)
+    with suppress(OSError):
+        checksum = _checksum(folder)
+        if not (seal.exists() and seal.read_bytes() == checksum):
+            seal.write_bytes(checksum)
+    return compiled
+
+
+def _checksum(folder: Path) -> bytes:
+    files = sorted(folder.rglob("*.nb[ci]"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
 
 
 def _entry(address: int) -> None:

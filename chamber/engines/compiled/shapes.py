@@ -12,11 +12,11 @@ import numpy as np
 
 from chamber.config.plugins import is_built_in
 from chamber.config.settings import Settings, hints
-from chamber.core.tape import Bytes, Ints
+from chamber.core.tape import Bytes, Ints, Longs
 from chamber.engines.compiled.fingerprint import digest
 
 SCALARS = {bool: ctypes.c_bool, int: ctypes.c_int64, float: ctypes.c_double}
-BUFFERS: dict[Any, str] = {memoryview: "float64", Ints: "int32", Bytes: "int8"}
+BUFFERS: dict[Any, str] = {memoryview: "float64", Longs: "int64", Ints: "int32", Bytes: "int8"}
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,10 @@
 """Fits one agent to one subject's choices."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf, log, nan
 
 import numpy as np
 
-from chamber.core.bird.agent import Agent
 from chamber.core.tape import Floats
 from chamber.fitting.choices.likelihood import Likelihood
 from chamber.fitting.choices.profiles import Intervals, intervals, profile
@@ -23,7 +21,7 @@ from chamber.fitting.estimates import (
 )
 from chamber.fitting.history.history import History, refuse_reliance
 from chamber.fitting.models import Model
-from chamber.fitting.parameters import TIMING, Parameter, Values, scattered, values_at
+from chamber.fitting.parameters import TIMING, Parameter, Values, scattered, value_of, values_at
 
 FEWEST_CHOICES = 20
 MOST_FOLDS = 5
@@ -45,26 +43,37 @@ def obstacle(history: History) -> str:
 class ChoiceFit:
     """The maximum likelihood over those of a model's settings that bear on these choices."""
 
-    def __init__(self, model: Model, history: History, z: float, starts: int) -> None:
-        """Intervals reach as far as `z` standard errors would."""
-        asked = [each for name, each in model.free.items() if name not in TIMING]
-        given = {each.name: getattr(model.bird, each.name) for each in asked}
+    def __init__(self, model: Model, history: History, starts: int, joint: bool = False) -> None:
+        """If it is `joint`, it fits each peck's wait along with its key."""
+        self.model = model
+        self._asked = asked = [
+            each for name, each in model.free.items() if joint or name not in TIMING
+        ]
+        given = {each.name: value_of(model.bird, each.name) for each in asked}
         probes = [given, *(values_at(asked, point) for point in scattered(asked, 4))]
-        refuse_reliance(
-            model.label,
-            history,
-            lambda h: _scores(model.bird, h, asked, probes),
-            "amounts",
-            "times",
-        )
-        self._history, self._likelihood = history, Likelihood(model.bird, history, asked)
-        self._free = [each for each in asked if self._matters(each.name, probes)]
 
-        maxima = self._maximise(np.ones(len(history.choices)), [given], starts - 1)
-        found = {each.name: Estimate(each.name, status=NO_EFFECT) for each in asked}
-        self.estimates = list((found | _estimates(maxima, z)).values())
-        self.log_likelihood, self.size = maxima.kept.best_score, len(maxima.kept.parameters)
-        self._peaks, self._jagged = maxima.peaks, maxima.jagged
+        def scores(history: History) -> Floats:
+            return np.array(list(map(Likelihood(model.bird, history, asked, joint), probes)))
+
+        refuse_reliance(model.label, history, scores, "amounts", "times")
+        self._likelihood = Likelihood(model.bird, history, asked, joint)
+        self._counts, self.extra = self._likelihood.counts, 0
+        self._free = [each for each in asked if self._matters(each.name, probes)]
+        self._maxima = self._maximise(np.ones(len(self._counts)), [given], starts - 1)
+
+    def estimates(self, z: float) -> dict[str, Estimate]:
+        """Each setting, with an interval that reaches as far as `z` standard errors would."""
+        found = {each.name: Estimate(each.name, status=NO_EFFECT) for each in self._asked}
+        return found | _estimates(self._maxima, z)
+
+    @property
+    def log_likelihood(self) -> float:
+        return self._maxima.kept.best_score
+
+    @property
+    def size(self) -> int:
+        """The settings that were fitted, with the `extra` ones that were chosen among a few values."""
+        return len(self._maxima.kept.parameters) + self.extra
 
     @property
     def aic(self) -> float:
@@ -72,11 +81,11 @@ class ChoiceFit:
 
     @property
     def bic(self) -> float:
-        return log(self._history.choices.sum()) * self.size - 2 * self.log_likelihood
+        return log(self._counts.sum()) * self.size - 2 * self.log_likelihood
 
     def held_out(self) -> float:
         """The log likelihood of every session, each by a fit that did not score it."""
-        choices, total = self._history.choices, 0.0
+        choices, total = self._counts, 0.0
         sessions = np.flatnonzero(choices)
         folds = min(len(sessions), MOST_FOLDS)
         for fold in range(folds):
@@ -84,7 +93,7 @@ class ChoiceFit:
             scored[sessions[fold::folds]] = 0
             if scored @ choices < FEWEST_CHOICES:
                 return nan
-            maxima = self._maximise(scored, self._peaks, 2 if self._jagged else None)
+            maxima = self._maximise(scored, self._maxima.peaks, 2 if self._maxima.jagged else None)
             total += float(self._likelihood(maxima.values) @ (1 - scored))
         return total
 
@@ -95,8 +104,8 @@ class ChoiceFit:
         )
 
     def _maximise(self, scored: Floats, first: list[Values], more: int | None) -> "_Maxima":
-        """Over the sessions that are `scored`, from the best of `first`, and any `more` places."""
-        choices = int(scored @ self._history.choices)
+        """Search over the `scored` sessions, from the best of `first`, and any `more` places."""
+        choices = int(scored @ self._counts)
 
         def search(free: list[Parameter], held: Values, first: list[Values]) -> Search:
             found = Search(lambda v: float(self._likelihood(v | held) @ scored), free, choices)
@@ -124,7 +133,7 @@ class _Maxima:
 
     @property
     def kept(self) -> Search:
-        """Lapses must earn AIC's price for a parameter, and 1 more for each tenth of the choices.
+        """The search with lapses, if they earn 1, and 1 more for each tenth of the choices.
 
         Where the options are worth about the same, as in a titration, a bird that lapses often and
         is otherwise never wrong can fit mere noise better than AIC allows for.
@@ -143,10 +152,6 @@ class _Maxima:
     @property
     def jagged(self) -> bool:
         return self.full.jagged or self.plain.jagged
-
-
-def _scores(bird: Agent, history: History, free: Sequence[Parameter], at: list[Values]) -> Floats:
-    return np.array(list(map(Likelihood(bird, history, free), at)))
 
 
 def _estimates(maxima: _Maxima, z: float) -> dict[str, Estimate]:
@@ -169,7 +174,7 @@ def _estimates(maxima: _Maxima, z: float) -> dict[str, Estimate]:
 
 
 def _spans(maxima: _Maxima, z: float) -> Intervals:
-    """Lapses that were left out might yet be there, so that intervals hold for either case."""
+    """The intervals. Lapses that were left out might yet be there, so they hold for either case."""
     full, plain = maxima.full, maxima.plain
     names = [each.name for each in maxima.kept.parameters]
     if maxima.kept is full:

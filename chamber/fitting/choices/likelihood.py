@@ -1,23 +1,40 @@
-"""The chance of a subject's choices, from an agent's own code."""
+"""The chance of a subject's pecks, from an agent's own code."""
 
 from collections.abc import Sequence
 from functools import partial
 from math import log
+from typing import Any
 
 import numpy as np
 
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.pecker import Pecker
 from chamber.core.compile_hints import one_per_bird
-from chamber.core.events import each
+from chamber.core.ports import as_port, each
 from chamber.core.tape import Cells, Floats, shared
 from chamber.fitting.history.history import History
 from chamber.fitting.history.playback import Playback
-from chamber.fitting.history.rows import AMOUNT, CALL, DELAY, END, KEY, LEARN, NOTICE, WIDTH, recall
+from chamber.fitting.history.rows import (
+    CALL,
+    END,
+    FOOD,
+    KEY,
+    LAST_PECK,
+    NOTICE,
+    NOW,
+    PECKED,
+    START,
+    WIDTH,
+    heeded_by,
+    recall,
+    teach,
+)
 from chamber.fitting.parameters import Parameter, Values
+from chamber.fitting.timing.waits import waits_in
+from chamber.io.replay import RESOLUTION
 
 IMPOSSIBLE = 1e-12
-"""The least chance that a choice is given, so that a likelihood is finite even with no lapses."""
+"""The least chance that a peck is given, so that a likelihood is finite even with no lapses."""
 
 
 @one_per_bird
@@ -35,25 +52,27 @@ class _Scorer:
         agent, view, rows = self.pecker.agent, self.pecker.view, self.rows
         session, score, product = 0, 0.0, 1.0
         for at in range(0, len(rows), WIDTH):
-            call, key = rows[at + CALL], int(rows[at + KEY])
-            if call == LEARN:
-                agent.learn(key, rows[at + AMOUNT], rows[at + DELAY])
+            call, key = rows[at + CALL], as_port(int(rows[at + KEY]))
+            if call > END:
+                teach(agent, view, rows, at)
             elif call == END:
                 self.scores[session] = score + log(product)
                 session, score, product = session + 1, 0.0, 1.0
-            elif call == NOTICE:
-                recall(view, rows, at)
-                agent.notice(view)
             else:
                 recall(view, rows, at)
-                if key != view.available:
-                    product *= self._chance_of(key)
-                    if product < 1e-280:  # a logarithm for each choice would be slow
-                        score, product = score + log(product), 1.0
-                agent.pecked(view, key)
+                if call == NOTICE:
+                    agent.notice(view)
+                else:
+                    product *= self.chance_of_key(key)
+                    agent.pecked(view, key)
+                product *= self.chance_of_wait(at)
+                if product < 1e-280:  # a logarithm for each choice would be slow
+                    score, product = score + log(product), 1.0
 
-    def _chance_of(self, key: int) -> float:
+    def chance_of_key(self, key: int) -> float:
         pecker, view = self.pecker, self.pecker.view
+        if not view.available & ~key:
+            return 1.0
         if pecker.agent.pecks_dark_keys:  # only its pecks on available keys are scored
             total = IMPOSSIBLE * pecker.weigh(view.keys)
             for available in each(view.available):
@@ -62,18 +81,93 @@ class _Scorer:
             total = pecker.weigh(view.available)
         return max(pecker.weights[key] / total, IMPOSSIBLE)
 
+    def chance_of_wait(self, at: int) -> float:
+        return 1.0
+
+
+class _JointScorer(_Scorer):
+    """Scores each wait together with the key that ends it, by the agent's `pecks_after`."""
+
+    tick: float
+
+    def __init__(self, tick: float, rows: Cells, pecker: Pecker, scores: Cells) -> None:
+        super().__init__(rows, pecker, scores)
+        self.tick = tick
+
+    def chance_of_key(self, key: int) -> float:
+        return 1.0
+
+    def chance_of_wait(self, at: int) -> float:
+        """The chance of what ended the wait that begins with the row `at`."""
+        agent, view, rows = self.pecker.agent, self.pecker.view, self.rows
+        if rows[at + CALL] == PECKED:
+            view.pecked_at, view.just_fed, view.last_choice = (
+                view.clock.now,
+                False,
+                int(rows[at + KEY]),
+            )
+        end = at + WIDTH
+        while rows[end + CALL] > END:
+            end += WIDTH
+        wait = (rows[end + NOW] - max(rows[at + NOW], rows[end + LAST_PECK])) * RESOLUTION
+        pecked = int(rows[end + KEY]) if rows[end + CALL] == PECKED else 0
+        if not view.available or not (pecked or wait > 0):
+            return 1.0
+        least = wait - self.tick / 2 if wait > 1.5 * self.tick else 0.0
+        own, every, keys = 0.0, 0.0, 0
+        for key in each(view.available):
+            chance = agent.pecks_after(view, key, least)
+            if pecked:
+                chance -= agent.pecks_after(view, key, max(wait, self.tick) + self.tick / 2)
+            own, every, keys = chance if key == pecked else own, every + chance, keys + 1
+        return max(own + agent.lapse * (every / keys - own) if pecked else every, IMPOSSIBLE)
+
+
+def scores_waits(bird: Agent) -> bool:
+    """Whether the agent can give the chance of a wait and its key together."""
+    return type(bird).pecks_after is not Agent.pecks_after
+
 
 class Likelihood:
-    """Called with values for the `free` settings, it gives each session's log likelihood."""
+    """Called with values for the `free` settings, it gives each session's log likelihood.
 
-    def __init__(self, bird: Agent, history: History, free: Sequence[Parameter]) -> None:
-        self._worst: Floats = np.asarray(history.choices * log(IMPOSSIBLE))
-        rows = history.rows
-        if type(bird).notice is Agent.notice:
-            rows = rows[rows[:, CALL] != NOTICE]
-        player = partial(_Scorer, shared(rows.ravel()))
-        self._playback = Playback(player, len(self._worst), bird, history.keys, free)
+    What a subject learnt in sessions that are missing is unknown. So the sessions after a gap are
+    scored both as if it had learnt nothing there, and as if those had been like the next one. The
+    two are equally likely beforehand, and the pecks decide between them.
+    """
+
+    def __init__(
+        self, bird: Agent, history: History, free: Sequence[Parameter], joint: bool = False
+    ) -> None:
+        """It is that of the free choices or, if it is `joint`, of every peck's wait and key."""
+        self.counts = history.pecks if joint else history.choices
+        """The pecks that are scored in each session."""
+        self._worst: Floats = np.asarray(self.counts * log(IMPOSSIBLE))
+
+        def playback(rows: Floats, sessions: int) -> Playback:
+            if joint:
+                cells = shared(heeded_by(bird, rows, START, FOOD).ravel())
+                player: partial[Any] = partial(_JointScorer, waits_in(history).tick, cells)
+            else:
+                player = partial(
+                    _Scorer, shared(heeded_by(bird, rows, NOTICE, START, FOOD).ravel())
+                )
+            return Playback(player, sessions, bird, history.keys, free)
+
+        self._plain, self._rehearsed = playback(history.rows, len(self.counts)), None
+        if history.missing.any():
+            rows, self._real = history.rehearsed()
+            self._rehearsed = playback(rows, self._real[-1] + 1)
+            firsts = (history.missing > 0) * np.arange(len(self.counts))
+            self._firsts = np.maximum.accumulate(firsts)
 
     def __call__(self, values: Values) -> Floats:
-        scores = self._playback(values)
-        return self._worst if scores is None else scores
+        scores = self._plain(values)
+        if scores is None or self._rehearsed is None:
+            return self._worst if scores is None else scores
+        if (other := self._rehearsed(values)) is None:
+            return self._worst
+        both = np.array([scores, other[self._real]])
+        before = np.cumsum(both, axis=1) - both
+        before -= before[:, self._firsts]  # since the last gap
+        return np.asarray(np.logaddexp(*(before + both)) - np.logaddexp(*before))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,9 @@ from chamber.fitting.history.rows import (
     AMOUNT,
     AVAILABLE,
     CALL,
+    DELAY,
     END,
+    FOOD,
     KEY,
     LEARN,
     NOW,
@@ -31,14 +34,16 @@ from chamber.fitting.history.rows import (
 )
 from chamber.fitting.history.trial_events import events_of_trials
 from chamber.io.columns import EventColumns
-from chamber.io.replay import RESOLUTION, Replay, key_set
+from chamber.io.defaults import KeyRoles, key_roles
+from chamber.io.header import Header, start_of
+from chamber.io.replay import RESOLUTION, Replay
 from chamber.io.run import Run
 from chamber.io.tables import event_columns
-from chamber.io.write import Header
 
 Rows = NDArray[np.intp]
 
 MOST_PORTS = STIMULI // 2 - 1
+MOST_REHEARSALS = 3
 _UNKNOWN = -1.0
 """Carries an amount that the data do not give through the senses."""
 
@@ -55,6 +60,8 @@ class History:
     has_latencies: bool
     has_starts: bool
     unknown_amounts: Rows
+    missing: Rows
+    """For each session, how many may have been run since the one before it, by number or date."""
 
     @cached_property
     def ends(self) -> Rows:
@@ -77,6 +84,11 @@ class History:
         return self.per_session(self.free)
 
     @cached_property
+    def pecks(self) -> Rows:
+        """The number of pecks on available keys in each session."""
+        return self.per_session(np.flatnonzero(self.rows[:, CALL] == PECKED))
+
+    @cached_property
     def guessing(self) -> float:
         """The log likelihood of picking among the available keys at random."""
         offered = np.bitwise_count(self.rows[self.free, AVAILABLE].astype(np.int64))
@@ -88,11 +100,23 @@ class History:
         keys = np.unique(self.rows[self.free, KEY])
         return [self.ports[int(key).bit_length() - 1] for key in keys]
 
+    def rehearsed(self) -> tuple[Floats, Rows]:
+        """Rows in which each missing session is taken to be like the next, and the real ones' places."""
+        copies = 1 + np.minimum(self.missing, MOST_REHEARSALS)
+        sessions = np.split(self.rows, self.ends[:-1] + 1)
+        rows = [own for own, count in zip(sessions, copies, strict=True) for _ in range(count)]
+        return np.concatenate(rows), np.cumsum(copies) - 1
+
     def other_stand_ins(self) -> Iterator[tuple[str, "History"]]:
-        """For each thing that the data lack, its name, and a history with its stand-in doubled."""
+        """For each thing that the data lack, its name, and a history with another stand-in."""
         if len(self.unknown_amounts):
             rows = self.rows.copy()
             rows[self.unknown_amounts, AMOUNT] *= 2
+            lessons = self.unknown_amounts[rows[self.unknown_amounts, CALL] == LEARN]
+            if len(lessons) and np.ptp(delays := rows[lessons, DELAY]) > 1:
+                # Rewards may be taken to be alike, but not where some are delayed: labs set
+                # delay against amount.
+                rows[lessons, AMOUNT] += delays / delays.max()
             yield "amounts", replace(self, rows=rows)
         if not (self.has_latencies and self.has_starts):
             rows = self.rows.copy()
@@ -108,7 +132,8 @@ def histories(data: Run | pd.DataFrame, compiled: bool) -> list[History]:
         has_latencies = has_starts = True
     else:
         headers, events, has_latencies, has_starts = events_of_trials(data)
-    keys = key_set(headers, events)
+    roles = key_roles(headers, events)
+    keys = roles.keys
     if not keys:
         raise InputError('the logs have no pecks. A rig file names their codes, as "peck left"')
     if keys >> MOST_PORTS:
@@ -117,11 +142,22 @@ def histories(data: Run | pd.DataFrame, compiled: bool) -> list[History]:
             f"'{events.ports[keys.bit_length() - 1]}' is number {keys.bit_length()}"
         )
     found = []
-    for subject, rows in _by_subject(_witnessed(headers, events, keys, compiled), headers):
-        unknown = np.flatnonzero((rows[:, CALL] == LEARN) & (rows[:, AMOUNT] == _UNKNOWN))
+    for own, rows in _by_subject(_witnessed(headers, events, roles, compiled), headers):
+        is_food = np.isin(rows[:, CALL], (LEARN, FOOD))
+        unknown = np.flatnonzero(is_food & (rows[:, AMOUNT] == _UNKNOWN))
         rows[unknown, AMOUNT] = 1.0
-        found.append(History(subject, rows, keys, events.ports, has_latencies, has_starts, unknown))
+        lacks = has_latencies, has_starts, unknown, _missing(own)
+        found.append(History(own[0]["subject"], rows, keys, events.ports, *lacks))
     return found
+
+
+def _missing(headers: list[Header]) -> Rows:
+    by_number = np.diff([header["session"] for header in headers], prepend=0) - 1
+    by_date = [
+        (b.date() - a.date()).days - 1 if a and b else 0
+        for a, b in pairwise(map(start_of, headers))
+    ]
+    return np.asarray(np.maximum(by_number, [0, *by_date]).clip(0))
 
 
 def _refuse_unrecorded_rewards(headers: list[Header]) -> None:
@@ -133,18 +169,21 @@ def _refuse_unrecorded_rewards(headers: list[Header]) -> None:
             )
 
 
-def _by_subject(rows: Floats, headers: list[Header]) -> Iterator[tuple[str, Floats]]:
-    """Each subject's rows, in the order of its sessions."""
+def _by_subject(rows: Floats, headers: list[Header]) -> Iterator[tuple[list[Header], Floats]]:
+    """Each subject's headers and rows, in the order of its sessions."""
     edges = np.append(0, np.flatnonzero(rows[:, CALL] == END) + 1)
     subjects: dict[str, list[int]] = {}
     for index, header in enumerate(headers):
         subjects.setdefault(header["subject"], []).append(index)
-    for subject, own in subjects.items():
+    for own in subjects.values():
         own.sort(key=lambda index: headers[index]["session"])
         if (np.diff(own) == 1).all():  # as is usual, and then nothing need be copied
-            yield subject, rows[edges[own[0]] : edges[own[-1] + 1]]
+            yield [headers[i] for i in own], rows[edges[own[0]] : edges[own[-1] + 1]]
         else:
-            yield subject, np.concatenate([rows[edges[i] : edges[i + 1]] for i in own])
+            yield (
+                [headers[i] for i in own],
+                np.concatenate([rows[edges[i] : edges[i + 1]] for i in own]),
+            )
 
 
 class _Replaying:
@@ -166,16 +205,18 @@ def _shape() -> Shape:
     return shape_of(_Replaying, {Agent: Witness})
 
 
-def _witnessed(headers: list[Header], events: EventColumns, keys: int, compiled: bool) -> Floats:
+def _witnessed(
+    headers: list[Header], events: EventColumns, roles: KeyRoles, compiled: bool
+) -> Floats:
     unknown = (events.event == REWARD) & np.isnan(events.value)
     if unknown.any():
         events = replace(events, value=np.where(unknown, _UNKNOWN, events.value))
     witness = Witness()
-    # An event changes the view at most once, and a peck is told and then learnt from.
-    room = len(events.time) + int(np.count_nonzero(events.event == PECK)) + 2 * len(headers)
+    # An event changes the view at most once, a peck is also learnt from, and food received.
+    room = len(events.time) + int(np.isin(events.event, (PECK, REWARD)).sum()) + 3 * len(headers)
     witness.tape = Tape(WIDTH, room)
-    senses = Senses(witness, Tally(Clock(RESOLUTION), 0, len(headers), 0), keys)
-    replaying = _Replaying(Replay(senses, headers, events, []), witness, len(headers))
+    senses = Senses(witness, Tally(Clock(RESOLUTION), 0, len(headers), 0), roles.keys)
+    replaying = _Replaying(Replay(senses, headers, events, roles), witness, len(headers))
     if compiled:
         from chamber.engines.compiled import kernel
 

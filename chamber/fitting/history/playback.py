@@ -17,9 +17,10 @@ from chamber.core.tally import Tally
 from chamber.core.tape import Floats, shared
 from chamber.engines.compiled.memory import Rewindable
 from chamber.engines.compiled.shapes import Shape, shape_of
-from chamber.fitting.parameters import Parameter, Values
+from chamber.fitting.parameters import Parameter, Values, as_settings
 from chamber.io.replay import RESOLUTION
-from chamber.simulation.engine_choice import opts_in
+from chamber.simulation.engine_choice import compiles
+from chamber.simulation.workers import halt_cell
 
 
 class Playback:
@@ -40,7 +41,7 @@ class Playback:
         self._founded_on: Values | None = None
         try:  # with the settings that it was given, any fault is the user's to see
             expected = None if plugins.is_built_in(type(bird)) else self._in_python({}, 0)
-            if opts_in(bird):
+            if compiles(bird):
                 self._shape = shape_of(cast(type, player.func), {Agent: type(bird)})
                 if expected is not None and not same(self._compiled(self._shape, {}, 0), expected):
                     raise PluginError(
@@ -50,8 +51,10 @@ class Playback:
         except Exception as error:
             raise plugins.blame(error) from error
 
-    def __call__(self, values: Values, seed: int | None = None) -> Floats | None:
+    def __call__(self, values: Values, seed: int = 0) -> Floats | None:
         """The player's notes, or None if the agent refuses these values or fails with them."""
+        if halt_cell()[0]:
+            raise KeyboardInterrupt
         try:
             if self._shape:
                 return self._compiled(self._shape, values, seed)
@@ -61,23 +64,24 @@ class Playback:
         except Exception as error:
             raise plugins.blame(error) from error
 
-    def _in_python(self, values: Values, seed: int | None) -> Floats:
+    def _in_python(self, values: Values, seed: int) -> Floats:
         self._reseed(seed)
-        self._player_for(self._bird.fresh(**values)).run()
+        self._player_for(self._bird.fresh(**as_settings(self._bird, values))).run()
         return self._notes.copy()
 
-    def _compiled(self, shape: Shape, values: Values, seed: int | None) -> Floats:
+    def _compiled(self, shape: Shape, values: Values, seed: int) -> Floats:
         from chamber.engines.compiled import kernel
 
         founding = {name: values[name] for name in self._founding if name in values}
         if founding != self._founded_on:
-            bird = self._bird.fresh(**founding)
+            bird = self._bird.fresh(**as_settings(self._bird, founding))
             self._memory, self._founded_on = Rewindable(self._player_for(bird), shape), founding
             self._native_bird = self._memory.struct_of(bird)
         self._memory.rewind()
         self._reseed(seed)
         for name, value in values.items():
-            setattr(self._native_bird, name, value)
+            if name not in founding:
+                setattr(self._native_bird, name, value)
         try:
             kernel.run(shape, self._memory.address)
         except kernel.GaveUp:
@@ -85,12 +89,11 @@ class Playback:
         return self._notes.copy()
 
     def _player_for(self, bird: Agent) -> Any:
-        senses = Senses(bird, Tally(Clock(RESOLUTION), 0, 0, 0), self._keys)
-        return self._player(Pecker(senses, self._rng), shared(self._notes))
+        senses = Senses(bird, Tally(Clock(RESOLUTION), 0, 0, 0), self._keys, self._rng)
+        return self._player(Pecker(senses), shared(self._notes))
 
-    def _reseed(self, seed: int | None) -> None:
-        if seed is not None:
-            self._rng.bit_generator.state = _first_state(seed)
+    def _reseed(self, seed: int) -> None:
+        self._rng.bit_generator.state = _first_state(seed)
 
 
 @cache
@@ -101,7 +104,7 @@ def _first_state(seed: int) -> Any:
 def _founds(bird: Agent, parameter: Parameter) -> bool:
     """Whether a new bird's state, or its being valid at all, may depend on this setting."""
     name = parameter.name
-    if _validators(type(bird)) != _validators(Agent):
+    if "[" in name or _validators(type(bird)) != _validators(Agent):
         return True
     if not hasattr(bird, "__post_init__"):
         return name in ("peck_rate", "shortest_pause")  # these two must agree

@@ -1,17 +1,23 @@
 """A history's rows. Each is one call to the agent, with the view that it was given."""
 
+import numpy as np
+
 from chamber.config.settings import derived
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.view import View
-from chamber.core.tape import Cells, Tape
+from chamber.core.ports import as_port
+from chamber.core.tape import Cells, Floats, Tape
 
-# The calls. `END` closes a session.
-NOTICE, PECKED, LEARN, END = range(4)
+# The calls. `END` closes a session. The bird's waits lie between those up to `END`.
+NOTICE, PECKED, END, LEARN, START, FOOD = range(6)
+
 # The columns. Times are whole ticks of the replay's clock.
-CALL, KEY, AVAILABLE, LIT, LOW_COLOURS, HIGH_COLOURS, FEEDING, JUST_FED, LAST_CHOICE = range(9)
-NOW, CHANGED, LAST_PECK, FED, WIDTH = range(9, 14)
-# A row of `LEARN` has no view, and these in its place.
-AMOUNT, DELAY = 2, 3
+CALL, KEY, AMOUNT, AVAILABLE, LIT, LOW_COLOURS, HIGH_COLOURS, KEY_ROLES, FOOD_FLAGS = range(9)
+LAST_CHOICE, NOW, CHANGED, LAST_PECK, FED, WIDTH = range(9, 15)
+DELAY = AVAILABLE
+"""A row of `LEARN` has no view, and this in its place. That of `START` has its gap as `AMOUNT`."""
+JUST_FED = 2
+"""Among the `FOOD_FLAGS`, whose 1 says that the hopper is up."""
 
 
 class Witness(Agent):
@@ -25,19 +31,26 @@ class Witness(Agent):
     def pecked(self, view: View, key: int) -> None:
         self.write(PECKED, key, view)
 
+    def start_session(self, view: View, gap: float) -> None:
+        self.write(START, 0, view, gap)
+
+    def receive_food(self, view: View, amount: float) -> None:
+        self.write(FOOD, 0, view, amount)
+
     def learn(self, option: int, amount: float, delay: float) -> None:
         at, cells = self.tape.row(), self.tape.cells
         cells[at + CALL], cells[at + KEY] = LEARN, option
         cells[at + AMOUNT], cells[at + DELAY] = amount, delay
 
-    def write(self, call: int, key: int, view: View) -> None:
+    def write(self, call: int, key: int, view: View, amount: float = 0.0) -> None:
         at, cells = self.tape.row(), self.tape.cells
         cells[at + CALL], cells[at + KEY], cells[at + NOW] = call, key, view.clock.now
         # A float holds only 53 bits.
         cells[at + AVAILABLE], cells[at + LIT] = view.available, view.lit & (1 << 53) - 1
         cells[at + LOW_COLOURS] = view.colours & (1 << 32) - 1
         cells[at + HIGH_COLOURS] = view.colours >> 32
-        cells[at + FEEDING], cells[at + JUST_FED] = view.feeding, view.just_fed
+        cells[at + AMOUNT], cells[at + KEY_ROLES] = amount, view.sides << 16 | view.options
+        cells[at + FOOD_FLAGS] = view.feeding + JUST_FED * view.just_fed
         cells[at + LAST_CHOICE], cells[at + CHANGED] = view.last_choice, view.changed_at
         cells[at + LAST_PECK], cells[at + FED] = view.pecked_at, view.fed_at
 
@@ -47,6 +60,27 @@ def recall(view: View, cells: Cells, at: int) -> None:
     view.clock.now = int(cells[at + NOW])
     view.available, view.lit = int(cells[at + AVAILABLE]), int(cells[at + LIT])
     view.colours = int(cells[at + LOW_COLOURS]) | int(cells[at + HIGH_COLOURS]) << 32
-    view.feeding, view.just_fed = cells[at + FEEDING] != 0, cells[at + JUST_FED] != 0
+    flags, roles = int(cells[at + FOOD_FLAGS]), int(cells[at + KEY_ROLES])
+    view.feeding, view.just_fed = flags & 1 != 0, flags >= JUST_FED
+    view.sides, view.options = roles >> 16, roles & 0xFFFF
     view.last_choice, view.changed_at = int(cells[at + LAST_CHOICE]), int(cells[at + CHANGED])
     view.pecked_at, view.fed_at = int(cells[at + LAST_PECK]), int(cells[at + FED])
+
+
+def teach(agent: Agent, view: View, cells: Cells, at: int) -> None:
+    """Make the call of a row that comes after `END` among the calls."""
+    if cells[at + CALL] == LEARN:
+        agent.learn(as_port(int(cells[at + KEY])), cells[at + AMOUNT], cells[at + DELAY])
+        return
+    recall(view, cells, at)
+    if cells[at + CALL] == START:
+        agent.start_session(view, cells[at + AMOUNT])
+    else:
+        agent.receive_food(view, cells[at + AMOUNT])
+
+
+def heeded_by(agent: Agent, rows: Floats, *calls: int) -> Floats:
+    """The rows, less those of these `calls` that the agent's class does nothing with."""
+    methods = {NOTICE: "notice", START: "start_session", FOOD: "receive_food"}
+    idle = [c for c in calls if getattr(type(agent), methods[c]) is getattr(Agent, methods[c])]
+    return rows[~np.isin(rows[:, CALL], idle)] if idle else rows

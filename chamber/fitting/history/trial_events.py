@@ -6,21 +6,13 @@ from numpy.typing import NDArray
 
 from chamber.analysis import frames
 from chamber.config.errors import InputError
-from chamber.core.events import (
-    DETAILS,
-    LIGHT_OFF,
-    LIGHT_ON,
-    PECK,
-    PORTS,
-    REWARD,
-    SESSION_END,
-    WHITE,
-)
+from chamber.core.events import DETAILS, LIGHT_OFF, LIGHT_ON, PECK, REWARD, SESSION_END
+from chamber.core.ports import PORTS, WHITE
 from chamber.core.tape import Floats
 from chamber.fitting.history.trial_table import checked_trials
 from chamber.io.columns import EventColumns
+from chamber.io.header import Header
 from chamber.io.run import Run
-from chamber.io.write import Header
 
 Numbers = NDArray[np.intp]
 
@@ -67,7 +59,12 @@ def events_of_trials(data: Run | pd.DataFrame) -> tuple[list[Header], EventColum
     time, event, key, value = (column[happens] for column in columns)
     trial, detail = np.zeros(len(time), int), np.full(len(time), WHITE)
     events = EventColumns(time, trial, event, key, detail, value, ports, list(DETAILS))
-    return _headers(trials, session, happens.sum(axis=1)), events, has_latencies, has_starts
+    headers = _headers(trials, session, happens.sum(axis=1))
+    if isinstance(data, Run):
+        starts = {(each["subject"], each["session"]): each.get("start") for each in data.headers}
+        for header in headers:
+            header["start"] = starts[header["subject"], header["session"]]
+    return headers, events, has_latencies, has_starts
 
 
 def _in_order(trials: pd.DataFrame) -> tuple[pd.DataFrame, Numbers, Numbers]:
@@ -83,8 +80,9 @@ def _in_order(trials: pd.DataFrame) -> tuple[pd.DataFrame, Numbers, Numbers]:
 def _headers(trials: pd.DataFrame, session: Numbers, events: Numbers) -> list[Header]:
     firsts = np.flatnonzero(np.diff(session, prepend=-1))
     subjects, numbers = (trials[name].array[firsts] for name in frames.SESSION)
+    roles = {"options": list(trials["choice"].dropna().unique())}
     return [
-        {"subject": str(subject), "session": number, "events": count}
+        {"subject": str(subject), "session": number, "events": count, "roles": roles}
         for subject, number, count in zip(
             subjects, numbers, np.add.reduceat(events, firsts), strict=True
         )

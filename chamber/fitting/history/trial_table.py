@@ -4,7 +4,7 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.config.errors import InputError
-from chamber.core.events import PORTS
+from chamber.core.ports import PORTS
 from chamber.core.tally import TRIAL_COLUMNS
 from chamber.io.formats.trial_sheet import NEEDED, read_trials
 from chamber.io.rig.file import Data

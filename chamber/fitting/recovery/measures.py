@@ -15,7 +15,7 @@ from chamber.config.errors import InputError, near_miss
 from chamber.core.bird.agent import Agent
 from chamber.fitting.fit import Fit, fit
 from chamber.fitting.models import Agents, label_of, models_of
-from chamber.fitting.parameters import TIMING, parameters
+from chamber.fitting.parameters import TIMING, parameters, value_of
 from chamber.fitting.recovery.design import Design
 from chamber.io.run import Run
 from chamber.procedures.built_in.concurrent import Concurrent
@@ -111,7 +111,7 @@ class Sensitivity(Measure):
     why_no_truth = "in the long run it keeps to one key, or its reward ratios do not vary"
 
     def counts(self, run: Run) -> pd.DataFrame:
-        events = run.events[run.events["session"].isin(self.steady(run)["session"])]
+        events = analysis.labelled(run.events, self.steady(run), [])
         return analysis.choice_counts(analysis.pecks_as_choices(events))
 
     def __call__(self, run: Run) -> pd.DataFrame:
@@ -152,13 +152,13 @@ class Fitted(Measure):
         return rows[["estimate", "low", "high"]].assign(measure=names, phase=WHOLE)
 
     def truth(self, design: Design) -> pd.DataFrame:
-        rows = [(f"agent.{name}", WHOLE, getattr(design.bird, name)) for name in self.names]
+        rows = [(f"agent.{name}", WHOLE, value_of(design.bird, name)) for name in self.names]
         return pd.DataFrame(rows, columns=[*KEYS, "truth"])
 
 
 def blind_fit(run: Run, bird: Agent, known: Collection[str]) -> Fit:
     """A fit that holds `bird`'s `known` settings, and starts the others from their defaults."""
-    given, unknown = bird.as_table(), parameters(bird).keys() - set(known)
+    given, unknown = bird.as_table(), {n.partition("[")[0] for n in parameters(bird)} - set(known)
     with suppress(ValueError):  # its defaults may be missing, or clash with what is known
         bird = type(bird)(**{name: given[name] for name in given.keys() - unknown})
     return fit(run, bird, fixed={name: given[name] for name in known if name in given})

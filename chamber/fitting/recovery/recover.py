@@ -45,7 +45,7 @@ def recover(
     known = [name.removeprefix("agent.") for name in ([known] if isinstance(known, str) else known)]
     for name in set(known) - set(bird.setting_names()):
         raise InputError(f"known: '{name}' is no setting; {near_miss(name, bird.setting_names())}")
-    design = Design(loaded, bird, replicates, chosen_seed(seed), engine, executor)
+    design = Design(loaded.for_any_agent(), bird, replicates, chosen_seed(seed), engine, executor)
     return Recovery(design, measure, known, whole_number("last", last, 1, MOST_SESSIONS))
 
 

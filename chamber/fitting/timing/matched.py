@@ -1,6 +1,6 @@
 """Fits an agent that has its own `pause`, which can be drawn from but not scored.
 
-The agent is yoked to the subject's sessions. Its settings are those that best match the subject's
+The agent is played the subject's sessions. Its settings are those that best match the subject's
 chance of pecking in each stretch of a wait.
 """
 
@@ -21,9 +21,9 @@ from chamber.core.tape import Floats, shared
 from chamber.fitting.estimates import MATCHED, NO_EFFECT, Estimate
 from chamber.fitting.history.history import History, refuse_reliance
 from chamber.fitting.history.playback import Playback
-from chamber.fitting.history.rows import CHANGED, NOW
+from chamber.fitting.history.rows import CHANGED, FOOD, NOW, START, heeded_by
 from chamber.fitting.models import Model
-from chamber.fitting.parameters import Parameter, Values, point_of, scattered, values_at
+from chamber.fitting.parameters import Parameter, Values, point_of, scattered, value_of, values_at
 from chamber.fitting.timing.wait_counter import WaitCounter
 from chamber.fitting.timing.waits import waits_in
 from chamber.io.replay import RESOLUTION
@@ -42,9 +42,9 @@ _STEP = 0.15
 
 
 def matched_timing(model: Model, history: History) -> list[Estimate]:
-    """Least squares. The draws are too noisy for its curvature to give honest intervals."""
+    """Fit the free settings by least squares. The draws are too noisy to give honest intervals."""
     bird, asked = model.bird, list(model.free.values())
-    given = {each.name: getattr(bird, each.name) for each in asked}
+    given = {each.name: value_of(bird, each.name) for each in asked}
     refuse_reliance(model.label, history, lambda h: _Mismatch(bird, h, asked)(given), "amounts")
     mismatch = _Mismatch(bird, history, asked)
     start = mismatch(given)
@@ -88,7 +88,11 @@ class _Mismatch:
         np.add.at(counts, (1 - waits.pecked, strata, np.searchsorted(edges, waits.seconds)), 1)
         self._grid, (self._seen, self._reached) = counts.shape, _chances(counts)
         self._passes = min(ceil(DRAWS / len(strata)), _MOST_PASSES) if opts_in(bird) else 1
-        columns = shared(rows.ravel()), shared(since_edges), shared(edges / RESOLUTION)
+        columns = (
+            shared(heeded_by(bird, rows, START, FOOD).ravel()),
+            shared(since_edges),
+            shared(edges / RESOLUTION),
+        )
         player = partial(WaitCounter, *columns, _keeps_its_draws(bird, history))
         self._playback = Playback(player, counts.size, bird, history.keys, free)
 
@@ -113,8 +117,11 @@ def _chances(counts: Floats) -> tuple[Floats, Floats]:
 def _keeps_its_draws(bird: Agent, history: History) -> bool:
     """Whether `pause` changes the agent. Then the subject's pecks tell of draws that we lack."""
     bird = bird.fresh()
-    view, before = View(Clock(RESOLUTION), history.keys), deepcopy(vars(bird))
+    view, before = (
+        View(Clock(RESOLUTION), history.keys, np.random.default_rng(0)),
+        deepcopy(vars(bird)),
+    )
     view.available = view.lit = history.keys
-    with suppress(Exception):  # the yoke will tell of it
-        bird.pause(view, np.random.default_rng(0))
+    with suppress(Exception):  # the playback will tell of it
+        bird.pause(view, view.rng)
     return not same(vars(bird), before)

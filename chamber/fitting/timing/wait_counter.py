@@ -1,20 +1,20 @@
-"""Counts the waits of an agent that is yoked to a subject."""
+"""Counts the waits of an agent that is played a subject's history."""
 
 from chamber.core.bird.pecker import Pecker
 from chamber.core.clock import FOREVER
 from chamber.core.compile_hints import one_per_bird
+from chamber.core.ports import as_port
 from chamber.core.tape import Cells
 from chamber.fitting.history.rows import (
-    AMOUNT,
     CALL,
-    DELAY,
+    END,
     KEY,
-    LEARN,
     NOTICE,
     NOW,
     PECKED,
     WIDTH,
     recall,
+    teach,
 )
 
 
@@ -56,9 +56,9 @@ class WaitCounter:
         for cell in range(len(self.counts)):
             self.counts[cell] = 0.0
         for at in range(0, len(rows), WIDTH):
-            call, key = rows[at + CALL], int(rows[at + KEY])
-            if call == LEARN:
-                agent.learn(key, rows[at + AMOUNT], rows[at + DELAY])
+            call, key = rows[at + CALL], as_port(int(rows[at + KEY]))
+            if call > END:
+                teach(agent, view, rows, at)
                 continue
             while self.due < rows[at + NOW] and self.pecks_left:
                 self._count(self.due, pecked=True)

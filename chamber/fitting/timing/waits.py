@@ -11,9 +11,9 @@ from chamber.fitting.history.rows import (
     AVAILABLE,
     CALL,
     END,
+    FOOD_FLAGS,
     JUST_FED,
     LAST_PECK,
-    LEARN,
     NOW,
     PECKED,
 )
@@ -37,14 +37,14 @@ class Waits:
 
 
 def waits_in(history: History) -> Waits:
-    told = np.flatnonzero(history.rows[:, CALL] != LEARN)
+    told = np.flatnonzero(history.rows[:, CALL] <= END)
     call, available, now, last_peck, fed = (
-        history.rows[told, column] for column in (CALL, AVAILABLE, NOW, LAST_PECK, JUST_FED)
+        history.rows[told, column] for column in (CALL, AVAILABLE, NOW, LAST_PECK, FOOD_FLAGS)
     )
     # The row after a wait knows of any peck on a dark key, from which the wait began again.
     ticks = now[1:] - np.maximum(now[:-1], last_peck[1:])
     began, pecked = call[:-1], call[1:] == PECKED
-    after_food = (fed[:-1] != 0) & (fed[1:] != 0) & (began != PECKED)
+    after_food = (fed[:-1] >= JUST_FED) & (fed[1:] >= JUST_FED) & (began != PECKED)
     real = (available[:-1] != 0) & (began != END) & (pecked | (ticks > 0))
     seconds = ticks[real] / round(1 / RESOLUTION)
     tick = RESOLUTION * np.gcd.reduce(ticks[real].astype(np.int64))
@@ -55,6 +55,6 @@ def obstacle(history: History) -> str:
     """Why nothing can be told of when this subject pecks, if that is so."""
     if not history.has_latencies:
         return "the table does not give every choice's latency"
-    if (pecks := np.count_nonzero(history.rows[:, CALL] == PECKED)) < FEWEST_PECKS:
+    if (pecks := history.pecks.sum()) < FEWEST_PECKS:
         return f"it made {pecks} peck(s), and that needs at least {FEWEST_PECKS}"
     return ""

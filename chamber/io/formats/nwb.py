@@ -7,9 +7,10 @@ import numpy as np
 
 from chamber.config.errors import InputError
 from chamber.core.events import EVENTS
-from chamber.io.columns import EventColumns
+from chamber.io.columns import EventColumns, coded
+from chamber.io.formats.format import Format
 from chamber.io.header import log_header, parsed
-from chamber.io.log import Log, coded
+from chamber.io.log import Log
 
 NEEDS_EXTRA = 'NWB files need an extra: in the checkout, pip install ".[nwb]"'
 
@@ -58,3 +59,6 @@ def _events(store: Any, count: int) -> EventColumns:
     time, trial, value = numbers.values()
     (key, ports), (detail, details) = (coded(column.tolist()) for column in texts.values())
     return EventColumns(time, trial, event, key, detail, value, ports, details)
+
+
+NWB_FORMAT = Format(lambda file, start: file.suffix == ".nwb", lambda file, data: [read_log(file)])

@@ -2,7 +2,7 @@
 
 import io
 import json
-from datetime import UTC, datetime
+from datetime import UTC
 from typing import Any
 from uuid import uuid4
 
@@ -13,7 +13,7 @@ from chamber.config.errors import InputError
 from chamber.core.events import EVENTS, TRIAL_START
 from chamber.io.columns import EventColumns
 from chamber.io.formats.nwb import NEEDS_EXTRA
-from chamber.io.write import Header
+from chamber.io.header import Header, start_of
 
 try:
     import h5py
@@ -57,9 +57,9 @@ def nwb_content(header: Header, events: EventColumns, trials: pd.DataFrame) -> b
 
 def _described(header: Header) -> Any:
     title = f"session {header['session']} of {header['subject']}"
-    if not header.get("start"):
+    if not (start := start_of(header)):
         raise InputError(f"NWB needs a start time, and the log of {title} has none")
-    start, synthetic = datetime.fromisoformat(header["start"]), header["synthetic"]
+    synthetic = header["synthetic"]
     if start.tzinfo is None:
         start = start.replace(tzinfo=UTC) if synthetic else start.astimezone()
     about = "SYNTHETIC DATA, simulated by operant-chamber" if synthetic else "Operant behaviour"

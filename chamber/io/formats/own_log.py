@@ -12,14 +12,14 @@ import pyarrow as pa
 import pyarrow.csv
 
 from chamber.config.errors import near_miss
-from chamber.core.events import END_REASONS, EVENTS, LIGHT_ON, PECK, SESSION_END
-from chamber.io.columns import EVENT_COLUMNS, EventColumns
+from chamber.core.events import END_REASONS, EVENTS, PECK, SESSION_END
+from chamber.io.columns import EVENT_COLUMNS, EventColumns, coded, numbered, recoded
 from chamber.io.files import LARGEST_OF_OURS, LARGEST_TEXT, blaming, content_of
-from chamber.io.formats.sheet import read_sheet
-from chamber.io.header import log_header, parsed
-from chamber.io.log import Log, coded, numbered, recoded
+from chamber.io.formats.format import Format
+from chamber.io.formats.sheet import find_header, read_sheet
+from chamber.io.header import FORMAT, Header, log_header, parsed
+from chamber.io.log import Log
 from chamber.io.spreadsheet import from_text
-from chamber.io.write import FORMAT, Header
 
 FIRST_LINE = ",".join(EVENT_COLUMNS).encode()
 
@@ -35,7 +35,7 @@ _ONE_BLOCK = pyarrow.csv.ReadOptions(use_threads=False, block_size=2**24)
 
 
 def read_log(file: Path, untouched: bool) -> Log:
-    """`untouched` says that the file begins with `FIRST_LINE`."""
+    """Read a log and its JSON file. It is `untouched` if it begins with `FIRST_LINE`."""
     content = content_of(file, LARGEST_OF_OURS if untouched else LARGEST_TEXT)
     events = (untouched and _as_written(content)) or _as_saved_again(content)
     if not (content.endswith((b"\n", b"\r")) or _ends_with_its_last_cell(events)):
@@ -111,14 +111,20 @@ def _header_from_name(file: Path, events: EventColumns) -> Header:
     reason = [*events.details, None][events.detail[ends[0]]]
     effects = events.value[np.isin(events.event, (PECK, SESSION_END))]
     simulated = reason in END_REASONS and not np.isnan(effects).any()
-    pecked = events.key[(events.event == PECK) & (events.value != 0) & (events.key >= 0)]
-    never_lit = np.setdiff1d(pecked, events.key[events.event == LIGHT_ON])
     return {
         "format": FORMAT,
         "synthetic": True if simulated else None,
         "subject": subject,
         "session": session,
         "events": len(events.time),
-        "always_available": [events.ports[key] for key in never_lit],
         "named_by_file": True,
     }
+
+
+AS_WRITTEN = Format(
+    lambda file, start: start.startswith(FIRST_LINE), lambda file, data: [read_log(file, True)]
+)
+AS_SAVED_AGAIN = Format(
+    lambda file, start: find_header(start.decode("utf-8", "replace"), EVENT_COLUMNS),
+    lambda file, data: [read_log(file, False)],
+)

@@ -14,14 +14,15 @@ from pydantic import BaseModel, Field
 from chamber.core.events import EVENTS
 from chamber.core.tally import SESSION_COLUMNS, TRIAL_COLUMNS
 from chamber.io import tables
-from chamber.io.columns import EVENT_COLUMNS
+from chamber.io.columns import EVENT_COLUMNS, numbered, recoded, split
 from chamber.io.files import LARGEST_OF_OURS, blaming, check_size, content_of
+from chamber.io.formats.format import Format
 from chamber.io.formats.sheet import read_sheet
-from chamber.io.header import Rows, Stored, StoredHeader, checked, log_header, parsed
-from chamber.io.log import Log, numbered, recoded, split
+from chamber.io.header import Header, Rows, checked, log_header, parsed, stored_header
+from chamber.io.log import Log
 from chamber.io.spreadsheet import as_text, from_text
 from chamber.io.stored_runs import Sessions, Trials
-from chamber.io.write import Header
+from chamber.io.write_tables import INDEX
 
 _COLUMNS = {"sessions": SESSION_COLUMNS, "trials": TRIAL_COLUMNS, "events": EVENT_COLUMNS}
 _TEXT = {"subject", "end_reason", "choice", "event", "key", "detail"}
@@ -36,16 +37,18 @@ class _Layout(BaseModel, defer_build=True):
     columns: dict[str, _Kind]
 
 
-class _Index(Stored):
+class _Index(BaseModel, strict=True, defer_build=True):
+    format: int
     kind: Literal["csv", "parquet"]
     tables: dict[Literal["sessions", "trials", "events"], _Layout]
-    headers: Annotated[list[StoredHeader], Field(min_length=1)]
+    headers: Annotated[list[Header], Field(min_length=1)]
 
 
 def read_tables(file: Path) -> Sequence[Log | Sessions]:
-    """`file` is their index. With events, the other tables are not read: they follow from them."""
+    """Read the tables that the index `file` lists. With events, the others follow from those."""
     stored = parsed(content_of(file, LARGEST_OF_OURS))
-    index, headers = checked(_Index, stored), stored["headers"]
+    index = checked(_Index, stored)
+    headers = [stored_header(header) for header in stored["headers"]]
     _check_layouts(index)
     if "events" in index.tables:
         headers = [log_header(header) for header in headers]
@@ -200,3 +203,6 @@ def _as_saved_again(file: Path, layout: _Layout) -> Any:
             numbers = sheet.flags(name) if kind.startswith("bool") else sheet.numbers(name)
             columns[name] = pa.array(numbers, from_pandas=True)
     return pa.table(columns)
+
+
+TABLES_FORMAT = Format(lambda file, start: file.name == INDEX, lambda file, data: read_tables(file))

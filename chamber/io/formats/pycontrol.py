@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from pydantic_core import from_json
 
-from chamber.core.events import CODE, SESSION_END, STATE, TRIAL_START, VARIABLE
+from chamber.core.events import CODE, PECK, SESSION_END, STATE, TRIAL_START, VARIABLE
+from chamber.io.header import Header
 from chamber.io.rig.file import Data
 from chamber.io.rig.meaning import COLUMNS, Meaning, Recording
 
@@ -21,6 +22,9 @@ _TSV = re.compile(rb"\W*+time\ttype\tsubtype\tcontent\s")
 _TXT = re.compile(rb"\W*+I [\w ]+:")
 _PAIR = re.compile(r"([^\W\d][^\s:=,]*) ?[:=] ?([^\s:=,]+),?\s*")
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_FROM_THE_COMPUTER = "user", "api"
+_BY_HAND = "by hand"
+_LOOKED_AT_OR_SET = "get", "set", "user_set", "api_set"
 _LATEST = 1e9
 """Seconds."""
 
@@ -93,10 +97,10 @@ class _File:
         return self.legend.get((name, value)) or self.legend.get(name, ())
 
     def recording(self) -> Recording:
-        header = {
+        header: Header = {
             "synthetic": False,
-            "subject": self.info.get("subject_id"),
-            "start": self.start and self.start.isoformat(),
+            "subject": self.info.get("subject_id", ""),
+            "start": self.start.isoformat() if self.start else None,
             "pycontrol": self.info | self.settings,
             "comments": self.messages,
         }
@@ -123,6 +127,8 @@ class _Tsv(_File):
         if kind in ("warning", "error"):
             self.messages.append(f"{kind}: {content}")
             self.crashed |= kind == "error"
+        elif kind == "event" and subtype in _FROM_THE_COMPUTER and content.strip():
+            self.add(float(time), CODE, content.strip(), _BY_HAND)
         elif kind in ("event", "state") and content.strip():
             self.add(float(time), CODE if kind == "event" else STATE, content.strip())
         elif kind == "info":
@@ -134,6 +140,8 @@ class _Tsv(_File):
         elif kind == "variable" and subtype in self.settings:
             # NaN and infinity become text, which a header's JSON can hold.
             self.settings[subtype] |= json.loads(json.dumps(_table(content)), parse_constant=str)
+        elif kind == "variable" and subtype in _LOOKED_AT_OR_SET:
+            self.messages.append(f"{subtype} at {float(time):g} s: {json.dumps(_table(content))}")
         elif kind == "variable":
             self.add_variables(float(time), _table(content))
         elif kind == "print":
@@ -192,7 +200,7 @@ class _Txt(_File):
         """Its time is 0 before the run, and -1 after it."""
         milliseconds, name, value = text.split(" ", 2)
         if (time := int(milliseconds) / 1000) > 0:
-            self.add_variables(time, {name: value})
+            self.messages.append(f"get or set at {time:g} s: {json.dumps({name: _value(value)})}")
         else:
             self.settings["run_end" if time else "run_start"][name] = _value(value)
 
@@ -240,4 +248,6 @@ def _meant(plain: Meaning, meant: tuple[Meaning, ...]) -> tuple[Meaning, ...]:
         row._replace(value=plain.value) if row.event == VARIABLE and row.value is None else row
         for row in meant
     )
+    if plain.event == CODE and str(plain.detail).endswith(f"={_BY_HAND}"):
+        return tuple(row for row in meant if row.event != PECK)  # it was not the animal's
     return meant if plain.event == CODE else (*meant, plain)

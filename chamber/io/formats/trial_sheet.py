@@ -10,16 +10,19 @@ import numpy as np
 import pandas as pd
 
 from chamber.config.errors import spelt_twice
-from chamber.core.events import PECK, PORTS
+from chamber.core.events import PECK
+from chamber.core.ports import PORTS
 from chamber.core.tally import TRIAL_COLUMNS
 from chamber.core.tape import Floats
 from chamber.io import tables
-from chamber.io.formats.session_labels import session_numbers
-from chamber.io.formats.sheet import MISSING, NotNumbers, Sheet, read_sheet
+from chamber.io.files import content_of
+from chamber.io.formats.format import Format
+from chamber.io.formats.session_labels import dates_of, session_numbers
+from chamber.io.formats.sheet import MISSING, NotNumbers, Sheet, find_header, read_sheet
+from chamber.io.header import FORMAT, Header
 from chamber.io.log import MOST_PORTS
 from chamber.io.rig.file import Data
 from chamber.io.stored_runs import Trials, blank_sessions
-from chamber.io.write import FORMAT, Header
 
 NEEDED = ("subject", "session", "choice", "rewarded")
 _SESSION = ["subject", "session"]
@@ -52,7 +55,10 @@ def read_trials(content: bytes, file: str | Path, data: Data) -> Trials:
     firsts = np.unique(sittings, return_index=True)[1]
     _check_sessions(sheet, table, sittings, firsts)
     if "trial" not in sheet.columns:
-        table["trial"] = groups.cumcount() + 1
+        in_time = groups["start"].rank(method="first")
+        is_timed = groups["start"].transform("count") == groups["start"].transform("size")
+        table["trial"] = in_time.where(is_timed, groups.cumcount() + 1).astype(np.int64)
+    _refuse_two_orders(sheet, table)
     headers = _headers(sheet, table, firsts, Path(file).name)
     sessions = blank_sessions(headers).assign(
         trials=groups.size().to_numpy(),
@@ -72,14 +78,23 @@ def _refuse_two_spellings(sheet: Sheet, name: str) -> None:
         raise sheet.fault(name, cells.index(twins[1]), cause)
 
 
+def _refuse_two_orders(sheet: Sheet, table: pd.DataFrame) -> None:
+    ordered = table.sort_values("trial", kind="stable").dropna(subset="start")
+    steps = ordered.groupby(_SESSION, observed=True)["start"].diff().reindex(table.index)
+    sheet.refuse("start", steps < 0, "is before that of the trial which it follows")
+
+
 def _refuse_named_omissions(sheet: Sheet, table: pd.DataFrame, data: Data) -> None:
-    """A word for no choice would count as one more key."""
+    """Refuse a choice that is never rewarded, which may be a word for an omission."""
     choice = table["choice"]
     names = set(choice.dropna().unique())
     declared = {row.key for meant in data.legend.values() for row in meant}
     odd = names - {*choice[table["rewarded"]].unique(), *PORTS, *declared}
-    if len(names) > 2 and "top" not in names and len(odd) == 1:
-        cure = "leave its cells empty if it is an omission, or name it 'top' if it is a key"
+    if odd and (len(names) > 2 or names & set(PORTS)):
+        cure = (
+            "leave its cells empty if it is an omission; if it is a key, name it 'top', or give "
+            "it a code in a rig file"
+        )
         sheet.refuse("choice", choice.isin(odd), f"is never rewarded: {cure}")
 
 
@@ -107,6 +122,8 @@ def _headers(sheet: Sheet, table: pd.DataFrame, firsts: Any, source: str) -> lis
     """From each session's first row."""
     blank = [""] * len(table)
     phases, sessions = sheet.columns.get("phase", blank), table["session"].to_numpy()
+    labels = sheet.columns["session"]
+    days = dates_of(labels)
     synthetic = _optional(sheet, "synthetic", sheet.flags) == 1
     return [
         {
@@ -114,9 +131,10 @@ def _headers(sheet: Sheet, table: pd.DataFrame, firsts: Any, source: str) -> lis
             "synthetic": bool(synthetic[row]),
             "subject": sheet.columns["subject"][row],
             "session": int(sessions[row]),
-            "label": sheet.columns["session"][row],
+            "label": labels[row],
             "phase": phases[row] or None,
             "source": source,
+            **({"start": days[labels[row]]} if labels[row] in days else {}),
         }
         for row in firsts
     ]
@@ -176,3 +194,9 @@ def _choices(sheet: Sheet, data: Data) -> pd.Categorical:
         ):
             raise sheet.fault("choice", keys.index(port), f"looks like a slip for '{close[0]}'")
     return pd.Categorical(keys, pd.Index(ports, dtype="str"))
+
+
+TRIAL_SHEET = Format(
+    lambda file, start: find_header(start.decode("utf-8", "replace"), NEEDED),
+    lambda file, data: [read_trials(content_of(file), file, data)],
+)

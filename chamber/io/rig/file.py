@@ -9,10 +9,10 @@ from chamber.config.settings import Settings
 from chamber.config.toml import read_toml
 from chamber.config.units import Count, Duration, PositiveCount
 from chamber.config.validation import dotted, validated
+from chamber.core.roles import Roles
+from chamber.io.header import MOST_DECIMALS
 from chamber.io.rig.meaning import Meaning, check_keys, meanings
 from chamber.io.rig.wiring import Wiring
-
-MOST_DECIMALS = 8
 
 
 def _understood(text: str) -> str:
@@ -85,6 +85,7 @@ class Rig(Wiring):
     """A rig file."""
 
     data: Data = Data()
+    roles: Roles = Roles()
     protocol: Annotated[
         dict[str, Any], Field(description="As in a protocol file: agent, limits, accept")
     ] = {}

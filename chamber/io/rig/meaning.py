@@ -5,15 +5,17 @@ import shlex
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chamber.config.errors import near_miss
-from chamber.core.events import EVENTS, LIGHT_OFF, LIGHT_ON, PECK, PORTS, REWARD
+from chamber.core.events import EVENTS, FREE, LIGHT_OFF, LIGHT_ON, PECK, REWARD
+from chamber.core.ports import PORTS
 from chamber.core.tally import TRIAL_COLUMNS
 from chamber.core.tape import Floats
+from chamber.io.header import Header
 
 COLUMNS = frozenset({"subject", "session", "synthetic", *TRIAL_COLUMNS})
 """Names that a variable cannot have."""
@@ -57,7 +59,7 @@ def _meaning(words: list[str]) -> Meaning:
     if event in _NEEDS_KEY + _NEEDS_NAME and not words:
         example = "left" if event in _NEEDS_KEY else "cue"
         raise ValueError(f'needs a name, as in "{event} {example}"')
-    if event in _NEEDS_KEY or (event == "reward" and words and not _NUMBER.fullmatch(words[0])):
+    if event in _NEEDS_KEY or (event == "reward" and words and _is_a_key(words[0])):
         key = words.pop(0).lower()
     if words and _NUMBER.fullmatch(words[-1]):
         value = float(words.pop())
@@ -67,11 +69,17 @@ def _meaning(words: list[str]) -> Meaning:
         raise ValueError(f"names a variable '{words[0]}', as a column of the trial table is named")
     if event == "reward" and (value or 0) < 0:
         raise ValueError("has an amount below 0")
+    if event == "reward" and words and words[0].lower() == FREE:
+        words = [FREE]
     return Meaning(EVENTS.index(event), key, words[0] if words else None, value)
 
 
+def _is_a_key(word: str) -> bool:
+    return not _NUMBER.fullmatch(word) and word.lower() != FREE
+
+
 def check_keys(codes: dict[str, str]) -> None:
-    """A key that has two spellings would lose its rewards, or its lights, to a key of no pecks."""
+    """Refuse a key with two spellings, which would lose its rewards or lights to the other."""
     named: dict[int, dict[str, str]] = {PECK: {}, REWARD: {}, LIGHT_ON: {}, LIGHT_OFF: {}}
     for code, text in codes.items():
         for row in meanings(text):
@@ -103,7 +111,9 @@ def _may_be_one_name(light: str, key: str) -> bool:
 
 @dataclass(frozen=True)
 class Recording:
-    header: dict[str, Any]
+    """A real session's codes and their times, before a rig file gives them a meaning."""
+
+    header: Header
     time: Floats
     """Seconds, in the file's order."""
     code: NDArray[np.integer]
@@ -114,3 +124,5 @@ class Recording:
     """What the rig file makes of each: nothing, if it leaves the code out."""
     found: set[str]
     """The rig file's codes that occur, spelt as it spells them."""
+    saved_after: float | None = None
+    """The seconds from the file's start to its saving, within which the session must fit."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,19 @@ from chamber.core.events import (
     EVENTS,
     LIGHT_ON,
     PECK,
-    PORTS,
     REWARD,
     SESSION_END,
     SESSION_START,
     TRIAL_START,
     VARIABLE,
 )
-from chamber.io.columns import EventColumns
-from chamber.io.header import MOST_EVENTS
+from chamber.core.ports import PORTS
+from chamber.io.columns import EventColumns, coded, rows_of
+from chamber.io.header import MOST_EVENTS, Header
 from chamber.io.late_pecks import late_pecks, moved
-from chamber.io.log import coded, rows_of
 from chamber.io.rig.file import Data
 from chamber.io.rig.meaning import Meaning, Recording
-from chamber.io.write import Header
+from chamber.io.rig.session_span import span_of
 
 Choices = list[tuple[Meaning, ...]]
 """For each code, the rows that it becomes."""
@@ -34,12 +34,15 @@ _BEYOND_CHANCE = 3
 
 def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns]:
     legend = [row for meant in data.legend.values() for row in meant]
-    keys = list(dict.fromkeys(row.key for row in legend if row.event == PECK and row.value != 0))
+    keys = list(
+        dict.fromkeys(str(row.key) for row in legend if row.event == PECK and row.value != 0)
+    )
     events, offset = _events(recording, _choices(recording, data, keys), data)
+    _refuse_swapped_rewards(events)
     mapped = {row.event for row in legend}
     lit = {row.key for row in legend if row.event == LIGHT_ON}
     noted = events.detail[(events.event == VARIABLE) & ~np.isnan(events.value)].tolist()
-    header = {
+    header: Header = {
         **recording.header,
         "events": len(events.time),
         "offset": offset,
@@ -47,13 +50,13 @@ def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns]:
         "keys": keys,
         "always_available": [key for key in keys if key not in lit],
         "unrecorded": [n for n, e in (("pecks", PECK), ("rewards", REWARD)) if e not in mapped],
-        "variables": [events.details[detail] for detail in dict.fromkeys(noted)],
+        "variables": list(dict.fromkeys(events.details[each].partition("=")[0] for each in noted)),
         "rig": data.as_table(),
     }
     return header, events
 
 
-def _choices(recording: Recording, data: Data, keys: list[str | None]) -> Choices:
+def _choices(recording: Recording, data: Data, keys: list[str]) -> Choices:
     uses = Counter(data.legend.values())
 
     def completed(row: Meaning, code: str | None) -> Meaning:
@@ -80,11 +83,9 @@ def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventCo
     for event in PECK, TRIAL_START, *([REWARD] if data.same_reward is None else []):
         _refuse_echoes(event, recording, time, code)
     starts, ends = (_rows_with(event, code, choices) for event in (SESSION_START, SESSION_END))
-    offset = float(time[starts[0]]) if len(starts) else 0.0
+    rows = partial(_rows_with, code=code, choices=choices)
+    offset, end = span_of(time, rows, recording.saved_after, data)
     time = np.round(time - offset, 6)
-    end = time[ends[0]] if len(ends) else _stated_end(time, data)
-    if end < 0:
-        raise ValueError("its session_end code comes before its session_start code")
     stays_plain = (time < 0) | (time > end)
     stays_plain[starts[1:]] = stays_plain[ends[1:]] = True
     amounts = None
@@ -104,8 +105,25 @@ def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventCo
     return events, offset
 
 
+def _refuse_swapped_rewards(events: EventColumns) -> None:
+    """Refuse a key's rewards if they keep coming with another key's pecks, and not with its own."""
+    is_peck, is_reward = events.event == PECK, events.event == REWARD
+    for key in np.unique(events.key[is_reward & (events.key >= 0)]):
+        fed = events.time[is_reward & (events.key == key)]
+        own, others = (
+            int(np.isin(fed, events.time[is_peck & whose]).sum())
+            for whose in (events.key == key, events.key != key)
+        )
+        if others >= _BEYOND_CHANCE and 2 * others > len(fed) and 4 * own < others:
+            raise ValueError(
+                f"{others:,} of its {len(fed):,} rewards for '{events.ports[key]}' come with a peck "
+                f"on another key, and {own:,} with one on that: are two of the rig file's codes "
+                "swapped? A reward's key is the one that earned it"
+            )
+
+
 def _refuse_echoes(event: int, recording: Recording, time: Any, code: Any) -> None:
-    """A program may log one event by two codes, as a reinforcer and as the feeder's coming on."""
+    """Refuse two codes for one event, such as a reinforcer and the feeder's coming on."""
     rows = _rows_with(event, code, recording.meant)
     time, code = time[rows], code[rows]
     shared = np.flatnonzero((time[1:] == time[:-1]) & (code[1:] != code[:-1]))
@@ -132,15 +150,6 @@ def _amounts(choices: Choices) -> Any:
     """For each code, its reward's."""
     rewards = (next((row.value for row in rows if row.event == REWARD), None) for rows in choices)
     return np.array([*rewards], float)
-
-
-def _stated_end(time: Any, data: Data) -> float:
-    if data.duration and len(time) and time[-1] > 1.5 * data.duration:
-        raise ValueError(
-            f"has events until {time[-1]:,.0f} s, far past the rig file's duration of "
-            f"{data.duration:,.0f} s: check that, and its unit"
-        )
-    return data.duration or np.inf
 
 
 def _expanded(time: Any, code: Any, choices: Choices) -> EventColumns:

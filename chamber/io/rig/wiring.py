@@ -8,11 +8,12 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 
 from chamber.config.settings import Settings
 from chamber.config.units import Duration
-from chamber.core.events import COLOURS, PORTS, UNLIT, WHITE
+from chamber.core.ports import COLOURS, PORTS, UNLIT, WHITE
 
 MAGAZINE = "magazine"
 """An input that the animal makes by collecting its food, or when the program waits for it."""
 FEEDERS = ("hopper", "pellet")
+SHOCK = "shock"
 LONGEST_NAME = 40
 
 _PORT_NAME = re.compile(rf"[\w -]{{1,{LONGEST_NAME}}}")

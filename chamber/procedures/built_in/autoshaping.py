@@ -4,10 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from chamber.config.units import Colour, Duration, Hopper, Key
+from chamber.config.units import Duration, Hopper
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import HOUSE, TOP, WHITE
+from chamber.core.port_settings import Colour, Key
+from chamber.core.ports import HOUSE, TOP, WHITE
 from chamber.core.procedure import Procedure
+from chamber.core.roles import RATE, Roles
 from chamber.procedures.schedule import Schedule, Wait
 
 
@@ -26,6 +28,9 @@ class Autoshaping(Procedure):
     key: Key = TOP
     colour: Colour = WHITE
     hopper: Hopper = 4.0
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=[RATE, "cue_pecks"])
 
     def start_session(self, box: Chamber) -> None:
         self.iti.start(box)

@@ -5,10 +5,12 @@ from typing import Annotated
 from pydantic import Field
 
 from chamber.config.settings import Settings
-from chamber.config.units import Colour, Hopper, Key
+from chamber.config.units import Hopper
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import TOP, WHITE
+from chamber.core.port_settings import Colour, Key
+from chamber.core.ports import TOP, WHITE
 from chamber.core.procedure import Procedure
+from chamber.core.roles import RATE, Roles
 from chamber.procedures.schedule import Schedule
 
 
@@ -29,6 +31,9 @@ class Chained(Procedure):
     links: Annotated[list[Link], Field(min_length=2, description="Tables of schedule and colour")]
     key: Key = TOP
     hopper: Hopper = 3.0
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=[RATE])
 
     def start_session(self, box: Chamber) -> None:
         for link in self.links:

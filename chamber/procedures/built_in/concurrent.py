@@ -1,10 +1,12 @@
 """Concurrent schedules."""
 
 from chamber.config.settings import derived
-from chamber.config.units import Colour, Hopper
+from chamber.config.units import Hopper
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import LEFT, RIGHT, WHITE
+from chamber.core.port_settings import Colour
+from chamber.core.ports import LEFT, RIGHT, WHITE
 from chamber.core.procedure import Procedure
+from chamber.core.roles import PREFERENCE, Roles
 from chamber.procedures.pair import ChangeoverDelay, Pair, Scheduling
 from chamber.procedures.schedule import Schedule
 
@@ -32,6 +34,9 @@ class Concurrent(Procedure):
 
     def __post_init__(self) -> None:
         self.pair = Pair(self.left, self.right, self.changeover_delay, self.scheduling)
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=[PREFERENCE, *self.variables])
 
     def start_session(self, box: Chamber) -> None:
         self.pair.start(box)

@@ -5,10 +5,12 @@ from typing import Annotated
 from pydantic import Field
 
 from chamber.config.settings import Settings, derived
-from chamber.config.units import Colour, Hopper
+from chamber.config.units import Hopper
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import LEFT, RIGHT
+from chamber.core.port_settings import Colour
+from chamber.core.ports import LEFT, RIGHT
 from chamber.core.procedure import Procedure
+from chamber.core.roles import PREFERENCE, Roles
 from chamber.procedures.pair import ChangeoverDelay, Pair, Scheduling
 from chamber.procedures.schedule import Schedule
 
@@ -39,6 +41,9 @@ class ConcurrentChains(Procedure):
     def __post_init__(self) -> None:
         initial = self.left.initial, self.right.initial
         self.pair = Pair(*initial, self.changeover_delay, self.scheduling)
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=[PREFERENCE, *self.variables])
 
     def start_session(self, box: Chamber) -> None:
         self.pair.start(box)

@@ -7,8 +7,9 @@ from pydantic import Field, model_validator
 from chamber.config.settings import derived
 from chamber.config.units import Count, Duration, Hopper, Positive, PositiveCount
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import LEFT, RIGHT
+from chamber.core.ports import LEFT, RIGHT
 from chamber.core.procedure import Procedure
+from chamber.core.roles import Roles
 from chamber.procedures.deck import Deck
 
 
@@ -45,6 +46,9 @@ class IncreasingDelay(Procedure):
                 f"which overruns the period of {self.period:g} s"
             )
         return self
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=["chose_large"])
 
     def start_session(self, box: Chamber) -> None:
         self.sides.shuffle()

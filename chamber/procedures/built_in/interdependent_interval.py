@@ -7,8 +7,9 @@ from pydantic import Field, field_validator
 from chamber.config.settings import derived, state
 from chamber.config.units import Duration, Hopper
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import LEFT, RIGHT
+from chamber.core.ports import LEFT, RIGHT
 from chamber.core.procedure import Procedure
+from chamber.core.roles import Roles
 from chamber.procedures.curve import Curve, Lines
 from chamber.procedures.schedule import Schedule
 
@@ -39,6 +40,9 @@ class InterdependentInterval(Procedure):
         if schedule.kind not in ("FI", "VI", "RI"):
             raise ValueError("should be FI, VI or RI")
         return schedule
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=["s"])
 
     def start_session(self, box: Chamber) -> None:
         self.schedule.start(box)

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from chamber.config.units import Hopper
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import HOUSE
+from chamber.core.ports import HOUSE
 from chamber.core.procedure import Procedure
 from chamber.procedures.schedule import Schedule, Wait
 

@@ -5,10 +5,12 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from chamber.config.settings import derived, state
-from chamber.config.units import Colour, Duration, Hopper, PositiveCount
+from chamber.config.units import Duration, Hopper, PositiveCount
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import GREEN, LEFT, RED, RIGHT, TOP
+from chamber.core.port_settings import Colour
+from chamber.core.ports import GREEN, LEFT, RED, RIGHT, TOP
 from chamber.core.procedure import Procedure
+from chamber.core.roles import Roles
 from chamber.procedures.deck import Deck
 
 
@@ -50,6 +52,9 @@ class MatchingToSample(Procedure):
         if len(colours) != 2 or colours[0] == colours[1]:
             raise ValueError("should be two different colours: this procedure has just two samples")
         return colours
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=["correct", "correction"])
 
     def start_session(self, box: Chamber) -> None:
         self.kinds.shuffle()

@@ -6,11 +6,13 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from chamber.config.settings import Settings, derived
-from chamber.config.units import Colour, Count, Duration, Hopper, Key
+from chamber.config.units import Count, Duration, Hopper
 from chamber.core.box.chamber import Chamber
 from chamber.core.clock import FOREVER
-from chamber.core.events import TOP, WHITE
+from chamber.core.port_settings import Colour, Key
+from chamber.core.ports import TOP, WHITE
 from chamber.core.procedure import Procedure
+from chamber.core.roles import RATE, Roles
 from chamber.procedures.deck import Deck
 from chamber.procedures.schedule import Schedule
 
@@ -54,6 +56,9 @@ class Multiple(Procedure):
 
     def __post_init__(self) -> None:
         self.turns = Deck(len(self.components))
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=[RATE])
 
     def start_session(self, box: Chamber) -> None:
         self.turns.shuffle()

@@ -6,10 +6,12 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from chamber.config.settings import derived
-from chamber.config.units import Colour, Count, Duration, Hopper, Key
+from chamber.config.units import Count, Duration, Hopper, TrialCount
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import TOP, WHITE
+from chamber.core.port_settings import Colour, Key
+from chamber.core.ports import TOP, WHITE
 from chamber.core.procedure import Procedure
+from chamber.core.roles import RATE, Roles
 from chamber.procedures.deck import Deck
 from chamber.procedures.schedule import Schedule, Wait
 
@@ -23,7 +25,7 @@ class Peak(Procedure):
     schedule: Schedule = Schedule("FI 30 s")
     probe: Annotated[Duration, Field(gt=0, description="How long a probe lasts")] = 90.0
     probes: Annotated[Count, Field(description="In each block, in random places")] = 1
-    block: Annotated[int, Field(ge=1, le=10_000, description="Trials")] = 4
+    block: Annotated[TrialCount, Field(ge=1, le=10_000, description="Trials")] = 4
     iti: Wait = Schedule("VT 30 s")
     key: Key = TOP
     colour: Colour = WHITE
@@ -42,6 +44,9 @@ class Peak(Procedure):
         if self.schedule.kind == "FI" and self.probe <= self.schedule.mean:
             raise ValueError(f"a probe of {self.probe:g} s should outlast the {self.schedule}")
         return self
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=[RATE])
 
     def start_session(self, box: Chamber) -> None:
         self.places.shuffle()

@@ -5,10 +5,11 @@ from typing import Annotated
 from pydantic import Field
 
 from chamber.config.settings import derived
-from chamber.config.units import Count, Duration
+from chamber.config.units import Duration, TrialCount
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import LEFT, RIGHT, TOP
+from chamber.core.ports import LEFT, RIGHT, TOP
 from chamber.core.procedure import Procedure
+from chamber.core.roles import Roles
 from chamber.procedures.curve import Curve, Lines
 from chamber.procedures.window import Window
 
@@ -24,8 +25,10 @@ class ProbabilisticChoice(Procedure):
 
     left: Annotated[Curve, Field(description="Chance of food: a number, or [s, chance] points")]
     right: Annotated[Curve, Field(description="The same for the right key")]
-    warm_up: Annotated[Count, Field(description="Unrewarded choices that open a session")] = 0
-    window: Annotated[int, Field(ge=1, le=10_000, description="Choices that s spans (M)")] = 32
+    warm_up: Annotated[TrialCount, Field(description="Unrewarded choices that open a session")] = 0
+    window: Annotated[
+        TrialCount, Field(ge=1, le=10_000, description="Choices that s spans (M)")
+    ] = 32
     hopper: Annotated[Duration, Field(description="Access to food")] = 2.0
 
     recent: Window = derived()
@@ -35,6 +38,9 @@ class ProbabilisticChoice(Procedure):
     def __post_init__(self) -> None:
         self.recent = Window(self.window)
         self.left_lines, self.right_lines = Lines(self.left), Lines(self.right)
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=["s"])
 
     def start_session(self, box: Chamber) -> None:
         self.recent.clear()

@@ -5,10 +5,11 @@ from typing import Annotated
 from pydantic import Field
 
 from chamber.config.settings import state
-from chamber.config.units import Duration, Hopper, PositiveCount, Probability
+from chamber.config.units import Duration, Hopper, Probability, TrialCount
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import LEFT, RIGHT
+from chamber.core.ports import LEFT, RIGHT
 from chamber.core.procedure import Procedure
+from chamber.core.roles import Roles
 
 
 class Reversal(Procedure):
@@ -22,12 +23,15 @@ class Reversal(Procedure):
 
     better: Annotated[Probability, Field(description="Chance of food on the correct side")] = 0.8
     worse: Annotated[Probability, Field(description="The same on the other side")] = 0.2
-    criterion: Annotated[PositiveCount, Field(description="Correct choices in a row")] = 8
+    criterion: Annotated[TrialCount, Field(ge=1, description="Correct choices in a row")] = 8
     iti: Duration = 5.0
     hopper: Hopper = 2.0
 
     side: int = state(0)
     streak: int = state(0)
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=["correct", "reversal"])
 
     def start_session(self, box: Chamber) -> None:
         self.side, self.streak = RIGHT if box.chance(0.5) else LEFT, 0

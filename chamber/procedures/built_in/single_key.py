@@ -1,9 +1,11 @@
 """One schedule on one key."""
 
-from chamber.config.units import Colour, Hopper, Key
+from chamber.config.units import Hopper
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import TOP, WHITE
+from chamber.core.port_settings import Colour, Key
+from chamber.core.ports import TOP, WHITE
 from chamber.core.procedure import Procedure
+from chamber.core.roles import RATE, Roles
 from chamber.procedures.schedule import Schedule
 
 
@@ -20,6 +22,9 @@ class SingleKey(Procedure):
     key: Key = TOP
     colour: Colour = WHITE
     hopper: Hopper = 3.0
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=[RATE, "ratio"] if self.schedule.kind == "PR" else [RATE])
 
     def start_session(self, box: Chamber) -> None:
         self.schedule.start(box)

@@ -5,15 +5,17 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from chamber.config.settings import Settings, state
-from chamber.config.units import Colour, Duration
+from chamber.config.units import Amount, Duration
 from chamber.core.box.chamber import Chamber
-from chamber.core.events import HOUSE, LEFT, RIGHT, TOP, WHITE
+from chamber.core.port_settings import Colour
+from chamber.core.ports import HOUSE, LEFT, RIGHT, TOP, WHITE
 from chamber.core.procedure import Procedure
+from chamber.core.roles import Roles
 from chamber.procedures.titrating import ADJUSTING, EITHER, STANDARD, Blocks, Step
 
 
 class Option(Settings):
-    amount: Annotated[Duration, Field(description="Seconds of food, unless `hopper` is set")]
+    amount: Annotated[Amount, Field(description="Seconds of food, unless `hopper` is set")]
     delay: Duration
     colour: Colour = WHITE
 
@@ -59,6 +61,9 @@ class Titration(Procedure):
         ):
             raise ValueError("shuffled sides need two colours, not white, to tell the options by")
         return self
+
+    def roles(self) -> Roles:
+        return Roles(behaviour=list(self.variables), adjusts=self.adjust)
 
     def start_session(self, box: Chamber) -> None:
         self.blocks.start(box.rng)

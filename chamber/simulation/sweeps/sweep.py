@@ -2,25 +2,20 @@
 
 import json
 import secrets
-from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, wait
-from contextlib import contextmanager
-from itertools import islice
+from concurrent.futures import Executor
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from pandas.api.types import union_categoricals
 
 from chamber.config.errors import InputError
 from chamber.config.progress import progress
-from chamber.core.tape import Cells
 from chamber.engines.compiled.fingerprint import digest
 from chamber.io.write import new_files, refuse_existing, write_json
 from chamber.io.write_tables import write_csv
 from chamber.protocols.agents import describe
 from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
-from chamber.simulation.birds import can_be_sent, cores, halting_threads
 from chamber.simulation.engine import sessions_shape
 from chamber.simulation.engine_choice import expected_pecks, shape_for
 from chamber.simulation.problems import Problems
@@ -35,6 +30,7 @@ from chamber.simulation.sweeps.task import (
     Task,
     tasks_of,
 )
+from chamber.simulation.workers import Place, can_be_sent, cores, finished
 from chamber.version import __version__
 
 RESULT, NOTES = "sweep.csv", "sweep.json"
@@ -75,16 +71,18 @@ def sweep(
     tasks = list(tasks_of(_birds(cells, replicates, engine), measure, secrets.token_hex()))
     with journal_in(folder) as journal:
         done = journal.resume(plan.seed, _digest(tasks, cells) if folder else "")
-        left = {number: task for number, task in enumerate(tasks) if number not in done}
+        left = [task for number, task in enumerate(tasks) if number not in done]
+        numbers = {id(task): number for number, task in enumerate(tasks)}
         with progress("Birds", len(cells) * replicates) as advance:
             advance(sum(len(tasks[number].birds) for number in done))
-            for number, rows in _run(left, executor):
-                journal.keep(number, rows)
-                done[number] = rows
-                advance(len(tasks[number].birds))
+            with closing(finished(left, executor or _place(left))) as results:
+                for task, rows in results:
+                    journal.keep(numbers[id(task)], rows)
+                    done[numbers[id(task)]] = rows
+                    advance(len(task.birds))
     parts, problems = [done[number] for number in range(len(tasks))], Problems()
     for part in parts:
-        problems.add(Problems(**part.attrs.pop("problems")))
+        problems.add(Problems(**part.attrs.pop("mishaps")))
     table = _tidy(cells, parts)
     if folder and not (folder / RESULT).exists():
         with new_files(folder / NOTES, folder / RESULT) as (notes, result):
@@ -128,44 +126,14 @@ def _digest(tasks: list[Task], cells: list[Cell]) -> str:
     return digest(json.dumps([__version__, code, settings, sizes]), tasks[0].measure)
 
 
-def _run(tasks: dict[int, Task], given: Executor | None) -> Iterator[tuple[int, pd.DataFrame]]:
-    waiting = iter(tasks.items())
-    with _workers(list(tasks.values()), given) as (executor, at_once, halt):
-        running: dict[Any, int] = {}
-        try:
-            while True:
-                for number, task in islice(waiting, at_once - len(running)):
-                    running[executor.submit(task, halt)] = number
-                if not running:
-                    return
-                for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
-                    yield running.pop(future), future.result()
-        except BrokenExecutor as error:
-            raise InputError(
-                "a worker died; with `out`, the same sweep goes on from here"
-            ) from error
-        finally:
-            for future in running:
-                future.cancel()
-
-
-@contextmanager
-def _workers(
-    tasks: list[Task], given: Executor | None
-) -> Iterator[tuple[Executor, int, Cells | None]]:
-    """The executor, how many tasks to give it at once, and the cell that halts them, if any."""
+def _place(tasks: list[Task]) -> Place:
+    """Where these tasks run soonest."""
     overhead = MEASURE_SECONDS if tasks and tasks[0].measure else BIRD_SECONDS
     birds = [bird for task in tasks for bird in task.birds]
     python = sum(overhead + (0 if bird.compiled else bird.seconds()) for bird in birds)
-    if given:
-        yield given, 4096, None
-    elif cores() > 1 and python > WORTH_PROCESSES and can_be_sent(tasks[0]):
-        from loky import get_reusable_executor
-
-        yield get_reusable_executor(cores()), 2 * cores(), None
-    else:
-        with halting_threads(cores() if all(b.compiled for b in birds) else 1) as (threads, halt):
-            yield threads, 2 * cores(), halt
+    if cores() > 1 and python > WORTH_PROCESSES and can_be_sent(tasks[0]):
+        return "processes"
+    return "threads" if any(bird.compiled for bird in birds) else "here"
 
 
 def _tidy(cells: list[Cell], parts: list[pd.DataFrame]) -> pd.DataFrame:

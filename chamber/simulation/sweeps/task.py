@@ -10,12 +10,11 @@ import pandas as pd
 
 from chamber.config import plugins
 from chamber.config.errors import InputError
-from chamber.core.tape import Cells, shared
 from chamber.engines.compiled.shapes import Shape
 from chamber.io.run import Run
 from chamber.simulation import engine
 from chamber.simulation.batch import Batch
-from chamber.simulation.birds import Worker
+from chamber.simulation.birds import Runner
 from chamber.simulation.engine_choice import expected_pecks
 from chamber.simulation.problems import Problems
 from chamber.simulation.simulated_run import SimulatedRun
@@ -34,7 +33,7 @@ PECK_SECONDS = {True: 2e-8, False: 8e-6}
 @dataclass(frozen=True)
 class Bird:
     index: int
-    """Its cell's."""
+    """The place of its cell among the sweep's."""
     cell: Cell
     replicate: int
     compiled: bool
@@ -50,10 +49,10 @@ class Task:
     sweep: str
     """Tells this sweep from an earlier one, since which a user's code may have changed."""
 
-    def __call__(self, halt: Cells | None = None) -> pd.DataFrame:
+    def __call__(self) -> pd.DataFrame:
         """The birds' rows, led by `cell` and `replicate`. Any problems travel in its `attrs`."""
         problems = Problems()
-        runs = (self._batches(bird, halt or shared([0]), problems) for bird in self.birds)
+        runs = (self._batches(bird, problems) for bird in self.birds)
         plan = self.birds[0].cell.plan
         if self.measure:
             parts = [_measured(self.measure, _as_run(plan, batches)) for batches in runs]
@@ -61,7 +60,7 @@ class Task:
             owners = np.repeat(np.arange(len(parts)), list(map(len, parts)))
         else:  # as one run, because making a table costs more than simulating a small bird
             together = [
-                replace(batch, about=batch.about | {"bird": number, "subject": str(number)})
+                replace(batch, about={**batch.about, "subject": str(number)})
                 for number, batches in enumerate(runs)
                 for batch in batches
             ]
@@ -70,17 +69,17 @@ class Task:
         lead = np.array([(bird.index, bird.replicate) for bird in self.birds])[owners]
         table = table.drop(columns="subject", errors="ignore")
         table = pd.concat([pd.DataFrame(lead, columns=["cell", "replicate"]), table], axis=1)
-        table.attrs = {"problems": asdict(problems)}
+        table.attrs = {"mishaps": asdict(problems)}
         return table
 
-    def _batches(self, bird: Bird, halt: Cells, problems: Problems) -> list[Batch]:
+    def _batches(self, bird: Bird, problems: Problems) -> list[Batch]:
         plan = bird.cell.plan
         agent = bird.cell.agents[(bird.replicate - 1) % len(bird.cell.agents)]
         subject, classes = Subject(plan, agent, bird.replicate), bird.cell.classes
         shapes = {type(subject.agent): _shape(self.sweep, classes)} if bird.compiled else {}
-        batches = list(Worker(shapes, None, halt).to_the_end(subject))
+        batches = list(Runner(shapes, None).batches([subject], "here"))
         for batch in batches:
-            problems.note(plan, batch)
+            problems.note(batch)
         return batches
 
 
@@ -124,7 +123,4 @@ def tasks_of(birds: list[Bird], measure: Measure | None, sweep: str) -> Iterator
 
 def _same_columns(*birds: Bird) -> bool:
     a, b = (bird.cell.plan.protocol for bird in birds)
-    return a is b or (
-        a.chamber.ports == b.chamber.ports
-        and a.phases[0].settings.variables == b.phases[0].settings.variables
-    )
+    return a is b or (a.chamber.ports == b.chamber.ports and a.variables == b.variables)

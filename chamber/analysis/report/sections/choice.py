@@ -85,11 +85,10 @@ def matching(logs: Logs) -> Iterator[Block]:
     if logs.choices is None or logs.keys is None:
         return
     first, second = logs.keys
-    ratios = analysis.matching_ratios(
-        analysis.choice_counts(logs.choices, logs.keys),
-        (f"responses_{first}", f"responses_{second}"),
-        (f"rewards_{first}", f"rewards_{second}"),
-    )
+    every = analysis.matching_ratios(analysis.choice_counts(logs.choices, logs.keys))
+    steady = _steady(logs.sessions, logs.last)
+    every["steady"] = frames.session_rows(every, steady) >= 0
+    ratios = every[every["steady"]]
     points = ratios.dropna(subset=list(RATIOS))
     if not (points["subject"].value_counts() >= 3).any():
         return
@@ -99,6 +98,10 @@ def matching(logs: Logs) -> Iterator[Block]:
         "the rewards obtained. Sessions with a zero count are left out. The dashed line is strict "
         "matching."
     )
+    if len(ratios) < len(every):
+        yield Note(
+            f"Only each phase's last {logs.last} sessions count: the others are in transition."
+        )
     if unfitted := ratios["subject"].nunique() - len(varied):
         yield Note(
             f"No line is fitted for {unfitted:,} subject(s), whose reward ratios differ little "
@@ -117,7 +120,16 @@ def matching(logs: Logs) -> Iterator[Block]:
         fits = analysis.matching_fit(ratios[ratios["subject"].isin(varied)])
         caption = "The generalized matching law; 95% intervals take sessions to be independent"
         yield Table(caption, fits, "matching_fits.csv")
-    yield Table("Each session's counts and ratios", ratios, "matching_ratios.csv", shown=False)
+    yield Table("Each session's counts and ratios", every, "matching_ratios.csv", shown=False)
+
+
+def _steady(sessions: pd.DataFrame, last: int) -> pd.DataFrame:
+    """The `last` sessions of each phase. A subject with no phases to go by keeps them all."""
+    changes = sessions.groupby("subject")["phase"].transform("nunique") > 1
+    phase = frames.groups(sessions, CONDITION)[1]
+    stretch = np.cumsum(np.diff(phase, prepend=-1) != 0)
+    to_go = sessions.groupby(stretch).cumcount(ascending=False)
+    return sessions[~changes | (to_go < last)]
 
 
 def _varied(points: pd.DataFrame, *rewards: str) -> set[str]:

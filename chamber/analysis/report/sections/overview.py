@@ -13,6 +13,7 @@ from chamber.analysis.frames import CONDITION
 from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.page import Block, Facts, Figure, Fold, Note, Table
 from chamber.analysis.report.panels import MOST_PANELS
+from chamber.core.ports import PORTS
 
 _MOST_CODES = 60
 
@@ -41,7 +42,7 @@ def totals(logs: Logs) -> Iterator[Block]:
     if logs.events is not None and "rig" in logs.run.headers[0]:
         yield from _plain_codes(logs.events)
     if logs.phases_are_programs:
-        yield Note("Subjects ran more than one Med-PC program, so each program is a phase here.")
+        yield Note("Subjects ran more than one program, so each program is a phase here.")
     if logs.events is None:
         missing = "events" if logs.trials is not None else "events and no trials"
         yield Note(f"These logs have no {missing}, so the analyses that need them are left out.")
@@ -99,14 +100,21 @@ def course(logs: Logs) -> Iterator[Block]:
         shares = pd.Series(frames.ratio(second, first + second), frames.session_rows(counts, table))
         table["share"] = shares
         measures = {"share": f"Share of {logs.unit} on {logs.keys[1]}"} | measures
-    elif variables := [name for name in logs.sessions.columns if name.startswith("mean_")]:
-        measures = {variables[0]: variables[0].replace("mean_", "Mean ", 1)} | measures
+    elif variable := _behaviour(logs):
+        measures = {f"mean_{variable}": f"Mean {variable}"} | measures
     measures |= {"minutes": "Minutes in the session", "rewards": "Rewards"}
     shown = [name for name in measures if name in table and table[name].notna().any()][:4]
     for name in shown:
         yield Figure(measures[name], partial(_course, table, name, measures[name]), 1.5)
     if shown and table["phase"].nunique() > 1:
         yield Note("A line breaks where the phase changes, unless it changes at most sessions.")
+
+
+def _behaviour(logs: Logs) -> str | None:
+    """The first variable that is known to describe the subjects, and not the apparatus."""
+    names = [str(name).removeprefix("mean_") for name in logs.sessions.filter(regex="^mean_")]
+    roles = logs.roles_of(logs.sessions["subject"].iloc[0]).with_defaults(PORTS, names)
+    return next((name for name in roles.behaviour if name in names), None)
 
 
 def _course(table: pd.DataFrame, column: str, label: str, ax: Axes) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from chamber import analysis, plots
 from chamber.analysis import frames
@@ -36,16 +37,20 @@ def progressive_ratio(logs: Logs) -> Iterator[Block]:
 
 
 def fixed_interval(logs: Logs) -> Iterator[Block]:
-    """For the conditions in which food came at a nearly fixed time."""
+    """Quarter-lives, for the conditions in which food came at a fixed time."""
     logs = logs.free_operant
     if logs.events is None:
         return
     lives = frames.labelled(
         analysis.quarter_lives(logs.events).dropna(subset="seconds"), logs.sessions
     )
-    intervals = lives.groupby(list(CONDITION), dropna=False)["interval"]
+    conditions = lives.groupby(list(CONDITION), dropna=False)
+    intervals, pecks = conditions["interval"], conditions["pecks"]
     fixed = intervals.transform("median") <= 1.1 * intervals.transform("quantile", 0.05)
-    lives = lives[fixed & (intervals.transform("size") >= 5)]
+    # A steady subject also takes a fixed time over a ratio. But then its pecks vary even less.
+    timed = _spread(pecks) > _spread(intervals)
+    timed |= frames.session_rows(lives, logs.having("interval").sessions) >= 0
+    lives = lives[fixed & timed & (pecks.transform("median") > 1) & (pecks.transform("size") >= 5)]
     if lives.empty:
         return
     yield Note(
@@ -57,6 +62,12 @@ def fixed_interval(logs: Logs) -> Iterator[Block]:
     yield Figure("Quarter-life", draw, 1.5)
     table = analysis.quartiles(lives, logs.sessions, "quarter_life")
     yield Table("Quarter-lives", table, "quarter_lives.csv")
+
+
+def _spread(values: Any) -> Any:
+    """For each row, its group's middle half as a share of its median."""
+    low, middle, high = (values.transform("quantile", share) for share in (0.25, 0.5, 0.75))
+    return (high - low) / middle
 
 
 def peak(logs: Logs) -> Iterator[Block]:

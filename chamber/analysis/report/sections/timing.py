@@ -14,8 +14,8 @@ from chamber.analysis.report.panels import panels
 
 
 def intervals(logs: Logs) -> Iterator[Block]:
-    if (events := logs.free_operant.events) is not None:
-        yield from _free_operant(logs, events)
+    if (responses := logs.free_operant.responses) is not None:
+        yield from _free_operant(logs, responses)
     if (trials := logs.discrete.having("latency").trials) is not None:
         latencies = analysis.latencies(trials)
         by = [*CONDITION, "forced", "choice"]
@@ -37,13 +37,14 @@ def intervals(logs: Logs) -> Iterator[Block]:
             yield Note("Where the log gives no end of food, the pause runs from its start.")
 
 
-def _free_operant(logs: Logs, events: pd.DataFrame) -> Iterator[Block]:
-    parts = (analysis.inter_response_times(piece)[[*SESSION, "irt"]] for piece in pieces(events))
+def _free_operant(logs: Logs, responses: pd.DataFrame) -> Iterator[Block]:
+    parts = (analysis.inter_response_times(piece)[[*SESSION, "irt"]] for piece in pieces(responses))
     irts = analysis.labelled(pd.concat(parts, ignore_index=True), logs.sessions)
     if len(irts):
         yield Note(
             "An inter-response time (IRT) runs between two pecks with an effect, on any keys. "
-            "One that holds food or a trial's start is left out."
+            "One that holds food or a trial's start is left out, unless food goes by the length of "
+            "waits, as on DRL: then the wait from the end of food counts too."
         )
         yield from panels(irts, plots.irt_histogram)
         yield Table("IRTs (s)", analysis.quartiles(irts, logs.sessions, "irt"), "irts.csv")

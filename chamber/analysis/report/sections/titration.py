@@ -14,12 +14,10 @@ from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.page import Block, Note, Table
 from chamber.analysis.report.panels import panels
 from chamber.analysis.titration.discounting import HIGHEST_VALUE
+from chamber.analysis.titration.indifference import CLOCK_SLACK, what_adjusts
 from chamber.core.stability import Until
 from chamber.procedures.built_in.titration import Titration
 
-LAST = 3
-CLOCK_SLACK = 0.1
-"""Seconds by which a rig's logged delay may miss the programmed one."""
 MAZUR = Until(stability="mazur")
 BIASED = "Titration is itself biased, so k describes these points and need not be the subject's."
 
@@ -32,7 +30,7 @@ def indifference(logs: Logs) -> Iterator[Block]:
         return
     points = _points(logs, logs.trials)
     yield Note(
-        f"Each indifference point is from the choice trials of a phase's last {LAST} sessions: "
+        f"Each indifference point is from the choice trials of a phase's last {logs.last} sessions: "
         "their mean, and Lea's median over those on which the adjusting option was chosen."
     )
     if verdicts := list(_verdicts(logs, logs.trials)):
@@ -64,7 +62,9 @@ def discounting(logs: Logs) -> Iterator[Block]:
         [*CONDITION, "mean", "index"]
     ].to_numpy():
         settings = logs.settings_of(subject, phase, Titration)
-        options = _as_set(settings) if settings else _as_given(logs.trials.iloc[trials_of[group]])
+        own = logs.trials.iloc[trials_of[group]]
+        adjusts = logs.roles_of(subject).adjusts or what_adjusts(own)
+        options = _as_set(settings) if settings else _as_given(own, adjusts)
         if options:
             adjusted = {f"adjusting_{options['adjusts']}": point}
             rows.append({"subject": subject, "phase": phase} | options | adjusted)
@@ -92,22 +92,21 @@ def _as_set(settings: Titration) -> dict[str, object]:
     return options
 
 
-def _as_given(trials: pd.DataFrame) -> dict[str, object]:
+def _as_given(trials: pd.DataFrame, adjusts: str | None) -> dict[str, object]:
     """The options as the rewards show them, in logs with no protocol. Empty if they do not."""
     fed = trials[frames.rewarded(trials) == 1]
-    options: dict[str, object] = {}
+    options: dict[str, object] = {"adjusts": adjusts}
     for name, chose in ("standard", 0), ("adjusting", 1):
         own = fed[fed["chose_adjusting"] == chose]
         for what, slack in ("amount", 0), ("delay", CLOCK_SLACK):
             values = own[what].dropna()
             if values.empty:
                 return {}
-            if chose and np.allclose(values, own["adjusting"][values.index], atol=slack):
-                options["adjusts"] = None if "adjusts" in options else what
-            elif not np.allclose(values, values.median(), atol=slack):
+            meant = own["adjusting"][values.index] if chose and what == adjusts else values.median()
+            if not np.allclose(values, meant, atol=slack):
                 return {}
             options[f"{name}_{what}"] = values.median() if values.median() > slack else 0.0
-    return options if options.get("adjusts") else {}
+    return options if adjusts else {}
 
 
 def _amounts(pairs: pd.DataFrame) -> Iterator[Block]:
@@ -151,7 +150,7 @@ def _curves(pairs: pd.DataFrame, amounts: list[str]) -> tuple[pd.DataFrame, list
 
 def _points(logs: Logs, trials: pd.DataFrame) -> pd.DataFrame:
     titrated = frames.session_rows(trials[trials["adjusting"].notna()], logs.sessions)
-    return analysis.indifference_points(trials, logs.sessions.iloc[np.unique(titrated)], LAST)
+    return analysis.indifference_points(trials, logs.sessions.iloc[np.unique(titrated)], logs.last)
 
 
 def _verdicts(logs: Logs, trials: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -166,7 +165,8 @@ def _verdicts(logs: Logs, trials: pd.DataFrame) -> Iterator[pd.DataFrame]:
     for until in {repr(rule): rule for rule in rules if rule}.values():
         sessions = logs.sessions[np.array([rule == until for rule in rules])[numbers]]
         options = {name: v for name, v in until.as_table().items() if v is not None}
-        rule, variable = options.pop("stability"), options.pop("variable") or "adjusting"
+        rule, variable = options.pop("stability"), options.pop("variable")
+        variable = variable if variable in trials else "adjusting"
         table = analysis.stability(trials, sessions, variable, rule, **options)
         last = table.sort_values("session").drop_duplicates(list(CONDITION), keep="last")
         # Some of a phase's sessions may not have been read, but its log knows of them all.

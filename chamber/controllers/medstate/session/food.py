@@ -7,7 +7,6 @@ from copy import deepcopy
 
 from chamber.controllers.medstate.machine.machine import Machine
 from chamber.controllers.medstate.machine.memory import Effect
-from chamber.controllers.medstate.session.hindsight import Hindsight
 from chamber.core.box.panel import Panel
 from chamber.core.clock import FOREVER, Clock
 from chamber.io.rig.wiring import FEEDERS, Output, Wiring
@@ -47,15 +46,16 @@ class Reward:
 
 
 class Food:
-    """A bird learns a reward's amount as it begins, but a program shows that only by its end.
+    """Follows a program's feeders, and logs each reward once.
 
-    So a copy of the machine runs ahead, to see how long the hopper stays up or how many pellets
-    follow. Should the animal or the session's end change that, the log and the bird are put right.
+    A program shows a reward's size only by its end. So a copy of the machine runs ahead, to see how
+    long the hopper stays up or how many pellets follow. Should the animal or the session's end
+    change that, the log is put right. The bird is taught the amount when the food ends.
     """
 
     def __init__(self, wiring: Wiring, machine: Machine, panel: Panel, clock: Clock) -> None:
         self._machine, self._memory = machine, machine.memory
-        self._panel, self._clock, self._hindsight = panel, clock, Hindsight(panel.senses)
+        self._panel, self._clock = panel, clock
         outputs = wiring.wired_outputs.items()
         self._feeders = {port: each for port, each in outputs if each.name in FEEDERS}
         self._gap, self._longest = map(clock.ticks, (wiring.program.pellet_gap, LONGEST_FOOD))
@@ -78,8 +78,7 @@ class Food:
         for port in feeders:
             memory.switched_again.pop(port, None)
         self._foreseen, self.ends = self._foresee(self._reward, more_pulses=True)
-        with self._hindsight.rewarding():
-            self._panel.start_food(self._foreseen, key)
+        self._panel.start_food(self._foreseen, key)
 
     def finish(self, effects: list[Effect]) -> bool:
         """End the reward if it is over, or another takes its place. Say if it has ended."""
@@ -97,8 +96,7 @@ class Food:
         if amount != self._foreseen and now - reward.began <= self._longest:  # as far as we foresee
             text = f"this reward came to {amount:g}, not {self._foreseen:g}, by what the animal did"
             self._memory.remark("food-amount", self._line, text)
-        self._correct(amount)
-        self._hindsight.forget()
+        self._panel.correct_food(amount)
         self._reward, self.ends = None, FOREVER
         self._panel.end_food()
         return True
@@ -107,17 +105,12 @@ class Food:
     def during_a_trial(self, start: int) -> Iterator[None]:
         """The session may end with any trial, and so cut a reward short. It began at `start`."""
         if self._reward:
-            self._correct(self._foreseen)
+            self._panel.correct_food(self._foreseen)
         try:
-            with self._hindsight.watching():
-                yield
+            yield
         finally:
             if self._reward:
-                self._correct(self._reward.amount(start + self._clock.now, self._clock))
-
-    def _correct(self, amount: float) -> None:
-        self._panel.correct_food(amount)
-        self._hindsight.correct(amount)
+                self._panel.correct_food(self._reward.amount(start + self._clock.now, self._clock))
 
     def _look_for_faults(self, reward: Reward) -> None:
         memory = self._memory

@@ -13,13 +13,18 @@ from chamber.io.rig.wiring import FEEDERS, MAGAZINE, Wiring
 
 FORESIGHT = 120.0
 """Seconds within which an entry must bring something."""
+PECKING = 600.0
+"""The same, where the animal must also peck. It is tried with a peck every `PECK_GAP`."""
+PECK_GAP = 0.5
 
 
 class Magazine:
-    """With nothing on offer, a trained animal enters if that brings a key, its cue or food sooner.
+    """Decides when a trained animal enters the magazine without fresh food to fetch.
 
-    A copy of the machine tries it both ways. So entries that a program only counts, or punishes,
-    are never made. Times are the machine's ticks.
+    With nothing on offer, it enters if that brings a key, its cue or food sooner. With a key on
+    offer, it enters if pecking would otherwise bring no food. A copy of the machine tries it both
+    ways, so that entries which a program only counts or punishes are never made. Times are the
+    machine's ticks.
     """
 
     def __init__(
@@ -27,12 +32,16 @@ class Magazine:
     ) -> None:
         self._machine, self._agent, self._view = machine, senses.agent, senses.view
         self._held, self._way = responses.magazines, responses.way_to_food
-        self._far = senses.clock.ticks(FORESIGHT)
+        self._far, self._pecking, self._gap = map(
+            senses.clock.ticks, (FORESIGHT, PECKING, PECK_GAP)
+        )
+        self._keys = responses.keys
         names = tuple(
             f"{name} " for name in (*wiring.inputs.values(), *FEEDERS) if name != MAGAZINE
         )
         outputs = wiring.wired_outputs.items()
         self._offers = {port for port, each in outputs if f"{each.name} ".startswith(names)}
+        self._feeders = {port for port, each in outputs if each.name in FEEDERS}
         self._in_vain: set[tuple[int, ...]] = set()
         """The program's states, at the times when the animal stayed out."""
 
@@ -44,12 +53,15 @@ class Magazine:
         return machine.memory.now + self._way if idle else FOREVER
 
     def beckons(self) -> bool:
-        if self.next_look == FOREVER:
+        if not self._held or self._view.feeding:
             return False
-        states = tuple(self._machine.memory.states.values())
+        idle = self.next_look < FOREVER
+        if not (idle or self._view.available):
+            return False
+        states = idle, *self._machine.memory.states.values()
         if states in self._in_vain:
             return False
-        if self._entry_pays() and self._still_responds():
+        if (self._entry_pays() if idle else self._pecks_need_entry()) and self._still_responds():
             return True
         self._in_vain.add(states)
         return False
@@ -64,13 +76,49 @@ class Magazine:
         offered, _ = self._foresee(far, enter=True)
         return offered < FOREVER and offered < self._foresee(offered, enter=False)[0]
 
-    def _foresee(self, until: int, enter: bool) -> tuple[int, dict[int, int]]:
-        """The tick of the next offer or the stop, if that is by `until`, and the states then."""
+    def _pecks_need_entry(self) -> bool:
+        """Whether the program is stuck until an entry, though a key is on offer."""
+        stuck = (each.state for each in self._machine.sets if not each.state.timer)
+        awaited = {one.signal()[1] for state in stuck for one in state.responses}
+        if self._held.keys().isdisjoint(awaited):
+            return False
+        soon = self._machine.memory.now + 2 * self._way + max(self._held.values())
+        return (
+            self._states_at(soon, enter=True) != self._states_at(soon, enter=False)
+            and not self._pecking_pays(enter=False)
+            and self._pecking_pays(enter=True)
+        )
+
+    def _states_at(self, tick: int, enter: bool) -> dict[int, int]:
+        ahead = self._ahead(enter)
+        ahead.run_unseen(tick)
+        return ahead.memory.states
+
+    def _pecking_pays(self, enter: bool) -> bool:
+        """Whether food comes to an animal that pecks the available keys in turn."""
+        ahead, now = self._ahead(enter), self._machine.memory.now
+        ports = [port for port, key in self._keys.items() if key & self._view.available]
+        first = now + self._way + max(self._held.values()) + 1
+        for turn, tick in enumerate(range(first, now + self._pecking, self._gap)):
+            ahead.memory.send(("R", ports[turn // 20 % len(ports)]), tick)
+            if any(e.word == "ON" and e.what in self._feeders for e in ahead.run_unseen(tick)):
+                return True
+            if ahead.stop:
+                break
+        return False
+
+    def _ahead(self, enter: bool) -> Machine:
+        """A copy of the machine, with or without an entry on its way."""
         ahead = self._machine.foresight()
-        memory = ahead.memory
         for port, held in self._held.items() if enter else ():
             for tick in range(held):
-                memory.send(("R", port), memory.now + self._way + tick)
+                ahead.memory.send(("R", port), ahead.memory.now + self._way + tick)
+        return ahead
+
+    def _foresee(self, until: int, enter: bool) -> tuple[int, dict[int, int]]:
+        """The tick of the next offer or the stop, if that is by `until`, and the states then."""
+        ahead = self._ahead(enter)
+        memory = ahead.memory
         while memory.now < until:
             ahead.run(until)
             memory.take_effects()
@@ -82,4 +130,5 @@ class Magazine:
         """An animal that has given up on the keys starts no trials. Asking must not change it."""
         view = copy(self._view)
         view.available, view.lit = view.keys, view.lit | view.keys
-        return deepcopy(self._agent).pause(view, default_rng(0)) < NEVER
+        view.rng = default_rng(0)
+        return deepcopy(self._agent).pause(view, view.rng) < NEVER

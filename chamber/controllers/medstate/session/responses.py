@@ -17,11 +17,11 @@ class Responses:
         self._machine, self._panel = machine, panel
         ticks, running = box.clock.ticks, wiring.program
         inputs = {int(number): name for number, name in wiring.inputs.items()}
-        self._keys = {port: box.port(name) for port, name in inputs.items() if name != MAGAZINE}
+        self.keys = {port: box.port(name) for port, name in inputs.items() if name != MAGAZINE}
         level = {int(number): ticks(held) for number, held in running.level.items()}
         self._held = {port: level.get(port) or 1 for port in inputs}
         self.magazines = {
-            port: self._held[port] for port in sorted(inputs.keys() - self._keys.keys())
+            port: self._held[port] for port in sorted(inputs.keys() - self.keys.keys())
         }
         """Their inputs, and the ticks for which an entry holds each."""
         self._released = dict.fromkeys(inputs, 0)
@@ -34,13 +34,13 @@ class Responses:
         """A key's switch closes whether it is lit or not. The program decides what that does."""
         heeded = 0
         for port in self._machine.awaited_ports():
-            heeded |= self._keys.get(port, 0)
+            heeded |= self.keys.get(port, 0)
         key = self._panel.take_peck(heeded)
         if key & heeded:
             self._heard, self._heard_at = key, tick
             if key & self._panel.available:
                 self._earner = key
-        self._close([port for port, each in self._keys.items() if each == key], tick)
+        self._close([port for port, each in self.keys.items() if each == key], tick)
 
     def start_trial(self) -> None:
         self._earner &= self._just_pecked()

@@ -4,7 +4,7 @@ from chamber.controllers.medstate.language.tree import Command, Program, every
 from chamber.controllers.medstate.machine.memory import Effect
 from chamber.core.box.chamber import Chamber
 from chamber.core.clock import FOREVER
-from chamber.core.events import UNLIT, WHITE
+from chamber.core.ports import UNLIT, WHITE
 from chamber.io.rig.wiring import FEEDERS, MAGAZINE, Output, Wiring
 
 # The meanings of these routines are inferred from their names, and from programs' comments.

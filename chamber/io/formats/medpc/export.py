@@ -4,10 +4,10 @@ import warnings
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
 from itertools import groupby
-from math import isnan
+from math import ceil, isnan
 from operator import itemgetter
 
 import numpy as np
@@ -17,9 +17,9 @@ from chamber.core.events import CODE, EVENTS, REWARD, SESSION_END, VARIABLE
 from chamber.io.columns import EventColumns
 from chamber.io.formats import medpc
 from chamber.io.formats.medpc import layouts
+from chamber.io.header import Header, start_of
 from chamber.io.rig.file import Data
 from chamber.io.rig.meaning import Meaning
-from chamber.io.write import Header
 
 Tick = tuple[Meaning, ...]
 """The events of one moment."""
@@ -54,7 +54,8 @@ class MedpcWriter:
             raise InputError(f"{name}: {error}") from None
         self.moved = max(self.moved, layouts.rounding(np.array(times), data))
         text = medpc.session_text(
-            header.get("medpc") or _fields(header, max(times, default=0)),
+            header.get("medpc")
+            or _fields(header, ceil(events.time.max(initial=0) + header.get("offset", 0))),
             {k: value for k, value in header.get("scalars", {}).items() if k not in arrays},
             header.get("arrays", {}) | dict(arrays),
             columns=data.columns,
@@ -161,7 +162,6 @@ def _fields(header: Header, seconds: float) -> dict[str, str]:
     fields["MSN"] = header.get("pycontrol", {}).get("task_name", "operant-chamber")
     if header["synthetic"]:
         fields |= medpc.synthetic_fields(header["session"], header.get("phase"))
-    if header.get("start"):
-        start = datetime.fromisoformat(header["start"])
+    if start := start_of(header):
         fields |= medpc.clock_fields(start, start + timedelta(seconds=seconds))
     return fields

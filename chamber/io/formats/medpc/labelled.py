@@ -17,6 +17,7 @@ _FIELDS = {name.lower(): name for name in FIELDS}
 _LETTERS = frozenset(ascii_uppercase)
 _TEXT_LINE = re.compile(r"\n[ \t]*+([^\d\s].*)")
 _ROW = re.compile(r"\s*+(\d{1,9}):(.*)")
+_AFTER_TABS = re.compile(r": [^\t\n]*?\S[ ]*+\t[ \t]*+(\S+)")
 _DECIMALS = re.compile(r"[.,](\d*)")
 _FEW_ROWS = 500
 """Characters. Up to here, Python is quicker than a call to Arrow."""
@@ -83,6 +84,11 @@ def _take(found: list[SavedSession], line: str, rows: str) -> None:
 
 def _array(rows: str) -> Floats:
     """Rows of `index: values`. Many even rows are read at once; others, and faults, one by one."""
+    if "\t" in rows and (added := _AFTER_TABS.search(rows)):
+        cause = f"'{added[1][:40]}' follows a tab, where Med-PC puts spaces: was it added later?"
+        raise _RowError(
+            f"{cause} Take it out, or put spaces before it", rows.count("\n", 0, added.end())
+        )
     if len(rows) > _FEW_ROWS and (even := _even_rows(rows)) is not None:
         return even
     values: list[float] = []

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from chamber.core.events import CODE
+from chamber.core.events import CODE, PECK, REWARD
 from chamber.core.tape import Floats
 from chamber.io.formats.medpc import SavedSession
-from chamber.io.rig.file import MOST_DECIMALS, Data
+from chamber.io.header import MOST_DECIMALS, Header
+from chamber.io.rig.file import Data
 from chamber.io.rig.meaning import Meaning, Recording
 
 SEAL = -987.987
@@ -22,13 +23,13 @@ _MOST_DIGITS = 15
 """That a float keeps exactly."""
 
 
-def header_of(session: SavedSession, without: frozenset[str] = frozenset()) -> dict[str, Any]:
+def header_of(session: SavedSession, without: frozenset[str] = frozenset()) -> Header:
     """All that a session holds, but for the arrays named in `without`."""
     start, _ = session.when("Start"), session.when("End")  # either may be refused
     return {
         "synthetic": session.synthetic,
-        "subject": session.header.get("Subject"),
-        "start": start and start.isoformat(),
+        "subject": session.subject,
+        "start": start.isoformat() if start else None,
         **session.simulated_as,
         "medpc": session.header,
         "decimals": session.decimals,
@@ -76,7 +77,8 @@ def decode(session: SavedSession, data: Data) -> Recording:
     legend = legend_of(data, session.decimals)
     if data.layout == "array-per-event":
         letters = names = list(legend)
-        each = [_seconds(_unpadded(_array(session, k, data)), k, data) for k in letters]
+        arrays = _from_element_1({k: _unpadded(_array(session, k, data)) for k in letters}, legend)
+        each = [_seconds(arrays[k], k, data) for k in letters]
         time = np.concatenate([np.empty(0), *each])
         code = np.repeat(np.arange(len(each)), [len(times) for times in each])
     else:
@@ -88,17 +90,38 @@ def decode(session: SavedSession, data: Data) -> Recording:
     plain = [Meaning(CODE, detail=name) for name in names]
     header = header_of(session, frozenset(letters))
     seen = {written for written, name in zip(data.codes, legend, strict=True) if name in names}
-    return Recording(header, time, code, plain, [legend.get(name, ()) for name in names], seen)
+    meant = [legend.get(name, ()) for name in names]
+    return Recording(
+        header,
+        time,
+        code,
+        plain,
+        meant,
+        seen,
+        None if session.simulated_as else session.saved_after,
+    )
 
 
-def check_unit(session: SavedSession, time: Floats) -> None:
-    """Too long a unit shows: the events outlast the clock in the file's header."""
-    saved, span = session.saved_after, float(np.ptp(time)) if len(time) else 0
-    if saved and span > 1.5 * saved + 60:
-        raise ValueError(
-            f"its events span {span:,.0f} s, but it was saved {saved:,.0f} s after its start: "
-            "the rig file's unit is too long, or the End Time is wrong"
-        )
+def _from_element_1(
+    arrays: dict[str, Floats], legend: dict[str, tuple[Meaning, ...]]
+) -> dict[str, Floats]:
+    """The arrays without their element 0, where the program left that unused.
+
+    No animal responds at the very moment 0, so a response's array shows the program's habit.
+    """
+
+    def means(letter: str, *events: int) -> bool:
+        return any(row.event in events for row in legend[letter])
+
+    zeros = {letter for letter, values in arrays.items() if len(values) and not values[0]}
+    pecks = {letter for letter, values in arrays.items() if len(values) and means(letter, PECK)}
+    if not pecks or pecks - zeros:
+        zeros = {
+            letter
+            for letter in zeros
+            if means(letter, PECK) or (means(letter, REWARD) and not pecks)
+        }
+    return {letter: values[letter in zeros :] for letter, values in arrays.items()}
 
 
 def _array(session: SavedSession, letter: str, data: Data) -> Floats:

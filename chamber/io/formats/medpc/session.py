@@ -7,6 +7,7 @@ from datetime import datetime
 from math import isfinite
 
 from chamber.core.tape import Floats
+from chamber.io.header import Header
 
 FIELDS = (
     *("Start Date", "End Date", "Subject", "Experiment", "Group", "Box"),
@@ -35,11 +36,17 @@ class SavedSession:
         return "".join([*self.scalars, *self.arrays])
 
     @property
+    def subject(self) -> str:
+        """Its subject's name, or nothing if that was left empty or at Med-PC's default of 0."""
+        name = self.header.get("Subject", "")
+        return "" if name == "0" else name
+
+    @property
     def synthetic(self) -> bool:
         return any(SYNTHETIC in text for text in [*self.header.values(), *self.comments])
 
     @property
-    def simulated_as(self) -> dict[str, object]:
+    def simulated_as(self) -> Header:
         """The session's number and phase, if `synthetic_fields` wrote them."""
         experiment = self.header.get("Experiment", "")
         if mark := re.fullmatch(rf"{SYNTHETIC}, session (\d{{1,9}})", experiment):

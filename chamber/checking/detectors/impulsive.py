@@ -1,20 +1,17 @@
-"""Whether the options are fairly offered."""
+"""A smaller, sooner reward that is also the better bargain."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import permutations
-from math import sqrt
 
 import numpy as np
 
 from chamber.checking import phrases
-from chamber.checking.evidence.pecks import LEFT, RIGHT
 from chamber.checking.evidence.phase import Evidence
-from chamber.checking.evidence.probe import Probe, sessions_of
-from chamber.checking.findings import SURE, Finding
-from chamber.core.events import COLOURS
+from chamber.checking.evidence.probe import Probe
+from chamber.checking.findings import Finding
 from chamber.core.tape import Floats
 from chamber.procedures.built_in.concurrent_chains import ConcurrentChains
+from chamber.procedures.built_in.titration import Titration
 
 
 def impulsive_pays(evidence: Evidence) -> Iterator[Finding]:
@@ -49,10 +46,9 @@ def _less_haste(evidence: Evidence) -> str:
     settings = evidence.phase.settings
     if isinstance(settings, ConcurrentChains):
         return "Lengthen `left.initial` and `right.initial`, so that a short delay saves less."
-    cures = {"period": "start trials at a fixed `period`", "iti": "lengthen the `iti`"}
-    own = [cure for name, cure in cures.items() if name in settings.setting_names()]
-    general = "add a wait after food, so that trials last as long whatever is chosen"
-    return phrases.sentence(", or ".join(own) or general) + "."
+    if isinstance(settings, Titration):
+        return "Start trials at a fixed `period`, or lengthen the `iti`."
+    return "Add a wait after food, so that trials last as long whatever is chosen."
 
 
 def _options(evidence: Evidence, probe: Probe) -> list[Floats]:
@@ -75,51 +71,3 @@ def _options(evidence: Evidence, probe: Probe) -> list[Floats]:
             rate = 60 * amount[fed] * fed.sum() / chosen.sum() / length
             found.append(np.array([amount[fed], delay[fed], rate]))
     return found
-
-
-def forced_unbalanced(evidence: Evidence) -> Iterator[Finding]:
-    """For the coin-flipper, whose own choices favour no side."""
-    coin = evidence.coin
-    if not evidence.choices:
-        return
-    forced = coin.column("choice")[coin.column("forced") == 1]
-    if lean := _leaning(int(np.sum(forced == LEFT)), int(np.sum(forced == RIGHT))):
-        yield evidence.finding(
-            "forced-unbalanced",
-            "warning",
-            f"Forced trials are {lean}, which can teach a side bias.",
-            "Force each side equally often.",
-            coin.command(),
-        )
-
-
-def sides_unbalanced(evidence: Evidence) -> Iterator[Finding]:
-    """It counts each display once, though a free-operant bird pecks at one many times."""
-    coin = evidence.coin
-    shown = Counter(
-        place
-        for _, session in sessions_of([coin])
-        for before, peck in zip([None, *session.pecks], session.pecks, strict=False)
-        if len(set(peck.offered.values())) > 1 and (before is None or before.moved_on)
-        for place in peck.offered.items()
-    )
-    for colour, name in enumerate(COLOURS):
-        left, right = shown[LEFT, colour], shown[RIGHT, colour]
-        if left and right and (lean := _leaning(left, right)):
-            yield evidence.finding(
-                "sides-unbalanced",
-                "warning",
-                f"The {name} key changes sides, but is {lean}, so that a side bias would pass "
-                "for a preference.",
-                "Put each colour on each side equally often.",
-                coin.command(),
-            )
-            return
-
-
-def _leaning(left: int, right: int) -> str:
-    total = left + right
-    if abs(left - right) <= max(SURE * sqrt(total), 0.2 * total):
-        return ""
-    side = "left" if left > right else "right"
-    return f"on the {side} {max(left, right) / total:.0%} of the time ({total:,} trials)"

@@ -1,0 +1,118 @@
+"""Pecks that earn what they should not, or that come to nothing."""
+
+from collections.abc import Iterator
+from math import sqrt
+
+import numpy as np
+import pandas as pd
+
+from chamber.analysis import frames
+from chamber.analysis.frames import SESSION
+from chamber.analysis.responses import counts
+from chamber.checking import phrases
+from chamber.checking.findings import SURE, Finding
+from chamber.checking.logs.lights import light_at, with_lights
+from chamber.io.run import Run
+
+DOUBLE = 0.1
+"""Seconds. A bird cannot have seen a change of lights and answered it in this time."""
+
+
+def stray_pecks_pay(run: Run, who: str) -> Iterator[Finding]:
+    """Food that pecks on a dark key earned, or pecks while the hopper was up."""
+    pecks, lights = run.responses, with_lights(run)
+    dark = lights["colour"].isna() | (lights["colour"] == "unlit")
+    has_lamp = pecks["key"].isin(pecks["key"][~dark].unique())  # a lever never has one
+    feeding, earned = pecks["during_food"] | lights["hopper"], pecks["rewarded"].fillna(False)
+    share = f"of the {phrases.counted(run.sessions['rewards'].sum(), 'reward')}"
+    if count := (earned & dark & has_lamp & ~feeding).sum():
+        problem = f"Pecks on a dark key earned {count} {share} of {who}."
+        yield Finding("dark-pecks-pay", "error", problem, "Take pecks only while their key is lit.")
+    if count := (earned & feeding).sum():
+        problem = f"Pecks made while the hopper was up earned {count} {share} of {who}."
+        yield Finding(
+            "hopper-pecks-pay", "error", problem, "Ignore pecks until the food has ended."
+        )
+
+
+def double_pecks_pay(run: Run, who: str) -> Iterator[Finding]:
+    """A double peck that skips a stage. One that only counts twice towards a ratio is no fault."""
+    pecks = run.responses
+    before = pecks.groupby(SESSION)[["trial", "time", "key", "stimulus"]].shift()
+    moved_on = (pecks["trial"] != before["trial"]) | (pecks["stimulus"] != before["stimulus"])
+    is_double = (pecks["key"] == before["key"]) & (pecks["time"] - before["time"] < DOUBLE)
+    seconds = pecks[is_double & moved_on & counts(pecks) & ~pecks["during_food"]]
+    earned = seconds["rewarded"].sum()
+    if earned >= 3 and (not seconds["forced"].all() or earned > len(seconds) / 2):
+        yield Finding(
+            "double-pecks-pay",
+            "warning",
+            "A double peck carries through to the next stage, before the bird can have seen it: "
+            f"that earned {phrases.counted(earned, 'reward')} for {who}.",
+            "Darken the keys for a moment between stages, or start each trial on another key.",
+        )
+
+
+def switches_that_pay(run: Run) -> "pd.Series[float]":
+    """For each reward that the first peck after a switch earned, the seconds that the switch took."""
+    pecks = run.responses[counts(run.responses)]
+    before = pecks.groupby([*SESSION, "trial"])[["time", "key", "stimulus"]].shift()
+    switched = (pecks["key"] != before["key"]) & (pecks["stimulus"] == before["stimulus"])
+    return (pecks["time"] - before["time"])[switched & pecks["rewarded"].fillna(False)]
+
+
+def errors_pay(run: Run, who: str) -> Iterator[Finding]:
+    """Food that follows errors more often than the trials that are logged as `correct`."""
+    if "correct" not in run.trials:
+        return
+    correct, fed = run.trials["correct"].to_numpy(), frames.rewarded(run.trials)
+    right, wrong = fed[correct == 1], fed[correct == 0]
+    if not (len(right) and len(wrong)):
+        return
+    error = np.std(np.append(right, wrong)) * sqrt(1 / len(right) + 1 / len(wrong))
+    if wrong.mean() - right.mean() > SURE * error:
+        yield Finding(
+            "errors-pay",
+            "warning" if right.any() else "error",
+            f"Food follows {wrong.mean():.0%} of the trials that are logged as errors, and "
+            f"{right.mean():.0%} of those logged as `correct`.",
+            "Feed the correct choice or, if that is the one fed, mend what is noted as `correct`.",
+        )
+
+
+def lit_between_trials(run: Run, who: str) -> Iterator[Finding]:
+    """Trials that end in a vain peck, on a key that stays lit as it was into the next trial."""
+    trial = [*SESSION, "trial"]
+    pecks = run.responses.assign(**with_lights(run))
+    last = pecks.drop_duplicates(trial, keep="last")
+    last = last[last["available"] & (last["effect"] == 0) & (last["colour"] != "unlit")]
+    # A trial's work is done at its last peck that counts or, with none, at its food.
+    events = run.events
+    acts = events[events["event"] == "reward"].groupby(trial)["time"].last()
+    done = pecks[counts(pecks)].groupby(trial)["time"].last().combine_first(acts)
+    ends = (
+        run.trials.groupby(SESSION)["start"]
+        .shift(-1)
+        .set_axis(pd.MultiIndex.from_frame(run.trials[trial]))
+    )
+    last = (
+        last.join(done.rename("done"), trial)
+        .join(ends.rename("end"), trial)
+        .dropna(subset=["done", "end"])
+    )
+    if len(last) < 5:
+        return
+    then = light_at(run, last.assign(time=last["done"]))
+    stays = (last["off"] >= last["end"]) & (then["colour"] == last["colour"])
+    stays &= light_at(run, last.assign(time=last["end"] + 1e-7))["colour"].notna()
+    if stays.sum() >= 5:
+        keys = list(last["key"][stays].sort_values().unique())
+        which = f"{phrases.listed(keys)} keys stay" if len(keys) > 1 else f"{keys[0]} key stays"
+        yield Finding(
+            "lit-between-trials",
+            "warning",
+            f"The {which} lit from one trial into the next, so that the bird cannot tell when its "
+            f"pecks count: it pecked in vain after {phrases.counted(stays.sum(), 'trial')}.",
+            "Call box.dark when the trial is over: keys that box.light turns on stay on, and come "
+            "back on after food.",
+        )

@@ -1,0 +1,46 @@
+"""What a study's keys and variables are for. A procedure or a rig file says, and logs keep it."""
+
+from collections.abc import Collection, Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from chamber.config.errors import InputError, near_miss
+from chamber.config.settings import Settings
+
+RATE, PREFERENCE = "rate", "preference"
+"""Two measures of behaviour that come from the pecks, and so need no variable."""
+
+_RESERVED_BEHAVIOUR = "adjusting", "correct", "chose_large"
+
+
+class Roles(Settings):
+    """Keys and variables, by name. `with_defaults` fills in whatever is left empty."""
+
+    options: Annotated[list[str], Field(description="Keys whose pecks are always choices")] = []
+    start_keys: Annotated[list[str], Field(description="Keys that only start a trial")] = []
+    inactive: Annotated[list[str], Field(description="Keys that are meant to do nothing")] = []
+    adjusts: Annotated[
+        Literal["delay", "amount"] | None, Field(description="What the variable `adjusting` is")
+    ] = None
+    behaviour: Annotated[
+        list[str],
+        Field(description="The variables that describe the bird. Stability follows the first"),
+    ] = []
+
+    def with_defaults(self, ports: Sequence[str], variables: Collection[str]) -> "Roles":
+        """These roles, with those that the reserved words give where they say nothing."""
+        top, *sides = ports[:3]
+        return self.fresh(
+            options=self.options or [key for key in sides if key not in self.start_keys],
+            start_keys=self.start_keys or [top] * (top not in self.options),
+            behaviour=self.behaviour or [name for name in _RESERVED_BEHAVIOUR if name in variables],
+        )
+
+    def check_names(self, keys: Collection[str], variables: Collection[str]) -> None:
+        """Refuse a role for a key or a variable that the study does not have."""
+        measures = [*variables, RATE, PREFERENCE]
+        given = {"options": keys, "start_keys": keys, "inactive": keys, "behaviour": measures}
+        for role, known in given.items():
+            for name in set(getattr(self, role)) - set(known):
+                raise InputError(f"roles.{role}: there is no '{name}'; {near_miss(name, known)}")

@@ -1,0 +1,72 @@
+"""The roles of a log's keys: those that its header declares, and otherwise those that it shows."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from chamber.core.events import LIGHT_OFF, LIGHT_ON, PECK
+from chamber.core.ports import BOTH_SIDES, HOPPER, HOUSE, TOP, bits_of
+from chamber.io.columns import EventColumns
+from chamber.io.header import Header
+
+
+@dataclass(frozen=True)
+class KeyRoles:
+    """Sets of ports, as bits. The lists have one for each session."""
+
+    keys: int
+    always_available: list[int]
+    options: list[int]
+    start_keys: list[int]
+
+
+def key_roles(headers: Sequence[Header], events: EventColumns) -> KeyRoles:
+    """Work out what a header leaves unsaid. This is the only place that does.
+
+    A key that is pecked is always available if no session switches it, or if its own session
+    switches no key at all. Keys that come on together are options, and the others are start keys.
+    """
+    ends = np.cumsum([header["events"] for header in headers])
+
+    def in_each(rows: Any) -> list[int]:
+        bits = np.zeros(len(headers), np.int64)
+        ports = np.left_shift(1, events.key[rows], dtype=np.int64)
+        np.bitwise_or.at(bits, np.searchsorted(ends, rows, "right"), ports)
+        return [int(each) for each in bits]
+
+    def declared(header: Header, role: str) -> int:
+        return bits_of(header.get("roles", {}).get(role, []), events.ports)
+
+    is_peck, is_on = events.event == PECK, events.event == LIGHT_ON
+    offers = np.flatnonzero(is_on & (events.value != 0))
+    named = {key for header in headers for key in header.get("keys", [])}
+    keys = _union([*in_each(np.flatnonzero(is_peck)), *in_each(offers)]) & ~(HOUSE | HOPPER)
+    keys |= bits_of(named, events.ports)
+    switched = [
+        keys & each for each in in_each(np.flatnonzero(is_on | (events.event == LIGHT_OFF)))
+    ]
+    pecked = in_each(np.flatnonzero(is_peck & (events.value != 0)))
+    unswitched = _union(pecked) & ~_union(switched)
+    always = [
+        bits_of(header["always_available"], events.ports) | (0 if lights else used)
+        if "always_available" in header
+        else unswitched * ("ports" not in header) | (0 if lights else used)
+        for header, lights, used in zip(headers, switched, pecked, strict=True)
+    ]
+    at_once = (np.diff(events.time[offers]) == 0) & (np.diff(events.key[offers]) != 0)
+    together = _union([*in_each(offers[1:][at_once]), *in_each(offers[:-1][at_once]), BOTH_SIDES])
+    starts = [declared(each, "start_keys") for each in headers]
+    options = [
+        declared(each, "options") or together & ~own
+        for each, own in zip(headers, starts, strict=True)
+    ]
+    starts = [own or (keys | TOP) & ~others for own, others in zip(starts, options, strict=True)]
+    return KeyRoles(keys, always, options, starts)
+
+
+def _union(sets: list[int]) -> int:
+    return reduce(operator.or_, sets, 0)

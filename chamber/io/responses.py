@@ -1,0 +1,159 @@
+"""The one account of each response: what was on, the wait before it, and the food that it earned."""
+
+from collections.abc import Sequence
+from math import isnan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chamber.core.bird.senses import Senses
+from chamber.core.bird.view import colour_in
+from chamber.core.ports import COLOURS, HOPPER, each
+from chamber.core.tape import Bytes, Cells, Ints, Longs, shared
+
+LONGEST_DELAY = 120.0
+"""Seconds by which a real rig's food may follow the response that earned it, in a log that has no
+trials to bound it. The figure is assumed."""
+
+_FLAGS = "available", "forced", "during_food", "is_choice", "food_followed", "rewarded"
+_AVAILABLE, _FORCED, _DURING_FOOD, _IS_CHOICE, _FOOD_FOLLOWED, _REWARDED = (1, 2, 4, 8, 16, 32)
+
+
+class Account:
+    """Notes each response and reward of a log, as `Replay` plays it to the senses."""
+
+    senses: Senses
+    count: int
+    rows: Longs
+    """For each response, its row among the events."""
+    lit: Longs
+    colours: Longs
+    waits: Cells
+    delays: Cells
+    rewards_before: Ints
+    flags: Bytes
+    credited: Bytes
+    """For each event that is a reward, the key that earned it, or -1."""
+
+    _latest: list[int]  # for each port, its last response, or -1
+    _latest_at: list[int]
+    _counted: list[int]  # the same, of those that could earn food
+    _counted_at: list[int]
+    _unsaid: int  # the port of the last of those since food, if the log gives no effects, or -1
+    _waiting_since: int
+    _open: int
+    _choice: int
+
+    def __init__(self, senses: Senses, responses: int, events: int) -> None:
+        self.senses, self.count = senses, 0
+        self.rows, self.lit, self.colours = (
+            Longs(np.empty(responses, np.int64).data) for _ in range(3)
+        )
+        self.rewards_before = Ints(np.empty(responses, np.int32).data)
+        self.waits, self.delays = shared(np.empty(responses)), shared(np.full(responses, np.nan))
+        self.flags = Bytes(np.empty(responses, np.int8).data)
+        self.credited = Bytes(np.full(events, -1, np.int8).data)
+        self._latest, self._latest_at, self._counted, self._counted_at = (
+            [0] * 64 for _ in range(4)
+        )
+        self.session_start()
+
+    def session_start(self) -> None:
+        for port in range(len(self._latest)):
+            self._latest[port] = self._counted[port] = -1
+        self._unsaid = self._open = self._choice = -1
+        self._waiting_since = 0
+
+    def trial_end(self) -> None:
+        if self._choice >= 0 and self.senses.tally.in_trial and self.senses.tally.choice:
+            self.flags[self._choice] |= _IS_CHOICE
+        self._choice = -1
+
+    def respond(self, row: int, port: int, effect: float) -> None:
+        """Note a response that the senses are about to be given."""
+        senses, at = self.senses, self.count
+        view, now, key = senses.view, senses.clock.now, 1 << port
+        self.count = at + 1
+        self.rows[at], self.lit[at] = row, view.lit
+        self.colours[at], self.rewards_before[at] = view.colours, senses.tally.rewards
+        since = max(self._waiting_since, senses.offered_at, view.fed_at)
+        self.waits[at] = senses.clock.seconds(now - since)
+        flags = _DURING_FOOD if view.feeding else 0
+        self._latest[port], self._latest_at[port] = at, now
+        if key & view.available:
+            flags |= _AVAILABLE | (_FORCED if key == view.available else 0)
+            self._open = at
+            if effect != 0:
+                self._counted[port], self._counted_at[port], self._waiting_since = at, now, now
+                self._unsaid = port if isnan(effect) else -1
+                if not senses.tally.choice:
+                    self._choice = at
+        self.flags[at] = flags
+
+    def reward(self, row: int, port: int, is_free: bool) -> None:
+        """Note food that the senses are about to be given. `port` is the log's key for it, or -1."""
+        if self.senses.outcome:
+            self.flags[self._open] |= _FOOD_FOLLOWED
+        if port < 0:  # a simulated log then means that it was free, but a real one says nothing
+            port = self._unsaid
+        earner = -1 if is_free or port < 0 else self._earner(port)
+        if earner >= 0:
+            if not self.flags[earner] & _REWARDED:
+                at = (
+                    self._latest_at[port]
+                    if earner == self._latest[port]
+                    else self._counted_at[port]
+                )
+                self.delays[earner] = self.senses.clock.seconds(self.senses.clock.now - at)
+            self.flags[earner] |= _REWARDED
+            self.credited[row] = port
+        self._unsaid = -1
+
+    def _earner(self, port: int) -> int:
+        """The response on this port that can have earned food now, or -1."""
+        tally, now = self.senses.tally, self.senses.clock.now
+        if self._latest_at[port] == now and self._latest[port] >= 0:
+            return self._latest[port]
+        if tally.in_trial:
+            recent = self._counted_at[port] >= tally.started
+        else:
+            recent = self.senses.clock.seconds(now - self._counted_at[port]) <= LONGEST_DELAY
+        return self._counted[port] if recent else -1
+
+
+def response_table(
+    events: pd.DataFrame, rows: Any, account: Account, ports: Sequence[str], unlit: Any
+) -> pd.DataFrame:
+    """`run.responses`, from the `account` of these `rows` of `events`.
+
+    `unlit` has each response's keys that are always available, and so have no light to show.
+    """
+
+    def column(cells: Any) -> Any:
+        return np.asarray(cells)[: account.count]
+
+    flags = column(account.flags)
+    table = events[["subject", "session", "trial", "time", "key"]].take(rows).reset_index(drop=True)
+    shown = column(account.lit) & ~unlit & ~HOPPER, column(account.colours)
+    table["stimulus"] = _stimuli(*shown, ports)
+    table["effect"] = events["value"].to_numpy(float)[rows]
+    table["wait"], table["rewards_before"] = column(account.waits), column(account.rewards_before)
+    for bit, name in enumerate(_FLAGS):
+        table[name] = flags >> bit & 1 != 0
+    return table.assign(delay=column(account.delays))
+
+
+def _stimuli(lit: Any, colours: Any, ports: Sequence[str]) -> pd.Categorical:
+    """All the lights that were on, such as "left red + right green", or "dark"."""
+    (first, lights), (second, hues) = pd.factorize(lit), pd.factorize(colours)
+    codes, pairs = pd.factorize(first * len(hues) + second)
+    names = [
+        " + ".join(
+            f"{ports[port.bit_length() - 1]} {COLOURS[colour_in(int(hues[pair % len(hues)]), port)]}"
+            for port in each(int(lights[pair // len(hues)]))
+        )
+        or "dark"
+        for pair in pairs
+    ]
+    return pd.Categorical(pd.Index(names, dtype="str")).take(codes)

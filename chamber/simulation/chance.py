@@ -1,0 +1,77 @@
+"""Keeps a run repeatable: a plug-in may take chance only from the streams that it is given."""
+
+import linecache
+import random
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from chamber.config import plugins
+from chamber.config.errors import PluginError
+from chamber.config.settings import Settings, same
+from chamber.config.validation import S
+
+
+@contextmanager
+def own_chance_only(*parts: Settings) -> Iterator[None]:
+    """Refuse a user's agent or procedure that draws from any other generator meanwhile."""
+    users = [part for part in parts if not plugins.is_built_in(type(part))]
+    before = _states(users)
+    yield
+    if not same(before, _states(users)):
+        raise _refusal(users)
+
+
+def fresh_copy(template: S) -> S:
+    """A copy that is ready to run, unless a user's class starts out differently each time."""
+    if plugins.is_built_in(type(template)):
+        return template.fresh()
+    with own_chance_only(template):
+        first, second = template.fresh(), template.fresh()
+    if not same(_generators(vars(first).values()), _generators(vars(second).values())):
+        raise _refusal([template])
+    return first
+
+
+def _states(parts: list[Settings]) -> list[Any]:
+    """The states of the shared generators, and of any that the parts' files or classes hold."""
+    if not parts:
+        return []
+    scopes = [
+        vars(each)
+        for p in parts
+        for each in (type(p), sys.modules.get(type(p).__module__, type(p)))
+    ]
+    held = _generators(value for scope in scopes for value in list(scope.values()))
+    return [hash(random.getstate()[1]), np.random.get_state()[1:], held]  # type: ignore[index]
+
+
+def _generators(values: Iterable[object]) -> list[Any]:
+    """The state of each of these values that is a random generator."""
+    states: list[Any] = []
+    for value in values:
+        if isinstance(value, np.random.Generator):
+            states.append(repr(value.bit_generator.state))
+        elif isinstance(value, np.random.RandomState):
+            states.append(value.get_state()[1:])  # type: ignore[index]
+        elif type(value) is random.Random:
+            states.append(hash(value.getstate()[1]))
+    return states
+
+
+def _refusal(parts: list[Settings]) -> PluginError:
+    cause = (
+        "this takes chance from `random` or `numpy.random`, so that one seed would give other logs "
+        "each time; use box.chance(p) or box.rng in a procedure, and view.rng in a pigeon"
+    )
+    names = [plugins.reference_to(type(part)) for part in parts]
+    for file in (plugins.split(name)[0] for name in names):
+        lines = linecache.getlines(str(file))
+        for number, line in enumerate(lines, 1):
+            if re.search(r"(?<![\w.])(?:(?:np|numpy)\.)?random\.\w+\(|default_rng\(", line):
+                return plugins.at_line(str(file), number, cause)
+    return PluginError(f"{' or '.join(names)}: {cause}")
