@@ -27,7 +27,7 @@ def with_earners(events: pd.DataFrame) -> pd.DataFrame:
 
     A simulated log has that already. A real rig's has whatever the rig file gives that code.
     """
-    frames.require(events, "event", "value")
+    frames.require(events, *frames.SESSION, *EVENT_COLUMNS)
     if not ((events["event"] == "peck") & events["value"].isna()).any():
         return events
     events, played, ports = _played(events)

@@ -85,6 +85,10 @@ class MedPc(Controller, Wiring):
         assert self.playing
         self.playing.run_to_next_trial()
 
+    def _session_over(self) -> None:
+        if self.playing:
+            self.playing.end()
+
     def take_records(self) -> list[Record]:
         self._put_away()
         records, self.records = self.records, []

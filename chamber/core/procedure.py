@@ -27,3 +27,6 @@ class Procedure(Settings):
     def trial(self, box: Chamber) -> None:
         """Run one trial. It is called again and again until the session ends."""
         raise NotImplementedError
+
+    def _session_over(self) -> None:
+        """For a `Controller`: the session has ended, and its last events are about to be logged."""

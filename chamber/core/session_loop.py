@@ -52,6 +52,7 @@ class SessionLoop:
             start, earlier_events = trials.used, apparatus.recorder.count
             apparatus.start_session(self.gap)
             run_until_over(self.procedure, self.box, apparatus)
+            self.procedure._session_over()
             apparatus.end_session()
             duration, tally = apparatus.clock.seconds(apparatus.clock.now), apparatus.tally
             self.gap = max(0.0, DAY - duration)

@@ -30,7 +30,7 @@ class Until(Settings):
         NonNegative | None,
         Field(description="Or this much, if it is more. Default: 0, or a step for a titration"),
     ] = None
-    last: Annotated[int, Field(ge=2, le=10_000, description="SessionLoop in the range")] = 6
+    last: Annotated[int, Field(ge=2, le=10_000, description="Sessions in the range")] = 6
     trend: Annotated[NonNegative, Field(description="Drift allowed, as a share of range's")] = 0.5
 
     @model_validator(mode="after")
@@ -66,7 +66,7 @@ class _Range:
 
 
 class Stability:
-    """Follows one measure through a phase. SessionLoop with under two values of it are left out."""
+    """Follows one measure through a phase. Sessions with under two values of it are left out."""
 
     met: bool
     _rule: str

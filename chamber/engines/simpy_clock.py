@@ -87,7 +87,7 @@ def watchdog(clock: SimpyClock) -> Iterator[None]:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Frozen))
                 return
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, name="watchdog", daemon=True).start()
     try:
         yield
     finally:

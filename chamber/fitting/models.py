@@ -64,6 +64,6 @@ def _model(label: str, cls: type[Agent], given: dict[str, Any], fixed: Mapping[s
     own = {name: value for name, value in fixed.items() if name in cls.setting_names()}
     bird = validated(cls, given | own, lambda place: f"{label}: {dotted(place) or 'settings'}")
     free = {n: each for n, each in parameters(bird).items() if n.partition("[")[0] not in own}
-    # One that an agent file or a ready-made bird gives is no first guess: it says which model is meant.
+    # A value from an agent file or a ready-made bird is no guess: it says which model is meant.
     tried = {n: values for n, values in alternatives(bird).items() if n not in given | own}
     return Model(label, bird, free, tried)

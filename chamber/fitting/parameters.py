@@ -26,7 +26,7 @@ FARTHEST = 1000
 
 @dataclass(frozen=True)
 class Parameter:
-    """A number to be fitted. A search moves over its places: even steps near `origin`, then ratios."""
+    """A number to be fitted. Its places are even steps near `origin`, and then ratios."""
 
     name: str
     lower: float

@@ -208,7 +208,7 @@ class Replay:
             senses.reward_end()
 
     def _is_unfinished(self, always: int, end: int) -> bool:
-        """Whether the last trial was cut short. Keys that went dark before the end made an omission."""
+        """Whether the last trial was cut short, and no omission after which keys went dark."""
         tally, on_offer = self.senses.tally, self.senses.view.available & ~always
         omitted = self._withdrawn >= 0 and self._withdrawn != end and not on_offer
         return tally.in_trial and not tally.choice and tally.fed < 0 and not omitted

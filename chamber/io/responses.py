@@ -1,4 +1,4 @@
-"""The one account of each response: what was on, the wait before it, and the food that it earned."""
+"""The one account of each response: what was on, the wait before it, and the food it earned."""
 
 from collections.abc import Sequence
 from math import isnan
@@ -92,7 +92,7 @@ class Account:
         self.flags[at] = flags
 
     def reward(self, row: int, port: int, is_free: bool) -> None:
-        """Note food that the senses are about to be given. `port` is the log's key for it, or -1."""
+        """Note food that the senses are about to be given. `port` is its logged key, or -1."""
         if self.senses.outcome:
             self.flags[self._open] |= _FOOD_FOLLOWED
         if port < 0:  # a simulated log then means that it was free, but a real one says nothing
@@ -149,11 +149,12 @@ def _stimuli(lit: Any, colours: Any, ports: Sequence[str]) -> pd.Categorical:
     (first, lights), (second, hues) = pd.factorize(lit), pd.factorize(colours)
     codes, pairs = pd.factorize(first * len(hues) + second)
     names = [
-        " + ".join(
-            f"{ports[port.bit_length() - 1]} {COLOURS[colour_in(int(hues[pair % len(hues)]), port)]}"
-            for port in each(int(lights[pair // len(hues)]))
-        )
-        or "dark"
+        _stimulus(int(lights[pair // len(hues)]), int(hues[pair % len(hues)]), ports)
         for pair in pairs
     ]
     return pd.Categorical(pd.Index(names, dtype="str")).take(codes)
+
+
+def _stimulus(lit: int, colours: int, ports: Sequence[str]) -> str:
+    lights = (f"{ports[p.bit_length() - 1]} {COLOURS[colour_in(colours, p)]}" for p in each(lit))
+    return " + ".join(lights) or "dark"

@@ -78,7 +78,7 @@ class Run(ABC):
         write_logs(folder, self.headers, event_columns(self._events()), self._files())
 
     def refuse_renaming(self) -> None:
-        """Refuse to save subjects that were renamed in the tables, since files go by the headers."""
+        """Refuse to save subjects that were renamed in the tables, as files go by headers."""
         if "sessions" not in vars(self):  # nobody has asked for it, and making it needs a tally
             return
         if list(self.sessions["subject"]) != [header["subject"] for header in self.headers]:

@@ -4,6 +4,7 @@ import linecache
 import random
 import re
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -20,9 +21,15 @@ from chamber.config.validation import S
 def own_chance_only(*parts: Settings) -> Iterator[None]:
     """Refuse a user's agent or procedure that draws from any other generator meanwhile."""
     users = [part for part in parts if not plugins.is_built_in(type(part))]
-    before = _states(users)
+    # Other threads, such as Dask's, use `random` too.
+    alone = all(
+        each is threading.current_thread() or each.name == "watchdog"
+        for each in threading.enumerate()
+    )
+    stdlib = alone or any(map(_imports_random, users))
+    before = _states(users, stdlib)
     yield
-    if not same(before, _states(users)):
+    if not same(before, _states(users, stdlib)):
         raise _refusal(users)
 
 
@@ -37,7 +44,7 @@ def fresh_copy(template: S) -> S:
     return first
 
 
-def _states(parts: list[Settings]) -> list[Any]:
+def _states(parts: list[Settings], stdlib: bool) -> list[Any]:
     """The states of the shared generators, and of any that the parts' files or classes hold."""
     if not parts:
         return []
@@ -47,7 +54,18 @@ def _states(parts: list[Settings]) -> list[Any]:
         for each in (type(p), sys.modules.get(type(p).__module__, type(p)))
     ]
     held = _generators(value for scope in scopes for value in list(scope.values()))
-    return [hash(random.getstate()[1]), np.random.get_state()[1:], held]  # type: ignore[index]
+    return [hash(random.getstate()[1]) * stdlib, np.random.get_state()[1:], held]  # type: ignore[index]
+
+
+def _imports_random(part: Settings) -> bool:
+    """Whether its code has Python's `random`, or one of that module's functions, to hand."""
+    scope = vars(sys.modules.get(type(part).__module__, type(part)))
+    owners = (
+        getattr(value, "__self__", value)
+        for value in list(scope.values())
+        if callable(value) or value is random
+    )
+    return any(owner is random or type(owner) is random.Random for owner in owners)
 
 
 def _generators(values: Iterable[object]) -> list[Any]:

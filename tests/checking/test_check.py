@@ -12,7 +12,7 @@ from chamber.checking.evidence.probe import Budget, run_bird
 from chamber.checking.evidence.recipe import Recipe
 from chamber.checking.findings import NAMES
 from chamber.cli import app, options
-from chamber.core.events import PECK, REWARD
+from chamber.core.events import PECK
 from chamber.protocols.layers import built_in_protocols
 
 FREE_FOOD = {
@@ -136,20 +136,7 @@ def test_a_session_that_is_cut_short_is_the_start_of_the_whole_one():
     cut = run_bird("", Recipe(protocol, 7, "fast"), Budget(session=500))[0].sessions[0]
     whole = chamber.simulate(protocol, "fast", sessions=1, seed=7).events.query("event == 'peck'")
     assert cut.end == "cut"
-    assert [peck.time for peck in cut.pecks] == list(whole.time[: cut.peck_count])
-
-
-@pytest.mark.parametrize("name", ["delayed-matching", "concurrent-chains-fi", "autoshaping-8s"])
-def test_each_peck_meets_the_scene_that_the_chamber_logged_for_it(name):
-    recipe = Recipe(chamber.protocol(name), 3, "pecks-everything")
-    session = run_bird("", recipe, Budget(session=2000))[0].sessions[0]
-    log = session.events
-    reasons = [log.details[d] if d >= 0 else "" for d in log.detail[log.event == PECK]]
-    for peck, reason in zip(session.pecks, reasons, strict=True):
-        assert peck.during_food == (reason == "food")
-        assert peck.dark == (reason in ("food", "dark"))
-        assert peck.key in peck.offered or not peck.counted
-    assert sum(peck.earned for peck in session.pecks) == sum(log.key[log.event == REWARD] >= 0)
+    assert list(cut.events.time[cut.events.event == PECK]) == list(whole.time[: cut.peck_count])
 
 
 def test_a_session_that_is_cut_at_a_time_says_so():
@@ -259,11 +246,3 @@ def test_advice_names_the_procedures_own_settings():
     longer = dict.fromkeys(re.findall("`(.*?)`", finding.change), "VI 60 s")
     assert (finding.name, len(longer)) == ("impulsive-pays", 2)
     assert chamber.check(protocol.changed(longer)).findings == []
-
-
-def test_a_relative_tolerance_on_a_small_share_is_named_as_the_cause():
-    until = {"stability": "range-and-trend", "min_sessions": 6, "max_sessions": 8}
-    table = {"procedure": "concurrent", "settings": {"left": "VI 30 s", "right": "VI 90 s"}}
-    table |= {"end": {"rewards": 30, "time": "1 h"}, "phases": [{"until": until}]}
-    (change,) = [f.change for f in chamber.check(table).findings if f.name == "never-stable"]
-    assert "set tolerance = 0 and a margin" in change

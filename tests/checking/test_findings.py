@@ -504,13 +504,12 @@ def test_a_fault_is_caught_and_its_command_shows_it(case, folder, tmp_path):
     result = CliRunner().invoke(app, [*arguments, "--engine", "simpy", "--out", str(tmp_path)])
     if case.name == "procedure-error":
         assert str(result.exception) in found[0].problem
+    elif case.name == "not-repeatable":
+        assert "takes chance from `random`" in str(result.exception)
+        return
     else:
         assert result.exit_code == 0, result.exception
     assert case.shows(chamber.read(tmp_path)), checked
-    if case.name == "not-repeatable":
-        CliRunner().invoke(app, [*arguments, "--out", str(again := tmp_path / "again")])
-        (log,) = tmp_path.glob("*.csv")
-        assert log.read_text() != (again / log.name).read_text()
 
 
 LOOK_ALIKES = "Discrimination Gamble EachPeck Baited GoNoGo Components Unsignalled Borrowed"
@@ -529,7 +528,7 @@ def test_look_alikes_raise_no_alarm(name, folder):
         ("spaced", {"schedule": "VI 5 min", "end.time": "60 min", "sessions": 1}),
         ("horner", {"left": 0, "right": 0}),
         ("bisection", {"reinforce": False}),
-        ("bisection", {"fault": "unfed", "phases": [{"name": "Extinction"}]}),
+        ("bisection", {"fault": "unfed", "phases": [{"extinction": True}]}),
         ("cued", {"end.trials": 3}),
         ("blocks", {"hopper": "40 ms"}),  # a pellet dispenser's pulse
         ("reversal", {"better": 0.5, "worse": 0.5}),

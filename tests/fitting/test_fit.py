@@ -134,9 +134,11 @@ def test_a_fault_in_a_plug_in_is_shown_at_its_line():
         chamber.fit(COIN, Faulty)
 
 
-def test_a_side_preference_is_not_fitted_to_keys_that_are_no_sides():
-    with pytest.raises(chamber.InputError, match="between left and right, and a between 0 and 1"):
-        chamber.fit(table([0, 1] * 20), "random")
+def test_a_side_preference_is_fitted_to_any_two_keys_but_not_to_three():
+    fitted = chamber.fit(table([0, 1, 1, 1] * 20), "random", fixed={"lapse": 0})
+    assert row(fitted, "start")["estimate"] == pytest.approx(0.75, abs=1e-3)
+    with pytest.raises(chamber.InputError, match="between"):
+        chamber.fit(table([0, 1, 2] * 20), "random")
 
 
 def test_a_jagged_likelihood_is_given_no_interval():

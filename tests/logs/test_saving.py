@@ -76,15 +76,18 @@ def test_an_interrupted_run_keeps_its_finished_sessions(tmp_path):
     assert chamber.read(tmp_path).sessions["trials"].tolist() == [120, 120]
 
 
-def test_birds_take_the_labs_names_and_are_otherwise_the_same(cli, tmp_path):
+def test_birds_take_the_labs_names_and_their_chances_go_by_them(cli, tmp_path):
     names = ["007", "../P/2"]
     result = cli("run", "reversal-80-20", "--birds", ",".join(names), "--seed", 1, "--out", "named")
     assert result.returncode == 0
     named = chamber.read(tmp_path / "named").trials
-    numbered = chamber.simulate("reversal-80-20", birds=2, seed=1).trials
-    for number, name in enumerate(names, 1):
-        expected = numbered.loc[numbered["subject"] == f"bird-{number}", "start"]
-        assert list(named.loc[named["subject"] == name, "start"]) == list(expected)
+    starts = {name: list(own["start"]) for name, own in named.groupby("subject")}
+    for name in names:
+        assert starts[name] == list(
+            chamber.simulate("reversal-80-20", birds=[name], seed=1).trials["start"]
+        )
+    others = chamber.simulate("reversal-80-20", birds=["C", "D"], seed=1).trials
+    assert all(list(own["start"]) not in starts.values() for _, own in others.groupby("subject"))
 
 
 @pytest.mark.parametrize(

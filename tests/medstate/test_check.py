@@ -207,6 +207,8 @@ def test_the_advice_for_a_program_in_extinction_works(files):
     unfed = RIG.replace(', 2 = "hopper"', "")
     rig.write_text(unfed)
     (finding,) = check(program, rig).findings
-    line, table = re.search(r"put (title.*) under (\S+) in the rig file", finding.change).groups()
+    line, table = re.search(
+        r"put (extinction.*) under (\S+) in the rig file", finding.change
+    ).groups()
     rig.write_text(f"{unfed}{table}\n{line}")
     assert check(program, rig).findings == []

@@ -1,7 +1,11 @@
+import tomllib
+
 import pytest
 
 from chamber.controllers.medstate.findings import mistakes
 from chamber.controllers.medstate.language.parse import parse
+from chamber.controllers.medstate.names import proposed_rig
+from chamber.io.rig.wiring import Wiring
 
 SOUND = """\
 ^Key = 1
@@ -52,12 +56,16 @@ S2, #R^Key: ADD N ---> SX
 )
 def test_each_mistake_is_found_on_its_line_and_nothing_else(old, new, found):
     program = parse(SOUND.replace(old, new, 1), "task.MPC")
-    assert [(each.name, each.line) for each in mistakes(program, 0.01)] == found
+    assert [(each.name, each.line) for each in mistakes(program, 0.01, guessed(program))] == found
 
 
 def test_a_time_is_whole_or_not_by_the_rigs_resolution():
     program = parse(SOUND.replace('0.01"', '0.004"'), "task.MPC")
-    assert mistakes(program, 0.002) == []
-    assert mistakes(program, 0.01)[0].text == (
+    assert mistakes(program, 0.002, Wiring()) == []
+    assert mistakes(program, 0.01, Wiring())[0].text == (
         "0.004 s is not a whole number of 10 ms ticks, so it takes 0.01 s"
     )
+
+
+def guessed(program):
+    return Wiring(**tomllib.loads(proposed_rig(program)))

@@ -10,6 +10,7 @@ from chamber.controllers.medstate.findings import mistakes
 from chamber.controllers.medstate.language.parse import parse
 from chamber.controllers.medstate.language.text import read_program
 from chamber.controllers.medstate.names import proposed_rig
+from chamber.io.rig.wiring import Wiring
 
 CLEAN = """\
 ^Key = 1
@@ -155,7 +156,7 @@ def loads_and_runs_or_is_refused(text):
     except InputError as error:
         assert re.match(r"task\.MPC(, line \d+)?: [^\n]+$", str(error))
     else:
-        mistakes(program, 0.01)
+        mistakes(program, 0.01, Wiring())
         proposed_rig(program)
         outcome(text)
 

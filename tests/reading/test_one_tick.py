@@ -10,7 +10,7 @@ import pytest
 import chamber
 from chamber import analysis
 from chamber.fitting.history.history import histories
-from chamber.fitting.history.rows import AMOUNT, CALL, KEY, LEARN
+from chamber.fitting.history.rows import AMOUNT, CALL, END, KEY, LEARN
 
 KEYS = "left", "right"
 LEGEND = {
@@ -87,7 +87,7 @@ def test_any_order_within_a_tick_gives_the_same_choices(seed, procedure, keyed, 
         assert not run.trials.forced.any()
     (ours,), (theirs,) = (histories(each, compiled=False) for each in (run, plain))
     assert len(ours.free) == len(truth)
-    views = ours.rows[:, CALL] != LEARN
+    views = ours.rows[:, CALL] <= END
     np.testing.assert_equal(ours.rows[views], theirs.rows[views])
     for measure in analysis.inter_response_times, analysis.post_reinforcement_pauses:
         pd.testing.assert_frame_equal(measure(run.events), measure(plain.events))

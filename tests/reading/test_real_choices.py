@@ -45,7 +45,7 @@ def test_whether_a_trial_is_one_choice(trial, lights, expected, med_file, rig):
     mirrored = [code + {12: 0.01, 13: -0.01}.get(round(code % 1 * 100), 0) for code in trial]
     file = med_file(A=[*trial, *(10 + code for code in mirrored)])
     run = chamber.read(file, rig(CODES | lights))
-    assert one_choice_a_trial(run.trials, run.events) is expected
+    assert one_choice_a_trial(run.trials, run.responses) is expected
 
 
 def test_a_start_key_in_an_unfinished_trial_makes_no_free_operant(med_file, rig):
@@ -54,14 +54,14 @@ def test_a_start_key_in_an_unfinished_trial_makes_no_free_operant(med_file, rig)
     trial = [*sample, 6.31, 6.2, 7.12, 7.3]
     file = med_file(A=[10 * n + code for n in range(30) for code in (trial if n < 29 else sample)])
     run = chamber.read(file, rig(codes))
-    assert one_choice_a_trial(run.trials, run.events)
+    assert one_choice_a_trial(run.trials, run.responses)
 
 
 @pytest.mark.parametrize(("second", "pooled"), [("task", False), ("other task", True)])
 def test_the_report_says_when_it_pools_programs(second, pooled, med_file, rig):
     later = {"MSN": second, "Start Time": "10:00:00"}
     run = chamber.read([med_file("a", A=[1.12]), med_file("b", later, A=[1.12])], rig(CODES))
-    assert ("more than one Med-PC program" in str(list(overview.totals(Logs(run))))) is pooled
+    assert ("more than one program" in str(list(overview.totals(Logs(run))))) is pooled
 
 
 def test_a_run_with_no_trials_points_to_its_pecks(med_file, rig):

@@ -130,14 +130,14 @@ def test_dated_sessions_count_in_order(tmp_path):
     ],
 )
 def test_numbers_in_any_country(separator, cells, right, tmp_path):
-    rows = [["subject", "session", "choice", "rewarded", "dose", "start"]]
+    rows = [["subject", "session", "choice", "rewarded", "dose", "latency"]]
     rows += [["a", "1", "l", "1", '"0,5"', f'"{cell}"'] for cell in cells]
     text = "\n".join(map(separator.join, rows))
     if isinstance(right, str):
         with pytest.raises(chamber.InputError, match=right):
             read(tmp_path, text)
     else:
-        assert read(tmp_path, text).trials.start.tolist() == right
+        assert read(tmp_path, text).trials.latency.tolist() == right
 
 
 @pytest.mark.parametrize(

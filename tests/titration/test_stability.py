@@ -10,13 +10,18 @@ MAZUR = Until(stability="mazur")
 WANDER = [99, 0, 99, 0, 30, 10, 30, 30, 30, 30, 30, 10, 10, 10, 10, 10, 10, 20]
 
 
+OPTIONS = "min_sessions", "tolerance", "margin", "last", "trend"
+
+
 def met(halves, until=MAZUR):
     """Whether the rule is met after each session, whose two trials have these values."""
     days = np.arange(len(halves)) // 2
     trials = pd.DataFrame({"subject": "a", "session": days, "adjusting": halves})
     sessions = pd.DataFrame({"subject": "a", "session": np.unique(days), "phase": "p"})
-    options = {name: value for name, value in until.as_table().items() if name != "variable"}
-    return chamber.analysis.stability(trials, sessions, **options).stable.tolist()
+    options = {name: value for name, value in until.as_table().items() if name in OPTIONS}
+    return chamber.analysis.stability(
+        trials, sessions, rule=until.stability, **options
+    ).stable.tolist()
 
 
 def test_a_steady_bird_passes_as_soon_as_it_may():

@@ -1,7 +1,8 @@
 """Each detector is a function that yields findings.
 
 None goes by a name: a setting's meaning comes from its type, or from trying another value.
-One that needs only a log belongs in `checking.logs`. To add one, give its finding a name in `findings.NAMES`, and list it here.
+One that needs only a log belongs in `checking.logs`. To add one, give its finding a name in
+`findings.NAMES`, and list it here.
 """
 
 from collections.abc import Callable, Iterator

@@ -46,7 +46,8 @@ def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
             yield evidence.finding(
                 "odd-hopper-time",
                 "warning",
-                f"The hopper stays up for {phrases.exact_time(round(time, 3))} at a time, {effect}.",
+                f"The hopper stays up for {phrases.exact_time(round(time, 3))} at a time, "
+                f"{effect}.",
                 f"Is the unit right? {units}{more}",
                 probe.command(session),
             )
@@ -127,8 +128,8 @@ def _no_feeder(evidence: Evidence) -> str:
     if any(may_give(settings.parsed, port, "ON", "LOCKON") for port in feeders):
         return ""
     return (
-        f"The rig file feeds by output {phrases.listed(map(str, feeders), 'or')}, which the program "
-        "never turns on: mend the number under [outputs]."
+        f"The rig file feeds by output {phrases.listed(map(str, feeders), 'or')}, which the "
+        "program never turns on: mend the number under [outputs]."
     )
 
 

@@ -93,7 +93,8 @@ def value_never_reached(evidence: Evidence) -> Iterator[Finding]:
             yield evidence.finding(
                 "value-never-reached",
                 "warning",
-                f"No session gets as far as {phrases.listed(map(phrases.exact_time, missing), 'or')} "
+                "No session gets as far as "
+                f"{phrases.listed(map(phrases.exact_time, missing), 'or')} "
                 f"in `{setting.name}`.",
                 f"Lengthen the session, or shorten `{setting.name}`.",
             )

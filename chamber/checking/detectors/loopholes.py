@@ -61,4 +61,4 @@ def _delays_changeovers(setting: Setting, evidence: Evidence) -> bool:
         first, second = before.sessions[0], after.sessions[0]
         return second.rewards / max(second.peck_count, 1) * first.peck_count / first.rewards
 
-    return food_kept("alternating") < 0.2 and food_kept("always-left") > 0.6
+    return food_kept("random") < 0.2 and food_kept("always-left") > 0.6

@@ -139,12 +139,11 @@ def _schedules_of_food(evidence: Evidence) -> Iterator[tuple[Setting, Probe]]:
 
 
 def _schedules(evidence: Evidence) -> list[Setting]:
-    settings = (each for each in evidence.settings if isinstance(each.value, Schedule))
-    return [each for each in settings if not each.value.gives_freely]
+    return [each for each in evidence.settings if isinstance(each.value, Schedule)]
 
 
 def _alone_brings_food(setting: Setting, probe: Probe, evidence: Evidence) -> bool:
-    """Whether this bird's food goes by this schedule and no other: as EXT, only it stops the food."""
+    """Whether this schedule, and no other, stops the bird's food when it is made EXT."""
     schedules = _schedules(evidence)
     if len(schedules) == 1 and not evidence.offers_choices:
         return True

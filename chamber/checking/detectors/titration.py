@@ -44,8 +44,8 @@ def fails_to_settle(evidence: Evidence) -> Iterator[Finding]:
             yield evidence.finding(
                 name,
                 "error" if len(found) == len(birds) > 1 and fault is _stuck else "warning",
-                f"For {len(found)} of {phrases.counted(len(birds), 'plausible bird')} the titration "
-                f"finds no indifference point: with {probe.bird}, {text}.",
+                f"For {len(found)} of {phrases.counted(len(birds), 'plausible bird')} the "
+                f"titration finds no indifference point: with {probe.bird}, {text}.",
                 change,
                 probe.command(),
             )
@@ -98,9 +98,9 @@ def _too_coarse(evidence: Evidence) -> Iterator[Finding]:
         yield evidence.finding(
             "titration-too-coarse",
             "error" if step >= high - low else "warning",
-            f"The adjusting value stays between {phrases.number(low)} and {phrases.number(high)}, and "
-            f"a typical step moves it by {phrases.number(step)}, so it cannot close in on an "
-            "indifference point.",
+            f"The adjusting value stays between {phrases.number(low)} and "
+            f"{phrases.number(high)}, and a typical step moves it by {phrases.number(step)}, "
+            "so it cannot close in on an indifference point.",
             "Take smaller steps, or widen the floor and ceiling. Is the step's unit right?",
             evidence.coin.command(),
         )

@@ -37,7 +37,7 @@ class Setting:
 
 
 def settings_in(procedure: Procedure) -> list[Setting]:
-    """A procedure's settings that have a value. A controller has none, only a program and wiring."""
+    """List a procedure's settings that have a value. A controller has none."""
     if isinstance(procedure, Controller):
         return []
     return list(_within(procedure, ""))

@@ -28,7 +28,7 @@ def light_at(run: Run, moments: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_lights(run: Run) -> pd.DataFrame:
-    """For each response: its key's `colour`, when that went `off`, and whether the `hopper` was on."""
+    """For each response, give its key's `colour`, when that went `off`, and the `hopper`."""
     pecks = run.responses
     at_hopper = pecks.assign(key=pd.Series("hopper", pecks.index, pecks["key"].dtype))
     return light_at(run, pecks).assign(hopper=light_at(run, at_hopper)["colour"].notna())

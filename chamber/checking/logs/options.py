@@ -43,7 +43,8 @@ def _leaning(keys: "pd.Series[str]", run: Run) -> str:
     total = left + right
     if abs(left - right) <= max(SURE * sqrt(total), 0.2 * total):
         return ""
-    return f"on the {sides[right > left]} {max(left, right) / total:.0%} of the time ({total:,} trials)"
+    share = max(left, right) / total
+    return f"on the {sides[right > left]} {share:.0%} of the time ({total:,} trials)"
 
 
 def titration_wrong_way(run: Run, who: str) -> Iterator[Finding]:
@@ -60,7 +61,8 @@ def titration_wrong_way(run: Run, who: str) -> Iterator[Finding]:
         yield Finding(
             "titration-wrong-way",
             "error",
-            f"Choosing the adjusting option makes it {'larger' if adjusts == 'amount' else 'sooner'}, "
+            "Choosing the adjusting option makes it "
+            f"{'larger' if adjusts == 'amount' else 'sooner'}, "
             "so the titration moves away from indifference.",
             "Reverse the step: the option that the bird prefers should get worse.",
         )

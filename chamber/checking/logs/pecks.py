@@ -54,7 +54,7 @@ def double_pecks_pay(run: Run, who: str) -> Iterator[Finding]:
 
 
 def switches_that_pay(run: Run) -> "pd.Series[float]":
-    """For each reward that the first peck after a switch earned, the seconds that the switch took."""
+    """Time each switch whose first peck earned a reward, in seconds."""
     pecks = run.responses[counts(run.responses)]
     before = pecks.groupby([*SESSION, "trial"])[["time", "key", "stimulus"]].shift()
     switched = (pecks["key"] != before["key"]) & (pecks["stimulus"] == before["stimulus"])

@@ -75,7 +75,8 @@ def tried(run: DryRun) -> str:
     said = f"Awkward birds tried: {', '.join(dict.fromkeys(traits))}."
     if (seconds := min(map(affordable_seconds, run.phases))) < inf:
         said += (
-            f" A session takes long to simulate, so most ran only its first {phrases.time(seconds)}: "
+            " A session takes long to simulate, so most ran only its first "
+            f"{phrases.time(seconds)}: "
             "a fault that needs one of them, later on, would be missed."
         )
     return said

@@ -7,7 +7,7 @@ from numpy.random import SFC64, Generator
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.view import View
 from chamber.core.clock import Clock
-from chamber.core.compile_hints import one_per_bird, python_only
+from chamber.core.compile_hints import one_per_bird
 from chamber.core.ports import BOTH_SIDES, each
 from chamber.core.tally import Tally
 
@@ -43,8 +43,6 @@ class Senses:
     _opened: int
     _starter: int
     _choice_before: int
-    _fed: int
-    _untaught: float  # the amount so far of food whose amount is not yet known, or -1
 
     def __init__(self, agent: Agent, tally: Tally, keys: int, rng: Generator | None = None) -> None:
         self.agent, self.clock, self.tally = agent, tally.clock, tally
@@ -65,8 +63,8 @@ class Senses:
         self.view.clear()
         self.tally.session_start()
         self.view.options, self._start_keys = self._declared_options, self._declared_start_keys
-        self.unsettled, self._seen, self._untaught = True, -1, -1.0
-        self._seen_available = self._seen_colours = self.offered_at = self._fed = 0
+        self.unsettled, self._seen = True, -1
+        self._seen_available = self._seen_colours = self.offered_at = 0
         self.outcome = self._opened = self._starter = self._choice_before = 0
 
     def trial_start(self) -> None:
@@ -128,8 +126,8 @@ class Senses:
 
     def about_to_peck(self) -> None:
         """Close the last peck's outcome, which a bird that turns to the keys has given up on."""
-        if self.outcome and self.view.available and self._untaught < 0:
-            self._close(0.0, self.clock.now)
+        if self.outcome and self.view.available:
+            self._close(0.0)
 
     def peck(self, key: int, had_effect: bool) -> None:
         view, now = self.view, self.clock.now
@@ -141,8 +139,7 @@ class Senses:
             if self.tally.keeps_pecks:
                 sided = not alone and key & view.sides != 0
                 self.tally.keep_peck(float(key & view.right != 0) if sided else nan)
-            if self._untaught < 0:
-                self._open(key, alone)
+            self._open(key, alone)
         view.pecked_at, view.just_fed = now, False
 
     def _open(self, key: int, alone: bool) -> None:
@@ -155,41 +152,23 @@ class Senses:
         self._starter = key if alone and not key & view.options else 0
         self.outcome, self._opened, view.last_choice = key, self.clock.now, key
 
-    def reward(self, amount: float, is_final: bool = True) -> None:
-        """Food begins. If its `amount` may yet change, the agent is taught when it ends."""
+    def reward(self, amount: float) -> None:
         self.tally.reward(amount)
         self.view.feeding = self.view.just_fed = self.unsettled = True
-        self._starter, self._fed = 0, self.clock.now
-        if is_final:
-            self._teach(amount)
-        else:
-            self._untaught = amount
-
-    def revise_reward(self, amount: float) -> None:
-        """Give the present food, whose amount was not final, another."""
-        self._untaught = amount
+        self._starter = 0
+        if self.outcome:
+            self._close(amount)
+        self.agent.receive_food(self.view, amount)
 
     def reward_end(self) -> None:
-        if self._untaught >= 0:
-            self._teach_untaught()
         self.view.feeding, self.unsettled = False, True
         self.view.fed_at = self.clock.now
 
     def session_end(self, reason: int, cut_short: bool) -> None:
         if self.outcome and not cut_short:
-            self._close(0.0, self.clock.now)
+            self._close(0.0)
         self.tally.session_end(reason, cut_short)
 
-    @python_only
-    def _teach_untaught(self) -> None:
-        amount, self._untaught = self._untaught, -1.0
-        self._teach(amount)
-
-    def _teach(self, amount: float) -> None:
-        if self.outcome:
-            self._close(amount, self._fed)
-        self.agent.receive_food(self.view, amount)
-
-    def _close(self, amount: float, tick: int) -> None:
+    def _close(self, amount: float) -> None:
         option, self.outcome = self.outcome, 0
-        self.agent.learn(option, amount, self.clock.seconds(tick - self._opened))
+        self.agent.learn(option, amount, self.clock.seconds(self.clock.now - self._opened))

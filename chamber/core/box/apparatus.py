@@ -152,9 +152,9 @@ class Apparatus:
             for port in each(lit):
                 self.switch_on(port, colour_in(colours, port), port & available)
 
-    def raise_hopper(self, amount: float, earner: int, is_final: bool = True) -> None:
+    def raise_hopper(self, amount: float, earner: int) -> None:
         self.recorder.log(REWARD, earner, NO_DETAIL, amount)
-        self.senses.reward(amount, is_final)
+        self.senses.reward(amount)
         self.switch_on(HOPPER, WHITE, 0)
 
     def lower_hopper(self) -> None:

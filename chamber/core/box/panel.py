@@ -1,10 +1,14 @@
 """The chamber's wires, for a procedure that keeps its own time and switches each output itself."""
 
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from math import nan
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+from chamber.core.bird.agent import Agent
 from chamber.core.bird.senses import Senses
+from chamber.core.bird.view import View
 from chamber.core.box.apparatus import Apparatus
 from chamber.core.events import BY_PROGRAM, FIRST_VARIABLE
 from chamber.core.tally import TRIAL_COLUMNS
@@ -34,6 +38,31 @@ class _Before(NamedTuple):
     trial_row: int
 
 
+class _Untold:
+    """Stands in for the agent during food whose amount is not yet known, and keeps its calls."""
+
+    def __init__(self) -> None:
+        self._calls: list[tuple[str, list[Any]]] = []
+
+    def __getattr__(self, method: str) -> Callable[..., None]:
+        return lambda *arguments: self._calls.append((method, list(map(_as_now, arguments))))
+
+    def tell(self, agent: Agent, amount: float) -> None:
+        """Make the calls in order. Those up to `receive_food` get the food's `amount`."""
+        is_food = True
+        for method, arguments in self._calls:
+            if is_food:
+                arguments[1], is_food = amount, method != "receive_food"
+            getattr(agent, method)(*arguments)
+
+
+def _as_now(argument: Any) -> Any:
+    if isinstance(argument, View):
+        argument = copy(argument)
+        argument.clock = copy(argument.clock)
+    return argument
+
+
 class Panel:
     """Switches outputs and takes pecks one tick at a time. Only `wait_until` lets time pass."""
 
@@ -42,7 +71,7 @@ class Panel:
         self._apparatus = apparatus
         first = FIRST_VARIABLE + len(apparatus.tally.values)
         self._details = {word: index for index, word in enumerate(words, first)}
-        self._before = _Before(0, 0.0, 0, 0.0, 0)
+        self._before, self._amount = _Before(0, 0.0, 0, 0.0, 0), 0.0
 
     @property
     def senses(self) -> Senses:
@@ -82,7 +111,9 @@ class Panel:
             tally.amount,
             tally.trial_rows.used,
         )
-        apparatus.raise_hopper(amount, key, is_final=False)
+        apparatus.senses.agent = cast(Agent, _Untold())
+        self._amount = amount
+        apparatus.raise_hopper(amount, key)
 
     def correct_food(self, amount: float) -> None:
         """Put the last reward's amount right in the log and the tables, now that it is known."""
@@ -90,14 +121,22 @@ class Panel:
         if apparatus.recorder.keeps_events:
             apparatus.recorder.values[before.events] = amount
         tally.food = before.food + amount
-        apparatus.senses.revise_reward(amount)
+        self._amount = amount
         if before.trial == apparatus.trials:
             tally.amount = before.trial_food + amount
         elif before.trial and tally.keeps_trials:
             cell = before.trial_row + TRIAL_COLUMNS.index("amount")
             tally.trial_rows.cells[cell] = before.trial_food + amount
 
+    def teach_food(self) -> None:
+        """Tell the bird of the last reward, by its amount as it now stands, and of all since."""
+        senses = self._apparatus.senses
+        untold, senses.agent = senses.agent, self._apparatus.pecker.agent
+        if isinstance(untold, _Untold):
+            untold.tell(senses.agent, self._amount)
+
     def end_food(self) -> None:
+        self.teach_food()
         self._apparatus.lower_hopper()
         self._apparatus.ending.reward(self._apparatus.tally.rewards)
 

@@ -29,7 +29,7 @@ class BestFit:
         self.fit = max(fits, key=lambda each: each.log_likelihood + (each is fits[0]))
         self.estimates = self.fit.estimates(z)
         self.leads: dict[str, float] = {}
-        """For each such setting that matters, how much less its next best value's log likelihood is."""
+        """For each setting that matters, give the log likelihood that its runner-up loses."""
         for name in model.alternatives:
             others = (each for each in fits if _value(each, name) != _value(self.fit, name))
             lead = min(

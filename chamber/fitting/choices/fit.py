@@ -72,7 +72,7 @@ class ChoiceFit:
 
     @property
     def size(self) -> int:
-        """The settings that were fitted, with the `extra` ones that were chosen among a few values."""
+        """Count the fitted settings, with the `extra` ones chosen among a few values."""
         return len(self._maxima.kept.parameters) + self.extra
 
     @property

@@ -101,7 +101,7 @@ class History:
         return [self.ports[int(key).bit_length() - 1] for key in keys]
 
     def rehearsed(self) -> tuple[Floats, Rows]:
-        """Rows in which each missing session is taken to be like the next, and the real ones' places."""
+        """Fill each missing session with a copy of the next, and say where real rows lie."""
         copies = 1 + np.minimum(self.missing, MOST_REHEARSALS)
         sessions = np.split(self.rows, self.ends[:-1] + 1)
         rows = [own for own, count in zip(sessions, copies, strict=True) for _ in range(count)]

@@ -90,6 +90,11 @@ class _File:
         for name, value in sorted(pairs, key=lambda pair: not self._starts_trial(*pair)):
             self.add(time, VARIABLE, name, value)
 
+    def add_by_hand(self, time: float, act: str, values: dict[str, Any]) -> None:
+        """Variables that the experimenter looked at or set are plain codes, and no data."""
+        for name, value in values.items():
+            self.add(time, CODE, f"{act} {name}", _value(value))
+
     def _starts_trial(self, name: str, value: Any) -> bool:
         return Meaning(TRIAL_START) in self._looked_up(name, value)
 
@@ -141,7 +146,7 @@ class _Tsv(_File):
             # NaN and infinity become text, which a header's JSON can hold.
             self.settings[subtype] |= json.loads(json.dumps(_table(content)), parse_constant=str)
         elif kind == "variable" and subtype in _LOOKED_AT_OR_SET:
-            self.messages.append(f"{subtype} at {float(time):g} s: {json.dumps(_table(content))}")
+            self.add_by_hand(float(time), subtype, _table(content))
         elif kind == "variable":
             self.add_variables(float(time), _table(content))
         elif kind == "print":
@@ -200,7 +205,7 @@ class _Txt(_File):
         """Its time is 0 before the run, and -1 after it."""
         milliseconds, name, value = text.split(" ", 2)
         if (time := int(milliseconds) / 1000) > 0:
-            self.messages.append(f"get or set at {time:g} s: {json.dumps({name: _value(value)})}")
+            self.add_by_hand(time, "get or set", {name: value})
         else:
             self.settings["run_end" if time else "run_start"][name] = _value(value)
 

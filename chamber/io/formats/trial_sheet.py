@@ -81,7 +81,7 @@ def _refuse_two_spellings(sheet: Sheet, name: str) -> None:
 def _refuse_two_orders(sheet: Sheet, table: pd.DataFrame) -> None:
     ordered = table.sort_values("trial", kind="stable").dropna(subset="start")
     steps = ordered.groupby(_SESSION, observed=True)["start"].diff().reindex(table.index)
-    sheet.refuse("start", steps < 0, "is before that of the trial which it follows")
+    sheet.refuse("start", steps < 0, "is too early: this starts before the trial that it follows")
 
 
 def _refuse_named_omissions(sheet: Sheet, table: pd.DataFrame, data: Data) -> None:

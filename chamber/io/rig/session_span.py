@@ -66,7 +66,7 @@ def _origin(time: Floats, clock: float | None) -> float:
 
 
 def _stated_length(acts: Floats, last: float, clock: float | None, data: Data) -> float:
-    """The rig file's `duration`, or less if the file was saved sooner. `acts` are pecks and food."""
+    """Give the rig file's `duration`, or less if saved sooner. `acts` are pecks and food."""
     if not data.duration:
         return np.inf
     late = acts[acts > data.duration + _GRACE]

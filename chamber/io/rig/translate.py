@@ -116,9 +116,9 @@ def _refuse_swapped_rewards(events: EventColumns) -> None:
         )
         if others >= _BEYOND_CHANCE and 2 * others > len(fed) and 4 * own < others:
             raise ValueError(
-                f"{others:,} of its {len(fed):,} rewards for '{events.ports[key]}' come with a peck "
-                f"on another key, and {own:,} with one on that: are two of the rig file's codes "
-                "swapped? A reward's key is the one that earned it"
+                f"{others:,} of its {len(fed):,} rewards for '{events.ports[key]}' come with a "
+                f"peck on another key, and {own:,} with one on that: are two of the rig file's "
+                "codes swapped? A reward's key is the one that earned it"
             )
 
 

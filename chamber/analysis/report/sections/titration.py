@@ -30,8 +30,9 @@ def indifference(logs: Logs) -> Iterator[Block]:
         return
     points = _points(logs, logs.trials)
     yield Note(
-        f"Each indifference point is from the choice trials of a phase's last {logs.last} sessions: "
-        "their mean, and Lea's median over those on which the adjusting option was chosen."
+        f"Each indifference point is from the choice trials of a phase's last {logs.last} "
+        "sessions: their mean, and Lea's median over those on which the adjusting option was "
+        "chosen."
     )
     if verdicts := list(_verdicts(logs, logs.trials)):
         points = points.merge(pd.concat(verdicts), on=list(CONDITION), how="left")

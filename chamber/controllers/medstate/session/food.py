@@ -1,8 +1,6 @@
 """Turns the switching of feeders into rewards."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 
 from chamber.controllers.medstate.machine.machine import Machine
@@ -101,16 +99,12 @@ class Food:
         self._panel.end_food()
         return True
 
-    @contextmanager
-    def during_a_trial(self, start: int) -> Iterator[None]:
-        """The session may end with any trial, and so cut a reward short. It began at `start`."""
+    def cut_off(self, start: int) -> None:
+        """Settle a reward cut short by the session's end. It began at the tick `start`."""
         if self._reward:
-            self._panel.correct_food(self._foreseen)
-        try:
-            yield
-        finally:
-            if self._reward:
-                self._panel.correct_food(self._reward.amount(start + self._clock.now, self._clock))
+            self._panel.correct_food(self._reward.amount(start + self._clock.now, self._clock))
+            self._panel.teach_food()
+            self._reward = None
 
     def _look_for_faults(self, reward: Reward) -> None:
         memory = self._memory

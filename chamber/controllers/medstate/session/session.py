@@ -57,8 +57,10 @@ class ProgramSession:
         self._trials = self._play()
 
     def run_to_next_trial(self) -> None:
-        with self._food.during_a_trial(self._start):
-            next(self._trials, None)
+        next(self._trials, None)
+
+    def end(self) -> None:
+        self._food.cut_off(self._start)
 
     def _play(self) -> Iterator[None]:
         """Run the session, and pause wherever a trial starts."""
