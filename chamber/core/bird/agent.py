@@ -38,6 +38,13 @@ class Agent(Settings):
             )
         return self
 
+    def individual(self, rng: Generator) -> dict[str, float]:
+        """Draw the settings in which one bird of a run differs from the others.
+
+        A run asks once for each bird, and keeps any setting that the user gave.
+        """
+        return {}
+
     def weights(self, view: View, out: list[float]) -> None:
         """Set `out[key]` for the available keys: each is pecked in proportion to its weight.
 
