@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 if TYPE_CHECKING:
     from chamber.io.run import Run
 
-Severity = Literal["error", "warning"]
+Severity = Literal["error", "warning", "note"]
+"""A note is about what the check could not settle, and stays out of the verdict."""
 
 NAMES = (
     "procedure-error",
@@ -113,6 +114,10 @@ class Finding:
     accepted: bool = False
     lines: tuple[int, ...] = ()
     """Of a Med-PC program."""
+    session: int | None = None
+    """Which of the sessions that `command` runs shows it."""
+    time: float | None = None
+    """The second of that session at which it first shows."""
 
 
 LogDetector = Callable[["Run", str], Iterator[Finding]]
@@ -120,16 +125,17 @@ LogDetector = Callable[["Run", str], Iterator[Finding]]
 
 
 def sorted_out(findings: Iterable[Finding], accept: list[str]) -> list[Finding]:
-    """Errors, warnings, then the accepted. Those with one name and one remedy become one."""
+    """Sort findings by severity, with the accepted last, and merge those that are alike."""
+    rank = get_args(Severity).index
     merged: dict[tuple[str, str], Finding] = {}
-    for finding in sorted(findings, key=lambda each: each.severity != "error"):
+    for finding in sorted(findings, key=lambda each: rank(each.severity)):
         first = merged.setdefault((finding.name, finding.change), finding)
         phases = tuple(dict.fromkeys(first.phases + finding.phases))
         merged[first.name, first.change] = replace(
             first, phases=phases, accepted=first.name in accept
         )
     return sorted(
-        merged.values(), key=lambda f: (f.accepted, f.severity != "error", ALL_NAMES.index(f.name))
+        merged.values(), key=lambda f: (f.accepted, rank(f.severity), ALL_NAMES.index(f.name))
     )
 
 
