@@ -42,8 +42,8 @@ def validated(cls: type[S], values: Mapping[str, Any], locate: Callable[[Place],
 
 
 def dotted(place: Place) -> str:
-    """A field's name as users count: `phases[2].name` is the second phase's."""
-    steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in place)
+    """Write a field's place as `--set` takes it: `phases[0].name` is the first phase's."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
     return "".join(steps).removeprefix(".")
 
 

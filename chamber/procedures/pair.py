@@ -59,7 +59,7 @@ class Pair:
         key = self._free_food()
         while not key:
             key = self._listen(box)
-            if not (key and self.on(key).peck() and box.clock.now >= self._pays_from):
+            if not (key and self.on(key).peck(box, key) and box.clock.now >= self._pays_from):
                 key = self._free_food()
         self.on(key).collect(box)
         return key

@@ -1,6 +1,8 @@
 """Schedules of reinforcement."""
 
+from collections.abc import Sequence
 from math import exp, inf, log1p
+from statistics import fmean
 from typing import Annotated, Any
 
 from numpy.random import Generator
@@ -13,6 +15,7 @@ from chamber.core.clock import FOREVER
 from chamber.core.compile_hints import python_only, seldom
 from chamber.procedures.deck import Deck
 from chamber.procedures.notation import even_ratios, fleshler_hoffman, read_terms
+from chamber.procedures.recent import Recent
 
 STEPS = 12
 
@@ -25,7 +28,9 @@ class Schedule:
 
     kind: str
     mean: float
-    """The pecks or seconds in its name."""
+    """The pecks or seconds in its name, or the mean of its list. Otherwise it is 0."""
+    partner: str
+    """The bird that it is yoked to, if any."""
     counts: bool
     """Whether it is a ratio schedule."""
     gives_freely: bool
@@ -37,6 +42,7 @@ class Schedule:
 
     _text: str
     _deck: Deck
+    _in_order: bool
     _first: float
     _hold: float
     _differential: bool
@@ -44,29 +50,46 @@ class Schedule:
     _progress: int
     _lapses: int
     _left_at: int
-    _burst: list[int]  # for DRH, a ring of the latest pecks' times
-    _pecks: int
+    _dealt: int
+    _recent: Recent  # the times of DRH's pecks, a percentile's waits, or a lag's sequences
+    _percentile: float
+    _shorter: bool
+    _length: int  # of a lag's sequence
+    _sequence: int  # 1, and then six bits for each of its pecks so far
 
     def __init__(self, text: str) -> None:
         terms = read_terms(text)
-        self._text, self.kind = str(terms), terms.kind
-        self.mean = float(1 if self.kind == "CRF" else terms.time or terms.pecks)
+        self._text, self.kind, self.partner = str(terms), terms.kind, terms.partner
         self.counts = self.kind in ("CRF", "FR", "VR", "RR", "PR")
         self.gives_freely = self.kind in ("FT", "VT", "RT", "DRO")
-        self._differential = self.kind in ("DRL", "DRH", "DRO")
-        spread = even_ratios if self.counts else fleshler_hoffman
-        varies = self.kind in ("VR", "VI", "VT")
-        self.values = spread(self.mean, int(terms.steps or STEPS)) if varies else []
-        self._deck = Deck(len(self.values))
+        self._differential = self.kind in ("DRL", "DRH", "DRO", "Percentile", "Lag")
+        self.values = list(terms.values)
+        if self.values:
+            self.mean = fmean(self.values)
+        else:
+            self.mean = float(self.kind == "CRF" or terms.time or terms.pecks * self.counts)
+        if self.kind in ("VR", "VI", "VT") and not (self.values or self.partner):
+            spread = even_ratios if self.counts else fleshler_hoffman
+            self.values = spread(self.mean, int(terms.steps or STEPS))
+        self._deck, self._in_order = Deck(len(self.values)), terms.in_order
         self._first, self._hold = float(terms.first or terms.pecks), float(terms.hold)
-        self._burst = [0] * int((terms.pecks or 2) - 1 if self.kind == "DRH" else 0)
+        self._recent = Recent(int((terms.pecks or 2) - 1 if self.kind == "DRH" else terms.last))
+        self._percentile, self._shorter = terms.percentile / 100, terms.shorter
+        self._length, self._sequence = int(terms.pecks or 1), 1
         self._collected = -1
-        self.required = self._progress = self._lapses = self._left_at = self._pecks = 0
+        self.required = self._progress = self._lapses = self._left_at = self._dealt = 0
+
+    def yoke(self, intervals: Sequence[float]) -> None:
+        """Take the partner's intervals for the next session. After the last, it is EXT."""
+        self.values, self._collected = list(intervals), -1
 
     def start(self, box: Chamber) -> None:
         """Begin afresh: a full list of values, the first ratio, and no reward waiting."""
         self._deck.shuffle()
-        self._collected = 0
+        self._recent.clear()
+        # A yoked list lasts its session, however often the schedule is started in it.
+        self._collected = max(self._collected, 0) if self.partner else 0
+        self._dealt, self._sequence = 0, 1
         self._set_up(box)
 
     def earn(self, box: Chamber, keys: int, within: float = inf) -> bool:
@@ -77,7 +100,7 @@ class Schedule:
         clock = box.clock
         self._check_started()
         if self._differential and clock.now != self._left_at:
-            self._progress = self._pecks = 0  # it cannot know of the pecks made meanwhile
+            self._time_afresh()  # it cannot know of the pecks made meanwhile
         until = box.tick_after(within)
         while not (self.gives_freely and self.armed):
             began = self._left_at = clock.now
@@ -86,7 +109,7 @@ class Schedule:
             ticks = min(until - began, self.until_change())
             key = box.peck_within(keys, ticks / clock.ticks_per_second)
             self.run(box, clock.now - began)
-            if key and self.peck():
+            if key and self.peck(box, key):
                 break
         self.collect(box)
         return True
@@ -106,11 +129,13 @@ class Schedule:
         """Log what the next reward takes, as the variable `ratio` or `interval`."""
         if self.counts:
             box.note("ratio", self.required)
-        elif self.kind != "EXT":
+        elif self.required < FOREVER:
             box.note("interval", box.clock.seconds(self.required))
 
     def progressive_ratio(self, reward: int) -> float:
         """The pecks that PR asks for a session's `reward`, counted from 1."""
+        if len(self.values):
+            return self.values[min(reward, len(self.values)) - 1]
         if self.mean:
             return self._first + self.mean * (reward - 1)
         return float(round(5 * exp(0.2 * min(reward, 200)) - 5))  # the cap keeps it in 64 bits
@@ -140,45 +165,73 @@ class Schedule:
             if self._progress >= self._lapses and not self._differential:
                 self._set_up(box)
 
-    def peck(self) -> bool:
-        """Count a peck, and say whether it may collect a reward."""
-        if self.kind == "DRH":
-            return self._completes_burst()
-        self._progress += self.counts
-        pays = self.armed and not self.gives_freely
+    def peck(self, box: Chamber, key: int) -> bool:
+        """Count a peck on `key`, and say whether it may collect a reward."""
         if self._differential:
-            self._progress = 0
-        return pays
+            return self._meets_criterion(box.rng, key)
+        self._progress += self.counts
+        return self.armed and not self.gives_freely
 
     def collect(self, box: Chamber) -> None:
         """The reward has been taken: set up the next."""
         self._collected += 1
         self._set_up(box)
 
-    def _completes_burst(self) -> bool:
-        slot = self._pecks % len(self._burst)
-        span, self._burst[slot] = self._progress - self._burst[slot], self._progress
-        self._pecks += 1
-        return self._pecks > len(self._burst) and span < self.required
+    @seldom
+    def _meets_criterion(self, rng: Generator, key: int) -> bool:
+        recent, waited = self._recent, self._progress
+        if self.kind == "Lag":
+            return self._ends_new_sequence(key)
+        if self.kind == "DRH":
+            pays = recent.is_full and waited - recent.oldest < self.required
+            recent.add(waited)
+            return pays
+        if self.kind == "Percentile":
+            pays = (recent.rank(waited, rng) < self._percentile) == self._shorter
+            recent.add(waited)
+        else:
+            pays = self.armed and not self.gives_freely
+        self._progress = 0
+        return pays
+
+    def _ends_new_sequence(self, key: int) -> bool:
+        sequence = self._sequence = self._sequence << 6 | key.bit_length()
+        if not sequence >> 6 * self._length:
+            return False
+        is_new, self._sequence = not self._recent.holds(sequence), 1
+        self._recent.add(sequence)
+        return is_new
+
+    def _time_afresh(self) -> None:
+        self._progress = 0
+        if self.kind == "DRH":
+            self._recent.clear()
 
     def _set_up(self, box: Chamber) -> None:
         value = self._next_value(box.rng)
-        self._progress = self._pecks = 0
+        self._progress = 0
+        if self._differential:
+            self._time_afresh()
         self.required = round(value) if self.counts else max(1, box.clock.ticks(value))
         self._lapses = self.required + max(1, box.clock.ticks(self._hold or inf))
 
     @seldom
     def _next_value(self, rng: Generator) -> float:
-        kind = self.kind
-        if len(self.values):
-            return self.values[self._deck.deal(rng)]
+        kind, values = self.kind, self.values
+        if kind == "PR":
+            return self.progressive_ratio(self._collected + 1)
+        if self.partner:
+            return values[self._collected] if self._collected < len(values) else inf
+        if self._in_order:
+            self._dealt += 1
+            return values[(self._dealt - 1) % len(values)]
+        if len(values):
+            return values[self._deck.deal(rng)]
         if kind == "RI" or kind == "RT":
             return self.mean * rng.standard_exponential()
         if kind == "RR" and self.mean > 1:  # the pecks up to the first that wins, at 1 in `mean`
             return 1.0 + int(rng.standard_exponential() / -log1p(-1 / self.mean))
-        if kind == "PR":
-            return self.progressive_ratio(self._collected + 1)
-        return inf if kind == "EXT" else self.mean
+        return self.mean or inf
 
     def _check_started(self) -> None:
         if self._collected < 0:

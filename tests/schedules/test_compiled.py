@@ -9,6 +9,13 @@ KINDS = [
     *("CRF", "EXT", "FR 5", "VR 5", "RR 5", "PR 2", "PR exponential"),
     *("FI 5 LH 1", "VI 5", "RI 5 LH 0.2", "FT 5", "VT 5", "RT 5"),
     *("DRL 1 LH 1", "DRH 3 in 1", "DRO 1"),
+    *(
+        "VR [1, 5] in order",
+        "VI [1, 4] s",
+        "PR [1, 3]",
+        "Lag 2 of 2 pecks",
+        "Percentile 75 of last 7",
+    ),
 ]
 EVERY_KIND = [{"schedule": kind, "duration": 20} for kind in KINDS]
 CASES = [

@@ -46,9 +46,14 @@ def test_reads_a_schedule_as_people_type_it(typed, meant):
         ("FR 0", "1 to 1,000,000 pecks"),
         ("FR 10 LH 2 s", 'like "FR 10"'),
         ("PR", 'like "PR 5"'),
+        ("VR [1, 2.5]", "whole numbers"),
+        ("VI [] s", "times between its brackets"),
+        ("FR yoked to P1", 'like "VI yoked to P3"'),
+        ("Lag 5 of 11 pecks", "at most 10 pecks"),
+        ("percentile 100 of last 5", "percentile of 1 to 99"),
         ("DRH 1 in 2 s", "2 to 1,000 pecks"),
         ("VI 60 s, 99999999999 steps", "2 to 1,000 steps"),
-        ("VI 60 s" + " " * 500 + "LH 2 s", "too long"),
+        ("VI 60 s" + " " * 50_000 + "LH 2 s", "too long"),
     ],
 )
 def test_refuses_what_is_no_schedule(typed, cause):
@@ -58,7 +63,8 @@ def test_refuses_what_is_no_schedule(typed, cause):
 
 @given(
     st.from_regex(
-        r"(vi|fr|vr|drh|pr|fi)([ ,.-]|\d|\d\d|s|ms|lh|in|steps|from){0,7}", fullmatch=True
+        r"(vi|fr|vr|drh|pr|fi|lag)([ ,.-]|\d|\d\d|s|ms|lh|in|steps|from|\[3, ?4\]| in order){0,7}",
+        fullmatch=True,
     )
 )
 def test_any_text_is_refused_or_is_written_back_as_the_same_schedule(text):

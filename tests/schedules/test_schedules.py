@@ -167,3 +167,64 @@ def test_two_settings_never_share_a_schedule():
     settings = chamber.protocol("concurrent-vi-vi", left=one, right=one).phases[0].settings
     assert settings.left == settings.right
     assert settings.left is not settings.right
+
+
+@pytest.mark.parametrize(
+    ("schedule", "pecks"),
+    [
+        ("VR [3, 1, 7] in order", [3, 1, 7, 3, 1]),
+        ("PR [1, 2, 4]", [1, 2, 4, 4, 4]),
+        ("VI [2, 0.1 min, 3] s in order", [2, 6, 3, 2, 6]),
+        ("vi [0.05, 0.1] min, in order", [3, 6, 3, 6, 3]),
+    ],
+)
+def test_a_list_of_ones_own_values(schedule, pecks):
+    assert pecks_per_reward(single(schedule, Metronome(), rewards=5)) == pecks
+
+
+def test_a_list_is_dealt_without_replacement():
+    pecks = pecks_per_reward(single("VR [1, 2, 2, 9]", Metronome(), rewards=40))
+    hands = [tuple(pecks[at : at + 4]) for at in range(0, 40, 4)]
+    assert {tuple(sorted(hand)) for hand in hands} == {(1, 2, 2, 9)}
+    assert len(set(hands)) > 1
+
+
+@pytest.mark.parametrize(
+    ("text", "share"), [("75 of last 19", 0.25), ("10 of last 7, shorter", 0.1)]
+)
+@pytest.mark.parametrize("bird", [poisson(30), Metronome()], ids=["varied", "all tied"])
+def test_a_percentile_schedule_pays_a_fixed_share_of_any_steady_birds_pecks(text, share, bird):
+    (session,) = single(f"percentile {text}", bird, time=8000).sessions.itertuples()
+    assert stats.binomtest(session.rewards, session.pecks, share).pvalue > 0.001
+
+
+def test_a_percentile_schedule_pays_a_wait_that_beats_galbickas_rank():
+    """Galbicka (1994): k = (m + 1)(1 - w), so 15 of the last 19 for a quarter."""
+    pecks = single("percentile 75 of last 19", poisson(10), time=3000).responses
+    waits, paid = pecks["wait"].to_numpy(), pecks["rewarded"].to_numpy()
+    criteria = np.array([sorted(waits[at - 19 : at])[14] for at in range(19, len(waits))])
+    untied = waits[19:] != criteria
+    assert list((waits[19:] > criteria)[untied]) == list(paid[19:][untied])
+
+
+class Varying(Procedure):
+    schedule: Schedule
+
+    def start_session(self, box):
+        self.schedule.start(box)
+
+    def trial(self, box):
+        self.schedule.earn(box, LEFT | chamber.RIGHT)
+        box.feed(0)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "sides", "fed"),
+    [
+        ("Lag 1", "LLRRRL", [1, 3, 6]),
+        ("Lag 2 of 2 pecks", "LL LR LL RR LR RR LL".replace(" ", ""), [2, 4, 8, 10, 14]),
+    ],
+)
+def test_a_lag_schedule_pays_a_sequence_unlike_the_last_few(schedule, sides, fed):
+    result = run(Varying, Metronome(sides=sides), {"time": len(sides) + 0.5}, schedule=schedule)
+    assert times(result) == fed

@@ -101,7 +101,7 @@ def test_a_cut_trial_does_not_step_and_the_value_carries_over():
 
 def test_a_phase_keeps_the_value_unless_it_resets_it():
     anew = {"settings": {"adjusting": {"delay": 3}}}
-    with pytest.raises(chamber.InputError, match=r"phases\[2\]: gives `value` a new start"):
+    with pytest.raises(chamber.InputError, match=r"phases\[1\]: gives `value` a new start"):
         chamber.protocol({"extends": "lea-1976", "phases": [{}, anew]})
     phases = [{}, {}, {"reset": ["value"]}, *[anew | {"reset": ["value"]}] * 2, {}]
     table = {"extends": "lea-1976", "sessions": 1, "end": {"trials": 1}, "phases": phases}

@@ -59,7 +59,7 @@ class InterdependentInterval(Procedure):
             schedule.run(box, clock.now - began)
             remaining -= clock.now - began
             pecks, rights = pecks + (key != 0), rights + (key == RIGHT)
-            if key and schedule.peck():
+            if key and schedule.peck(box, key):
                 schedule.collect(box)
                 if box.chance(self.lines.at(self.s)):
                     box.feed(self.hopper)
