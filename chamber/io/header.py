@@ -52,6 +52,8 @@ class Header(TypedDict, total=False):
     seed: int
     bird: int | str
     med_pc: dict[str, Any]
+    played_by_hand: bool
+    sent_by_hand: list[dict[str, Any]]
     # Of a real rig, or a table of trials
     source: str
     label: str
