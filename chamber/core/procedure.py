@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from chamber.config.settings import Settings
 from chamber.core.box.chamber import Chamber
+from chamber.core.box.setup import ChamberSetup
 from chamber.core.compile_hints import one_per_bird
 from chamber.core.roles import Roles
 
@@ -27,6 +28,18 @@ class Procedure(Settings):
     def trial(self, box: Chamber) -> None:
         """Run one trial. It is called again and again until the session ends."""
         raise NotImplementedError
+
+    def _roles_in(self, chamber: ChamberSetup) -> Roles:
+        """Give its roles in this chamber. It may refuse a setting that does not fit the chamber."""
+        return self.roles()
+
+    def _states(self) -> list[str]:
+        """List the states that it logs. `box.enter_state` takes an index to them."""
+        return []
+
+    def _noted_words(self) -> list[tuple[str, str]]:
+        """List variables with words that they will hold. Compiled code cannot add a new word."""
+        return []
 
     def _session_over(self) -> None:
         """For a `Controller`: the session has ended, and its last events are about to be logged."""

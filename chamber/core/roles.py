@@ -20,6 +20,9 @@ class Roles(Settings):
     options: Annotated[list[str], Field(description="Keys whose pecks are always choices")] = []
     start_keys: Annotated[list[str], Field(description="Keys that only start a trial")] = []
     inactive: Annotated[list[str], Field(description="Keys that are meant to do nothing")] = []
+    choice_states: Annotated[
+        list[str], Field(description="The only states in which a peck can be a trial's choice")
+    ] = []
     adjusts: Annotated[
         Literal["delay", "amount"] | None, Field(description="What the variable `adjusting` is")
     ] = None

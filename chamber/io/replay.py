@@ -22,6 +22,7 @@ from chamber.core.events import (
     REWARD,
     REWARD_END,
     SESSION_END,
+    STATE,
     TRIAL_START,
     VARIABLE,
     WORD,
@@ -68,6 +69,7 @@ class Replay:
     _always: list[int]
     _options: list[int]
     _start_keys: list[int]
+    _choice_states: list[list[int]]
     _starts: list[float]
     _food_ends: list[bool]
     _forced_detail: int
@@ -101,6 +103,7 @@ class Replay:
         self._is_word = ["=" in detail for detail in events.details]
         self._ends, self._always = ends.tolist(), roles.always_available
         self._options, self._start_keys = roles.options, roles.start_keys
+        self._choice_states = [_choice_states(header, events) for header in headers]
         self._starts = _since_the_last_start(headers)
         food_ends = np.searchsorted(np.flatnonzero(events.event == REWARD_END), ends)
         self._food_ends = (np.diff(food_ends, prepend=0) > 0).tolist()
@@ -123,8 +126,7 @@ class Replay:
         if always:
             senses.light_on(always, WHITE, always)
         self._forced = nan
-        first = self._ends[session - 1] if session else 0
-        end = self._play(first, self._ends[session], self._food_ends[session])
+        end = self._play(session)
         self._close_trial()
         self.account.trial_end()
         if end < 0:
@@ -134,12 +136,12 @@ class Replay:
         else:
             senses.session_end(self._details[end], self._values[end] == 1)
 
-    def _play(self, first: int, last: int, food_ends: bool) -> int:
+    def _play(self, session: int) -> int:
         """Play the rows that are within the session. Give the row of its end, or else -1."""
         senses, clock, view = self.senses, self.senses.clock, self.senses.view
         times, events, keys, values = self._times, self._events, self._keys, self._values
-        now, end = 0.0, -1
-        for row in range(first, last):
+        now, end, food_ends = 0.0, -1, self._food_ends[session]
+        for row in range(self._ends[session - 1] if session else 0, self._ends[session]):
             time, event = times[row], events[row]
             if time != now:
                 if time < 0 or end >= 0:
@@ -167,6 +169,8 @@ class Replay:
                 self._reward(row, values[row], food_ends)
             elif event == REWARD_END:
                 senses.reward_end()
+            elif event == STATE:
+                self._state(self._details[row], self._choice_states[session])
             elif event == SESSION_END:
                 end = row
         return end
@@ -197,6 +201,12 @@ class Replay:
         elif slot >= 0 and value == 1:
             self.senses.tally.variable(slot, WORD + detail)
 
+    def _state(self, detail: int, choice_states: list[int]) -> None:
+        holds_choice = len(choice_states) == 0
+        for state in choice_states:
+            holds_choice |= state == detail
+        self.senses.enter_state(holds_choice)
+
     def _reward(self, row: int, amount: float, food_ends: bool) -> None:
         senses = self.senses
         if self._accounts:
@@ -219,6 +229,12 @@ class Replay:
 
 
 _LAST_COLOUR = len(COLOURS) - 1
+
+
+def _choice_states(header: Header, events: EventColumns) -> list[int]:
+    """Find the details of the states that hold a session's choices. One never logged is -2."""
+    names = header.get("roles", {}).get("choice_states", [])
+    return [events.details.index(name) if name in events.details else -2 for name in names]
 
 
 def _since_the_last_start(headers: Sequence[Header]) -> list[float]:

@@ -20,7 +20,7 @@ from chamber.core.bird.senses import Senses
 from chamber.core.box.apparatus import Apparatus
 from chamber.core.box.chamber import Chamber
 from chamber.core.box.ending import Ending
-from chamber.core.box.recorder import NotedWords, Recorder
+from chamber.core.box.recorder import NotedWords, Recorder, States
 from chamber.core.clock import Clock
 from chamber.core.events import DETAILS
 from chamber.core.ports import bits_of
@@ -82,10 +82,21 @@ class Subject:
             "agent": describe(template),
             "protocol": plan.protocol.resolved,
         }
+        self._name_details()
+
+    def _name_details(self) -> None:
+        """Give a number to each word that the bird's logs are known to need."""
+        procedures = [phase.settings for phase in self.plan.protocol.phases]
+        named = [*DETAILS, *self.about["variables"]]
+        states = [name for each in procedures for name in each._states() if name not in named]
         if isinstance(self.procedure, Controller):
             self.about["words"] = self.procedure.words()
-        self._details = [*DETAILS, *self.about["variables"], *self.about.get("words", [])]
+        elif states:
+            self.about["words"] = list(dict.fromkeys(states))
+        self._details = [*named, *self.about.get("words", [])]
         self.noted = NotedWords(len(self._details))
+        for variable, word in (pair for each in procedures for pair in each._noted_words()):
+            self.noted.detail(variable, word)
 
     @property
     def phase(self) -> Phase:
@@ -110,7 +121,8 @@ class Subject:
             Recorder(clock, room if plan.record == "events" else 0),
             self.hidden_sizes if plan.hidden else [],
         )
-        box = Chamber(apparatus, self.apparatus_rng, setup.ports, variables, self.noted)
+        states = States(self.procedure._states(), self._details, roles.choice_states)
+        box = Chamber(apparatus, self.apparatus_rng, setup.ports, variables, self.noted, states)
         if isinstance(self.procedure, Controller):
             start = FIRST_DAY + timedelta(days=self.earlier + self.done)
             self.procedure.book(self.about["subject"], start, plan.record == "events")

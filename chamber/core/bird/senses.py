@@ -6,7 +6,7 @@ from numpy.random import SFC64, Generator
 
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.view import View
-from chamber.core.clock import Clock
+from chamber.core.clock import FOREVER, Clock
 from chamber.core.compile_hints import one_per_bird
 from chamber.core.ports import BOTH_SIDES, each
 from chamber.core.tally import Tally
@@ -43,6 +43,7 @@ class Senses:
     _opened: int
     _starter: int
     _choice_before: int
+    _choice_from: int  # the tick since which a peck can be the trial's choice, or FOREVER
 
     def __init__(self, agent: Agent, tally: Tally, keys: int, rng: Generator | None = None) -> None:
         self.agent, self.clock, self.tally = agent, tally.clock, tally
@@ -65,11 +66,15 @@ class Senses:
         self.view.options, self._start_keys = self._declared_options, self._declared_start_keys
         self.unsettled, self._seen = True, -1
         self._seen_available = self._seen_colours = self.offered_at = 0
-        self.outcome = self._opened = self._starter = self._choice_before = 0
+        self.outcome = self._opened = self._starter = self._choice_before = self._choice_from = 0
 
     def trial_start(self) -> None:
         self._starter &= self._start_keys
         self.tally.trial_start()
+
+    def enter_state(self, holds_choice: bool) -> None:
+        """Note whether a peck can now be the trial's choice. The bird is told nothing."""
+        self._choice_from = min(self._choice_from, self.clock.now) if holds_choice else FOREVER
 
     def light_on(self, ports: int, colour: int, available: int) -> None:
         """`ports` come on, and of them the keys `available` are offered."""
@@ -134,8 +139,8 @@ class Senses:
         self.tally.pecks += 1
         if key & view.available:
             alone = not view.available & ~key
-            if had_effect:
-                self.tally.choose(key, alone, self.offered_at)
+            if had_effect and self._choice_from != FOREVER:
+                self.tally.choose(key, alone, max(self.offered_at, self._choice_from))
             if self.tally.keeps_pecks:
                 sided = not alone and key & view.sides != 0
                 self.tally.keep_peck(float(key & view.right != 0) if sided else nan)

@@ -24,6 +24,7 @@ from chamber.core.events import (
     REWARD_END,
     SESSION_END,
     SESSION_START,
+    STATE,
     TRIAL_START,
     VARIABLE,
     WORD,
@@ -170,6 +171,10 @@ class Apparatus:
     def note_word(self, slot: int, detail: int) -> None:
         self.recorder.log(VARIABLE, 0, detail, 1.0)
         self.tally.variable(slot, WORD + detail)
+
+    def enter_state(self, detail: int, holds_choice: bool) -> None:
+        self.recorder.log(STATE, 0, detail, nan)
+        self.senses.enter_state(holds_choice)
 
     def wait_until(self, tick: int, keys: int) -> int:
         """Run to a later `tick` and return 0, or to a peck on one of `keys` and return that.

@@ -5,7 +5,7 @@ from numpy.random import Generator
 from chamber.config.errors import InputError, near_miss
 from chamber.core.box.apparatus import Apparatus
 from chamber.core.box.panel import Panel
-from chamber.core.box.recorder import NotedWords
+from chamber.core.box.recorder import NotedWords, States
 from chamber.core.clock import FOREVER, HUGE, Clock
 from chamber.core.compile_hints import one_per_bird, python_only
 from chamber.core.ports import UNLIT, WHITE, as_port, check_light, check_number
@@ -26,6 +26,7 @@ class Chamber:
     _ports: list[str]
     _variables: list[str]
     _words: NotedWords
+    _states: States
 
     def __init__(
         self,
@@ -34,9 +35,10 @@ class Chamber:
         ports: list[str],
         variables: list[str],
         words: NotedWords,
+        states: States,
     ) -> None:
         self.clock, self.rng, self._apparatus = apparatus.clock, rng, apparatus
-        self._ports, self._variables, self._words = ports, variables, words
+        self._ports, self._variables, self._words, self._states = ports, variables, words, states
 
     @property
     def trials(self) -> int:
@@ -52,6 +54,16 @@ class Chamber:
     def rewards(self) -> int:
         """The rewards so far in this session."""
         return self._apparatus.tally.rewards
+
+    @property
+    def keys(self) -> int:
+        """Every port that can be pecked."""
+        return self._apparatus.view.keys
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the session's last reward has been given, so that the next wait ends it."""
+        return self._apparatus.ending.reason != 0
 
     def port(self, name: str) -> int:
         """A port that the protocol's `[chamber]` table names."""
@@ -139,6 +151,14 @@ class Chamber:
     def note_word(self, name: str, value: str) -> None:
         slot = self._slot(name)
         self._apparatus.note_word(slot, self._words.detail(name, value))
+
+    def enter_state(self, index: int) -> None:
+        """Log that the procedure has entered one of its states."""
+        self._apparatus.enter_state(self._states.details[index], self._states.hold_choice[index])
+
+    def peck_before(self, keys: int, tick: int) -> int:
+        """Like `peck_within`, but up to a tick, and with no keys lit for the wait."""
+        return self._apparatus.wait_until(tick, keys) if tick > self.clock.now else 0
 
     def _slot(self, variable: str) -> int:
         for slot in range(len(self._variables)):

@@ -67,6 +67,18 @@ class Recorder:
             setattr(self, name, longer(getattr(self, name)))
 
 
+class States:
+    """The states that a procedure logs: each one's detail, and whether it holds the choice."""
+
+    names: list[str]
+    details: list[int]
+    hold_choice: list[bool]
+
+    def __init__(self, names: list[str], details: list[str], choice_states: list[str]) -> None:
+        self.names, self.details = names, [details.index(name) for name in names]
+        self.hold_choice = [name in (choice_states or names) for name in names]
+
+
 class NotedWords:
     """The words that a bird's variables have held. Each is one detail of its log: "side=left"."""
 
