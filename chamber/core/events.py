@@ -22,10 +22,10 @@ RECORDS = ("events", "trials", "sessions")
 """A run's tables, from the finest. `record` names the finest that is kept."""
 
 # An event's detail is a colour, why a peck had no effect, why the session ended, or a variable.
-END_REASONS = ("rewards", "trials", "choices", "time", "idle", "stalled", "program")
+END_REASONS = ("rewards", "trials", "choices", "time", "idle", "stalled", "program", "stopped")
 DETAILS = (*COLOURS, "dark", "food", "ignored", *END_REASONS)
 ON_DARK_KEY, DURING_FOOD, IGNORED = range(9, 12)
-BY_REWARDS, BY_TRIALS, BY_CHOICES, BY_TIME, BY_IDLE, STALLED, BY_PROGRAM = range(12, 19)
+BY_REWARDS, BY_TRIALS, BY_CHOICES, BY_TIME, BY_IDLE, STALLED, BY_PROGRAM, STOPPED = range(12, 20)
 FIRST_VARIABLE = len(DETAILS)
 NO_DETAIL = -1
 FREE = "free"

@@ -9,7 +9,7 @@ from chamber.core.bird.view import View, colour_in
 from chamber.core.box.ending import Ending
 from chamber.core.box.recorder import Recorder
 from chamber.core.clock import FOREVER, Clock
-from chamber.core.compile_hints import one_per_bird
+from chamber.core.compile_hints import one_per_bird, python_only
 from chamber.core.events import (
     BY_REWARDS,
     DURING_FOOD,
@@ -203,6 +203,11 @@ class Apparatus:
         if (self.senses.unsettled and self.senses.settle()) or self._next_peck == _UNDRAWN:
             self._next_peck = self.pecker.next_peck()
         return self._next_peck
+
+    @python_only
+    def forget_next_peck(self) -> None:
+        """Have the pecker asked again, since a person has stepped in."""
+        self._next_peck = _UNDRAWN
 
     def peck(self, heeded: int) -> int:
         """Return the key that is pecked. It has an effect if it is available and `heeded`."""
