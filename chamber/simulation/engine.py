@@ -38,9 +38,14 @@ def sessions_shape(procedure: type[Procedure], agent: type[Agent]) -> Shape:
     return shape_of(SessionLoop, {Procedure: procedure, Agent: agent})
 
 
-def on_simpy(subject: Subject, halt: Cells | None = None, budget: int = SIMPY_BUDGET) -> Outcome:
+def on_simpy(
+    subject: Subject,
+    halt: Cells | None = None,
+    budget: int = SIMPY_BUDGET,
+    clock: SimpyClock | None = None,
+) -> Outcome:
     """Run the next sessions in Python, up to about `budget` events."""
-    clock = SimpyClock(subject.plan.protocol.chamber.resolution)
+    clock = clock or SimpyClock(subject.plan.protocol.chamber.resolution)
     sessions = subject.prepare(clock, budget, 1024, halt or shared([0]))
     try:
         with watchdog(clock):
