@@ -1,5 +1,6 @@
 """The procedure that runs a Med-PC program."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Annotated, Self
 
@@ -9,11 +10,17 @@ from chamber.config.settings import derived
 from chamber.controllers.controller import Controller
 from chamber.controllers.medstate.language.parse import parse
 from chamber.controllers.medstate.language.tree import Program
+from chamber.controllers.medstate.machine.expressions import value
+from chamber.controllers.medstate.machine.machine import Machine
+from chamber.controllers.medstate.machine.memory import Memory
 from chamber.controllers.medstate.rig_fit import check_fit
+from chamber.controllers.medstate.session.console import Console
+from chamber.controllers.medstate.session.operator import get_ready
 from chamber.controllers.medstate.session.record import record
 from chamber.controllers.medstate.session.session import ProgramSession, words
 from chamber.core.box.chamber import Chamber
 from chamber.core.box.panel import Record
+from chamber.core.clock import Clock
 from chamber.core.roles import Roles
 from chamber.io.rig.wiring import Wiring
 
@@ -31,6 +38,8 @@ class MedPc(Controller, Wiring):
     with_files: bool = derived()
     records: list[Record] = derived()
     playing: ProgramSession | None = derived()
+    attendant: Callable[[Console], None] | None = derived()
+    """For a session played by hand: it is given the console just before START."""
 
     @model_validator(mode="after")
     def _rig_fits(self) -> Self:
@@ -53,6 +62,13 @@ class MedPc(Controller, Wiring):
     def parsed(self) -> Program:
         return parse(self.text, self.file)
 
+    def alias_values(self) -> dict[str, float]:
+        """The value of each VAR_ALIAS just before START, once the operator has set it."""
+        running = self.program
+        memory = Memory(self.parsed, running.resolution, box=running.box)
+        get_ready(Machine(memory), self.operator, Clock(running.resolution))
+        return {name: value(each, memory)() for name, each in self.parsed.aliases.items()}
+
     def words(self) -> list[str]:
         return words(self.parsed, self)
 
@@ -72,13 +88,15 @@ class MedPc(Controller, Wiring):
 
     def book(self, subject: str, start: datetime, with_files: bool) -> None:
         self.subject, self.day, self.with_files = subject, start, with_files
-        self.records, self.playing = [], None
+        self.records, self.playing, self.attendant = [], None, None
 
     def start_session(self, box: Chamber) -> None:
         self._put_away()
         self.playing = ProgramSession(
             self.parsed, self, box, self.day + timedelta(days=len(self.records))
         )
+        if self.attendant:
+            self.attendant(self.playing.console())
         self.trial(box)  # whatever comes before the first trial
 
     def trial(self, box: Chamber) -> None:

@@ -92,3 +92,21 @@ def test_such_a_program_is_clean_and_so_is_a_pulse_that_only_marks_its_trials(lo
     assert checked.findings == []
     assert checked.forecast.phases["phase 1"]["trials"].median == 20
     assert [each.name for each in chamber.check(load(program)).findings] == ["pulse-never-awaited"]
+
+
+def test_an_entry_that_loses_to_a_press_on_its_tick_is_made_again(load):
+    program = """S.S.1, S1, #START: ON 2 ---> S2
+        S2, 3#R3: ON 9; ADD N ---> S3
+        S3, 0.5": OFF 9; IF N >= 45 [@a, @b] @a: ---> STOPSAVE @b: ---> S4
+        S4, #R3: ADD W ---> SX
+            #R7: ---> S2
+        S.S.2, S1, #START: ---> S2
+        S2, 30': ---> STOPSAVE"""
+    rig = 'inputs = { 3 = "right", 7 = "magazine" }\noutputs = { 2 = "right lever", 9 = "pellet" }'
+    run = chamber.simulate(load(program, rig), "random", birds=12, seed=1)
+    assert run.sessions.rewards.tolist() == [45] * 12
+    ticks = run.events.set_index(["subject", "time"])
+    clashes = ticks[ticks.event == "peck"].index.intersection(
+        ticks[ticks.detail == "magazine"].index
+    )
+    assert len(clashes) > 0

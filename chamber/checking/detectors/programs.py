@@ -5,10 +5,11 @@ from itertools import groupby
 
 from chamber.checking.evidence.phase import DryRun
 from chamber.checking.evidence.probe import sessions_of
-from chamber.checking.findings import REMEDIES, Finding
+from chamber.checking.findings import Finding
 from chamber.controllers.med_pc import MedPc
 from chamber.controllers.medstate.findings import mistakes, unreachable, unwired
 from chamber.controllers.medstate.language.tree import Remark
+from chamber.controllers.medstate.remedies import REMEDIES
 
 MOST_LINES = 6
 """Told in one finding. Its `lines` has them all."""

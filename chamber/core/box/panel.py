@@ -21,10 +21,17 @@ class Record:
     notes: dict[str, Any]
     """For the log's JSON file."""
     warnings: list[str]
-    files: dict[str, bytes]
-    """To be written beside the log, by their suffix."""
+    saved: dict[str, list[float] | float]
+    """The variables that the controller saved, by name."""
+    writers: dict[str, Callable[[], bytes]]
+    """What makes each of the `files`. Most runs never write them, and they are slow to make."""
     busy_ticks: int = 0
     """The ticks on which the program had work to do, which is what it costs to run."""
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """What is to be written beside the log, by its suffix."""
+        return {suffix: write() for suffix, write in self.writers.items()}
 
 
 class _Before(NamedTuple):

@@ -1,7 +1,10 @@
 """What a session leaves besides its log: Med-PC's data file, and remarks on the program."""
 
+from collections.abc import Callable
+from functools import partial
+
 from chamber.controllers.medstate.findings import unsaved
-from chamber.controllers.medstate.language.tree import OPEN_RULE, SAVING_STOPS, Remark
+from chamber.controllers.medstate.language.tree import OPEN_RULE, SAVING_STOPS, Program, Remark
 from chamber.controllers.medstate.machine.machine import Machine
 from chamber.controllers.medstate.machine.memory import Memory
 from chamber.core.box.panel import Record
@@ -34,8 +37,10 @@ def record(machine: Machine, file: str, subject: str, with_file: bool) -> Record
         "unvisited": [state.line for state in states if state.line and not state.visited],
     }
     warnings = [_warning(remark, file) for remark in remarks if remark.name not in _QUIET]
-    files = {SUFFIX: _data_file(saved, memory, file, subject)} if saved and with_file else {}
-    return Record({"med_pc": notes}, warnings, files, machine.busy_ticks)
+    writers: dict[str, Callable[[], bytes]] = {}
+    if saved and with_file:
+        writers[SUFFIX] = partial(_data_file, memory.program, _header(memory, file, subject), saved)
+    return Record({"med_pc": notes}, warnings, saved or {}, writers, machine.busy_ticks)
 
 
 def _warning(remark: Remark, file: str) -> str:
@@ -43,22 +48,24 @@ def _warning(remark: Remark, file: str) -> str:
     return f"{file}, line {remark.line}: {remark.text}{_ASSUMED.get(remark.name, doubt)}"
 
 
-def _data_file(
-    saved: dict[str, list[float] | float], memory: Memory, file: str, subject: str
-) -> bytes:
-    program = memory.program
+def _header(memory: Memory, file: str, subject: str) -> dict[str, str]:
     header = medpc.clock_fields(memory.loaded, memory.wall_clock())
-    if program.four_digit_years:
+    if memory.program.four_digit_years:
         for edge, moment in ("Start", memory.loaded), ("End", memory.wall_clock()):
             header[f"{edge} Date"] = f"{moment:%m/%d/%Y}"
     name = file.rpartition(".")[0] or file
-    header |= {
+    return header | {
         "Subject": subject,
         "Experiment": medpc.SYNTHETIC,
         "Group": "0",
         "Box": str(memory.box),
         "MSN": " ".join(name.split()).encode(medpc.ENCODING, "replace").decode(medpc.ENCODING),
     }
+
+
+def _data_file(
+    program: Program, header: dict[str, str], saved: dict[str, list[float] | float]
+) -> bytes:
     text = medpc.session_text(
         header,
         {letter: value for letter, value in saved.items() if not isinstance(value, list)},
@@ -67,4 +74,4 @@ def _data_file(
         width=program.width,
         decimals=program.decimals,
     )
-    return medpc.file_content(subject, [text])
+    return medpc.file_content(header["Subject"], [text])

@@ -50,9 +50,9 @@ class Responses:
         earner, self._earner = self._just_pecked() or self._earner, 0
         return earner
 
-    def go_to_magazine(self) -> None:
+    def go_to_magazine(self, at_once: bool = False) -> None:
         if self.magazines:
-            self.entries.append(self._machine.memory.now + self.way_to_food)
+            self.entries.append(self._machine.memory.now + (1 if at_once else self.way_to_food))
             self._close(self.magazines, self.entries[-1])
 
     def log_entries(self) -> None:

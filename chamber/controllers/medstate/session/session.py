@@ -8,6 +8,7 @@ from chamber.controllers.medstate.language.parse import expression
 from chamber.controllers.medstate.language.tree import Program, state_names
 from chamber.controllers.medstate.machine.machine import Machine
 from chamber.controllers.medstate.machine.memory import Effect, Memory
+from chamber.controllers.medstate.session.console import Console
 from chamber.controllers.medstate.session.food import Food
 from chamber.controllers.medstate.session.magazine import Magazine
 from chamber.controllers.medstate.session.operator import get_ready
@@ -54,7 +55,12 @@ class ProgramSession:
         self._food = Food(wiring, self.machine, self._panel, clock)
         self._responses = Responses(wiring, self.machine, self._panel, box)
         self._magazine = Magazine(wiring, self.machine, self._panel.senses, self._responses)
-        self._trials = self._play()
+        self._trials, self._lead = self._play(), LONGEST_RUN
+
+    def console(self) -> Console:
+        """Give it to a person, who may act on any tick, so that the machine cannot run ahead."""
+        self._lead = 1
+        return Console(self.machine, self._responses, self._start)
 
     def run_to_next_trial(self) -> None:
         next(self._trials, None)
@@ -125,12 +131,17 @@ class ProgramSession:
     def _step(self) -> None:
         """Go to the end of the next tick on which the program or the animal does something."""
         machine, memory, panel, start = self.machine, self.machine.memory, self._panel, self._start
-        quiet = start + panel.quiet_until()
         due = min(memory.now + LONGEST_RUN, self._magazine.next_look)
-        for tick in self._food.ends, start + self._stimuli.tone_ends, *self._responses.entries:
-            if memory.now < tick < due:
-                due = tick
-        machine.run(min(quiet - 1, due))
+        while True:
+            quiet = start + panel.quiet_until()
+            for tick in self._food.ends, start + self._stimuli.tone_ends, *self._responses.entries:
+                if memory.now < tick < due:
+                    due = tick
+            last = min(quiet - 1, due)
+            machine.run(min(last, memory.now + self._lead))
+            if memory.now >= last or memory.effects or machine.stop:
+                break
+            panel.wait_until(memory.now - start)
         if memory.effects or machine.stop or memory.now == due:
             panel.wait_until(memory.now - start)
         else:
