@@ -28,7 +28,8 @@ Changes = Annotated[
     Option(
         "--set",
         metavar="NAME=VALUE",
-        help="Change a setting: window=16, end.time=90min, agent.w=0.03, agent.w=[0.03,0.06].",
+        help="Change a setting: window=16, end.time=90min, agent.w=0.03, "
+        "components[0].colour=blue.",
     ),
 ]
 Sessions = Annotated[int | None, Option(help="For each bird, in all. Default: the protocol's.")]
@@ -68,5 +69,8 @@ def load(
 
 
 def warn_if_flattened(protocol: "Protocol", changes: dict[str, Any]) -> None:
-    if len(protocol.phases) > 1 and (names := protocol.flattened_by(changes)):
-        warn(f"{', '.join(names)} is now the same in every phase, whatever its name", stacklevel=1)
+    of_phases, of_birds = protocol.flattened_by(changes)
+    if len(protocol.phases) > 1 and (names := ", ".join(of_phases)):
+        warn(f"{names} is now the same in every phase, whatever its name", stacklevel=1)
+    if len(protocol.birds) > 1 and (names := ", ".join(of_birds)):
+        warn(f"{names} is now the same for every bird, whatever [birds] says", stacklevel=1)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import exp, inf, log1p
 from statistics import fmean
+from types import ModuleType
 from typing import Annotated, Any
 
 from numpy.random import Generator
@@ -261,6 +262,22 @@ class Schedule:
             json_schema_input_schema=core_schema.str_schema(),
             serialization=core_schema.to_string_ser_schema(when_used="always"),
         )
+
+
+def schedules_in(part: object) -> list[Schedule]:
+    """Find every schedule that a procedure holds, however deep in its parts."""
+    seen, waiting, found = set[int](), [part], []
+    while waiting:
+        if id(each := waiting.pop()) in seen:
+            continue
+        seen.add(id(each))
+        if isinstance(each, Schedule):
+            found.append(each)
+        elif isinstance(each, list | tuple | dict):
+            waiting += each.values() if isinstance(each, dict) else each
+        elif not (callable(each) or isinstance(each, ModuleType)):
+            waiting += getattr(each, "__dict__", {}).values()
+    return found
 
 
 def _time_schedule(value: Any) -> str:

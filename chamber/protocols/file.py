@@ -1,9 +1,11 @@
 """What a protocol file may say."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
+from chamber.config.errors import InputError, spelt_twice
 from chamber.config.settings import Settings
 from chamber.config.units import Duration, NonNegative, Positive, PositiveCount
 from chamber.core.box.setup import ChamberSetup
@@ -24,6 +26,51 @@ class PhaseTable(Settings):
     until: Until = Until()
     reset: Annotated[list[str], Field(description="The procedure's state that starts afresh")] = []
     extinction: _Extinction = False
+
+
+MOST_DESIGNS = 500
+LONGEST_NAME = 20
+
+_Agent = Annotated[
+    Table,
+    BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value),
+    WithJsonSchema({"type": ["string", "object"]}),
+]
+_Order = Annotated[
+    list[str], Field(max_length=1000, description="Phases by name, in order. One may come twice")
+]
+
+
+def check_names(names: Collection[str]) -> None:
+    """Refuse birds' names that would not make distinct, short file names."""
+    if not all(0 < len(name) <= LONGEST_NAME and name.isprintable() for name in names):
+        raise InputError(f"each name should have from 1 to {LONGEST_NAME} characters")
+    if len(set(names)) < len(names) or spelt_twice(names):
+        raise InputError("two have the same name, but for any capitals or spaces")
+
+
+class BirdTable(Settings):
+    """One bird's design. It lies over the protocol, and under the phases."""
+
+    settings: Table = {}
+    end: Table = {}
+    agent: _Agent = {}
+    phases: _Order = []
+    logs: Annotated[str, Field(description="A real bird's logs, for others to be yoked to")] = ""
+    rig: Annotated[str, Field(description="The rig file for those logs")] = ""
+
+    @model_validator(mode="after")
+    def _is_run_or_read(self) -> Self:
+        if self.logs and (self.settings or self.end or self.agent or self.phases):
+            raise ValueError("a bird with `logs` is not simulated, and so takes only a `rig`")
+        if self.rig and not self.logs:
+            raise ValueError("a `rig` goes with `logs`")
+        return self
+
+
+def _named_well(birds: dict[str, BirdTable]) -> dict[str, BirdTable]:
+    check_names(birds)
+    return birds
 
 
 _Food = Annotated[Duration | None, Field(description="A session's seconds of food, or amount")]
@@ -77,9 +124,7 @@ class ProtocolFile(Settings):
     assumed: Annotated[list[str], Field(description="What the source does not give")] = []
     procedure: Annotated[Any, Field(description='A built-in name, or "file.py:Class"')]
     agent: Annotated[
-        Table,
-        BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value),
-        WithJsonSchema({"type": ["string", "object"]}),
+        _Agent,
         Field(description="The pigeon when none is given: a name, or a table with its settings"),
     ] = {"name": "random"}
     sessions: Annotated[PositiveCount, Field(description="In each phase with no `until`")] = 1
@@ -87,6 +132,12 @@ class ProtocolFile(Settings):
     settings: Table = {}
     end: Table = {}
     phases: Annotated[list[PhaseTable], Field(max_length=1000)] = []
+    order: _Order = []
+    birds: Annotated[
+        dict[str, BirdTable],
+        Field(max_length=MOST_DESIGNS, description="Each bird's own design"),
+        AfterValidator(_named_well),
+    ] = {}
     extinction: _Extinction = False
     limits: Limits = Limits()
     accept: Annotated[

@@ -1,5 +1,6 @@
 """Reads a protocol's TOML, the files that it extends, and overrides, and lays them together."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from chamber.protocols.file import ProtocolFile, Table
 
 LONGEST_CHAIN = 50
 OVERRIDES = "override"
+_BIRD = "bird"
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,7 @@ def find(name: str | Path, folder: Path = Path()) -> Path:
 
 def layers_of(table: Table, origin: str, folder: Path, above: tuple[Path, ...] = ()) -> list[Layer]:
     """The layers under `table`, and then itself. `above` are the files that led here."""
-    table = dict(table)
-    if "procedure" in table:
-        table["procedure"] = _anchored(table["procedure"], folder)
-    if isinstance(agent := table.get("agent"), str):
-        agent = table["agent"] = {"name": agent}
-    if isinstance(agent, dict) and "name" in agent:
-        table["agent"] = agent | {"name": _anchored(agent["name"], folder)}
+    table = _from_folder(table, folder)
     if (parent := table.pop("extends", None)) is None:
         return [Layer(origin, table)]
     try:
@@ -63,6 +59,26 @@ def layers_of(table: Table, origin: str, folder: Path, above: tuple[Path, ...] =
     return [*under, Layer(origin, table)]
 
 
+def _from_folder(table: Table, folder: Path) -> Table:
+    """Make each file that a protocol or one of its birds names a path from `folder`."""
+    table = dict(table)
+    if "procedure" in table:
+        table["procedure"] = _anchored(table["procedure"], folder)
+    if isinstance(agent := table.get("agent"), str):
+        agent = table["agent"] = {"name": agent}
+    if isinstance(agent, dict) and "name" in agent:
+        table["agent"] = agent | {"name": _anchored(agent["name"], folder)}
+    for name in "logs", "rig":
+        if table.get(name) and isinstance(table[name], str):
+            table[name] = str(folder / table[name])
+    if isinstance(birds := table.get("birds"), dict):
+        table["birds"] = {
+            name: _from_folder(row, folder) if isinstance(row, dict) else row
+            for name, row in birds.items()
+        }
+    return table
+
+
 def _anchored(reference: Any, folder: Path) -> Any:
     """A plug-in or an agent file is found from the file that names it."""
     if isinstance(reference, str) and (
@@ -73,10 +89,18 @@ def _anchored(reference: Any, folder: Path) -> Any:
 
 
 def override(changes: Mapping[str, Any]) -> Table:
-    """Dotted names as a table. `window` is short for `settings.window`."""
+    """Turn dotted names into a table. `window` is short for `settings.window`.
+
+    An index, as in `components[0].colour`, becomes a key that is a number.
+    """
     table: Table = {}
     for name, value in changes.items():
-        steps = ["agent", "name"] if name == "agent" and isinstance(value, str) else name.split(".")
+        steps: list[Any] = [
+            int(step[1:-1]) if re.fullmatch(r"\[\d+]", step) else step
+            for step in re.split(r"\.|(?=\[\d{1,9}])", name)
+        ]
+        if isinstance(value, str) and _is_an_agent(steps):
+            steps.append("name")
         if len(steps) > DEEPEST:
             raise InputError(f"{name[:40]}...: has over the limit of {DEEPEST} dotted parts")
         if steps[0] not in ProtocolFile.setting_names():
@@ -85,12 +109,43 @@ def override(changes: Mapping[str, Any]) -> Table:
     return table
 
 
-def merged(under: Table, over: Table) -> Table:
-    """Tables are merged key by key. Anything else, lists included, is replaced."""
-    both = {
-        key for key in under if isinstance(under[key], dict) and isinstance(over.get(key), dict)
-    }
-    return under | {k: merged(under[k], v) if k in both else v for k, v in over.items()}
+def _is_an_agent(steps: list[Any]) -> bool:
+    return steps == ["agent"] or (steps[0] == "birds" and steps[2:] == ["agent"])
+
+
+def merged(under: Any, over: Any, place: Place = ()) -> Any:
+    """Lay one value over another. Tables are merged key by key, and a list is replaced whole.
+
+    A table whose keys are numbers changes those items of a list.
+    """
+    if isinstance(under, list) and is_indexed(over):
+        if max(over) >= len(under):
+            cause = f"there are only {len(under)} in the list, and they count from 0"
+            raise InputError(f"{OVERRIDES}: {dotted((*place, max(over)))}: {cause}")
+        return list(merged(dict(enumerate(under)), over, place).values())
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    return under | {key: merged(under.get(key), over[key], (*place, key)) for key in over}
+
+
+def is_indexed(value: object) -> bool:
+    """Whether `value` stands for changes to some items of a list."""
+    return isinstance(value, dict) and {*map(type, value)} == {int}
+
+
+def without_indexed(table: Table) -> Table:
+    """Leave out the changes to items of lists that the table itself does not hold."""
+    kept = {name: value for name, value in table.items() if not is_indexed(value)}
+    return {k: without_indexed(v) if isinstance(v, dict) else v for k, v in kept.items()}
+
+
+def with_bird(layers: list[Layer], bird: str) -> list[Layer]:
+    """Put a bird's row of `[birds]` over the files, and under the overrides."""
+    row = dict(flattened(layers)["birds"][bird])
+    if order := row.pop("phases", None):
+        row["order"] = order
+    own = Layer(_BIRD, {name: row[name] for name in row.keys() - {"logs", "rig"}})
+    return sorted([own, *layers], key=lambda layer: (layer.origin == OVERRIDES, layer is own))
 
 
 def overlaps(a: Any, b: Any) -> bool:
@@ -112,7 +167,7 @@ def flattened(layers: list[Layer]) -> Table:
             table["agent"] = table["agent"] if same else agent_changes(layers[:index]) | agent
         if isinstance(assumed, list) and isinstance(under.get("assumed"), list):
             table["assumed"] = under["assumed"] + [a for a in assumed if a not in under["assumed"]]
-        if layer.origin != OVERRIDES and "title" not in layer.table:
+        if layer.origin not in (OVERRIDES, _BIRD) and "title" not in layer.table:
             table.pop("title", None)  # it described another protocol
     return table
 
@@ -124,13 +179,13 @@ def agent_changes(layers: list[Layer]) -> Table:
     return {name: value for table in tables for name, value in table.items() if name != "name"}
 
 
-def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value in a table and the tables within it, with its dotted name."""
+def leaves(table: Mapping[Any, Any], place: Place = ()) -> Iterator[tuple[str, Any]]:
+    """List each value in a table and the tables within it, with its dotted name."""
     for name, value in table.items():
         if isinstance(value, dict):
-            yield from leaves(value, f"{prefix}{name}.")
+            yield from leaves(value, (*place, name))
         else:
-            yield prefix + name, value
+            yield dotted((*place, name)), value
 
 
 def locate(layers: list[Layer], *places: Place) -> str:

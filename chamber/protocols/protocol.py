@@ -1,18 +1,16 @@
 """A protocol, read and checked."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from chamber.config import plugins
 from chamber.config.errors import InputError, PluginError, near_miss
-from chamber.config.settings import Settings, knowing, same
+from chamber.config.settings import Settings, knowing
 from chamber.config.toml import read_toml
 from chamber.config.validation import Place, validated
 from chamber.core.bird.agent import Agent
@@ -22,7 +20,8 @@ from chamber.core.procedure import Procedure
 from chamber.core.roles import PREFERENCE, RATE, Roles
 from chamber.core.stability import Until
 from chamber.procedures.load import procedure_class, variables_of
-from chamber.protocols import layers
+from chamber.procedures.schedule import schedules_in
+from chamber.protocols import layers, refusals
 from chamber.protocols.agents import birds_of, kind_of
 from chamber.protocols.file import PhaseTable, ProtocolFile, Table
 from chamber.protocols.layers import OVERRIDES, Layer, merged
@@ -57,43 +56,106 @@ class Phase:
 
 
 class Protocol:
-    """A procedure, its chamber, and at least one phase. `chamber.protocol` makes one."""
+    """A procedure, its chamber, and at least one phase. `chamber.protocol` makes one.
 
-    def __init__(self, name: str, stack: list[Layer]) -> None:
-        self.name, self.layers = name, stack
-        self.file = validated(ProtocolFile, layers.flattened(stack), self.locate)
+    If it has `[birds]`, then `birds` holds each one's own protocol, whose `bird` is its name.
+    The `phases` of the whole are then the first bird's.
+    """
+
+    phases: list[Phase]
+    variables: list[str]
+
+    def __init__(self, name: str, stack: list[Layer], bird: str = "") -> None:
+        self.name, self.layers, self.bird = name, stack, bird
+        table = layers.flattened(layers.with_bird(stack, bird) if bird else stack)
+        self.file = validated(ProtocolFile, table, self.locate)
         self.chamber: ChamberSetup = self.file.chamber
+        self.birds = {each: self.for_bird(each) for each in ([] if bird else self._running())}
+        if self.birds:
+            self._join_birds()
+        else:
+            self._build_phases()
+
+    def _running(self) -> list[str]:
+        """The birds that are simulated. With one phase picked out, only those that have it."""
+        rows, picked = self.file.birds, "order" in self.overrides
+        names = [
+            name
+            for name, row in rows.items()
+            if not row.logs
+            and not (picked and row.phases and self._tables.keys().isdisjoint(row.phases))
+        ]
+        if rows and not names:
+            raise InputError(f"{self.locate(('birds',))}: has no bird to simulate")
+        return names
+
+    def _join_birds(self) -> None:
+        birds = self.birds.values()
+        partners = {each.bird: each.partners for each in birds}
+        refusals.check_partners(partners, self.file.birds, self.locate)
+        self.phases = next(iter(birds)).phases
+        self.variables = list(dict.fromkeys(name for each in birds for name in each.variables))
+        for each in birds:  # so that their tables have the same columns
+            each.variables = self.variables
+
+    def _build_phases(self) -> None:
         procedure = self._procedure()
         if procedure.compiled and len(self.chamber.ports) > COLOURED_PORTS:
             cause = "a procedure that can be compiled has at most 10 more keys and lights"
             raise InputError(f"{self.locate(('chamber',))}: {cause}")
-        tables = self.file.phases or [PhaseTable()]
+        tables, order = self._tables, self.file.order or list(self._tables)
+        for name in (name for name in order if name not in tables):
+            place = self.locate(("birds", self.bird, "phases"), ("order",))
+            raise InputError(f"{place}: there is no phase '{name}'; {near_miss(name, tables)}")
+        if self.file.phases and "phases" not in self.overrides:
+            refusals.refuse_overridden(self.layers, self.file.phases)
+        for name in order if self.bird else ():
+            place = self.locate(("birds", self.bird))
+            refusals.refuse_set_twice(self.file.birds[self.bird], tables[name], place)
+        places = {name: index for index, name in enumerate(tables)}
         with knowing(self.chamber.named_keys):
-            self.phases = [self._phase(procedure, each, index) for index, each in enumerate(tables)]
+            built = {n: self._phase(procedure, tables[n], places[n]) for n in dict.fromkeys(order)}
+            self.phases = [built[name] for name in order]
+            for phase in self.phases[1:]:
+                first, place = self.phases[0].settings, self.locate(("phases", places[phase.name]))
+                refusals.refuse_idle_start(phase.settings, phase.reset, first, self.file, place)
         self.variables = list(dict.fromkeys(n for p in self.phases for n in p.settings.variables))
-        self._refuse_overridden()
-        names = [phase.name for phase in self.phases]
-        for index, name in enumerate(names):
-            if name in names[:index]:
+
+    @cached_property
+    def _tables(self) -> dict[str, PhaseTable]:
+        """The file's phases, by name."""
+        tables: dict[str, PhaseTable] = {}
+        for index, table in enumerate(self.file.phases or [PhaseTable()]):
+            if (name := table.name or f"phase {index + 1}") in tables:
                 place = self.locate(("phases", index, "name"))
                 raise InputError(f"{place}: an earlier phase is also named '{name}'")
-        for index in range(1, len(tables)):
-            self._refuse_idle_start(index)
+            tables[name] = table if table.name else table.fresh(name=name)
+        return tables
 
     def __repr__(self) -> str:
         return f"<Protocol {self.name}>"
 
     def changed(self, changes: Mapping[str, Any]) -> "Protocol":
         """A copy with `changes` such as `{"window": 16, "end.rewards": 5}`, in every phase."""
-        return Protocol(self.name, [*self.layers, Layer(OVERRIDES, layers.override(changes))])
+        stack = [*self.layers, Layer(OVERRIDES, layers.override(changes))]
+        return Protocol(self.name, stack, self.bird)
+
+    def for_bird(self, name: str) -> "Protocol":
+        """The protocol as one of its `[birds]` meets it."""
+        return Protocol(self.name, self.layers, name)
+
+    @cached_property
+    def partners(self) -> list[str]:
+        """The birds that its schedules are yoked to."""
+        yoked = (each.partner for phase in self.phases for each in schedules_in(phase.settings))
+        return list(dict.fromkeys(filter(None, yoked)))
 
     def only(self, phase: str) -> "Protocol":
         """A copy with just the named phase, which starts afresh."""
-        names = [each.name for each in self.phases]
-        if phase not in names:
-            raise InputError(f"{self.name}: has no phase '{phase}'; {near_miss(phase, names)}")
-        table = (self.file.phases or [PhaseTable()])[names.index(phase)]
-        return self.changed({"phases": [table.as_table() | {"name": phase}]})
+        tables = self._tables
+        if phase not in tables:
+            raise InputError(f"{self.name}: has no phase '{phase}'; {near_miss(phase, tables)}")
+        return self.changed({"phases": [tables[phase].as_table()], "order": []})
 
     def agents(self) -> list[Agent]:
         """The protocol's own pigeon, or one for each value of its settings that are lists."""
@@ -121,7 +183,7 @@ class Protocol:
             else layer
             for layer in self.layers
         ]
-        return Protocol(self.name, stack)
+        return Protocol(self.name, stack, self.bird)
 
     @cached_property
     def overrides(self) -> Table:
@@ -142,7 +204,7 @@ class Protocol:
     def resolved(self) -> Table:
         """Everything spelt out, defaults included. `chamber.protocol` takes it back."""
         procedure = self.file.procedure
-        return {
+        common = {
             "title": self.title,
             "source": self.file.source,
             "assumed": self.file.assumed,
@@ -152,54 +214,34 @@ class Protocol:
             "chamber": self.chamber.as_table(),
             "limits": self.file.limits.as_table(),
             "accept": self.file.accept,
-            "phases": [phase.as_table() for phase in self.phases],
         }
+        if self.birds:  # no one set of phases serves them all
+            return self.file.fresh(procedure=common["procedure"]).as_table() | common
+        phases = {phase.name: phase.as_table() for phase in self.phases}
+        repeats = len(phases) < len(self.phases)
+        order = {"order": [phase.name for phase in self.phases]} if repeats else {}
+        return common | {"phases": list(phases.values())} | order
 
     @property
     def names_an_agent(self) -> bool:
-        return any("agent" in layer.table for layer in self.layers)
+        tables = [layer.table for layer in self.layers]
+        return any("agent" in table for table in tables) or any(
+            "name" in row.agent for row in self.file.birds.values()
+        )
 
     def locate(self, *places: Place) -> str:
-        return layers.locate(self.layers, *places)
+        own = [("birds", self.bird, *place) for place in places if self.bird]
+        return layers.locate(self.layers, *own, *places)
 
-    def _refuse_overridden(self) -> None:
-        """Refuse a file's value if every phase that it inherits has one of its own."""
-        files = [layer for layer in self.layers if layer.origin != OVERRIDES]
-        if "phases" in self.overrides or not self.file.phases:
-            return
-        phases = [phase.as_table() for phase in self.file.phases]
-        for phase in phases:
-            if phase["until"]["sessions"] or phase["until"]["stability"]:
-                phase["sessions"] = None
-        for layer in takewhile(lambda each: "phases" not in each.table, reversed(files)):
-            own = {k: v for k, v in layer.table.items() if k in ("settings", "end", "sessions")}
-            for name, _ in layers.leaves(own):
-                if all(layers.overlaps(layers.override({name: None}), each) for each in phases):
-                    raise InputError(
-                        f"{layer.origin}: {name}: would do nothing, as every phase that this file "
-                        "inherits sets its own; give it [[phases]] of its own, or phases = []"
-                    )
+    def flattened_by(self, changes: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+        """Those of the `changes` that take the place of a phase's own value, and of a bird's."""
 
-    def _refuse_idle_start(self, index: int) -> None:
-        """Refuse a phase's own start for state that carries over, since it would do nothing."""
-        phase, starts = self.phases[index], [self.phases[0].settings]
-        with suppress(ValueError):  # the protocol's own settings need not be complete
-            starts.append(type(phase.settings)(**self.file.settings))
-        for name in set(phase.settings.state_names()) - set(phase.reset):
-            if not any(same(getattr(phase.settings, name), getattr(s, name)) for s in starts):
-                raise InputError(
-                    f"{self.locate(('phases', index))}: gives `{name}` a new start, but it "
-                    f'carries over from the phase before; add reset = ["{name}"]'
-                )
+        def within(parts: Iterable[Settings]) -> list[str]:
+            tables = [part.as_table() for part in parts]
+            own = (name for name in changes if not name.startswith(("phases", "birds")))
+            return [name for name in own if any(refusals.sets(each, name) for each in tables)]
 
-    def flattened_by(self, changes: Mapping[str, Any]) -> list[str]:
-        """Those of the `changes` that take the place of a phase's own value."""
-        phases = [phase.as_table() for phase in self.file.phases]
-        return [
-            name
-            for name in changes
-            if any(layers.overlaps(layers.override({name: None}), phase) for phase in phases)
-        ]
+        return within(self.file.phases), within(self.file.birds.values())
 
     def _agent_kind(self) -> tuple[type[Agent], Table]:
         settings = dict(self.file.agent)
@@ -207,7 +249,10 @@ class Protocol:
             cls, saved = kind_of(str(settings.pop("name", "random")))
         except InputError as error:
             raise _at(self.locate(("agent", "name")), error) from error.__cause__
-        return cls, saved | settings
+        row = self.file.birds[self.bird].agent if self.bird else {}
+        # A bird keeps its own settings under another agent, as far as that agent has them.
+        own = {name: row[name] for name in cls.setting_names() if name in row and "name" not in row}
+        return cls, saved | own | settings
 
     def _procedure(self) -> type[Procedure]:
         try:
@@ -223,11 +268,14 @@ class Protocol:
             for stray in values.keys() & {*ProtocolFile.setting_names()} - {*cls.setting_names()}:
                 place = self.locate(("phases", index, name, stray), (name, stray))
                 raise InputError(f"{place}: belongs above the file's first [table]")
-            return validated(
-                cls,
-                merged(values, overrides.get(name, {})),
-                lambda place: self.locate(("phases", index, name, *place), (name, *place)),
-            )
+
+            def locate(place: Place) -> str:
+                return self.locate(("phases", index, name, *place), (name, *place))
+
+            values = merged(values, overrides.get(name, {}), (name,))
+            if (whole := layers.without_indexed(values)) != values:  # they change a default list
+                values = merged(validated(cls, whole, locate).as_table(), values, (name,))
+            return validated(cls, values, locate)
 
         for name in overrides.get("settings", {}).keys() - {*procedure.setting_names()}:
             if name in self._agent_kind()[0].setting_names():
@@ -250,11 +298,8 @@ class Protocol:
         elif until.stability:
             until = until.fresh(variable=until.variable or next(iter(roles.behaviour), ""))
             self._check_followed(until.variable, variables, declared, index)
-        name, extinction = (
-            table.name or f"phase {index + 1}",
-            table.extinction or self.file.extinction,
-        )
-        return Phase(name, settings, end, until, table.reset, roles, extinction)
+        extinction = table.extinction or self.file.extinction
+        return Phase(table.name, settings, end, until, table.reset, roles, extinction)
 
     def _check_followed(
         self, name: str, variables: Sequence[str], roles: Roles, index: int
@@ -320,6 +365,8 @@ def protocol(
 def settings_of(source: ProtocolLike, kind: type[S], phase: str | None) -> S:
     """The settings of the named phase, which must be those of a `kind` of procedure."""
     found = protocol(source)
+    if found.birds:
+        raise InputError(f'{found.name}: its birds differ; give one, as protocol.birds["NAME"]')
     phases = {each.name: each.settings for each in found.phases}
     settings = found.phases[0].settings
     if not isinstance(settings, kind):

@@ -13,8 +13,9 @@ from chamber.core.tape import shared
 from chamber.protocols.protocol import protocol
 from chamber.simulation import engine
 from chamber.simulation.engine_choice import compare_engines, compiles
+from chamber.simulation.plan import Plan
 from chamber.simulation.study import AgentLike, flock
-from chamber.simulation.subject import Plan, Subject
+from chamber.simulation.subject import Subject
 
 
 class Assortment(Procedure):

@@ -14,8 +14,10 @@ from chamber.simulation.batch import Batch
 from chamber.simulation.chance import own_chance_only
 from chamber.simulation.engine import Outcome
 from chamber.simulation.engine_choice import LONG_RUN, batch_size, expected_pecks, shape_for
-from chamber.simulation.subject import Plan, Subject
+from chamber.simulation.plan import Plan
+from chamber.simulation.subject import Subject
 from chamber.simulation.workers import Place, can_be_sent, cores, finished, halt_cell
+from chamber.simulation.yoking import yoke
 
 
 @dataclass(frozen=True)
@@ -27,17 +29,21 @@ class Runner:
     folder: Path | None
 
     def __call__(self, subject: Subject) -> Outcome:
-        if shape := self.shapes.get(type(subject.agent)):
-            budget = batch_size(subject.plan, writing=self.folder is not None)
-            outcome = engine.compiled(subject, shape, halt_cell(), budget)
-        else:
-            with own_chance_only(subject.agent, subject.procedure):
-                outcome = engine.on_simpy(subject, halt_cell())
+        outcome = self._step(subject)
         if self.folder is not None and len((batch := outcome.batch).sessions):
             from chamber.io.write import write_logs
 
             write_logs(self.folder, batch.headers(), batch.events, batch.files())
         return outcome
+
+    def _step(self, subject: Subject) -> Outcome:
+        if is_yoked := bool(subject.plan.protocol.partners):
+            yoke(subject, self._step)
+        if shape := self.shapes.get(type(subject.agent)):
+            budget = batch_size(subject.plan, writing=self.folder is not None)
+            return engine.compiled(subject, shape, halt_cell(), 1 if is_yoked else budget)
+        with own_chance_only(subject.agent, subject.procedure):
+            return engine.on_simpy(subject, halt_cell(), 1 if is_yoked else engine.SIMPY_BUDGET)
 
     def batches(self, subjects: Iterable[Subject], place: Place) -> Iterator[Batch]:
         """All the birds' batches. A bird's come in order, and the birds' may be interleaved."""
@@ -58,13 +64,16 @@ def batches(
 ) -> Iterator[Batch]:
     """Run a bird for each agent, on the engine and the cores that suit them."""
     pecks = expected_pecks(plan) * len(agents)
-    kinds = {type(agent): agent for agent in agents}
-    found = {kind: shape_for(plan, agent, engine_name, pecks) for kind, agent in kinds.items()}
+    kinds = {type(agent): number for number, agent in enumerate(agents, 1)}
+    found = {
+        kind: shape_for(plan.for_bird(number), agents[number - 1], engine_name, pecks)
+        for kind, number in kinds.items()
+    }
     shapes = {kind: shape for kind, shape in found.items() if shape}
-    subjects = (Subject(plan, agent, number) for number, agent in enumerate(agents, 1))
+    subjects = (Subject(plan.for_bird(n), agent, n) for n, agent in enumerate(agents, 1))
     place: Place = "here"
     if shapes:  # even a lone bird gets a thread, so that the main one can take Ctrl-C and halt it
         place = "threads"
     elif min(cores(), len(agents)) > 1 and pecks > 2 * LONG_RUN:
-        place = "processes" if can_be_sent(Subject(plan, agents[0], 1)) else "here"
+        place = "processes" if can_be_sent(Subject(plan.for_bird(1), agents[0], 1)) else "here"
     return Runner(shapes, folder).batches(subjects, place)

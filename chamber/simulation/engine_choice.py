@@ -12,7 +12,8 @@ from chamber.engines.compiler import can_compile, compiler_fault
 from chamber.protocols.protocol import Phase
 from chamber.simulation import engine
 from chamber.simulation.chance import own_chance_only
-from chamber.simulation.subject import Plan, Subject
+from chamber.simulation.plan import Plan
+from chamber.simulation.subject import Subject
 
 ENGINES = ("auto", "simpy", "compiled")
 

@@ -35,6 +35,6 @@ def simulate(
     if out is not None and record != "events":
         raise InputError('`out` writes event logs, and so needs record="events"')
     plan = plan_of(load_protocol(protocol), seed, sessions, record, hidden, birds)
-    agents = flock(plan.protocol, agent, len(plan.names) or birds)
+    agents = flock(plan.protocol, agent, plan.names or birds)
     with closing(run_study(plan, agents, engine, None if out is None else Path(out))) as batches:
         return SimulatedRun(plan, bird_by_bird(batches), expected_sessions(plan) * len(agents))

@@ -16,7 +16,7 @@ from chamber.io.header import Header
 from chamber.io.run import Run
 from chamber.io.write import Files
 from chamber.simulation.batch import Batch
-from chamber.simulation.subject import Plan
+from chamber.simulation.plan import Plan
 
 
 def bird_by_bird(batches: Iterable[Batch]) -> Iterator[Batch]:

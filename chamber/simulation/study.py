@@ -9,7 +9,7 @@ from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 
-from chamber.config.errors import InputError, near_miss, spelt_twice
+from chamber.config.errors import InputError, near_miss
 from chamber.config.progress import progress
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.hidden_state import hidden_names
@@ -17,16 +17,17 @@ from chamber.core.events import RECORDS
 from chamber.io.files import blaming, content_of
 from chamber.io.header import Header, log_header, parsed
 from chamber.io.write import claimed, log_name, refuse_existing
+from chamber.protocols.file import check_names
 from chamber.protocols.protocol import Protocol
 from chamber.simulation.batch import Batch
 from chamber.simulation.birds import batches
 from chamber.simulation.engine_choice import expected_sessions
+from chamber.simulation.plan import Plan
 from chamber.simulation.problems import Problems
-from chamber.simulation.subject import Plan
 
 MOST_BIRDS = 1_000_000
 MOST_SESSIONS = 1_000_000
-LONGEST_NAME = 20
+
 
 AgentLike = Agent | type[Agent] | str
 Birds = int | Sequence[str] | None
@@ -52,17 +53,29 @@ def plan_of(
         raise InputError(f"unknown record '{record}'; {near_miss(record, RECORDS)}")
     if sessions is not None:
         sessions = whole_number("sessions", sessions, 1, MOST_SESSIONS)
-    return Plan(protocol, chosen_seed(seed), sessions, record, hidden, _names(birds))
+    return Plan(protocol, chosen_seed(seed), sessions, record, hidden, _names(birds, protocol))
 
 
-def _names(birds: Birds) -> tuple[str, ...]:
+def _names(birds: Birds, protocol: Protocol) -> tuple[str, ...]:
+    """The names of the birds to run. With `[birds]`, a number stands for the first so many."""
+    designs = tuple(protocol.birds or filter(None, [protocol.bird]))
     if birds is None or not isinstance(birds, Iterable):
-        return ()
+        if (
+            designs
+            and birds is not None
+            and whole_number("birds", birds, 1, MOST_BIRDS) > len(designs)
+        ):
+            raise InputError(
+                f"birds: [birds] has {len(designs)} to run, not {birds}; add rows to it"
+            )
+        return designs[:birds] if designs else ()
     names = tuple(str(name).strip() for name in ([birds] if isinstance(birds, str) else birds))
-    if not all(0 < len(name) <= LONGEST_NAME and name.isprintable() for name in names or [""]):
-        raise InputError(f"birds: each name should have from 1 to {LONGEST_NAME} characters")
-    if len(set(names)) < len(names) or spelt_twice(names):
-        raise InputError("birds: two have the same name, but for any capitals or spaces")
+    try:
+        check_names(names or [""])
+    except InputError as error:
+        raise InputError(f"birds: {error}") from None
+    for name in (name for name in names if designs and name not in designs):
+        raise InputError(f"birds: [birds] has no '{name}' to run; {near_miss(name, designs)}")
     return names
 
 
@@ -77,7 +90,12 @@ def chosen_seed(seed: int | None) -> int:
 def flock(
     protocol: Protocol, agent: AgentLike | Sequence[AgentLike] | None, birds: Birds
 ) -> list[Agent]:
-    """One agent for each bird."""
+    """Make one agent for each bird. `birds` is how many, or their names."""
+    if protocol.birds:
+        names = _names(birds, protocol)
+        return [flock(protocol.birds[n], agent, len(names))[at] for at, n in enumerate(names)]
+    if isinstance(birds, Sequence):
+        birds = len(birds)
     given = agent if isinstance(agent, list | tuple) else [agent]
     agents = [each for one in given for each in _agents(protocol, one)]
     birds = whole_number("birds", len(agents) if birds is None else birds, 1, MOST_BIRDS)
@@ -101,6 +119,8 @@ def run_study(
     """Run the birds, with progress, and warn at the end of what did not go as planned."""
     if plan.hidden and len({tuple(hidden_names(agent)) for agent in agents}) > 1:
         raise InputError("hidden state can be logged only for birds whose state has the same parts")
+    if plan.protocol.birds:
+        plan = replace(plan, agents=dict(zip(plan.names, agents, strict=True)))
     problems = Problems()
     with (
         _in_folder(plan, len(agents), folder) as plan,
@@ -138,7 +158,7 @@ def _earlier(plan: Plan, name: str, files: list[Path]) -> int:
         with blaming(file):
             headers.append(log_header(parsed(content_of(file))))
     last = max(headers, key=lambda header: header["session"], default=Header())
-    ran = json.loads(json.dumps(plan.protocol.resolved))
+    ran = json.loads(json.dumps(plan.protocol.birds.get(name, plan.protocol).resolved))
     if not plan.names or last.get("subject") != name or last.get("protocol") in (None, ran):
         refuse_existing(files)
     return last["session"]

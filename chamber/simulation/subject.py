@@ -1,10 +1,9 @@
 """One bird's way through a protocol's phases."""
 
-import hashlib
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -31,43 +30,32 @@ from chamber.core.tape import Cells
 from chamber.io.columns import EventColumns
 from chamber.io.header import Header
 from chamber.protocols.agents import describe
-from chamber.protocols.protocol import Phase, Protocol
+from chamber.protocols.protocol import Phase
 from chamber.simulation.batch import FIRST_DAY, Batch
 from chamber.simulation.chance import fresh_copy
+from chamber.simulation.plan import Plan
 
 MOST_SESSIONS_AT_ONCE = 4096
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What all the birds of a run have in common."""
+@dataclass
+class Partner:
+    """A bird that another is yoked to: its sessions' intervals so far, and itself if simulated."""
 
-    protocol: Protocol
-    seed: int
-    sessions: int | None = None
-    """Exactly so many: the protocol is cut short, or its last phase goes on."""
-    record: str = "events"
-    hidden: bool = False
-    names: tuple[str, ...] = ()
-    """The birds', unless they are just numbered."""
-    earlier: Mapping[str, int] = field(default_factory=dict)
-    """For a named bird, its sessions under other protocols, which these follow."""
-
-    def name_of(self, number: int) -> str:
-        return self.names[number - 1] if self.names else f"bird-{number}"
+    subject: "Subject | None"
+    intervals: list[list[float]]
 
 
 class Subject:
     """One bird, with all that carries over between its sessions. It can be pickled."""
 
     def __init__(self, plan: Plan, template: Agent, number: int) -> None:
-        self.plan, self.number, self.agent = plan, number, fresh_copy(template)
-        name = plan.name_of(number)
-        self.apparatus_rng, self.agent_rng = (
-            np.random.Generator(np.random.SFC64(np.random.SeedSequence(plan.seed, spawn_key=key)))
-            for key in [(_stream_of(name), 0), (_stream_of(name), 1)]
-        )
-        self.template = template
+        self.plan, self.number, name = plan, number, plan.name_of(number)
+        self.apparatus_rng, self.agent_rng = _stream(plan, name, 0), _stream(plan, name, 1)
+        if drawn := template.individual(_stream(plan, name, 2)):
+            template = template.fresh(**drawn)
+        self.template, self.agent = template, fresh_copy(template)
+        self.partners: dict[str, Partner] = {}
         self.done, self.finished, self.gap = 0, False, NEVER
         self.earlier = plan.earlier.get(name, 0)
         self._enter_phase(0)
@@ -75,7 +63,7 @@ class Subject:
         hidden = [f"agent.{name}" for name in self.hidden_names if plan.hidden]
         self.about: Header = {
             "subject": name,
-            "bird": name if plan.names else number,
+            "bird": name if plan.names or plan.protocol.bird else number,
             "seed": plan.seed,
             "ports": plan.protocol.chamber.ports,
             "variables": [*plan.protocol.variables, *hidden],
@@ -200,11 +188,12 @@ class Subject:
         return in_all if self._in_last_phase() else min(left, in_all)
 
 
-def _stream_of(name: str) -> int:
-    """The number that a bird's chances go by, whichever other birds run beside it."""
-    if numbered := re.fullmatch(r"bird-([1-9]\d*)", name):
-        return int(numbered[1])
-    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:16])
+def _stream(plan: Plan, name: str, use: int) -> np.random.Generator:
+    """Make one of a bird's random streams, which is the same whichever birds run beside it."""
+    numbered = re.fullmatch(r"bird-([1-9]\d*)", name)
+    bird = int(numbered[1]) if numbered else int.from_bytes(sha256(name.encode()).digest()[:16])
+    seeds = np.random.SeedSequence(plan.seed, spawn_key=(bird, use))
+    return np.random.Generator(np.random.SFC64(seeds))
 
 
 def _kept(cells: Any, count: float) -> np.ndarray:

@@ -22,8 +22,10 @@ from chamber.core.tape import Cells, Floats
 from chamber.io.run import Run
 from chamber.protocols.agents import describe
 from chamber.simulation import engine
+from chamber.simulation.plan import Plan
 from chamber.simulation.simulated_run import SimulatedRun
-from chamber.simulation.subject import Plan, Subject
+from chamber.simulation.subject import Subject
+from chamber.simulation.yoking import yoke
 
 LONGEST_SESSION = 250_000
 """In pecks and trials. That is 12 hours even of the fast bird."""
@@ -184,6 +186,11 @@ class _BudgetedEnding(Ending):
             self.unwind()
 
 
+def _one_session(subject: Subject) -> engine.Outcome:
+    yoke(subject, _one_session)
+    return engine.on_simpy(subject, budget=1)
+
+
 class _BudgetedSubject(Subject):
     budget: Budget
 
@@ -192,7 +199,7 @@ class _BudgetedSubject(Subject):
         return self._ending
 
     def run_session(self) -> ProbeSession:
-        step = engine.on_simpy(self, budget=1)
+        step = _one_session(self)
         if step.error:
             raise step.error
         return ProbeSession(step.batch, self._ending.cut)

@@ -29,7 +29,7 @@ class Recipe:
             return replace(self, base=self.base.only(self.phase), phase="").protocol()
         named = {"agent.name": self.agent} if self.agent else {}
         overrides = Layer(OVERRIDES, layers.override(named | self._all_changes()))
-        return Protocol(self.base.name, [*self._files(), overrides])
+        return Protocol(self.base.name, [*self._files(), overrides], self.base.bird)
 
     def command(self, sessions: int | None = None, birds: int = 1) -> str:
         words = self.arguments(sessions, birds)
@@ -47,8 +47,8 @@ class Recipe:
             short = name.removeprefix("settings.")
             same = layers.override({short: value}) == layers.override({name: value})
             words += ["--set", f"{short if same else name}={_toml(value)}"]
-        if birds > 1:
-            words += ["--birds", str(birds)]
+        if self.base.bird or birds > 1:
+            words += ["--birds", self.base.bird or str(birds)]
         if sessions:
             words += ["--sessions", str(sessions)]
         return [*words, "--seed", str(self.seed)]

@@ -43,7 +43,7 @@ def command(
     plan = plan_of(
         loaded.only(phase) if phase else loaded, seed, sessions, "events", hidden, wanted
     )
-    agents = flock(plan.protocol, None, len(plan.names) or wanted)
+    agents = flock(plan.protocol, None, plan.names or wanted)
     title = plan.protocol.title or plan.protocol.name
     rows: list[list[Any]] = []
     count = 0
@@ -57,9 +57,8 @@ def command(
             if count or (isinstance(error, KeyboardInterrupt) and any(folder.iterdir())):
                 print(f"Stopped early. The finished sessions are in {folder} (seed {plan.seed}).")
             raise
-    print(
-        f"{title}: {len(agents)} bird(s), agent {describe(agents[0])['name']}, seed {plan.seed}\n"
-    )
+    kinds = " and ".join(describe(each)["name"] for each in {type(a): a for a in agents}.values())
+    print(f"{title}: {len(agents)} bird(s), agent {kinds}, seed {plan.seed}\n")
     means = [f"mean_{name}" for name in plan.protocol.variables]
     names = ["subject", "session", "phase", "minutes", "trials", "rewards", "food", "end_reason"]
     print(TextTable.of(names + means, [row[1:] for row in rows], count))

@@ -50,7 +50,7 @@ class Measure(ABC):
 
     @property
     def phases(self) -> list[str]:
-        return [phase.name for phase in self.protocol.phases]
+        return list(dict.fromkeys(phase.name for phase in self.protocol.phases))
 
     def steady(self, run: Run) -> pd.DataFrame:
         return run.sessions.groupby("phase").tail(self.last)

@@ -1,6 +1,6 @@
 """`chamber.recover`."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -15,7 +15,7 @@ from chamber.fitting.recovery.correction import Calibration, mazur_corrected
 from chamber.fitting.recovery.design import Design
 from chamber.fitting.recovery.measures import KEYS, IndifferencePoints, confusion_table, measure_for
 from chamber.fitting.recovery.power import GROUP_SIZES, power_table
-from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
+from chamber.protocols.protocol import Protocol, ProtocolLike, protocol as load_protocol
 from chamber.simulation.study import MOST_SESSIONS, AgentLike, chosen_seed, flock, whole_number
 
 MOST_REPLICATES = 1_000_000
@@ -32,21 +32,32 @@ def recover(
     seed: int | None = None,
     engine: str = "auto",
     executor: Executor | None = None,
-) -> "Recovery":
+) -> "Recovery | RecoveryByBird":
     """Run birds of known settings through a whole protocol, and analyse each as a lab would.
 
     `measure` is "k", "indifference_point", "w" or "sensitivity", from the `last` sessions of each
     phase; or "fit" or "agent.NAME", by maximum likelihood, with the settings `known` held at their
     true values. The default is what the protocol's procedure is for.
+    Each of a protocol's `[birds]` is replicated, and the tables then have the column `bird`.
     """
     loaded = load_protocol(protocol)
     replicates = whole_number("replicates", replicates, 2, MOST_REPLICATES)
-    bird = flock(loaded, agent, 1)[0]
     known = [name.removeprefix("agent.") for name in ([known] if isinstance(known, str) else known)]
-    for name in set(known) - set(bird.setting_names()):
-        raise InputError(f"known: '{name}' is no setting; {near_miss(name, bird.setting_names())}")
-    design = Design(loaded.for_any_agent(), bird, replicates, chosen_seed(seed), engine, executor)
-    return Recovery(design, measure, known, whole_number("last", last, 1, MOST_SESSIONS))
+    seed, last = chosen_seed(seed), whole_number("last", last, 1, MOST_SESSIONS)
+
+    def recovery(own: Protocol) -> Recovery:
+        bird = flock(own, agent, 1)[0]
+        settings = bird.setting_names()
+        for name in set(known) - set(settings):
+            raise InputError(f"known: '{name}' is no setting; {near_miss(name, settings)}")
+        if drawn := bird.individual(np.random.default_rng(0)):  # the truth must be known
+            bird = bird.fresh(**{name: getattr(bird, name) for name in drawn})
+        design = Design(own.for_any_agent(), bird, replicates, seed, engine, executor)
+        return Recovery(design, measure, list(known), last)
+
+    if loaded.birds:
+        return RecoveryByBird({name: recovery(own) for name, own in loaded.birds.items()}, seed)
+    return recovery(loaded)
 
 
 class Recovery:
@@ -137,6 +148,43 @@ class Recovery:
         rows = pd.concat([table.assign(correction=name) for name, table in methods.items()])
         order = np.argsort(rows["phase"].map(self._measure.phases.index), kind="stable")
         return accuracy(rows.iloc[order].reset_index(), ["phase", "correction"])
+
+    def __repr__(self) -> str:
+        return printed(self.accuracy, self.notes)
+
+
+class RecoveryByBird:
+    """The `Recovery` of each of a protocol's `birds`, with their tables one under another."""
+
+    def __init__(self, birds: dict[str, Recovery], seed: int) -> None:
+        self.birds, self.seed = birds, seed
+        self.estimates = self._joined(lambda each: each.estimates)
+        self.accuracy = self._joined(lambda each: each.accuracy)
+        self.notes = [f"{name}: {note}" for name, each in birds.items() for note in each.notes]
+
+    def confusion(self, rivals: Agents) -> pd.DataFrame:
+        return self._joined(lambda each: each.confusion(rivals))
+
+    def power(self, effect: Mapping[str, Any], **options: Any) -> pd.DataFrame:
+        return self._joined(lambda each: each.power(effect, **options))
+
+    def corrections(self, rate: str = "alpha") -> pd.DataFrame:
+        return self._joined(lambda each: each.corrections(rate))
+
+    def corrected(
+        self, observed: pd.DataFrame | Mapping[str, float], rate: str = "alpha"
+    ) -> pd.DataFrame:
+        """Correct each subject's points by its own design, or else the points by every design."""
+        if not (isinstance(observed, pd.DataFrame) and "subject" in observed):
+            return self._joined(lambda each: each.corrected(observed, rate))
+        own = {str(name): rows for name, rows in observed.groupby("subject", sort=False)}
+        for name in own.keys() - self.birds.keys():
+            raise InputError(f"[birds] has no '{name}'; {near_miss(name, self.birds)}")
+        return pd.concat([self.birds[name].corrected(own[name], rate) for name in own])
+
+    def _joined(self, table: Callable[[Recovery], pd.DataFrame]) -> pd.DataFrame:
+        tables = {name: table(each) for name, each in self.birds.items()}
+        return pd.concat(tables, names=["bird"]).reset_index("bird").reset_index(drop=True)
 
     def __repr__(self) -> str:
         return printed(self.accuracy, self.notes)

@@ -12,8 +12,8 @@ from chamber.config.errors import InputError
 from chamber.config.settings import same
 from chamber.config.validation import dotted, validated
 from chamber.core.bird.agent import Agent
+from chamber.simulation.plan import Plan
 from chamber.simulation.study import AgentLike, flock
-from chamber.simulation.subject import Plan
 
 MOST_CELLS = 100_000
 
@@ -34,22 +34,38 @@ class Cell:
 
 def cells_of(plan: Plan, vary: Vary, agent: AgentLike | None) -> list[Cell]:
     flocks: dict[Any, list[Agent]] = {}
-    cells = []
+    cells, seeds = [], set[int]()
     for settings in _crossed(vary):
         labels = {name: _label(value) for name, value in settings.items()}
+        if (seed := _seed(plan, labels)) in seeds:
+            raise InputError("vary: two cells have the same settings; use replicates to repeat one")
+        seeds.add(seed)
         own = {name: value for name, value in settings.items() if name.split(".")[0] == "agent"}
         changes = {name: value for name, value in settings.items() if name not in own}
         protocol = plan.protocol.changed(changes) if changes else plan.protocol
         given = own.pop("agent", own.pop("agent.name", agent))
+        own = {name.removeprefix("agent."): value for name, value in own.items()}
+        cell_plan = replace(plan, protocol=protocol, seed=seed)
+        if protocol.birds:
+            cells += _for_each_bird(labels, cell_plan, given, own)
+            continue
         if (key := given if isinstance(given, str) else id(given)) not in flocks:
             flocks[key] = flock(plan.protocol, given, None)
-        birds = _changed(flocks[key], {n.removeprefix("agent."): v for n, v in own.items()})
-        cells.append(
-            Cell(labels, replace(plan, protocol=protocol, seed=_seed(plan, labels)), birds)
-        )
-    if len({cell.plan.seed for cell in cells}) < len(cells):
-        raise InputError("vary: two cells have the same settings; use replicates to repeat one")
+        cells.append(Cell(labels, cell_plan, _changed(flocks[key], own)))
     return cells
+
+
+def _for_each_bird(
+    labels: dict[str, Any], plan: Plan, agent: AgentLike | None, changes: dict[str, Any]
+) -> list[Cell]:
+    """Split a cell by the protocol's `[birds]`. They share its seed, so that yoked ones agree."""
+    birds = plan.protocol.birds
+    flocked = zip(birds, flock(plan.protocol, agent, None), strict=True)
+    agents = {name: _changed([each], changes)[0] for name, each in flocked}
+    return [
+        Cell(labels | {"bird": name}, replace(plan, protocol=own, agents=agents), [agents[name]])
+        for name, own in birds.items()
+    ]
 
 
 def _changed(birds: list[Agent], changes: dict[str, Any]) -> list[Agent]:

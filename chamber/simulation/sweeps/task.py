@@ -16,9 +16,10 @@ from chamber.simulation import engine
 from chamber.simulation.batch import Batch
 from chamber.simulation.birds import Runner
 from chamber.simulation.engine_choice import expected_pecks
+from chamber.simulation.plan import Plan
 from chamber.simulation.problems import Problems
 from chamber.simulation.simulated_run import SimulatedRun
-from chamber.simulation.subject import Plan, Subject
+from chamber.simulation.subject import Subject
 from chamber.simulation.sweeps.cells import Cell
 
 Measure = Callable[[Run], pd.DataFrame | Mapping[str, Any] | float]
@@ -74,6 +75,8 @@ class Task:
 
     def _batches(self, bird: Bird, problems: Problems) -> list[Batch]:
         plan = bird.cell.plan
+        if plan.protocol.bird:  # its chances go by its name, so each replicate needs its own seed
+            plan = replace(plan, seed=plan.seed + bird.replicate - 1)
         agent = bird.cell.agents[(bird.replicate - 1) % len(bird.cell.agents)]
         subject, classes = Subject(plan, agent, bird.replicate), bird.cell.classes
         shapes = {type(subject.agent): _shape(self.sweep, classes)} if bird.compiled else {}
