@@ -15,6 +15,14 @@ class PluginError(InputError):
     """A fault in an agent or a procedure. The message points to the line."""
 
 
+class FieldError(InputError):
+    """A fault at one `place` among the settings, such as `("links", 0, "colour")`."""
+
+    def __init__(self, cause: str, place: tuple[str | int, ...] = ()) -> None:
+        super().__init__(cause)
+        self.place = place
+
+
 def near_miss(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the closest known one, or else all of them."""
     known = list(known)

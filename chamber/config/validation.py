@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from chamber.config import plugins
-from chamber.config.errors import InputError, near_miss
+from chamber.config.errors import FieldError, InputError, near_miss
 from chamber.config.settings import Settings, hints
 
 S = TypeVar("S", bound=Settings)
@@ -28,6 +28,8 @@ def validated(cls: type[S], values: Mapping[str, Any], locate: Callable[[Place],
     place = error["loc"]
     if error["type"] == "unexpected_keyword_argument":
         cause = f"unknown setting; {_meant(cls, place)}"
+    elif isinstance(inner := error.get("ctx", {}).get("error"), FieldError):
+        place, cause = (*place, *inner.place), str(inner)
     elif error["type"] == "missing":
         cause = "is missing"
     elif error["type"] == "dataclass_type":

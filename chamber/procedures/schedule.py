@@ -89,7 +89,7 @@ class Schedule:
         self._deck.shuffle()
         self._recent.clear()
         # A yoked list lasts its session, however often the schedule is started in it.
-        self._collected = max(self._collected, 0) if self.partner else 0
+        self._collected = max(self._collected, 0) if self.partner != "" else 0
         self._dealt, self._sequence = 0, 1
         self._set_up(box)
 
@@ -100,11 +100,10 @@ class Schedule:
         """
         clock = box.clock
         self._check_started()
-        if self._differential and clock.now != self._left_at:
-            self._time_afresh()  # it cannot know of the pecks made meanwhile
+        self.resume(box)
         until = box.tick_after(within)
         while not (self.gives_freely and self.armed):
-            began = self._left_at = clock.now
+            began = clock.now
             if began >= until:
                 return False
             ticks = min(until - began, self.until_change())
@@ -153,6 +152,18 @@ class Schedule:
         """Whether a peck could make any difference before `until_change`."""
         return self.counts or self._differential or self.armed
 
+    def resume(self, box: Chamber) -> None:
+        """Come into force. One that times pecks starts again if it may have missed some."""
+        if self._differential and box.clock.now != self._left_at:
+            self._time_afresh()
+        self._left_at = box.clock.now
+
+    def restart(self, box: Chamber) -> None:
+        """Give up the ratio, interval or sequence that is under way, if one is."""
+        self._sequence = 1
+        if self._progress:
+            self._set_up(box)
+
     def until_change(self) -> int:
         """The ticks until the timer arms a reward or takes one away."""
         if self.counts or (self._differential and not self.gives_freely):
@@ -163,6 +174,7 @@ class Schedule:
         """Let the timer run, for no longer than `until_change`."""
         if not self.counts:
             self._progress += ticks
+            self._left_at = box.clock.now
             if self._progress >= self._lapses and not self._differential:
                 self._set_up(box)
 
@@ -221,7 +233,7 @@ class Schedule:
         kind, values = self.kind, self.values
         if kind == "PR":
             return self.progressive_ratio(self._collected + 1)
-        if self.partner:
+        if self.partner != "":
             return values[self._collected] if self._collected < len(values) else inf
         if self._in_order:
             self._dealt += 1

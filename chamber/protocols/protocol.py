@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from chamber.config import plugins
-from chamber.config.errors import InputError, PluginError, near_miss
+from chamber.config.errors import FieldError, InputError, PluginError, near_miss
 from chamber.config.settings import Settings, knowing
 from chamber.config.toml import read_toml
 from chamber.config.validation import Place, validated
@@ -285,8 +285,11 @@ class Protocol:
             raise InputError(f"{self.locate(('phases', index, 'reset'))}: {cause}")
         settings, end = part(procedure, "settings"), part(EndRules, "end")
         try:
-            variables, declared = variables_of(settings), settings.roles()
+            variables, declared = variables_of(settings), settings._roles_in(self.chamber)
             declared.check_names(self.chamber.named_keys, variables)
+        except FieldError as error:
+            field = "settings", *error.place
+            raise InputError(f"{self.locate(('phases', index, *field), field)}: {error}") from None
         except Exception as error:
             blamed = plugins.blame(error)
             if not isinstance(blamed, InputError):

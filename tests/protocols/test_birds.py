@@ -103,7 +103,7 @@ def test_yoked_food_comes_when_the_partners_did():
     assert len({*map(tuple, food(run, "P3"))}) == 3
     for number, times in enumerate(food(run, "P3"), 1):
         obtained = np.diff(times, prepend=-3) - 3
-        own = run.trials.query("subject == 'P4' and session == @number")
+        own = run.trials.query(f"subject == 'P4' and session == {number}")
         assert list(own["interval"]) == pytest.approx(list(obtained[: len(own)]))
         assert len(own) > 10
     assert_same_runs(run, chamber.simulate(YOKED, seed=1, engine="compiled"))
@@ -157,6 +157,9 @@ def test_a_change_reaches_into_a_list():
 def test_a_change_reaches_into_a_default_list_and_into_one_phase():
     class Delays(chamber.Procedure):
         delays: list[float] = [1, 2, 3]
+
+        def trial(self, box):
+            box.wait(self.delays[0])
 
     protocol = {"procedure": Delays, "end": {"trials": 1}, "phases": [{}, {}]}
     changed = chamber.protocol(protocol, {"delays[1]": 9, "phases[1].until.sessions": 4})
