@@ -1,5 +1,5 @@
-"""The HTML report on a run."""
+"""The report on a run."""
 
-from chamber.analysis.report.write import write_report
+from chamber.analysis.report.analyze import Report, write_report
 
-__all__ = ["write_report"]
+__all__ = ["Report", "write_report"]

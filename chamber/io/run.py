@@ -1,6 +1,7 @@
 """What `simulate` and `read` return."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -23,6 +24,8 @@ class Run(ABC):
     """The finest of the three tables that it has."""
     starting_rig: str | None = None
     """For Med-PC files read with no rig file: the text of one to complete."""
+    left_out: Mapping[str, str] = {}
+    """The files and sessions that `read` passed over, each with the reason."""
 
     @cached_property
     def events(self) -> pd.DataFrame:

@@ -10,8 +10,6 @@ import pytest
 
 import chamber
 from chamber import InputError
-from chamber.analysis.report.logs import Logs
-from chamber.analysis.report.sections import SECTIONS
 from chamber.report import write_report
 
 NAMES = ["<b>x</b>", "=1+1", "007", "../a", r"$\bad{$", "鳩"]
@@ -183,9 +181,8 @@ def test_a_table_of_titration_trials_gives_k_with_no_protocol(tmp_path):
     assert pd.read_csv(tmp_path / "a" / "discount_fits.csv")["k"][0] == pytest.approx(0.2)
 
     table.drop(columns="phase").to_csv(tmp_path / "pooled.csv", index=False)
-    pooled = Logs(chamber.read(tmp_path / "pooled.csv"))
-    (note,) = SECTIONS["Discounting"](pooled)
-    assert "a phase of its own" in note.text
+    pooled = chamber.analyze(tmp_path / "pooled.csv")
+    assert "k" not in pooled.tables and "a phase of its own" in " ".join(pooled.notes)
 
 
 def test_med_pc_programs_are_not_pooled():
@@ -193,14 +190,13 @@ def test_med_pc_programs_are_not_pooled():
     run.sessions["phase"] = None
     for header, program in zip(run.headers, ["training", "test"], strict=True):
         header["medpc"] = {"MSN": program}
-    stays, _ = SECTIONS["Stay and switch"](Logs(run))
-    assert stays.frame["phase"].unique().tolist() == ["training", "test"]
+    assert tables_of(run)["stay_switch"]["phase"].unique().tolist() == ["training", "test"]
 
 
 def test_a_protocol_that_no_longer_loads_does_not_stop_the_report():
     run = simulate("horner-staddon-1987-exp1", {"end.trials": 40}, sessions=1, record="trials")
     run.headers[0]["protocol"] = run.headers[0]["protocol"] | {"unknown": 1}
-    assert list(SECTIONS["Preference"](Logs(run)))
+    assert "Preference" in chamber.analyze(run).sections
 
 
 TASKS = {
@@ -215,9 +211,7 @@ TASKS = {
 
 
 def tables_of(run):
-    logs = Logs(run)
-    blocks = (block for section in SECTIONS.values() for block in section(logs))
-    return {block.file: block.frame for block in blocks if getattr(block, "file", "")}
+    return chamber.analyze(run).tables
 
 
 def test_a_birds_numbers_do_not_depend_on_the_other_tasks_in_its_folder(tmp_path):
@@ -235,12 +229,12 @@ def test_a_birds_numbers_do_not_depend_on_the_other_tasks_in_its_folder(tmp_path
                 table[numbers].to_numpy(float), nan_ok=True
             ), (bird.name, file)
     for file, bird in {"reversal_blocks": "b3", "accuracy_by_delay": "b2", "k": "b6"}.items():
-        assert set(together[f"{file}.csv"]["subject"]) == {bird}
+        assert set(together[file]["subject"]) == {bird}
 
 
 def test_the_trials_of_a_free_operant_do_not_pass_for_its_choices():
     run = simulate("concurrent-rich-to-lean", {"sessions": 1}, record="trials")
-    assert "matching_fits.csv" not in tables_of(run)
+    assert "matching_fits" not in tables_of(run)
     with pytest.raises(InputError, match="pecks_as_choices"):
         chamber.analysis.choice_counts(run.trials)
 
@@ -249,4 +243,4 @@ def test_a_phases_last_log_says_whether_it_was_stable(tmp_path):
     run = simulate("mazur-adjusting-delay", out=tmp_path)
     last = next(header["session"] for header in run.headers if header["stable"])
     part = chamber.read([tmp_path / f"bird-1_session-{last - n:03}.csv" for n in range(3)])
-    assert tables_of(part)["indifference_points.csv"]["stable"].tolist() == [True]
+    assert tables_of(part)["indifference_points"]["stable"].tolist() == [True]

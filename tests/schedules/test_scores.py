@@ -124,28 +124,21 @@ def test_trials_to_reversal():
     assert table.values.tolist() == expected
 
 
-@pytest.mark.parametrize(
-    ("protocol", "file"),
-    [
-        ("progressive-ratio", "breakpoints.csv"),
-        ("fixed-interval", "quarter_lives.csv"),
-        ("peak-fi-30", "peak_times.csv"),
-        ("delayed-matching", "accuracy_by_delay.csv"),
-        ("evenden-ryan-1996", "choice_by_delay.csv"),
-        ("reversal-80-20", "trials_to_reversal.csv"),
-        ("variable-interval", None),
-    ],
-)
-def test_the_report_has_the_scores_that_suit_the_logs(protocol, file):
-    from chamber.analysis.report.logs import Logs
-    from chamber.analysis.report.sections import SECTIONS, tasks
+SCORES = {
+    "progressive-ratio": {"breakpoints"},
+    "fixed-interval": {"quarter_lives"},
+    "peak-fi-30": {"peak_times", "quarter_lives"},
+    "delayed-matching": {"accuracy_by_delay"},
+    "evenden-ryan-1996": {"choice_by_delay"},
+    "reversal-80-20": {"trials_to_reversal"},
+    "variable-interval": set(),
+}
 
-    logs = Logs(chamber.simulate(protocol, sessions=2, seed=1))
-    ours = [section for section in SECTIONS.values() if section.__module__ == tasks.__name__]
-    tables = [block for section in ours for block in section(logs) if hasattr(block, "frame")]
-    shown = {table.file for table in tables if table.shown and len(table.frame)}
-    also = {"quarter_lives.csv"} if protocol == "peak-fi-30" else set()
-    assert shown == {file, *also} - {None}
+
+@pytest.mark.parametrize("protocol", SCORES)
+def test_the_report_has_the_scores_that_suit_the_logs(protocol):
+    tables = chamber.analyze(chamber.simulate(protocol, sessions=2, seed=1, engine="simpy")).tables
+    assert set().union(*SCORES.values()) & set(tables) == SCORES[protocol]
 
 
 def test_logs_with_no_whole_trial_give_empty_scores_and_plots():

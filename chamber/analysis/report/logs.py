@@ -32,7 +32,6 @@ class Logs:
         self.events = run.events if run.record == "events" else None
         self.responses = run.responses if run.record == "events" else None
         self.trials = run.trials if run.record != "sessions" and len(run.trials) else None
-        self.synthetic = pd.Series([bool(header.get("synthetic")) for header in run.headers])
         # A real rig's files name no phase, so that only the program's name shows a new condition.
         programs = pd.Series(list(map(program_of, run.headers)))
         programs, phases = programs.where(run.sessions["phase"].isna()), run.sessions["phase"]

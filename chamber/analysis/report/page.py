@@ -93,6 +93,13 @@ class Page:
             jinja.filters["kind"] = lambda block: type(block).__name__
             return jinja.get_template("page.html").render(page=self, version=__version__)
 
+    def notes(self) -> list[str]:
+        return [block.text for block in _within(self.sections) if isinstance(block, Note)]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = [t for t in _within(self.sections) if isinstance(t, Table) and t.file]
+        return {table.file.removesuffix(".csv"): table.frame for table in tables}
+
     def save(self, file: Path, mark: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame) -> None:
         """Write the page, and beside it each table that names a file, as `mark` returns it."""
         tables = [t for t in _within(self.sections) if isinstance(t, Table) and t.file]

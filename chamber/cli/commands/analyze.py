@@ -35,19 +35,18 @@ def command(
     run = read(paths, rig)
     if run.starting_rig:
         return _print_starting_rig(run, run.starting_rig)
-    from chamber.report import write_report
+    from chamber.analysis.report.analyze import FILE, analyze
 
-    with output_folder(out, "reports/report", "report.html") as folder:
+    with output_folder(out, "reports/report", FILE) as folder:
         more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
-        report = write_report(
-            run, folder, Path(paths[0]).resolve().name + more, sessions or [], last
-        )
+        subtitle = Path(paths[0]).resolve().name + more
+        report = analyze(run, out=folder, sessions=sessions or [], last=last, subtitle=subtitle)
     _print_totals(run)
     if any(header.get("synthetic") for header in run.headers):
-        print("These logs hold synthetic data.")
+        print(f"These logs hold {report.banner[0].lower()}{report.banner[1:]}")
     if run.record == "events" and run.sessions["pecks"].isna().all():
         _print_codes(run)
-    print(f"Report: {report}\nIts tables are beside it, as CSV files.")
+    print(f"Report: {folder / FILE}\nIts tables are beside it, as CSV files.")
 
 
 def _print_totals(run: "Run") -> None:
