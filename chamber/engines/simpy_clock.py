@@ -35,6 +35,11 @@ class SimpyClock(Clock):
         super().__init__(resolution)
         self.session, self.env = 0, _Environment()
 
+    @property
+    def moment(self) -> object:
+        """A value that changes for as long as the run gets on, which the watchdog follows."""
+        return self.session, self.now
+
     def restart(self) -> None:
         self.now, self.session, self.env = 0, self.session + 1, _Environment()
 
@@ -81,8 +86,8 @@ def watchdog(clock: SimpyClock) -> Iterator[None]:
     def watch() -> None:
         moment, since = None, 0.0
         while not done.wait(min(1, patience / 10)):
-            if moment != (clock.session, clock.now):
-                moment, since = (clock.session, clock.now), time.process_time()
+            if moment != clock.moment:
+                moment, since = clock.moment, time.process_time()
             elif time.process_time() - since > patience:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Frozen))
                 return

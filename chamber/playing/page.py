@@ -1,0 +1,100 @@
+"""The front panel as one HTML page, for a live session or a log."""
+
+from collections.abc import Iterable
+from math import isnan
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from chamber.config.errors import InputError
+from chamber.controllers.med_pc import MedPc
+from chamber.core.events import EVENTS
+from chamber.core.ports import BOTH_SIDES, TOP, UNLIT, bits_of
+from chamber.io.columns import EventColumns, split
+from chamber.io.defaults import key_roles
+from chamber.io.header import Header, program_of
+from chamber.io.run import Run
+from chamber.io.tables import event_columns
+from chamber.io.write import new_files
+from chamber.simulation.subject import Subject
+
+MOST_EVENTS = 1_000_000
+
+
+def rows(events: EventColumns) -> list[Any]:
+    """Events as the page takes them: time, event, key, detail and value."""
+    ports, details = [*events.ports, ""], [*events.details, ""]
+    columns = events.time, events.event, events.key, events.detail, events.value
+    return [
+        (float(time), EVENTS[event], ports[key], details[detail], None if isnan(value) else value)
+        for time, event, key, detail, value in zip(*(c.tolist() for c in columns), strict=True)
+    ]
+
+
+def live_page(subject: Subject) -> str:
+    """The page for a subject's next session. A program's has only the ports that are wired."""
+    protocol, procedure = subject.plan.protocol, subject.procedure
+    ports, keys, levers = protocol.chamber.ports, list(protocol.chamber.named_keys), []
+    if isinstance(procedure, MedPc):
+        keys = [key for key in keys if key in procedure.inputs.values()]
+        outputs = procedure.wired_outputs.values()
+        levers = [each.name for each in outputs if each.colour == UNLIT]
+        unwired = set(ports[:3]) - {*keys, *(each.name for each in outputs)}
+        ports = [port for port in ports if port not in unwired]
+    phase = [subject.phase.name] * (len(protocol.phases) > 1)
+    return _page(
+        protocol.title or protocol.name,
+        [subject.about["subject"], *phase, f"seed {subject.plan.seed}"],
+        protocol.chamber.ports,
+        {"ports": ports, "keys": keys, "levers": levers, "always": [], "unrecorded": []},
+    )
+
+
+def replay_page(run: Run, row: int = 0) -> str:
+    """The page for the session that is in this `row` of `run.sessions`."""
+    header, all_events = run.headers[row], event_columns(run.events)
+    if header["events"] > MOST_EVENTS:
+        raise InputError(f"{name_of(header)} is over the limit of {MOST_EVENTS:,} events to replay")
+    roles, ports = key_roles(run.headers, all_events), all_events.ports
+    events = rows(split(run.headers, all_events)[row])
+    used = {key for _, _, key, _, _ in events} | set(header.get("keys", []))
+    chamber_keys = TOP | BOTH_SIDES if "protocol" in header else 0
+
+    def named(bits: int) -> list[str]:
+        return [port for port in ports if bits & bits_of([port], ports)]
+
+    box = {
+        "ports": [port for port in ports if port in used],
+        "keys": [key for key in named(roles.keys | chamber_keys) if key in used],
+        "levers": list({key for _, _, key, detail, _ in events if detail == "unlit"}),
+        "always": named(roles.always_available[row]),
+        "unrecorded": header.get("unrecorded", []),
+        "log": events,
+    }
+    title = (header.get("protocol") or {}).get("title") or program_of(header) or "Replay"
+    origin = "simulated" if header["synthetic"] else header.get("source")
+    origin = "played by hand" if header.get("played_by_hand") else origin
+    return _page(title, [name_of(header), header.get("phase"), origin], ports, box)
+
+
+def save_replay(run: Run, file: Path, row: int = 0) -> None:
+    """Write a session's replay as one file. A link to `file#t=90` opens it at 90 s."""
+    html = replay_page(run, row).encode(errors="replace")
+    with new_files(file) as (part,):
+        part.write_bytes(html)
+
+
+def name_of(header: Header) -> str:
+    return f"{header['subject']}, session {header['session']}"
+
+
+def _page(title: str, about: Iterable[str | None], ports: list[str], box: dict[str, Any]) -> str:
+    """`ports` are the chamber's, of which the first three are the top, left and right keys."""
+    top, left, right, *others = ports
+    for kind in "ports", "keys":
+        box[kind] = [port for port in (left, top, right, *others) if port in box[kind]]
+    jinja = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "web"), autoescape=True)
+    return jinja.get_template("panel.html").render(
+        title=title, about=" · ".join(filter(None, about)), box=box
+    )
