@@ -13,6 +13,8 @@ from chamber.core.tally import TRIAL_COLUMNS
 from chamber.procedures import built_in
 
 MED_PC = "med-pc"
+TAKEN_NAMES = {"subject", "session", *TRIAL_COLUMNS, *DETAILS}
+"""What no variable can be called, as logs already use these names."""
 
 
 @cache
@@ -44,6 +46,6 @@ def variables_of(procedure: Procedure) -> tuple[str, ...]:
     names, owner = procedure.variables, f"{type(procedure).__name__}.variables"
     if isinstance(names, str) or len(set(names)) < len(names) or "=" in "".join(names):
         raise InputError(f'{owner} should be distinct names with no "=", such as ("s",)')
-    if taken := set(names) & {"subject", "session", *TRIAL_COLUMNS, *DETAILS}:
+    if taken := set(names) & TAKEN_NAMES:
         raise InputError(f"{owner}: logs already use the name '{min(taken)}'")
     return tuple(names)

@@ -4,11 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from chamber.config.errors import InputError
 from chamber.config.units import Duration
 from chamber.core.box.chamber import Chamber
-from chamber.core.clock import FOREVER
 from chamber.core.ports import LEFT, RIGHT
+from chamber.procedures.concurrency import Changeover, Timers, check_dependent
 from chamber.procedures.schedule import Schedule
 
 ChangeoverDelay = Annotated[
@@ -30,9 +29,8 @@ class Pair:
     right_pecks: int
 
     _delay: float
-    _dependent: bool
-    _key: int
-    _pays_from: int
+    _changeover: Changeover
+    _timers: Timers
 
     def __init__(
         self,
@@ -41,17 +39,19 @@ class Pair:
         changeover_delay: float = 0.0,
         scheduling: str = "independent",
     ) -> None:
-        self.left, self.right = left, right
-        self._delay, self._dependent = changeover_delay, scheduling == "dependent"
-        self.left_pecks = self.right_pecks = self._key = self._pays_from = 0
-        for schedule in left, right:
-            if self._dependent and schedule.kind not in ("FI", "VI", "RI", "EXT"):
-                raise InputError(f"dependent scheduling needs FI, VI, RI or EXT, not {schedule}")
+        self.left, self.right, self._delay = left, right, changeover_delay
+        self.left_pecks = self.right_pecks = 0
+        dependent = scheduling == "dependent"
+        self._changeover, self._timers = Changeover(), Timers([left, right], [dependent] * 2)
+        if dependent:
+            check_dependent(left)
+            check_dependent(right)
 
     def start(self, box: Chamber) -> None:
-        self.left.start(box)
-        self.right.start(box)
-        self._key = self._pays_from = 0
+        self._changeover.start()
+        self._timers.start(box)
+        self._timers.put_in_force(0)
+        self._timers.put_in_force(1)
 
     def earn(self, box: Chamber) -> int:
         """Take pecks until one of the schedules has a reward to give. Return its key."""
@@ -59,7 +59,8 @@ class Pair:
         key = self._free_food()
         while not key:
             key = self._listen(box)
-            if not (key and self.on(key).peck(box, key) and box.clock.now >= self._pays_from):
+            is_met = key != 0 and self.on(key).peck(box, key)
+            if not (is_met and self._changeover.is_over(box, self._delay)):
                 key = self._free_food()
         self.on(key).collect(box)
         return key
@@ -74,31 +75,16 @@ class Pair:
 
     def _listen(self, box: Chamber) -> int:
         """Run the timers until one has something to do, or up to a peck that a schedule heeds."""
-        left, right, clock = self.left, self.right, box.clock
-        stopped = self._dependent and (left.armed or right.armed)
-        left_runs, right_runs = not stopped or left.armed, not stopped or right.armed
-        began = clock.now
-        until = began + min(
-            left.until_change() if left_runs else FOREVER,
-            right.until_change() if right_runs else FOREVER,
-        )
-        heeded, tick = LEFT * left.heeds_pecks + RIGHT * right.heeds_pecks, clock.seconds(1)
+        clock, began = box.clock, box.clock.now
+        until, tick = began + self._timers.until_change(), clock.seconds(1)
+        heeded = LEFT * self.left.heeds_pecks + RIGHT * self.right.heeds_pecks
         while True:
             key = box.peck_within(LEFT | RIGHT, (until - clock.now) * tick)
             if key:
-                self._count(box, key)
+                self.left_pecks += key == LEFT
+                self.right_pecks += key == RIGHT
+                self._changeover.peck(box, key)
             if not key or key & heeded:
                 break
-        if left_runs:
-            left.run(box, clock.now - began)
-        if right_runs:
-            right.run(box, clock.now - began)
+        self._timers.run(box, clock.now - began)
         return key
-
-    def _count(self, box: Chamber, key: int) -> None:
-        self.left_pecks += key == LEFT
-        self.right_pecks += key == RIGHT
-        if key != self._key:
-            if self._key:
-                self._pays_from = box.clock.now + box.clock.ticks(self._delay)
-            self._key = key

@@ -3,12 +3,13 @@
 from numpy.random import Generator
 
 from chamber.config.errors import InputError, near_miss
+from chamber.core.bird.view import colour_in
 from chamber.core.box.apparatus import Apparatus
 from chamber.core.box.panel import Panel
 from chamber.core.box.recorder import NotedWords, States
 from chamber.core.clock import FOREVER, HUGE, Clock
 from chamber.core.compile_hints import one_per_bird, python_only
-from chamber.core.ports import UNLIT, WHITE, as_port, check_light, check_number
+from chamber.core.ports import UNLIT, WHITE, as_port, check_light, check_number, each
 
 
 @one_per_bird
@@ -155,6 +156,15 @@ class Chamber:
     def enter_state(self, index: int) -> None:
         """Log that the procedure has entered one of its states."""
         self._apparatus.enter_state(self._states.details[index], self._states.hold_choice[index])
+
+    def show(self, ports: int, colours: int, offered: int) -> None:
+        """Have just these `ports` on, with four bits of `colours` for each, and offer some."""
+        apparatus, view = self._apparatus, self._apparatus.view
+        if view.lit & ~ports:
+            apparatus.switch_off(~ports)
+        if view.lit != ports or view.colours != colours or view.available != offered:
+            for port in each(ports):
+                apparatus.switch_on(port, colour_in(colours, port), port & offered)
 
     def peck_before(self, keys: int, tick: int) -> int:
         """Like `peck_within`, but up to a tick, and with no keys lit for the wait."""

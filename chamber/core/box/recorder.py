@@ -104,9 +104,14 @@ class NotedWords:
 
     @python_only
     def _add(self, variable: str, word: str) -> None:
-        if not (0 < len(word) <= LONGEST_WORD and word.isprintable() and word == word.strip()):
-            raise InputError(f"a word has 1 to {LONGEST_WORD} characters, and no outer spaces")
+        check_word(word)
         if len(self._words) == MOST_WORDS:
             raise InputError(f"the variables are over the limit of {MOST_WORDS:,} different words")
         self._variables.append(variable)
         self._words.append(word)
+
+
+def check_word(word: str) -> None:
+    """Refuse text that a log could not hold as a variable's word."""
+    if not (0 < len(word) <= LONGEST_WORD and word.isprintable() and word == word.strip()):
+        raise InputError(f"a word has 1 to {LONGEST_WORD} characters, and no outer spaces")

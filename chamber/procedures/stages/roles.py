@@ -1,0 +1,63 @@
+"""Works out from a design's rules what its keys and variables are for."""
+
+from collections.abc import Collection
+
+from chamber.core.roles import PREFERENCE, RATE, Roles
+from chamber.procedures.stages.design import CORRECTION, Design, Rule, Stage
+
+
+def roles_of(design: Design, keys: Collection[str]) -> Roles:
+    """Give the roles that the rules imply, in a chamber with these `keys`."""
+    stages = design.stages.values()
+    heeded = {stage.name: _heeded(design, stage, keys) for stage in stages}
+    choice_states = [stage.name for stage in stages if stage.choice]
+    choosing = choice_states or [name for name, rules in heeded.items() if len(rules) > 1]
+    options = {key for name in choosing for key in heeded[name]}
+    options -= set(design.changeover_key.given())
+    rules = {key: [rule for each in heeded.values() for rule in each.get(key, [])] for key in keys}
+    active = {key for key in keys if any(map(_has_consequence, rules[key]))}
+    active |= set(design.changeover_key.given())
+    offered = {key for name in design.stages for key in design.keys("any", name)}
+    starters = {key for key in active - options if not any(rule.food for rule in rules[key])}
+    starters -= set(design.changeover_key.given())
+    return Roles(
+        options=[key for key in keys if key in options],
+        start_keys=[key for key in keys if key in starters and options],
+        inactive=[key for key in keys if key in offered - active and active],
+        choice_states=choice_states,
+        behaviour=_behaviour(design, len(options) > 1, [heeded[name] for name in choosing]),
+    )
+
+
+def _heeded(design: Design, stage: Stage, keys: Collection[str]) -> dict[str, list[Rule]]:
+    """For each key that a stage's rules listen to, give those rules."""
+    heeded: dict[str, list[Rule]] = {}
+    for rule in stage.rules:
+        for on in [] if rule.is_left_out() else rule.events:
+            for key in design.keys(on, stage.name):
+                if key in keys:
+                    heeded.setdefault(key, []).append(rule)
+    return heeded
+
+
+def _has_consequence(rule: Rule) -> bool:
+    can_be_met = any(schedule.kind != "EXT" for schedule in rule.schedule.given())
+    return can_be_met and bool(rule.food or rule.to or rule.repeat)
+
+
+def _behaviour(
+    design: Design, has_options: bool, choices: list[dict[str, list[Rule]]]
+) -> list[str]:
+    """List the measures of the bird, with the main one first."""
+    noted = [name for name in design.scored if name not in (*design.counters, CORRECTION)]
+    scheduled = [
+        [key for key, rules in heeded.items() if any(rule.schedule.place for rule in rules)]
+        for heeded in choices
+    ]
+    if "correct" in noted:
+        main = "correct"
+    elif has_options and any(len(keys) > 1 for keys in scheduled):
+        main = PREFERENCE
+    else:
+        main = next(iter(noted), PREFERENCE if has_options else RATE)
+    return list(dict.fromkeys([design.file.measure or main, *design.scored]))

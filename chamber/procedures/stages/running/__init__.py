@@ -1,0 +1,1 @@
+"""What both engines run: a design as numbers, in lists of fixed length."""
