@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import FunctionType
 
 import pytest
 from hypothesis import settings
@@ -47,3 +48,17 @@ def capped(cli):
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
     return lambda *arguments: cli(*arguments, preexec_fn=cap)
+
+
+@pytest.fixture(scope="module")
+def only_compiled():
+    """Fails a compiled run that gives up, and so would pass for SimPy by being SimPy."""
+    from chamber.simulation import engine
+
+    def refuse(*_, **__):
+        raise AssertionError("the kernel gave up")
+
+    scope = vars(engine) | {"on_simpy": refuse}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(engine, "compiled", FunctionType(engine.compiled.__code__, scope))
+        yield

@@ -37,13 +37,13 @@ class Runner:
         return outcome
 
     def _step(self, subject: Subject) -> Outcome:
-        if is_yoked := bool(subject.plan.protocol.partners):
+        if subject.plan.protocol.partners:
             yoke(subject, self._step)
         if shape := self.shapes.get(type(subject.agent)):
             budget = batch_size(subject.plan, writing=self.folder is not None)
-            return engine.compiled(subject, shape, halt_cell(), 1 if is_yoked else budget)
+            return engine.compiled(subject, shape, halt_cell(), budget)
         with own_chance_only(subject.agent, subject.procedure):
-            return engine.on_simpy(subject, halt_cell(), 1 if is_yoked else engine.SIMPY_BUDGET)
+            return engine.on_simpy(subject, halt_cell())
 
     def batches(self, subjects: Iterable[Subject], place: Place) -> Iterator[Batch]:
         """All the birds' batches. A bird's come in order, and the birds' may be interleaved."""

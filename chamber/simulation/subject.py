@@ -94,7 +94,7 @@ class Subject:
         """Wire up a chamber for the next sessions, with `room` for so many events."""
         plan, setup = self.plan, self.plan.protocol.chamber
         variables: list[str] = self.about["variables"]
-        wanted = min(self._sessions_left(), MOST_SESSIONS_AT_ONCE)
+        wanted = min(self._sessions_left(), 1 if self.partners else MOST_SESSIONS_AT_ONCE)
         keeps_trials = plan.record != "sessions"
         followed, awaits = self.phase.until.variable, self._awaits_stability()
         watched = variables.index(followed) if awaits and followed in variables else -1

@@ -120,3 +120,21 @@ def test_bad_pauses_are_refused(seconds):
 
     with pytest.raises(chamber.PluginError, match="pause gave"):
         run(lambda box: box.wait_for_peck(LEFT), Bad(), trials=1)
+
+
+def test_an_agent_hears_of_each_sessions_start_and_of_food_that_follows_no_peck():
+    heard = []
+
+    class Listener(chamber.Agent):
+        def pause(self, view, rng):
+            return chamber.NEVER
+
+        def start_session(self, view, gap):
+            heard.append(gap)
+
+        def receive_food(self, view, amount):
+            heard.append((view.now, amount))
+
+    table = {"procedure": "single-key", "settings": {"schedule": "FT 10 s"}, "end": {"rewards": 1}}
+    chamber.simulate(table, Listener, sessions=2)
+    assert heard == [chamber.NEVER, (10, 3), 24 * 3600 - 13, (10, 3)]

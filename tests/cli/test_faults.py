@@ -1,6 +1,7 @@
 """Nothing finished is lost, nothing half-written passes as whole, and each gets one message."""
 
 import os
+import runpy
 import signal
 import subprocess
 import sys
@@ -18,11 +19,11 @@ EXP_1 = "horner-staddon-1987-exp1"
 
 
 @contextmanager
-def long_run(folder):
-    """A run in compiled code that has written its first log."""
+def long_run(folder, *options):
+    """A run, in compiled code unless the options say, that has written its first log."""
     command = [sys.executable, "-m", "chamber", "run", EXP_1, "--sessions", "100000", "--out", "."]
     with subprocess.Popen(
-        command,
+        [*command, *options],
         cwd=folder,
         env=os.environ | {"PYTHONPATH": str(Path(chamber.__file__).parent.parent)},
         stdout=subprocess.PIPE,
@@ -135,3 +136,51 @@ def test_a_mistyped_variable_is_named(variable, monkeypatch):
     monkeypatch.setenv(variable, "two")
     with pytest.raises(chamber.InputError, match=f"{variable} should be a number"):
         chamber.simulate(EXP_1, sessions=1)
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="workers are found through /proc")
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_workers_end_with_the_run(how, tmp_path, monkeypatch):
+    def alive(pid):
+        try:
+            return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        except FileNotFoundError:
+            return False
+
+    monkeypatch.setenv("CHAMBER_CORES", "2")
+    with long_run(tmp_path, "--birds", "4", "--engine", "simpy") as process:
+        tasks = Path(f"/proc/{process.pid}/task").iterdir()
+        workers = [pid for task in tasks for pid in (task / "children").read_text().split()]
+        process.send_signal(how)
+        process.wait(timeout=60)
+    assert len(workers) >= 2
+    deadline = time.monotonic() + 60
+    while any(map(alive, workers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_a_pause_that_gives_nothing_or_a_lack_of_memory_is_one_message(tmp_path, capped):
+    for body, message in [
+        ("rng.random()", "line 3: Bird.pause gave None"),
+        ("return len(bytearray(2**40))", "line 4: "),
+    ]:
+        (tmp_path / "bird.py").write_text(
+            f"from chamber import Agent\nclass Bird(Agent):\n  def pause(self, view, rng):\n    {body}"
+        )
+        assert f"bird.py, {message}" in the_error(capped("run", EXP_1, "--agent", "bird.py"))
+
+
+def test_python_files_in_the_users_folder_are_never_run(tmp_path):
+    root = Path(chamber.__file__).parent.parent
+    starter = runpy.run_path(str(root / "start.py"))["main"]
+    starter.__globals__.update(PYTHON=sys.executable, install=lambda extras: None)
+    for name in "random", "json", "numpy", "chamber":
+        (tmp_path / f"{name}.py").write_text("open('ran', 'w')")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path)
+        patch.setattr(signal, "signal", lambda *_: None)
+        patch.setenv("CHAMBER_CORES", "2")
+        on_workers = "--birds 2 --sessions 25 --set agent.peck_rate=1 --engine simpy"
+        assert starter(["run", "variable-interval", *on_workers.split()]) == 0
+    assert not (tmp_path / "ran").exists()

@@ -3,11 +3,15 @@
 import warnings
 
 import pytest
+import simpy
 from hypothesis import given, settings, strategies as st
 from scenarios import assert_same_runs
 
 import chamber
 import chamber.simulation.engine
+from chamber.engines.compiled import kernel
+
+pytestmark = pytest.mark.usefixtures("only_compiled")
 
 EXP_1 = "horner-staddon-1987-exp1"
 share, seconds = st.floats(0, 1), st.floats(0, 5)
@@ -176,10 +180,9 @@ def test_auto_compiles_long_runs_only(monkeypatch):
 
 
 @pytest.mark.parametrize("record", ["events", "trials"])
-def test_a_session_that_outgrows_its_room_stays_compiled(record, monkeypatch):
+def test_a_session_that_outgrows_its_room_stays_compiled(record):
     lean = chamber.protocol("horner-staddon-1987-exp1", left=0.002, right=0.002)
     slow = chamber.simulate(lean, sessions=1, seed=1, record=record, engine="simpy")
-    monkeypatch.delattr("chamber.simulation.engine.on_simpy")
     assert_same_runs(
         slow, chamber.simulate(lean, sessions=1, seed=1, record=record, engine="compiled")
     )
@@ -208,3 +211,48 @@ class Helped(chamber.Agent):
 
 def test_a_helper_may_point_back_to_its_owner():
     assert chamber.check_agent(Helped) is None
+
+
+def test_these_tests_fail_with_a_dead_compiler(monkeypatch):
+    def give_up(*_):
+        raise kernel.GaveUp("dead")
+
+    monkeypatch.setattr(kernel, "run", give_up)
+    with pytest.raises(AssertionError, match="the kernel gave up"):
+        chamber.simulate(EXP_1, sessions=1, engine="compiled")
+
+
+def test_every_wait_on_the_simpy_engine_is_a_timeout_of_simpys(monkeypatch):
+    waits, timeout = [], simpy.Timeout.__init__
+
+    def noted(self, env, delay, value=None):
+        waits.append(delay)
+        timeout(self, env, delay, value)
+
+    monkeypatch.setattr(simpy.Timeout, "__init__", noted)
+    run = chamber.simulate("mazur-adjusting-delay", sessions=2, seed=1, engine="simpy")
+    tick = run.headers[0]["protocol"]["chamber"]["resolution"]
+    assert sum(waits) * tick == pytest.approx(run.sessions["duration"].sum())
+
+
+@pytest.mark.parametrize(
+    ("numba", "cause"),
+    [("raise ImportError('no wheel')", "cannot be loaded"), ("__version__ = '0.99.0'", "0.99.0")],
+)
+def test_with_no_fit_numba_a_long_run_says_so_in_a_line_and_goes_on(numba, cause, tmp_path, cli):
+    (tmp_path / "numba.py").write_text(numba)  # `python -m` looks in the folder first
+    result = cli("run", "variable-interval", "--sessions", 25, "--set", "agent.peck_rate=1")
+    assert result.returncode == 0
+    (line,) = result.stderr.splitlines()
+    assert cause in line and "runs on SimPy" in line
+
+
+def test_a_damaged_cache_is_compiled_again(tmp_path, cli, monkeypatch):
+    monkeypatch.setenv("CHAMBER_CACHE", str(tmp_path / "cache"))
+    command = "run", EXP_1, "--sessions", 1, "--seed", 1, "--engine", "compiled", "--out"
+    assert cli(*command, "first").returncode == 0
+    (file,) = (tmp_path / "cache").rglob("*.nbc")
+    whole = file.read_bytes()
+    file.write_bytes(whole[:4096] + bytes(4096) + whole[8192:])
+    assert cli(*command, "second").returncode == 0
+    assert chamber.read(tmp_path / "second").events.equals(chamber.read(tmp_path / "first").events)

@@ -5,6 +5,8 @@ from pandas.testing import assert_frame_equal
 
 import chamber
 
+pytestmark = pytest.mark.usefixtures("only_compiled")
+
 KINDS = [
     *("CRF", "EXT", "FR 5", "VR 5", "RR 5", "PR 2", "PR exponential"),
     *("FI 5 LH 1", "VI 5", "RI 5 LH 0.2", "FT 5", "VT 5", "RT 5"),
