@@ -1,6 +1,7 @@
 """The public names. Everything else may change."""
 
 from . import analysis as analysis, plots as plots, report as report, theory as theory
+from .analysis.report.analyze import analyze as analyze
 from .checking.check import check as check
 from .config.errors import InputError as InputError, PluginError as PluginError
 from .config.settings import Settings as Settings, derived as derived, state as state
@@ -43,6 +44,7 @@ from .fitting.recovery.recover import recover as recover
 from .io.convert import convert as convert
 from .io.read import read as read
 from .io.run import Run as Run
+from .playing.play import play as play
 from .procedures.deck import Deck as Deck
 from .procedures.pair import ChangeoverDelay as ChangeoverDelay, Pair as Pair
 from .procedures.schedule import Schedule as Schedule, Wait as Wait

@@ -165,9 +165,8 @@ def test_a_pause_that_gives_nothing_or_a_lack_of_memory_is_one_message(tmp_path,
         ("rng.random()", "line 3: Bird.pause gave None"),
         ("return len(bytearray(2**40))", "line 4: "),
     ]:
-        (tmp_path / "bird.py").write_text(
-            f"from chamber import Agent\nclass Bird(Agent):\n  def pause(self, view, rng):\n    {body}"
-        )
+        start = "from chamber import Agent\nclass Bird(Agent):\n  def pause(self, view, rng):"
+        (tmp_path / "bird.py").write_text(f"{start}\n    {body}")
         assert f"bird.py, {message}" in the_error(capped("run", EXP_1, "--agent", "bird.py"))
 
 

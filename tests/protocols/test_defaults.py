@@ -12,13 +12,13 @@ from chamber import LEFT, RED, RIGHT
 STABLE = {"stability": "range-and-trend", "min_sessions": 6, "max_sessions": 30}
 
 
-def test_a_stability_rule_follows_the_birds_rate_and_not_the_component():
-    protocol = {"extends": "multiple-vi-ext", "phases": [{"until": STABLE}]}
+def test_a_bird_whose_rate_still_climbs_is_not_stable():
+    protocol = {"extends": "multiple-vi-ext", "phases": [{"until": STABLE | {"max_sessions": 8}}]}
     learner = chamber.protocol(protocol, {"agent.memory": 20000, "agent.start": 2})
-    sessions = chamber.simulate(learner, seed=1, record="sessions").sessions
-    rates = (sessions["pecks"] / sessions["duration"]).to_numpy()
-    assert rates[5] > 2 * rates[0]
-    assert np.ptp(rates[-6:]) <= 0.1 * rates[-6:].mean()
+    with pytest.warns(chamber.UnstableWarning):
+        sessions = chamber.simulate(learner, seed=1, record="sessions").sessions
+    assert sessions["pecks"][5] > 2 * sessions["pecks"][0]
+    assert len(sessions) == 8
 
 
 @pytest.mark.parametrize(
@@ -81,13 +81,13 @@ def test_a_change_to_the_agent_reaches_every_agent_or_is_refused():
     assert list(table.groupby("agent")["latency"].mean()) == pytest.approx([10.5] * 2, rel=0.2)
     for agent in "random", chamber.agent("random"):
         assert chamber.simulate(slow, agent, sessions=1).headers[0]["agent"]["peck_rate"] == 6
-    with pytest.raises(chamber.InputError, match="agent.beta: unknown setting"):
+    with pytest.raises(chamber.InputError, match=r"agent.beta: unknown setting"):
         chamber.simulate(slow.changed({"agent.beta": 3}), "random")
 
 
 def test_a_setting_that_every_inherited_phase_overrides_is_refused():
     protocol = {"extends": "mazur-adjusting-delay", "settings": {"standard": {"delay": "5 s"}}}
-    with pytest.raises(chamber.InputError, match="settings.standard.delay: would do nothing"):
+    with pytest.raises(chamber.InputError, match=r"settings.standard.delay: would do nothing"):
         chamber.protocol(protocol)
 
 

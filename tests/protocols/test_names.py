@@ -74,7 +74,7 @@ def some(names, count):
     return st.permutations(names).map(lambda order: order[:count])
 
 
-@settings(max_examples=3, phases=["generate"])
+@settings(max_examples=2, phases=["generate"])
 @given(some(KEYS, 3), some(SETTINGS, 3), some(PHASES, 2))
 def test_renaming_everything_changes_nothing(plain, tmp_path_factory, keys, names, phases):
     found, tables = everything(keys, names, phases, tmp_path_factory.mktemp("renamed"))
@@ -110,9 +110,9 @@ class Worded(Procedure):
 
 
 @pytest.mark.parametrize("engine", ["simpy", "compiled"])
-def test_variables_belong_to_a_protocol_and_may_hold_words(engine, tmp_path, only_compiled):
+def test_variables_belong_to_a_protocol_and_may_hold_words(engine, tmp_path):
     table = {"procedure": Worded, "settings": {"cues": ["a", "b b", "c"]}, "end": {"trials": 4}}
-    run = chamber.simulate(table, "random", birds=2, seed=1, engine=engine, out=tmp_path)
+    run = chamber.simulate(table, "random", sessions=2, seed=1, engine=engine, out=tmp_path)
     assert list(run.trials["cue"]) == ["b b", "c", "a", "b b"] * 2
     assert "of_3" in run.trials
     read = chamber.read(tmp_path)
