@@ -13,7 +13,9 @@ from chamber.playing.server import Server
 from chamber.playing.session import LiveSession, Person
 from chamber.protocols.layers import built_in_protocols
 from chamber.protocols.protocol import ProtocolLike, is_program, protocol as load_protocol
+from chamber.simulation.birds import Runner
 from chamber.simulation.study import AgentLike, flock, plan_of
+from chamber.simulation.yoking import yoke
 
 
 def play(
@@ -43,9 +45,11 @@ def play(
         return None
     if session is not None:
         raise InputError("a session's number goes with a log; a protocol is played from its start")
-    name = subject or ("hand" if agent is None else None)
-    plan = plan_of(load_protocol(source, rig=rig), seed, sessions=1, birds=name)
+    protocol = load_protocol(source, rig=rig)
+    name = subject or ("hand" if agent is None and not (protocol.birds or protocol.bird) else None)
+    plan = plan_of(protocol, seed, sessions=1, birds=name).for_bird(1)
     live = LiveSession(plan, Person() if agent is None else flock(plan.protocol, agent, None)[0])
+    yoke(live, Runner({}, None))
     if out is not None:
         refuse_existing(Path(out).glob(f"{log_name(live.about['subject'], 1)}.*"))
     return _play(live, out, browser)

@@ -22,9 +22,10 @@ from chamber.playing.clock import PacedClock
 from chamber.playing.page import live_page, rows
 from chamber.playing.server import Server
 from chamber.simulation import engine
+from chamber.simulation.plan import Plan
 from chamber.simulation.problems import Problems
 from chamber.simulation.simulated_run import SimulatedRun
-from chamber.simulation.subject import Plan, Subject
+from chamber.simulation.subject import Subject
 
 FRAME = 0.02
 """Real seconds between two reports to the page."""

@@ -27,7 +27,7 @@ def command(
     phase: Annotated[str | None, Option(help="The phase to play. Default: the first.")] = None,
     seed: options.Seed = None,
     subject: Annotated[
-        str | None, Option(help="Whose session to replay, or the name in a new log.")
+        str | None, Option(help="Whose session to replay, or which of [birds] to be.")
     ] = None,
     session: Annotated[int | None, Option(help="Which session to replay.")] = None,
     out: Annotated[
