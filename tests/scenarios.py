@@ -5,6 +5,14 @@ import pandas as pd
 import chamber
 from chamber import LEFT, Agent, Key, Procedure
 
+LONG_BUT_QUICK = """
+procedure = "single-key"
+agent = "silent"
+settings.schedule = "EXT"
+end.time = "50 h"
+"""
+"""A protocol that is expected to take long, but whose bird does nothing."""
+
 
 class Clockwork(Agent):
     """Pecks `key`, or the only one available, every `gap` seconds. It keeps its lessons."""

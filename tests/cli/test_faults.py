@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from scenarios import LONG_BUT_QUICK
 
 import chamber
 
@@ -180,6 +181,6 @@ def test_python_files_in_the_users_folder_are_never_run(tmp_path):
         patch.chdir(tmp_path)
         patch.setattr(signal, "signal", lambda *_: None)
         patch.setenv("CHAMBER_CORES", "2")
-        on_workers = "--birds 2 --sessions 25 --set agent.peck_rate=1 --engine simpy"
-        assert starter(["run", "variable-interval", *on_workers.split()]) == 0
+        Path("long.toml").write_text(LONG_BUT_QUICK)
+        assert starter(["run", "long.toml", "--birds", "2", "--engine", "simpy"]) == 0
     assert not (tmp_path / "ran").exists()

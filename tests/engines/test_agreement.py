@@ -1,11 +1,14 @@
 """The same seed gives the same log, whatever runs it."""
 
+import os
+import subprocess
+import sys
 import warnings
 
 import pytest
 import simpy
 from hypothesis import given, settings, strategies as st
-from scenarios import assert_same_runs
+from scenarios import LONG_BUT_QUICK, assert_same_runs
 
 import chamber
 import chamber.simulation.engine
@@ -241,18 +244,35 @@ def test_every_wait_on_the_simpy_engine_is_a_timeout_of_simpys(monkeypatch):
 )
 def test_with_no_fit_numba_a_long_run_says_so_in_a_line_and_goes_on(numba, cause, tmp_path, cli):
     (tmp_path / "numba.py").write_text(numba)  # `python -m` looks in the folder first
-    result = cli("run", "variable-interval", "--sessions", 25, "--set", "agent.peck_rate=1")
+    (tmp_path / "long.toml").write_text(LONG_BUT_QUICK)
+    result = cli("run", "long.toml")
     assert result.returncode == 0
     (line,) = result.stderr.splitlines()
     assert cause in line and "runs on SimPy" in line
 
 
-def test_a_damaged_cache_is_compiled_again(tmp_path, cli, monkeypatch):
-    monkeypatch.setenv("CHAMBER_CACHE", str(tmp_path / "cache"))
-    command = "run", EXP_1, "--sessions", 1, "--seed", 1, "--engine", "compiled", "--out"
-    assert cli(*command, "first").returncode == 0
-    (file,) = (tmp_path / "cache").rglob("*.nbc")
+COUNTER = """
+from chamber.engines.compiled import kernel, shapes
+class Counter:
+    count: int
+    def run(self):
+        self.count += 1
+counter = Counter()
+counter.count = 6
+kernel.run_in_place(counter, shapes.shape_of(Counter, {}))
+print(counter.count)
+"""
+
+
+def test_a_damaged_cache_is_compiled_again(tmp_path):
+    def count():
+        env = os.environ | {"CHAMBER_CACHE": str(tmp_path)}
+        return int(subprocess.check_output([sys.executable, tmp_path / "count.py"], env=env))
+
+    (tmp_path / "count.py").write_text(COUNTER)
+    assert count() == 7
+    (file,) = tmp_path.rglob("*.nbc")
     whole = file.read_bytes()
-    file.write_bytes(whole[:4096] + bytes(4096) + whole[8192:])
-    assert cli(*command, "second").returncode == 0
-    assert chamber.read(tmp_path / "second").events.equals(chamber.read(tmp_path / "first").events)
+    file.write_bytes(damaged := whole[:200] + bytes(1000) + whole[1200:])
+    assert count() == 7
+    assert file.read_bytes() != damaged
