@@ -1,7 +1,9 @@
 """Every `python` block, `toml` file and `chamber` command in the docs runs, in a page's order.
 
 A block whose first line is `# name.toml` or `# name.py` is saved as that file. A `console`
-block's lines that start with `$ chamber` are run; one that ends in `# exit N` must exit so.
+block's lines that start with `$ chamber` are run; one that ends in `# exit N` must exit so. The
+lines under a command must be what it prints, where `...` stands for any text. So must a `text`
+block that follows a `python` block.
 """
 
 import re
@@ -13,28 +15,41 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+COMMAND = re.compile(r"^\$ (?:chamber|python3? start\.py) (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch, cli, request):
+def test_examples_run(page, tmp_path, monkeypatch, cli, request, capsys):
     text, scope = page.read_text(encoding="utf-8"), {"__name__": "docs"}
     if "rig-data/" in text:
         (tmp_path / "rig-data").symlink_to(request.getfixturevalue("rig_data"))
     monkeypatch.chdir(tmp_path)
+    printed = None
     for language, code in BLOCK.findall(text):
         if named := re.match(r"[#\\] ([\w-]+\.\w+)\n", code):
             Path(named[1]).write_text(code, encoding="utf-8")
         elif language == "python":
             exec(compile(code, page.name, "exec"), scope)
+        elif language == "text" and printed:
+            assert_shows(printed, code)
         elif language == "console":
-            for line in re.findall(r"^\$ (?:chamber|python3? start\.py) (.*)", code, re.MULTILINE):
-                arguments, status = (
-                    shlex.split(line, comments=True),
-                    re.search(r"# exit (\d)", line),
-                )
+            for line, shown in COMMAND.findall(code):
+                arguments = shlex.split(line, comments=True)
+                status = re.search(r"# exit (\d)", line)
                 if arguments != ["test"]:
                     result = cli(*arguments)
                     assert result.returncode == (int(status[1]) if status else 0), result.stderr
+                    assert_shows(result.stdout + "\n" + result.stderr, shown)
+        printed = capsys.readouterr().out
+
+
+def assert_shows(printed, shown):
+    """Check that the shown pieces were printed, in their order, however the lines are wrapped."""
+    rest = " ".join(printed.split())
+    for piece in shown.split("..."):
+        if piece := " ".join(piece.split()):
+            _, found, rest = rest.partition(piece)
+            assert found, f"The docs show:\n{piece}\n\nbut this is printed:\n{printed}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
