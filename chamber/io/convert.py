@@ -18,7 +18,11 @@ FORMATS = ("csv", "parquet", "nwb", "medpc")
 
 
 def convert(
-    source: Run | Paths, to: str, out: str | Path, rig: str | Path | Rig | None = None
+    source: Run | Paths,
+    to: str,
+    out: str | Path,
+    rig: str | Path | Rig | None = None,
+    skip_damaged: bool = False,
 ) -> list[Path]:
     """Write a run, or whatever `read` takes, into the folder `out`. Return the new files.
 
@@ -26,7 +30,7 @@ def convert(
     `rig` says how Med-PC files are laid out, both those that are read and those that are written.
     """
     to, folder = known_format(to), Path(out)
-    run = source if isinstance(source, Run) else read(source, rig)
+    run = source if isinstance(source, Run) else read(source, rig, skip_damaged)
     run.refuse_renaming()
     if to == "nwb":
         return _to_nwb(run, folder)

@@ -1,8 +1,10 @@
 """Opens data files, within limits, and names the file in any fault that a reader finds."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from chamber.config.errors import InputError
 
@@ -40,3 +42,17 @@ def content_of(file: Path, limit: int = LARGEST_TEXT) -> bytes:
         line = content.count(b"\n", 0, zero) + 1
         raise ValueError(f"line {line}: has empty bytes, as a crash in mid-write leaves them")
     return content
+
+
+def member_of(archive: Path, name: str) -> bytes:
+    """The bytes of one file in a ZIP archive."""
+    try:
+        with ZipFile(archive) as members:
+            if members.getinfo(name).file_size > LARGEST_TEXT:
+                raise ValueError(f"its {name} is over the limit of {LARGEST_TEXT // 10**6:,} MB")
+            with members.open(name) as stream:
+                return stream.read(LARGEST_TEXT)
+    except KeyError:
+        raise ValueError(f"has no {name} in it") from None
+    except (BadZipFile, EOFError, RuntimeError, zlib.error) as error:
+        raise ValueError(f"is cut off or damaged: {error}") from None

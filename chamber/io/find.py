@@ -20,6 +20,7 @@ DEEPEST = 50
 _NO_DATA = {
     *(".toml", ".mpc", ".py", ".ipynb", ".r", ".m", ".md", ".html", ".pdf", ".docx"),
     *(".png", ".jpg", ".svg", ".avi", ".mp4", ".npy", ".pca", ".ppd", ".db", ".ini"),
+    *(".jpeg", ".tif", ".tiff", ".mkv", ".mov", ".wav", ".pptx", ".ino", ".rmd"),
 }
 _RESULTS = "report.html", "estimates.csv"
 _PAPERS = "horner-staddon-", "steele-feldman-"
@@ -42,7 +43,7 @@ def data_files(paths: Paths) -> list[Path]:
 def _named_by(path: Path) -> list[Path]:
     if path.exists():
         entries = [path]
-    elif not (entries := _wanted(map(Path, glob.glob(str(path), recursive=True)))):  # noqa: PTH207
+    elif not (entries := _wanted(_matching(path))):
         raise ValueError("no such file or folder")
     found = [file for entry in entries for file in _under(entry, set(), 0)]
     parts = [file for file in found if file.suffix == ".part"]
@@ -65,12 +66,17 @@ def _named_by(path: Path) -> list[Path]:
     return files
 
 
+def _matching(pattern: Path) -> Iterator[Path]:
+    """What a glob names. The folders above it are taken as they are, even with [ in their names."""
+    root = next((folder for folder in pattern.parents if folder.is_dir()), Path())
+    names = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+    return (root / name for name in names)
+
+
 def _under(path: Path, visited: set[Path], depth: int) -> Iterator[Path]:
     """The file itself, or all in the folder but conversions made from its files."""
-    if path.is_file():
+    if not path.is_dir():
         yield path
-    elif not path.is_dir():
-        raise InputError(f"{path}: is a broken link, or is not a file")
     elif depth > DEEPEST:
         raise InputError(f"{path}: is over the limit of {DEEPEST} folders within folders")
     elif (real := path.resolve()) not in visited:
@@ -102,8 +108,9 @@ def _is_a_result(file: Path) -> bool:
         return False
     with file.open(encoding="utf-8", errors="replace") as stream:
         names = stream.readline(2**16)
-    # We quote every name, which a spreadsheet does not. No result has a column of choices and food.
-    return bool(re.fullmatch(r'("[^"]*",?)+\n', names)) and '"rewarded"' not in names.lower()
+    # We quote every name, which a spreadsheet does not. No result is a table of trials.
+    has_trials = '"choice"' in names.lower() and '"rewarded"' in names.lower()
+    return bool(re.fullmatch(r'("[^"]+",?)+\n', names)) and not has_trials
 
 
 def _is_of_a_sweep(file: Path) -> bool:
@@ -138,9 +145,7 @@ def _standing_for(files: list[Path]) -> Iterator[Path]:
             continue  # a program's own data file, beside the log of the same session
         elif file.suffix in (".json", ".medpc") and file.with_suffix(".csv.part") in present:
             continue  # these are renamed a moment before their log
-        elif file.suffix != ".json" or file.name == write_tables.INDEX:
-            yield file
-        elif (log := file.with_suffix(".csv")) not in present:
-            if not log.exists():
-                raise InputError(f"{file}: has no {log.name} beside it: the log is missing")
+        elif file.suffix == ".json" and (log := file.with_suffix(".csv")).exists():
             yield log
+        else:
+            yield file

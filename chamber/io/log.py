@@ -36,6 +36,8 @@ class Log:
     """The rig file's codes that occur in it."""
     unnamed: dict[str, int] = field(default_factory=dict)
     """How often each code occurs that the rig file leaves out."""
+    doubts: list[str] = field(default_factory=list)
+    """What the user should be warned of, in words that other logs share."""
 
     def __post_init__(self) -> None:
         if (found := len(self.events.time)) != self.header["events"]:

@@ -6,20 +6,24 @@ from pathlib import Path
 from chamber.config.errors import InputError
 from chamber.config.progress import progress
 from chamber.core.roles import Roles
-from chamber.io import write_tables
-from chamber.io.columns import EVENT_COLUMNS
 from chamber.io.files import blaming
 from chamber.io.find import Paths, data_files
-from chamber.io.formats import nwb, own_log, own_tables, pycontrol, recordings, trial_sheet
+from chamber.io.formats import nwb, own_log, own_tables, recordings, trial_sheet
 from chamber.io.formats.format import Found
 from chamber.io.formats.session_labels import across_files
-from chamber.io.formats.sheet import find_header
+from chamber.io.formats.unknown import why_unknown
 from chamber.io.log import Log
 from chamber.io.order import distinct
-from chamber.io.rig.checks import check_absent_codes, drop_absent_keys, refuse_other_programs
+from chamber.io.rig.checks import (
+    check_absent_codes,
+    drop_absent_keys,
+    warn_of_doubts,
+    without_other_programs,
+)
 from chamber.io.rig.file import Data, Rig, load_rig
 from chamber.io.run import Run
 from chamber.io.stored_runs import LoggedRun, Raw, RawRun, Sessions, TableRun, Trials
+from chamber.io.unread import NotALog, Unread, Why, damaged, listed_in, report_unread
 
 _START = 2**13
 """The bytes from which a format is told."""
@@ -44,32 +48,52 @@ FORMATS = (
 """The first that matches a file reads it."""
 
 
-def read(path: Paths, rig: str | Path | Rig | None = None) -> Run:
+def read(path: Paths, rig: str | Path | Rig | None = None, skip_damaged: bool = False) -> Run:
     """Read a file, a folder, a glob, or a list of them.
 
-    They may be our own logs and conversions, Med-PC or pyControl files, or tables of trials.
-    `rig` is the rig file that says what a real rig's codes mean.
+    They may be our own logs and conversions, Med-PC, pyControl or FED3 files, or tables of events
+    or trials. `rig` is the rig file that says what a real rig's codes mean. Files that are no logs
+    are passed over, and so are damaged logs with `skip_damaged`. `run.left_out` names them.
     """
     loaded = load_rig(_NO_RIG if rig is None else rig)
-    data = loaded.data
-    files, found = data_files(path), list[Found]()
+    files, entries = data_files(path), list[Found | Unread]()
     with progress("Reading", len(files)) as advance:
         for file in files:
-            with blaming(file):
-                found += _read_file(file, data)
+            entries += _read_file(file, loaded.data)
             advance(1)
+    entries = without_other_programs(entries)
+    found = [each for each in entries if not isinstance(each, Unread)]
+    unread = [each for each in entries if isinstance(each, Unread)]
+    report_unread(unread, bool(found), skip_damaged)
     if loaded.roles != Roles():
         _give_roles(found, loaded.roles, rig)
-    return _one_run(found, data)
+    run = _one_run(found, loaded.data)
+    run.left_out = {each.place: each.cause for each in unread}
+    return run
 
 
-def _read_file(file: Path, data: Data) -> Sequence[Found]:
+def _read_file(file: Path, data: Data) -> Sequence[Found | Unread]:
+    if listed := listed_in(data, file):
+        return [listed]
+    try:
+        with blaming(file):
+            return _read_by_content(file, data)
+    except InputError as error:
+        return [damaged(str(file), error)]
+
+
+def _read_by_content(file: Path, data: Data) -> Sequence[Found | Unread]:
+    if not file.is_file():
+        raise ValueError("is a broken link, or is not a file")
     with file.open("rb") as stream:
         start = stream.read(_START)
-    for kind in FORMATS:
-        if kind.matches(file, start):
-            return kind.read(file, data)
-    raise ValueError(_why_foreign(file, start.decode("utf-8", "replace")))
+    try:
+        for kind in FORMATS:
+            if kind.matches(file, start):
+                return kind.read(file, data)
+        raise why_unknown(file, start.decode("utf-8", "replace"))
+    except NotALog as error:
+        return [Unread(str(file), str(error), Why.FOREIGN)]
 
 
 def _give_roles(found: list[Found], roles: Roles, rig: object) -> None:
@@ -88,27 +112,6 @@ def _give_roles(found: list[Found], roles: Roles, rig: object) -> None:
         header.setdefault("roles", roles.as_table())
 
 
-def _why_foreign(file: Path, start: str) -> str:
-    if not start.strip():
-        return "is empty"
-    if file.suffix == ".parquet":
-        return f"cannot be read without the {write_tables.INDEX} that `convert` writes beside it"
-    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        return 'is a workbook: save its sheet as "CSV UTF-8"'
-    if "\0" in start:
-        return "is not UTF-8 text: if it is a log or a table, save it as UTF-8"
-    if find_header(start, pycontrol.COLUMNS_OF_TSV):
-        return "is a pyControl file that was edited or saved again: read the original"
-    for needed in trial_sheet.NEEDED, EVENT_COLUMNS:
-        for name in needed:
-            if find_header(start, set(needed) - {name}):
-                return f"has no column named '{name}'"
-    return (
-        "is not one of our logs, a Med-PC or pyControl file, or a table with the columns "
-        f"{', '.join(trial_sheet.NEEDED)}; move it, or name the others with a glob"
-    )
-
-
 def _one_run(found: list[Found], data: Data) -> Run:
     first = found[0]
     for other in found:
@@ -122,7 +125,7 @@ def _one_run(found: list[Found], data: Data) -> Run:
     if isinstance(first, Raw):
         return RawRun([each for each in found if isinstance(each, Raw)])
     logs = [each for each in found if isinstance(each, Log)]
-    refuse_other_programs(logs, data)
+    warn_of_doubts(logs)
     check_absent_codes(logs, data)
     drop_absent_keys(logs)
     return LoggedRun(distinct(logs))

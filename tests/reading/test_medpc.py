@@ -101,6 +101,7 @@ def test_stripped_sessions(tmp_path, rig):
         chamber.read(file)
 
 
+@pytest.mark.filterwarnings("ignore:.*no line break")
 def test_a_cut_within_any_line_is_named(med_file, rig):
     file = med_file(A=np.arange(7) + 0.12)
     content = file.read_bytes()
@@ -155,7 +156,7 @@ def test_a_last_trial_whose_key_was_withdrawn_is_an_omission(ending, trials, med
     [
         (b"     5:", b"    10:", "line 16: the row numbered 5 should be here"),
         (b"6.120", b"6.1x0", "line 16: '6.1x0' is not a number"),
-        (b"A:", b"B:", "has no array A"),
+        (b"A:", b"B:", "has none of the rig file's arrays"),
         (b"11/17/17", b"17/11/17", "are not a month/day/year"),
         (b"6.120", b"1.120", "time falls from 5 s to 1 s"),
         (b".120", b".999", "has none of the rig file's codes"),
@@ -200,8 +201,8 @@ def test_another_programs_session_does_not_pass_for_an_idle_birds(med_file, rig)
     with pytest.warns(UserWarning, match="their counts, are 777"):
         assert chamber.read([busy, idle], rig(PECKS)).sessions.pecks.tolist() == [1, 0]
     other = med_file("c", {"Subject": "p3", "MSN": "shaping"}, A=[1.777])
-    with pytest.raises(InputError, match=r"c: has none of the rig file's codes.*'shaping'"):
-        chamber.read([busy, other], rig(PECKS))
+    with pytest.warns(UserWarning, match="c: .* has none of the rig file's codes.*shaping"):
+        assert chamber.read([busy, other], rig(PECKS)).sessions.subject.tolist() == ["p1"]
 
 
 @pytest.mark.parametrize(

@@ -105,14 +105,11 @@ def test_what_a_killed_run_left(folder, simulated, same):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("weights.csv", "bird,grams\n1,400\n", "is not one of our logs"),
-        ("empty", "", "is empty"),
-        ("book.xlsx", "PK", "is a workbook"),
         ("bird-1_session-001.json", "{", "is cut off, or is not our JSON"),
         ("bird-1_session-001.json", '{"format": 99}', "upgrade"),
     ],
 )
-def test_a_foreign_file_is_named(folder, name, content, message):
+def test_a_damaged_header_is_named(folder, name, content, message):
     (folder / name).write_text(content)
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
         chamber.read(folder)

@@ -88,7 +88,14 @@ def test_round_trips(to, tmp_path, same):
 def test_the_older_format(tmp_path):
     run = read(tmp_path, TXT)
     assert run.events.time.tolist() == [0, 1.498, 1.5, 1.501, 1.501, 1.6]
-    assert run.events.detail.tolist() == ["wait", "wait", "poke_4", "n", "side=left", "volume"]
+    assert run.events.detail.tolist() == [
+        "wait",
+        "wait",
+        "poke_4",
+        "n",
+        "side=left",
+        "get or set volume",
+    ]
     assert run.headers[0]["pycontrol"]["run_end"] == {"total": 3}
     assert run.sessions[["duration", "pecks", "rewards"]].isna().all(axis=None)
 

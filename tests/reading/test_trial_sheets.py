@@ -149,11 +149,19 @@ def test_numbers_in_any_country(separator, cells, right, tmp_path):
         (["1/26/2024 10:00", "1/26/2024 9:00", "1/3/2024 11:00"], [2, 1, 0]),
         (["2-Feb-24", "26-Jan-24"], [1, 0]),
         (["02/01/2024", "01/02/2024"], [0, 1]),
+        (["280224", "290224", "010324"], [0, 1, 2]),
+        (["280224", "290224", "10324"], [0, 1, 2]),
+        (["01022025", "12302024"], [1, 0]),
+        (["1:00 PM", "9:00 AM"], [1, 0]),
+        (["Apr 1", "Mar 30"], [1, 0]),
+        (["Jan 2", "Dec 30"], [1, 0]),
+        (["Tue 2 Apr 2024", "Fri 29 Mar 2024"], [1, 0]),
+        (["April 1st, 2024", "March 30th, 2024"], [1, 0]),
         (["03/01/2024", "02/01/2024", "01/02/2024"], None),
     ],
 )
 def test_dated_sessions_count_in_the_order_of_their_dates(labels, order, tmp_path):
-    rows = "".join(f"a,{label},left,1\n" for label in labels)
+    rows = "".join(f'a,"{label}",left,1\n' for label in labels)
     (file := tmp_path / "dated.csv").write_text("subject,session,choice,rewarded\n" + rows)
     if order is None:
         with pytest.raises(chamber.InputError, match="day first or month first"):
@@ -201,6 +209,7 @@ def test_a_column_that_nothing_scores_may_be_text(tmp_path):
         ("a,1,l,1,base\na,2,l,1,\na,3,r,1,drug\n", "line 3: phase '' is empty"),
         ("a,1,l,1,base\na,2,l,1,Base\n", "line 3: phase 'Base' is also spelt 'base'"),
         ("P12,1,l,1,\np 12,2,l,1,\n", "line 3: subject 'p 12' is also spelt 'P12'"),
+        ("a,1,l,1,\na,1,NR,0,\na,1,r,1,\na,1,abort,0,\n", "line 3: choice 'NR' is never rewarded"),
         ("a,1,l,1,\na,1,r,0,\na,1,nil,0,\n", "line 4: choice 'nil' is never rewarded"),
     ],
 )
@@ -228,7 +237,13 @@ def daily_sheets(folder, dates):
 
 
 @pytest.mark.parametrize(
-    "dates", [["2024-03-10", "2024-03-09", "2024-04-01"], ["14/3/24", "13/3/24", "1/4/24"]]
+    "dates",
+    [
+        ["2024-03-10", "2024-03-09", "2024-04-01"],
+        ["14/3/24", "13/3/24", "1/4/24"],
+        ["Mar 31", "Mar 30", "Apr 1"],
+        ["290224", "280224", "010324"],
+    ],
 )
 def test_dates_count_through_a_sheet_for_each_day(dates, tmp_path):
     run = chamber.read(daily_sheets(tmp_path, dates))
@@ -248,3 +263,13 @@ def test_dates_count_through_a_sheet_for_each_day(dates, tmp_path):
 def test_sheets_whose_order_is_in_doubt_are_refused(dates, cause, tmp_path):
     with pytest.raises(chamber.InputError, match=cause):
         chamber.read(daily_sheets(tmp_path, dates))
+
+
+def test_trials_with_no_numbers_go_by_their_starts(tmp_path):
+    rows = "a,1,30,L,1\na,1,10,R,0\na,1,20,L,0\n"
+    trials = read(tmp_path, "subject,session,start,choice,rewarded\n" + rows).trials
+    assert trials[["trial", "start", "choice"]].values.tolist() == [
+        [1, 10, "right"],
+        [2, 20, "left"],
+        [3, 30, "left"],
+    ]

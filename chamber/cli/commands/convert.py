@@ -17,6 +17,9 @@ def command(
         Path | None, Option(help="The rig file, for a rig's files that are read or written.")
     ] = None,
     out: Annotated[Path | None, Option(help="Default: a new folder in conversions/.")] = None,
+    skip_damaged: Annotated[
+        bool, Option("--skip-damaged", help="Leave out damaged logs, and name them.")
+    ] = False,
 ) -> None:
     """Write logs, ours or a real rig's, as CSV, Parquet, NWB or Med-PC text."""
     from chamber.io.convert import convert, known_format
@@ -24,7 +27,7 @@ def command(
 
     to = known_format(to)
     with output_folder(out, "conversions/conversion") as folder:
-        run = read(paths, rig)
+        run = read(paths, rig, skip_damaged)
         if run.starting_rig:
             print(run.starting_rig)
             _ask_for_a_rig_file(to)

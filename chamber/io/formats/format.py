@@ -7,6 +7,7 @@ from pathlib import Path
 from chamber.io.log import Log
 from chamber.io.rig.file import Data
 from chamber.io.stored_runs import Raw, Sessions
+from chamber.io.unread import Unread
 
 Found = Log | Sessions | Raw
 """A session with events, tables with none, or Med-PC arrays that no rig file explains."""
@@ -18,5 +19,5 @@ class Format:
 
     matches: Callable[[Path, bytes], object]
     """Whether a file, which begins with these bytes, is of this kind."""
-    read: Callable[[Path, Data], Sequence[Found]]
+    read: Callable[[Path, Data], Sequence[Found | Unread]]
     """All that the file holds, given the rig file's `[data]`."""

@@ -28,9 +28,14 @@ _DATES = (
 )
 _DIGITS = {6: ("%d%m%y", "%m%d%y", "%y%m%d"), 8: ("%d%m%Y", "%m%d%Y", "%Y%m%d")}
 _TIMED = re.compile(r"(.*?)[ T]*(\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?)", re.IGNORECASE)
+_ORNAMENTS = re.compile(
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b", re.IGNORECASE
+)
 _NO_YEAR = 1904
 """Stands for the year of a date that has none. It has a 29 February."""
 _HALF_A_YEAR = timedelta(days=183)
+_LONGEST_STUDY = timedelta(days=10 * 365)
+"""A reading that spreads the dates over more than this gives way to one that does not."""
 _AMBIGUOUS = "may be day first or month first: write it as 2024-03-01"
 
 
@@ -121,7 +126,9 @@ def _readings(texts: set[str]) -> list[dict[str, datetime]]:
         with suppress(ValueError):
             days = _through_new_year({text: _day(text.zfill(width), spelling) for text in texts})
             readings += [days] * (days not in readings)
-    return readings
+    spans = [max(days.values()) - min(days.values()) for days in readings]
+    longest = max(_LONGEST_STUDY, min(spans, default=_LONGEST_STUDY))
+    return [days for days, span in zip(readings, spans, strict=True) if span <= longest]
 
 
 def _through_new_year(days: dict[str, datetime]) -> dict[str, datetime]:
@@ -137,7 +144,7 @@ def _through_new_year(days: dict[str, datetime]) -> dict[str, datetime]:
 def _day(label: str, spelling: str) -> datetime:
     """Read a date in this spelling, and any time of day after it."""
     date, clock = timed.groups() if (timed := _TIMED.fullmatch(label)) else (label, "")
-    date = " ".join(re.findall(r"[^\W\d_]+|\d+", date))
+    date = " ".join(re.findall(r"[^\W\d_]+|\d+", _ORNAMENTS.sub("", date)))
     if "%y" not in spelling.lower():
         date, spelling = f"{_NO_YEAR} {date}".strip(), f"%Y {spelling}".strip()
     day = datetime.strptime(date, spelling)

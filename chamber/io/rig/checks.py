@@ -2,6 +2,9 @@
 
 import warnings
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,29 +14,68 @@ from chamber.io.columns import EventColumns
 from chamber.io.header import program_of
 from chamber.io.log import Log
 from chamber.io.rig.file import Data
+from chamber.io.unread import Unread, Why
+
+T = TypeVar("T")
 
 _MOST_NAMED = 20
 """Codes in one message."""
 _SIDES = {"left", "right"}
 
 
-def refuse_other_programs(logs: list[Log], data: Data) -> None:
-    """Refuse a program that has none of the rig file's codes, whose birds would seem idle."""
-    if not any(data.codes.values()):
-        return
-    known = {program_of(log.header) for log in logs if log.understood}
+def without_other_programs(entries: Sequence[T | Unread]) -> list[T | Unread]:
+    """Leave out a program that has none of the rig file's codes, whose birds would seem idle."""
+    known = {
+        program_of(each.header) for each in entries if isinstance(each, Log) and each.understood
+    }
+
+    def judged(entry: T | Unread) -> T | Unread:
+        if isinstance(entry, Unread) and entry.program is not None and entry.program in known:
+            return replace(entry, cause="is cut off before its events", why=Why.DAMAGED)
+        if isinstance(entry, Log) and entry.understood is False:
+            if (program := program_of(entry.header)) not in known:
+                cause = f"has none of the rig file's codes{needs_a_section(program)}"
+                return Unread(_place(entry), cause, Why.FOREIGN)
+        return entry
+
+    return list(map(judged, entries))
+
+
+def needs_a_section(program: str | None) -> str:
+    """The end of a message about a session that the rig file does not describe."""
+    return f': its program may need a section, [data.programs."{program}"]' if program else ""
+
+
+def _place(log: Log) -> str:
+    start = f" at {start}" if (start := log.header["start"]) else ""
+    return f"{log.file}: the session of '{log.header['subject']}'{start}"
+
+
+def warn_of_doubts(logs: list[Log]) -> None:
+    """Give one warning for each doubt, however many sessions it is about."""
+    places = defaultdict[str, list[str]](list)
     for log in logs:
-        if log.understood is False and (program := program_of(log.header)) not in known:
-            hint = f": it may need its own for the program '{program}'" if known else ""
-            raise InputError(f"{log.file}: has none of the rig file's codes{hint}")
+        for doubt in log.doubts:
+            places[doubt].append(_place(log))
+    for doubt, (first, *others) in places.items():
+        more = f", like {len(others):,} more," if others else ""
+        warnings.warn(f"{first}{more} {doubt}", stacklevel=2)
 
 
 def check_absent_codes(logs: list[Log], data: Data) -> None:
     """Warn of a code that never occurs while others have no meaning, as it may be a slip."""
+    sections = defaultdict[tuple[str, ...], list[Log]](list)
+    for log in logs:
+        sections[tuple(data.sections_of(program_of(log.header)))].append(log)
+    found = {code for log in logs for code in log.found}
+    for own in sections.values():
+        _check_absent_codes(own, data.for_program(program_of(own[0].header)), found)
+
+
+def _check_absent_codes(logs: list[Log], data: Data, found: set[str]) -> None:
     unnamed = Counter[str]()
     for log in logs:
         unnamed.update(log.unnamed)
-    found = {code for log in logs for code in log.found}
     legend = {code: rows for code, rows in data.legend.items() if rows}
     meanings = {row[:2] for code in found for row in legend.get(code, ())}
     absent = {code: rows for code, rows in legend.items() if code not in found}

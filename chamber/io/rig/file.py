@@ -1,18 +1,52 @@
 """The rig file: what a rig's data file does not say about itself."""
 
+import re
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from chamber.config.settings import Settings
 from chamber.config.toml import read_toml
-from chamber.config.units import Count, Duration, PositiveCount
+from chamber.config.units import Count, Duration, PositiveCount, seconds
 from chamber.config.validation import dotted, validated
 from chamber.core.roles import Roles
 from chamber.io.header import MOST_DECIMALS
 from chamber.io.rig.meaning import Meaning, check_keys, meanings
 from chamber.io.rig.wiring import Wiring
+
+_VARIABLE = re.compile(r"([A-Za-z])(?:\((\d{1,7})\))?(?: +(.+))?")
+
+
+class Variable(NamedTuple):
+    """A Med-PC variable that holds a time."""
+
+    letter: str
+    element: int | None
+    unit: float | None
+
+
+def variable_in(text: str) -> Variable:
+    """Read "T", "A(2) min" or "T 10 ms"."""
+    if not (parts := _VARIABLE.fullmatch(text.strip())):
+        raise ValueError('should be a variable and its unit, such as "T s" or "A(2) min"')
+    letter, element, unit = parts.groups()
+    if unit and unit.isalpha():
+        unit = f"1 {unit}"
+    return Variable(letter.upper(), element and int(element), unit and seconds(unit))
+
+
+def fits(name: str, pattern: str) -> bool:
+    """Whether a name fits a pattern, in any case. Only * and ? are wild."""
+    return fnmatchcase(name.casefold(), pattern.casefold().replace("[", "[[]"))
 
 
 def _understood(text: str) -> str:
@@ -20,9 +54,9 @@ def _understood(text: str) -> str:
     return text
 
 
-def _agreeing(codes: dict[str, str]) -> dict[str, str]:
-    check_keys(codes)
-    return codes
+def _a_variable(text: str) -> str:
+    variable_in(text)
+    return text
 
 
 def _flat(value: object) -> object:
@@ -31,35 +65,57 @@ def _flat(value: object) -> object:
     return ", ".join(map(str, value)) if isinstance(value, list) else value
 
 
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
 _Letter = Annotated[str, Field(pattern=r"^[A-Za-z]$"), AfterValidator(str.upper)]
 _Meanings = Annotated[str, BeforeValidator(_flat), AfterValidator(_understood)]
 _Span = Annotated[Duration, Field(gt=0)]
+_Texts = Annotated[list[str], BeforeValidator(_listed)]
+_Layout = Literal["time.code", "time+code", "code+time", "time*code", "array-per-event"]
 
 
 class Data(Settings):
     """The `[data]` table. Only Med-PC files need a layout."""
 
-    codes: Annotated[dict[str, _Meanings], AfterValidator(_agreeing)] = {}
+    programs: Annotated[
+        dict[str, dict[str, Any]], Field(description="By a program's name, what differs for it")
+    ] = {}
+    codes: dict[str, _Meanings] = {}
     duration: Annotated[_Span | None, Field(description="Of a session with no end code")] = None
     same_reward: Annotated[
         Duration | None, Field(description="The longest gap between the pellets of one reward")
     ] = None
-
-    layout: Literal["time.code", "time+code", "code+time", "array-per-event"] | None = None
-    array: _Letter | None = None
-    code_array: _Letter | None = None
     unit: _Span | None = None
     times: Literal["absolute", "gaps"] = "absolute"
-    code_step: Annotated[PositiveCount, Field(description="code+time: code 1 at time 0")] = 10_000
+    leave_out: Annotated[_Texts, Field(description="Names of files that are not to be read")] = []
+
+    layout: _Layout | None = None
+    array: _Letter | None = None
+    code_array: _Letter | None = None
+    code_step: Annotated[PositiveCount, Field(description="What packs a time and a code")] = 10_000
     skip: Annotated[Count, Field(le=1000, description="Leading values that are no events")] = 0
+    duration_variable: Annotated[str, AfterValidator(_a_variable)] | None = None
 
     columns: Annotated[PositiveCount, Field(description="Values in a row: DISKCOLUMNS")] = 5
     width: Annotated[PositiveCount, Field(le=40, description="DISKFORMAT, before its point")] = 12
     decimals: Annotated[Count, Field(le=MOST_DECIMALS, description="DISKFORMAT, after it")] = 3
 
+    @field_validator("codes")
+    @classmethod
+    def _keys_agree(cls, codes: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        if not info.data.get("programs"):  # or else a program's section may hold the rest
+            check_keys(codes)
+        return codes
+
     @model_validator(mode="after")
-    def _layout_is_whole(self) -> Self:
-        if self.layout is None:
+    def _is_whole(self) -> Self:
+        for pattern, section in self.programs.items():
+            if "programs" in section:
+                raise ValueError(f'programs."{pattern}": cannot have programs of its own')
+            _section(pattern, section | {"programs": {pattern: {}}})
+        if self.layout is None or self.programs:
             return self
         for name in "unit", *self.arrays:
             if getattr(self, name) is None:
@@ -67,6 +123,24 @@ class Data(Settings):
         if self.layout == "time+code" and self.array == self.code_array:
             raise ValueError("`array` holds the times, and `code_array` must be another")
         return self
+
+    def sections_of(self, program: str | None) -> list[str]:
+        """The patterns in `programs` that a program's name fits."""
+        return [pattern for pattern in self.programs if fits(program or "", pattern)]
+
+    def for_program(self, program: str | None) -> "Data":
+        """These settings, with each section that fits the program laid over them in turn."""
+        if not self.programs:
+            return self
+        table, patterns = self.as_table() | {"programs": {}}, self.sections_of(program)
+        for section in map(self.programs.__getitem__, patterns):
+            table |= section | {"codes": table["codes"] | section.get("codes", {})}
+        if not (patterns or table["codes"]):
+            return Data()
+        try:
+            return _section(program or "", table)
+        except ValueError as error:
+            raise ValueError(f"the rig file's data.{error}") from None
 
     @property
     def arrays(self) -> dict[str, Any]:
@@ -79,6 +153,12 @@ class Data(Settings):
     @property
     def legend(self) -> dict[str, tuple[Meaning, ...]]:
         return {code: meanings(text) for code, text in self.codes.items()}
+
+
+def _section(program: str, table: dict[str, Any]) -> Data:
+    if table == {"programs": {program: {}}}:
+        return Data()
+    return validated(Data, table, lambda place: dotted((f'programs."{program}"', *place)))
 
 
 class Rig(Wiring):

@@ -71,6 +71,8 @@ def _meaning(words: list[str]) -> Meaning:
         raise ValueError("has an amount below 0")
     if event == "reward" and words and words[0].lower() == FREE:
         words = [FREE]
+    if event == "variable" and "=" in words[0] and value is None:
+        value = 1.0  # as a log marks a variable's word
     return Meaning(EVENTS.index(event), key, words[0] if words else None, value)
 
 
@@ -126,3 +128,5 @@ class Recording:
     """The rig file's codes that occur, spelt as it spells them."""
     saved_after: float | None = None
     """The seconds from the file's start to its saving, within which the session must fit."""
+    duration: float | None = None
+    """The session's length, if its file states it."""

@@ -1,27 +1,35 @@
 """When a real session began and ended, by its codes, the rig file and the file's own clock."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from chamber.core.events import PECK, REWARD, SESSION_END, SESSION_START
 from chamber.core.tape import Floats
 from chamber.io.rig.file import Data
+from chamber.io.rig.meaning import Recording
 
 _STRAYS = 2
 """Pecks or rewards that may fall outside a session, as when the box is tested."""
+_MANY = 20
+"""Pecks after the end that are no mere strays."""
 _GRACE = 10.0
 """Seconds after its end in which a session may still be winding down."""
 
 
-def span_of(
-    time: Floats, rows: Callable[[int], Any], clock: float | None, data: Data
-) -> tuple[float, float]:
-    """The session's start on the rig's clock, and its length, which is infinite if unknown.
+class Span(NamedTuple):
+    """Where a session lies on its rig's clock."""
 
-    `rows` gives the rows of `time` that hold one kind of event. `clock` is `saved_after`.
-    """
+    start: float
+    length: float
+    """Infinite if it is unknown."""
+    doubts: list[str]
+
+
+def span_of(time: Floats, rows: Callable[[int], Any], recording: Recording, data: Data) -> Span:
+    """Find a session's start and length. `rows` gives the rows of `time` with one kind of event."""
+    clock, stated = recording.saved_after, recording.duration or data.duration
     starts, ends, pecks, rewards = (
         time[rows(event)] for event in (SESSION_START, SESSION_END, PECK, REWARD)
     )
@@ -36,7 +44,7 @@ def span_of(
     if len(ends):
         length = float(ends[0]) - start
     else:
-        length = _stated_length(np.append(pecks, rewards) - start, last, clock, data)
+        length = _stated_length(np.append(pecks, rewards) - start, last, clock, stated)
     if length < 0:
         raise ValueError("its session_end code comes before its session_start code")
     if clock and (span := length if len(ends) else last) > _with_slack(clock):
@@ -51,7 +59,13 @@ def span_of(
             f"{lost:,} of its {len(rewards):,} rewards fall outside the session: check the rig "
             "file's session_start, session_end and duration"
         )
-    return start, round(length, 6)
+    doubts = []
+    has_end_code = any(row.event == SESSION_END for rows in data.legend.values() for row in rows)
+    if has_end_code and not len(ends) and length != stated:
+        doubts.append("has no session_end code: it was stopped early, or the file is cut off")
+    if np.sum(pecks > start + length + _GRACE) > max(_MANY, len(pecks) / 4):
+        doubts.append("has over a quarter of its pecks after its session_end code: check that code")
+    return Span(start, round(length, 6), doubts)
 
 
 def _with_slack(clock: float) -> float:
@@ -65,19 +79,14 @@ def _origin(time: Floats, clock: float | None) -> float:
     return float(time[0]) if is_late else 0.0
 
 
-def _stated_length(acts: Floats, last: float, clock: float | None, data: Data) -> float:
-    """Give the rig file's `duration`, or less if saved sooner. `acts` are pecks and food."""
-    if not data.duration:
+def _stated_length(acts: Floats, last: float, clock: float | None, stated: float | None) -> float:
+    """Give the `stated` duration, or less if the file was saved sooner. `acts` are pecks and food."""
+    if not stated:
         return np.inf
-    late = acts[acts > data.duration + _GRACE]
-    if len(late) > _STRAYS or last > 1.5 * data.duration:
+    if np.sum(acts > stated + _GRACE) > _STRAYS or last > max(1.5 * stated, stated + _GRACE):
         raise ValueError(
             f"has events until {last:,.0f} s, far past the rig file's duration of "
-            f"{data.duration:,.0f} s: check that, and its unit"
+            f"{stated:,.0f} s: check that, and its unit"
         )
-    # The header's times are whole seconds.
-    return (
-        min(data.duration, max(clock, last))
-        if clock and clock + 1 < data.duration
-        else data.duration
-    )
+    saved_sooner = clock is not None and clock + 1 < stated  # the header has whole seconds
+    return min(stated, max(clock or 0, last)) if saved_sooner else stated

@@ -24,20 +24,23 @@ from chamber.io.header import MOST_EVENTS, Header
 from chamber.io.late_pecks import late_pecks, moved
 from chamber.io.rig.file import Data
 from chamber.io.rig.meaning import Meaning, Recording
-from chamber.io.rig.session_span import span_of
+from chamber.io.rig.session_span import Span, span_of
 
 Choices = list[tuple[Meaning, ...]]
 """For each code, the rows that it becomes."""
 _BEYOND_CHANCE = 3
 """Times that a code must share its tick with another, if it always does, to be its echo."""
+_LAG = 0.05
+"""Seconds by which a program may log a reward after the peck that it comes with."""
 
 
-def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns]:
+def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns, list[str]]:
+    """The log's header and events, and any doubts that the user should hear of."""
     legend = [row for meant in data.legend.values() for row in meant]
     keys = list(
         dict.fromkeys(str(row.key) for row in legend if row.event == PECK and row.value != 0)
     )
-    events, offset = _events(recording, _choices(recording, data, keys), data)
+    events, span = _events(recording, _choices(recording, data, keys), data)
     _refuse_swapped_rewards(events)
     mapped = {row.event for row in legend}
     lit = {row.key for row in legend if row.event == LIGHT_ON}
@@ -45,7 +48,7 @@ def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns]:
     header: Header = {
         **recording.header,
         "events": len(events.time),
-        "offset": offset,
+        "offset": span.start,
         "ports": list(dict.fromkeys([*PORTS, *(row.key for row in legend if row.key)])),
         "keys": keys,
         "always_available": [key for key in keys if key not in lit],
@@ -53,7 +56,7 @@ def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns]:
         "variables": list(dict.fromkeys(events.details[each].partition("=")[0] for each in noted)),
         "rig": data.as_table(),
     }
-    return header, events
+    return header, events, span.doubts
 
 
 def _choices(recording: Recording, data: Data, keys: list[str]) -> Choices:
@@ -73,8 +76,8 @@ def _choices(recording: Recording, data: Data, keys: list[str]) -> Choices:
     ]
 
 
-def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventColumns, float]:
-    """The events, timed from the session's start, and that start on the rig's own clock.
+def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventColumns, Span]:
+    """The events, timed from the session's start, and where the session lies among them.
 
     Codes outside the session, and a reward's later pellets, stay as the plain codes that they were.
     """
@@ -84,8 +87,8 @@ def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventCo
         _refuse_echoes(event, recording, time, code)
     starts, ends = (_rows_with(event, code, choices) for event in (SESSION_START, SESSION_END))
     rows = partial(_rows_with, code=code, choices=choices)
-    offset, end = span_of(time, rows, recording.saved_after, data)
-    time = np.round(time - offset, 6)
+    span = span_of(time, rows, recording, data)
+    time, end = np.round(time - span.start, 6), span.length
     stays_plain = (time < 0) | (time > end)
     stays_plain[starts[1:]] = stays_plain[ends[1:]] = True
     amounts = None
@@ -96,22 +99,22 @@ def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventCo
         stays_plain[pellets[~is_first]] = True
     code = code + stays_plain * len(choices)
     choices = [*choices, *((row,) for row in recording.plain), (Meaning(SESSION_END),)]
-    if data.duration and not len(ends):
+    if end < np.inf and not len(ends):
         at = np.searchsorted(time, end, "right")
         time, code = np.insert(time, at, end), np.insert(code, at, len(choices) - 1)
     events = _expanded(time, code, choices)
     if amounts is not None:
         events.value[events.event == REWARD] = amounts
-    return events, offset
+    return events, span
 
 
 def _refuse_swapped_rewards(events: EventColumns) -> None:
     """Refuse a key's rewards if they keep coming with another key's pecks, and not with its own."""
-    is_peck, is_reward = events.event == PECK, events.event == REWARD
+    is_peck, is_reward = (events.event == PECK) & (events.value != 0), events.event == REWARD
     for key in np.unique(events.key[is_reward & (events.key >= 0)]):
         fed = events.time[is_reward & (events.key == key)]
         own, others = (
-            int(np.isin(fed, events.time[is_peck & whose]).sum())
+            _prompt(fed, events.time[is_peck & whose])
             for whose in (events.key == key, events.key != key)
         )
         if others >= _BEYOND_CHANCE and 2 * others > len(fed) and 4 * own < others:
@@ -122,9 +125,16 @@ def _refuse_swapped_rewards(events: EventColumns) -> None:
             )
 
 
+def _prompt(rewards: Any, pecks: Any) -> int:
+    """How many of the rewards come with one of these pecks."""
+    before, until = np.searchsorted(pecks, rewards - _LAG), np.searchsorted(pecks, rewards, "right")
+    return int(np.count_nonzero(until > before))
+
+
 def _refuse_echoes(event: int, recording: Recording, time: Any, code: Any) -> None:
     """Refuse two codes for one event, such as a reinforcer and the feeder's coming on."""
-    rows = _rows_with(event, code, recording.meant)
+    counted = [tuple(row for row in rows if row.value != 0) for rows in recording.meant]
+    rows = _rows_with(event, code, counted)
     time, code = time[rows], code[rows]
     shared = np.flatnonzero((time[1:] == time[:-1]) & (code[1:] != code[:-1]))
     pairs = Counter(map(frozenset, np.stack([code[shared], code[shared + 1]], 1).tolist()))

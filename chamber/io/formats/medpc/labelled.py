@@ -10,7 +10,9 @@ import pyarrow.compute as pc
 from chamber.core.tape import Floats
 from chamber.io.formats.medpc.session import FIELDS, SavedSession, number
 
-FIELD = re.compile(r"^[ \t]*+(Start Date|Start Time|MSN) *:", re.IGNORECASE | re.MULTILINE)
+FIELD = re.compile(
+    r"^[ \t]*+(Start Date|Start Time|MSN|BOX: *\d+ +SUBJECT) *:", re.IGNORECASE | re.MULTILINE
+)
 """A line by which this form is known."""
 
 _FIELDS = {name.lower(): name for name in FIELDS}
@@ -19,6 +21,18 @@ _TEXT_LINE = re.compile(r"\n[ \t]*+([^\d\s].*)")
 _ROW = re.compile(r"\s*+(\d{1,9}):(.*)")
 _AFTER_TABS = re.compile(r": [^\t\n]*?\S[ ]*+\t[ \t]*+(\S+)")
 _DECIMALS = re.compile(r"[.,](\d*)")
+_CELL = re.compile(r"[^\S\n]*+\S++")
+_CONDENSED = {
+    re.compile("BOX:(.*?)SUBJECT:(.*?)EXPERIMENT:(.*?)GROUP:(.*?)MSN:(.*)"): (
+        *("Box", "Subject", "Experiment", "Group", "MSN"),
+    ),
+    re.compile(r"START: *(\S+) +(.*?)END: *(\S+) +(.*)"): (
+        *("Start Date", "Start Time", "End Date", "End Time"),
+    ),
+}
+"""The two lines of the condensed header, and the fields in each."""
+_LONGEST_LINE = 500
+"""Characters of a condensed header."""
 _FEW_ROWS = 500
 """Characters. Up to here, Python is quicker than a call to Arrow."""
 
@@ -63,23 +77,29 @@ def _take(found: list[SavedSession], line: str, rows: str) -> None:
         raise ValueError(f"{name} comes twice in one session")
     if is_variable and not value:
         session.arrays[name] = _array(rows)
-        if point := _DECIMALS.search(rows):
-            session.decimals = len(point[1])
-            _check_last_value(rows, session.decimals)
+        _note_decimals(session, name, rows)
     elif rows.strip():
         raise _RowError(f"'{rows.split(maxsplit=1)[0][:40]}' belongs to no array", 1)
     elif is_variable:
         session.scalars[name] = number(value)
     elif line.startswith("\\"):
         session.comments.append(line[1:].strip())
-    elif field := _FIELDS.get(name.lower()):
-        if field in session.header or session.letters:
+    elif fields := _fields_in(line, name, value):
+        if session.letters or fields.keys() & session.header.keys():
             found.append(SavedSession())
-        found[-1].header[field] = value
+        found[-1].header |= fields
     elif name != "File":
         if session.letters:
             raise ValueError(f"'{line[:60]}' is not a line of a Med-PC file")
         session.comments.append(line)
+
+
+def _fields_in(line: str, name: str, value: str) -> dict[str, str]:
+    """The header's fields in a line that begins with `name`, and goes on with `value`."""
+    for pattern, names in _CONDENSED.items() if name.isupper() else ():
+        if cells := pattern.fullmatch(line[:_LONGEST_LINE]):
+            return dict(zip(names, map(str.strip, cells.groups()), strict=True))
+    return {field: value} if (field := _FIELDS.get(name.lower())) else {}
 
 
 def _array(rows: str) -> Floats:
@@ -122,13 +142,29 @@ def _even_rows(rows: str) -> Floats | None:
     return np.delete(cells, slice(None, None, columns + 1))
 
 
-def _check_last_value(rows: str, decimals: int) -> None:
-    """Med-PC prints all values to the same decimals, and .1 is another code than .120."""
+def _note_decimals(session: SavedSession, letter: str, rows: str) -> None:
+    """Note how an array was printed, and refuse a last value that is cut short.
+
+    Med-PC prints all values alike, but for dropping decimals so that a large one fits its field.
+    """
+    cell = _CELL.match(rows, rows.find(":") + 1)
+    if not (cell and (decimals := _decimals(cell[0]))):
+        return
+    is_first = not any(map(len, [*session.arrays.values()][:-1]))
+    session.decimals = decimals if is_first else max(decimals, session.decimals)
+    room, values = len(cell[0]) - 2, session.arrays[letter]  # less a space and the point
+    if (left := room - len(f"{values.max(initial=0):.0f}")) < session.decimals:
+        largest = f" {values.max():.{max(left, 0)}f}"
+        if re.search(rf"{re.escape(largest)}(?![\d.])", rows):
+            session.fewest_decimals[letter] = max(left, 0)
     rows = rows.rstrip()
-    last = rows[-40:].split()[-1]
-    point = _DECIMALS.search(last)
-    if len(point[1] if point else "") < decimals:
-        raise _RowError(f"is cut off at '{last}', which lacks decimals", rows.count("\n"))
+    last = _CELL.findall(rows[-80:])[-1]
+    if _decimals(last) < decimals and len(last) != len(cell[0]):
+        raise _RowError(f"is cut off at '{last.strip()}', which lacks decimals", rows.count("\n"))
+
+
+def _decimals(cell: str) -> int:
+    return len(point[1]) if (point := _DECIMALS.search(cell)) else 0
 
 
 def _check_last_line(session: SavedSession, line: str) -> None:

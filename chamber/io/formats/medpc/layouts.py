@@ -1,4 +1,4 @@
-"""The four ways in which Med-PC programs keep events in arrays, to read and to write."""
+"""The five ways in which Med-PC programs keep events in arrays, to read and to write."""
 
 import re
 from collections.abc import Mapping
@@ -12,13 +12,15 @@ from chamber.core.events import CODE, PECK, REWARD
 from chamber.core.tape import Floats
 from chamber.io.formats.medpc import SavedSession
 from chamber.io.header import MOST_DECIMALS, Header
-from chamber.io.rig.file import Data
+from chamber.io.rig.checks import needs_a_section
+from chamber.io.rig.file import Data, variable_in
 from chamber.io.rig.meaning import Meaning, Recording
 
 SEAL = -987.987
 """Ends an array's data."""
 _LONGEST_STEP_BACK = 1.0
 """Seconds. Times that fall by more are not times since the session began."""
+_WHOLE_TICKS = "time.code", "time*code"
 _MOST_DIGITS = 15
 """That a float keeps exactly."""
 
@@ -72,17 +74,25 @@ def _plain(number: float) -> str:
     return np.format_float_positional(number, trim="-")
 
 
+def has_events(session: SavedSession, data: Data) -> bool:
+    """Whether a session has any of the arrays that a rig file reads."""
+    letters = [*data.arrays.values()] or [*legend_of(data, session.decimals)]
+    lone_markers = session.scalars if data.skip else {}
+    return not letters or any(k in session.arrays or k in lone_markers for k in letters)
+
+
 def decode(session: SavedSession, data: Data) -> Recording:
     """The events in a session's arrays."""
     legend = legend_of(data, session.decimals)
     if data.layout == "array-per-event":
-        letters = names = list(legend)
+        letters = names = [k for k in legend if legend[k] or k in session.arrays]
         arrays = _from_element_1({k: _unpadded(_array(session, k, data)) for k in letters}, legend)
         each = [_seconds(arrays[k], k, data) for k in letters]
         time = np.concatenate([np.empty(0), *each])
         code = np.repeat(np.arange(len(each)), [len(times) for times in each])
     else:
         letters = list(data.arrays.values())
+        _refuse_lost_digits(session, legend, data)
         ticks, codes = _unpack([_array(session, k, data) for k in letters], data, session.decimals)
         time, (code, found) = _seconds(ticks, letters[0], data), pd.factorize(codes)
         fraction = data.layout == "time.code"
@@ -91,21 +101,42 @@ def decode(session: SavedSession, data: Data) -> Recording:
     header = header_of(session, frozenset(letters))
     seen = {written for written, name in zip(data.codes, legend, strict=True) if name in names}
     meant = [legend.get(name, ()) for name in names]
-    return Recording(
-        header,
-        time,
-        code,
-        plain,
-        meant,
-        seen,
-        None if session.simulated_as else session.saved_after,
-    )
+    clock = None if session.simulated_as else session.saved_after
+    return Recording(header, time, code, plain, meant, seen, clock, _duration(session, data))
+
+
+def _duration(session: SavedSession, data: Data) -> float | None:
+    """The seconds that the rig file's `duration_variable` holds, if it names one."""
+    if not (data.duration_variable and data.unit):
+        return None
+    letter, element, unit = variable_in(data.duration_variable)
+    values = session.arrays.get(letter, np.empty(0))
+    if element is None and letter in session.scalars:
+        value = session.scalars[letter]
+    elif element is not None and element < len(values):
+        value = values[element]
+    else:
+        raise ValueError(f'has no variable for duration_variable = "{data.duration_variable}"')
+    if value < 0:
+        raise ValueError(f"its duration_variable holds {value:g}, which is no duration")
+    return round(float(value) * (unit or data.unit), 6)
+
+
+def _refuse_lost_digits(session: SavedSession, legend: Mapping[str, object], data: Data) -> None:
+    """Refuse a `time.code` array whose large values were printed without their codes' ends."""
+    kept = session.fewest_decimals.get(str(data.array))
+    needed = max((len(code.rstrip("0")) for code in legend), default=0)
+    if data.layout == "time.code" and kept is not None and kept < needed:
+        raise ValueError(
+            f"array {data.array}: its large values have only {kept} decimal(s), and so have lost "
+            "part of their codes: the program needs a wider DISKFORMAT"
+        )
 
 
 def _from_element_1(
     arrays: dict[str, Floats], legend: dict[str, tuple[Meaning, ...]]
 ) -> dict[str, Floats]:
-    """The arrays without their element 0, where the program left that unused.
+    """The arrays without their first elements, where the program left those unused.
 
     No animal responds at the very moment 0, so a response's array shows the program's habit.
     """
@@ -121,7 +152,7 @@ def _from_element_1(
             for letter in zeros
             if means(letter, PECK) or (means(letter, REWARD) and not pecks)
         }
-    return {letter: values[letter in zeros :] for letter, values in arrays.items()}
+    return {k: np.trim_zeros(values, "f") if k in zeros else values for k, values in arrays.items()}
 
 
 def _array(session: SavedSession, letter: str, data: Data) -> Floats:
@@ -133,9 +164,11 @@ def _array(session: SavedSession, letter: str, data: Data) -> Floats:
     if letter not in session.arrays:
         if data.layout == "array-per-event" and letter in session.scalars and data.skip:
             return np.empty(0)  # the stripped form cannot tell a lone marker from a variable
+        if data.layout == "array-per-event" and session.scalars.get(letter) == 0:
+            return np.empty(0)  # this program has no such events, and never used the letter
         raise ValueError(
-            f"has no array {letter} (it has {', '.join(session.arrays) or 'none'}): "
-            "it is cut off, or the rig file is another program's"
+            f"has no array {letter} (it has {', '.join(session.arrays) or 'none'}), or is cut off"
+            f"{needs_a_section(session.header.get('MSN'))}"
         )
     return unsealed(session.arrays[letter])[data.skip :]
 
@@ -162,10 +195,15 @@ def _unpack(arrays: list[Floats], data: Data, decimals: int) -> tuple[Floats, ND
         return times[:count], codes[:count]
     if decimals > MOST_DECIMALS:
         raise ValueError(f"array {data.array}: is over the limit of {MOST_DECIMALS} decimals")
-    values, scale = arrays[0][arrays[0] != 0], 10**decimals
+    values, scale = arrays[0][arrays[0] != 0], 1 if data.layout == "time*code" else 10**decimals
     if len(wrong := values[(values < 0) | (values >= 10**_MOST_DIGITS / scale)]):
         raise ValueError(f"array {data.array}: {wrong[0]} is not a {data.layout}")
     printed = np.rint(values * scale).astype(np.int64)
+    if data.layout == "time*code":
+        if len(wrong := values[printed != values]):
+            raise ValueError(f"array {data.array}: {wrong[0]} is not a time*code, which is whole")
+        ticks, codes = np.divmod(printed, data.code_step)
+        return ticks.astype(np.float64), codes
     if data.layout == "time.code":
         if len(wrong := values[np.abs(printed / scale - values) > 1e-3 / scale]):
             raise ValueError(f"array {data.array}: {wrong[0]} has over {decimals} decimals")
@@ -195,7 +233,7 @@ def _seconds(ticks: Floats, letter: str, data: Data) -> Floats:
 
 def _ticks(time: Floats, data: Data) -> Floats:
     assert data.unit
-    return np.round(time / data.unit, 0 if data.layout == "time.code" else data.decimals)
+    return np.round(time / data.unit, 0 if data.layout in _WHOLE_TICKS else data.decimals)
 
 
 def rounding(time: Floats, data: Data) -> float:
@@ -220,6 +258,10 @@ def encode(time: Floats, codes: list[str], data: Data) -> Mapping[str, Floats]:
         if long := [code for code in set(codes) if len(code.rstrip("0")) > data.decimals]:
             raise ValueError(f"the code {long[0]} needs decimals = {len(long[0])} in the rig file")
         arrays = {f"{data.array}": kept(ticks) + np.array([f".{c}" for c in codes], float)}
+    elif data.layout == "time*code":
+        if (largest := max(map(float, codes), default=0)) >= data.code_step:
+            raise ValueError(f"the code {largest:g} runs into its time: raise code_step")
+        arrays = {f"{data.array}": kept(ticks) * data.code_step + np.array(codes, float)}
     else:
         if (last := kept(ticks).max(initial=0)) >= data.code_step:
             raise ValueError(f"the time {last:g} runs into its code: raise code_step")

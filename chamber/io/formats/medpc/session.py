@@ -27,6 +27,8 @@ class SavedSession:
     arrays: dict[str, Floats] = field(default_factory=dict)
     comments: list[str] = field(default_factory=list)
     decimals: int = 3
+    fewest_decimals: dict[str, int] = field(default_factory=dict)
+    """For each array whose large values lost decimals to fit their field, the fewest left."""
     may_go_on: str | None = None
     """The letter in which the file stops with no line break: it was edited, or cut just there."""
 
@@ -39,7 +41,7 @@ class SavedSession:
     def subject(self) -> str:
         """Its subject's name, or nothing if that was left empty or at Med-PC's default of 0."""
         name = self.header.get("Subject", "")
-        return "" if name == "0" else name
+        return name if name.strip("0") else ""
 
     @property
     def synthetic(self) -> bool:
@@ -57,7 +59,7 @@ class SavedSession:
     def saved_after(self) -> float | None:
         """Seconds from the start to when the file was saved."""
         start, end = self.when("Start"), self.when("End")
-        return (end - start).total_seconds() if start and end and end > start else None
+        return (end - start).total_seconds() if start and end and end >= start else None
 
     def when(self, edge: str) -> datetime | None:
         """The "Start" or "End", in the rig's local time. None if the header leaves it out."""
