@@ -1,0 +1,54 @@
+"""With default settings, a fit finds the bird that made the logs, or refuses."""
+
+import pytest
+
+import chamber
+from chamber import InputError
+
+
+def estimates(fit):
+    return fit.estimates.set_index("parameter")
+
+
+def test_a_setting_with_a_few_values_is_fitted_too():
+    """The birds choose by matching and never lapse, while the agent's default is Boltzmann."""
+    protocol = chamber.protocol("mazur-adjusting-delay", sessions=6)
+    assert protocol.agents()[0].choice == "matching" != chamber.agent("discounter").choice
+    fit = chamber.fit(chamber.simulate(protocol, seed=1), "discounter")
+    assert estimates(fit).loc["lapse", "estimate"] < 0.1
+    assert fit.bird().choice == "matching"
+
+
+@pytest.mark.parametrize("choice", ["matching", "boltzmann"])
+def test_a_table_with_no_amounts_is_refused_whatever_the_choice_rule(choice, tmp_path):
+    run = chamber.simulate(chamber.protocol("evenden-ryan-1996", sessions=2), seed=1)
+    columns = ["subject", "session", "choice", "rewarded", "delay", "forced"]
+    run.trials[columns].to_csv(tmp_path / "trials.csv", index=False)
+    with pytest.raises(InputError, match="amount"):
+        fixed = {"choice": choice, "amount_power": 1}
+        chamber.fit(chamber.read(tmp_path / "trials.csv"), "discounter", fixed=fixed)
+
+
+def test_learning_is_not_carried_across_sessions_that_are_missing(tmp_path):
+    rich, lean = "VI 30 s", "VI 120 s"
+    protocol = {
+        "extends": "concurrent-vi-vi",
+        "sessions": 2,
+        "end": {"time": "20 min"},
+        "order": ["left", "right"] * 3,
+        "phases": [
+            {"name": "left", "settings": {"left": rich, "right": lean}},
+            {"name": "right", "settings": {"left": lean, "right": rich}},
+        ],
+    }
+    chamber.simulate(protocol, chamber.agent("stay-switch", rate=0.05), seed=1, out=tmp_path)
+    even = sorted(tmp_path.glob("*.csv"))[1::2]
+    rate = estimates(chamber.fit(chamber.read(even), "stay-switch")).loc["rate"]
+    assert rate["low"] < 0.05 < rate["high"] < 0.2
+
+
+def test_the_fits_own_files_are_passed_over_when_the_folder_is_read(tmp_path):
+    run = chamber.simulate("reversal-80-20", sessions=1, seed=1, out=tmp_path)
+    chamber.fit(run, "random").save(tmp_path / "fitted")
+    assert (tmp_path / "fitted" / "comparison.csv").exists()
+    assert chamber.read(tmp_path).events.equals(run.events)
