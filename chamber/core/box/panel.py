@@ -27,6 +27,8 @@ class Record:
     """What makes each of the `files`. Most runs never write them, and they are slow to make."""
     busy_ticks: int = 0
     """The ticks on which the program had work to do, which is what it costs to run."""
+    trace: Any = None
+    """The controller's own account of what it wrote and why, if that was asked for."""
 
     @property
     def files(self) -> dict[str, bytes]:
