@@ -1,7 +1,5 @@
 """Roles and words reach the tables, and the names of keys change no number."""
 
-import os
-
 import pandas as pd
 import pytest
 
@@ -83,8 +81,8 @@ def test_what_a_fit_and_a_report_wrote_is_passed_over(simulated, tmp_path, same,
 
     simulated.save(tmp_path)
     monkeypatch.chdir(tmp_path)
-    before = set(os.listdir())
+    before = set(tmp_path.iterdir())
     fit.command(["."], ["random"])
     analyze.command(["."])
-    assert len(set(os.listdir()) - before) == 2
+    assert len(set(tmp_path.iterdir()) - before) == 2
     same(chamber.read("."), simulated)

@@ -11,7 +11,9 @@ from chamber.io.unread import NotALog
 
 _PARTS_OF_LOGS = {
     "Med-PC": r"\AFile: |\AStart Da|^ +\d+: +-?\d+\.\d+ *\r*\n +\d+: +-?\d",
-    "pyControl": r"^D \d+ \d+\r?\nD \d|^\d+\.\d+\t(?:state|event)\t|\Atime\t(?:typ|kin)|\AI \w+ ?\w*\Z",
+    "pyControl": (
+        r"^D \d+ \d+\r?\nD \d|^\d+\.\d+\t(?:state|event)\t|\Atime\t(?:typ|kin)|\AI \w+ ?\w*\Z"
+    ),
 }
 _OUR_HEADER = re.compile(r'\{\s*"format": \d+,\s*"(?:version|synthetic|subject)"')
 

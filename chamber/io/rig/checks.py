@@ -32,11 +32,11 @@ def without_other_programs(entries: Sequence[T | Unread]) -> list[T | Unread]:
     def judged(entry: T | Unread) -> T | Unread:
         if isinstance(entry, Unread) and entry.program is not None and entry.program in known:
             return replace(entry, cause="is cut off before its events", why=Why.DAMAGED)
-        if isinstance(entry, Log) and entry.understood is False:
-            if (program := program_of(entry.header)) not in known:
-                cause = f"has none of the rig file's codes{needs_a_section(program)}"
-                return Unread(_place(entry), cause, Why.FOREIGN)
-        return entry
+        if not isinstance(entry, Log) or entry.understood is not False:
+            return entry
+        program = program_of(entry.header)
+        cause = f"has none of the rig file's codes{needs_a_section(program)}"
+        return entry if program in known else Unread(_place(entry), cause, Why.FOREIGN)
 
     return list(map(judged, entries))
 

@@ -80,7 +80,7 @@ def _origin(time: Floats, clock: float | None) -> float:
 
 
 def _stated_length(acts: Floats, last: float, clock: float | None, stated: float | None) -> float:
-    """Give the `stated` duration, or less if the file was saved sooner. `acts` are pecks and food."""
+    """Return the `stated` length, or less if it was saved sooner. `acts` are pecks and food."""
     if not stated:
         return np.inf
     if np.sum(acts > stated + _GRACE) > _STRAYS or last > max(1.5 * stated, stated + _GRACE):
