@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from math import isnan
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, urlencode
 
 import jinja2
 
@@ -79,10 +80,15 @@ def replay_page(run: Run, row: int = 0) -> str:
 
 
 def save_replay(run: Run, file: Path, row: int = 0) -> None:
-    """Write a session's replay as one file. A link to `file#t=90` opens it at 90 s."""
+    """Write a session's replay as one HTML file."""
     html = replay_page(run, row).encode(errors="replace")
     with new_files(file) as (part,):
         part.write_bytes(html)
+
+
+def link_to(file: Path, seconds: float, note: str = "") -> str:
+    """Return the link, from a page beside it, that opens a saved replay at a moment."""
+    return f"{quote(file.name)}#{urlencode({'t': seconds, 'note': note})}"
 
 
 def name_of(header: Header) -> str:

@@ -105,7 +105,10 @@ document.onkeydown = (event) => {
 };
 
 if (BOX.log) {
-  window.onhashchange = () => startReplay(BOX.log, Math.max(+location.hash.slice("#t=".length), 0) || 0);
+  window.onhashchange = () => {
+    const link = new URLSearchParams(location.hash.slice(1));
+    startReplay(BOX.log, Math.max(+link.get("t"), 0) || 0, link.get("note"));
+  };
   window.onhashchange();
   state.running = !location.hash;
 }
@@ -113,5 +116,8 @@ if (location.search.startsWith("?token=")) {
   socket = new WebSocket(location.href.split("#")[0].replace("http", "ws"));
   socket.onmessage = (message) => BOX.log || hear(JSON.parse(message.data));
   socket.onclose = () => BOX.log || startReplay(scene.events, Infinity, "The command has ended.");
+  // A browser keeps a page that is left, and its socket, for the Back button.
+  window.onpagehide = () => socket.close();
+  window.onpageshow = (event) => event.persisted && location.reload();
 }
 requestAnimationFrame(frame);
