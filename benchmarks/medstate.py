@@ -26,7 +26,8 @@ from chamber.controllers.medstate.language.parse import parse
 from chamber.controllers.medstate.language.text import read_program
 from chamber.controllers.medstate.language.tree import Branch, every
 from chamber.controllers.medstate.machine.machine import Machine
-from chamber.controllers.medstate.machine.memory import START, Memory
+from chamber.controllers.medstate.machine.memory import Memory
+from chamber.controllers.medstate.machine.trace import START
 
 STARTED = 100
 """The tick of START."""

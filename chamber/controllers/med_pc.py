@@ -4,15 +4,16 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Annotated, Self
 
+from numpy.random import Generator
 from pydantic import Field, model_validator
 
 from chamber.config.settings import derived
 from chamber.controllers.controller import Controller
 from chamber.controllers.medstate.language.parse import parse
 from chamber.controllers.medstate.language.tree import Program
-from chamber.controllers.medstate.machine.expressions import value
 from chamber.controllers.medstate.machine.machine import Machine
 from chamber.controllers.medstate.machine.memory import Memory
+from chamber.controllers.medstate.machine.trace import Trace
 from chamber.controllers.medstate.rig_fit import check_fit
 from chamber.controllers.medstate.session.console import Console
 from chamber.controllers.medstate.session.operator import get_ready
@@ -32,6 +33,7 @@ class MedPc(Controller, Wiring):
     text: Annotated[str, Field(description="The program")]
 
     declared: Annotated[Roles, Field(description="The rig file's [roles]")] = Roles()
+    traced: Annotated[bool, Field(description="Whether to keep each write, for check")] = False
 
     subject: str = derived()
     day: datetime = derived()
@@ -64,10 +66,14 @@ class MedPc(Controller, Wiring):
 
     def alias_values(self) -> dict[str, float]:
         """The value of each VAR_ALIAS just before START, once the operator has set it."""
+        machine = Machine(self._memory())
+        get_ready(machine, self.operator, Clock(self.program.resolution))
+        aliases, now = self.parsed.aliases.items(), machine.memory.now
+        return {name: machine.source.function(each)(now) for name, each in aliases}
+
+    def _memory(self, rng: Generator | None = None, loaded: datetime = datetime.min) -> Memory:
         running = self.program
-        memory = Memory(self.parsed, running.resolution, box=running.box)
-        get_ready(Machine(memory), self.operator, Clock(running.resolution))
-        return {name: value(each, memory)() for name, each in self.parsed.aliases.items()}
+        return Memory(self.parsed, running.resolution, rng, running.box, loaded, running.active_low)
 
     def words(self) -> list[str]:
         return words(self.parsed, self)
@@ -92,9 +98,10 @@ class MedPc(Controller, Wiring):
 
     def start_session(self, box: Chamber) -> None:
         self._put_away()
-        self.playing = ProgramSession(
-            self.parsed, self, box, self.day + timedelta(days=len(self.records))
-        )
+        memory = self._memory(box.rng, self.day + timedelta(days=len(self.records)))
+        memory.display = {} if self.attendant else None
+        memory.trace = Trace() if self.traced else None
+        self.playing = ProgramSession(memory, self, box)
         if self.attendant:
             self.attendant(self.playing.console())
         self.trial(box)  # whatever comes before the first trial

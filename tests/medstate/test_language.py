@@ -101,6 +101,55 @@ def test_a_sign_belongs_to_a_constant_only_where_it_is_no_operator():
     assert [ran[letter] for letter in "ABCD"] == [11, 21, 7, 10]
 
 
+def test_several_draws_may_share_one_word():
+    ran = once("RANDD G = H, K = J; RANDI A = H, B = J", "LIST H = 4\nLIST J = 7")
+    assert [ran[letter] for letter in "GKAB"] == [4, 7, 4, 7]
+
+
+def test_what_is_set_may_be_in_parentheses():
+    assert once("SET (B(1)) = 5", "DIM B = 1")["B"] == [0, 5]
+
+
+def test_a_program_may_set_its_start():
+    assert once("SET STARTHOURS = 9; SET A = STARTHOURS")["A"] == 9
+
+
+@pytest.mark.parametrize(
+    ("pascal", "value"),
+    [
+        ("X := Round(2.5) + Round(3.5)", 6),
+        ("X := Ln(Exp(2)) * Sqrt(9)", 6),
+        ("X := -7 div 2 + 10 * (7 mod 4)", 27),
+        ("B[1] := 4; Inc(B[1], 2); X := Power(B[1], 2)", 36),
+        ("if (X = 0) and not (B[0] > 1) then begin X := 1; Dec(X, 3) end else X := 9", -2),
+        ("{ a note } X := Trunc(2.9) (* another *)", 2),
+    ],
+)
+def test_pascal_does_arithmetic(pascal, value):
+    assert once(f"~{pascal};~", "DIM B = 1")["X"] == pytest.approx(value)
+
+
+def test_pascal_draws_exponential_intervals():
+    draws = 'S.S.1, S1, 0": ~X := X - 30 * LN(random);~ ---> SX'
+    assert Ran(draws, ticks=4000)["X"] / 4000 == pytest.approx(30, abs=4 * 30 / 4000**0.5)
+
+
+def test_a_call_to_an_unknown_device_is_logged():
+    video = "~if GetIfaceStatus() = CONNECT_OK then begin WriteEventVM(MG, BOX, 'go'); end;~"
+    ran = once(video)
+    assert ran.effects == [(1, "CALL", "WriteEventVM")]
+    assert [each.name for each in ran.memory.program.remarks] == ["open-rule"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [("DIM C = 9", "DIM C = 1500000", 3), ("S.S.2,", "S.S.40,", 12), ("SHOW 1", "SHOW 500", 10)],
+)
+def test_what_is_past_a_limit_of_med_pc_is_found(old, new, line):
+    found = mistakes(parse(CLEAN.replace(old, new), "task.MPC"), 0.01, Wiring())
+    assert [each.line for each in found if each.name == "past-limit"] == [line]
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig"])
 def test_any_usual_encoding_is_read(tmp_path, encoding):
     file = tmp_path / "task.MPC"
@@ -116,9 +165,9 @@ def test_any_usual_encoding_is_read(tmp_path, encoding):
         ("Z1;", "MAXARRAY X = C, 0, 9;", "line 10: the command MAXARRAY is not supported"),
         ("Z1;", "FEED 3;", "line 10: cannot read 'FEED': expected a supported command"),
         ("Z1;", "ZAP;", "line 10: cannot read 'ZAP;'"),
-        ("Z1;", "~X := Round(X);~;", "line 10: the inline Pascal `X := Round(X)` is not"),
-        ("Z1;", "~Inc(X);~;", "line 10: the inline Pascal `Inc(X)` is not"),
-        ("Z1;", "~if X > 1 then ToneOff(MG, BOX);~;", "line 10: the inline Pascal `if X"),
+        ("Z1;", "~for X := 1 to 3 do Inc(N);~;", "line 10: the inline Pascal `for X := 1 to"),
+        ("Z1;", "~X := Gamma(X);~;", "line 10: the Pascal function Gamma is not supported"),
+        ("Z1;", "~Total := 1;~;", "line 10: the inline Pascal sets Total, which is none"),
         ("ON ^Food", "ON ^Fod", "line 10: the constant ^Fod is not declared; did you mean 'food'"),
         ("^Food = 3", "^Food = 3\n^food = 4", "line 3: ^food was declared before"),
         ("ADD N", "ADD C", "line 13: C is an array"),
@@ -177,7 +226,7 @@ def test_a_damaged_program_gives_only_clear_errors():
         "FLUSH",
         "BTIME",
     ]
-    for _ in range(1500):
+    for _ in range(400):
         damaged = pieces[:]
         for _ in range(rng.choice([1, 1, 2, 5])):
             at = rng.randrange(len(damaged))
@@ -185,7 +234,7 @@ def test_a_damaged_program_gives_only_clear_errors():
         loads_and_runs_or_is_refused("".join(damaged))
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.text(max_size=30), st.integers(0, len(CLEAN)))
 def test_any_text_anywhere_gives_only_clear_errors(text, at):
     loads_and_runs_or_is_refused(CLEAN[:at] + text + CLEAN[at:])

@@ -15,10 +15,10 @@ from chamber.controllers.medstate.language.tree import (
     Target,
     every,
 )
+from chamber.controllers.medstate.machine.commands import Commands
 from chamber.controllers.medstate.machine.expressions import (
     TOLERANCE,
     constant,
-    value,
     waited,
     whole,
 )
@@ -219,11 +219,12 @@ def _times(program: Program, memory: Memory) -> Iterator[Remark]:
 
 
 def _arithmetic(program: Program, memory: Memory) -> Iterator[Remark]:
-    """Evaluates whatever has a fixed subscript or divisor, so that the machine objects to it."""
-    for variable in every(tree.Variable, program.state_sets):
-        if variable.subscript is not None and constant(variable.subscript, memory) is not None:
-            value(variable, memory)()
+    """Fixed subscripts that are out of range, and divisors that are always zero."""
+    commands = Commands(memory)
+    for letter, subscript, line in every(tree.Variable, program.state_sets):
+        if subscript is not None and (index := constant(subscript, memory)) is not None:
+            commands.read(letter, index, line)
     for each in every(tree.Operation, program.state_sets):
         if each.symbol == "/" and constant(each.right, memory) == 0:
-            value(each._replace(left=Number(1.0)), memory)()
+            commands.divide(1.0, 0.0, each.line)
     yield from memory.remarks.values()

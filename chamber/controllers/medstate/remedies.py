@@ -15,6 +15,7 @@ REMEDIES: dict[str, tuple[Literal["error", "warning", "note"], str]] = {
         "mend the wait: 3\" is seconds, and 3' is minutes.",
     ),
     "pulse-loop": ("error", "Break the loop with a wait of one tick."),
+    "past-limit": ("error", "Keep within the limit, or Med-PC may not load or run the program."),
     "dead-end-state": ("warning", "Give it a way out. Did you mean another target than SX?"),
     "missing-state": ("warning", "Mend the target, or write the state."),
     "unreachable-state": ("warning", "Mend the target that should lead there, or take it out."),

@@ -12,6 +12,8 @@ from chamber.core.ports import COLOURS, PORTS, UNLIT, WHITE
 
 MAGAZINE = "magazine"
 """An input that the animal makes by collecting its food, or when the program waits for it."""
+EXPERIMENTER = "experimenter"
+"""An input that only a person works, such as a switch for a free reward."""
 FEEDERS = ("hopper", "pellet")
 SHOCK = "shock"
 LONGEST_NAME = 40
@@ -85,6 +87,7 @@ class Running(Settings):
         AfterValidator(_numbered),
         Field(description="Inputs in level mode, and how long a response holds each"),
     ] = {}
+    active_low: Annotated[list[_Port], Field(description="Outputs that work while OFF")] = []
     collect: Annotated[_Moment, Field(description="From food or a cue to a head entry")] = 1.0
     pellet_gap: Annotated[_Moment, Field(description="At most, within one reward")] = 1.0
 
@@ -144,13 +147,21 @@ class Wiring(Settings):
         return self
 
     @property
+    def keys(self) -> dict[int, str]:
+        """The inputs that are the animal's keys, levers and pokes."""
+        inputs = self.inputs.items()
+        return {
+            int(number): name for number, name in inputs if name not in (MAGAZINE, EXPERIMENTER)
+        }
+
+    @property
     def wired_outputs(self) -> dict[int, Output]:
         inputs = list(self.inputs.values())
         return {int(number): output(text, inputs) for number, text in self.outputs.items()}
 
     def ports(self, stimuli: list[str]) -> dict[str, list[str]]:
         """The keys and lights that a chamber needs beyond its own, with these `stimuli` too."""
-        keys = [name for name in self.inputs.values() if name not in (*PORTS, MAGAZINE)]
+        keys = [name for name in self.keys.values() if name not in PORTS]
         names = [each.name for each in self.wired_outputs.values()] + stimuli
         lights = [name for name in names if name not in (*PORTS, *FEEDERS, *keys)]
         return {"keys": list(dict.fromkeys(keys)), "lights": list(dict.fromkeys(lights))}

@@ -9,11 +9,20 @@ from lark.exceptions import VisitError
 
 from chamber.config.errors import InputError
 from chamber.controllers.medstate.language.build import Builder
+from chamber.controllers.medstate.language.pascal import PascalBuilder
 from chamber.controllers.medstate.language.text import LARGEST_PROGRAM, Mistake, squeezed, word_at
-from chamber.controllers.medstate.language.tree import Expression, Number, Program, Variable, every
+from chamber.controllers.medstate.language.tree import (
+    Command,
+    Expression,
+    Number,
+    Program,
+    Variable,
+    every,
+)
 
 DEEPEST = 250
 """Levels of nesting. An operator takes one, and an IF two."""
+DEEPEST_PASCAL = 60
 
 _UNSUPPORTED = re.compile(
     r"BKGRND|LIMIT|BIN|GETVAL|PRINT|WRITE|(GEOMETRIC|HARMONIC)MEAN|(MAX|MIN)ARRAY\w*"
@@ -39,10 +48,8 @@ _EXPECTED = {
 
 
 @cache
-def _parser() -> Lark:
-    return Lark.open(
-        "grammar.lark", __file__, parser="lalr", start=["program", "sum"], g_regex_flags=re.I | re.A
-    )
+def _parser(file: str, *starts: str) -> Lark:
+    return Lark.open(file, __file__, parser="lalr", start=list(starts), g_regex_flags=re.I | re.A)
 
 
 def parse(text: str, name: str) -> Program:
@@ -65,51 +72,53 @@ def _program(text: str) -> Program:
     return program
 
 
-def expression(text: str, program: Program, line: int = 1) -> Expression:
+def expression(text: str, program: Program) -> Expression:
     """An expression in the variables and constants of `program`. It raises `Mistake`."""
-    found: Expression = _read(text, "sum", program, line)
+    found: Expression = _read(text, "sum", program)
     for variable in every(Variable, found):
-        _builder(program).check_use(variable)
+        Builder(program).check_use(variable)
         index, size = variable.subscript, program.sizes.get(variable.letter, 1)
         if isinstance(index, Number) and not 0 <= round(index.value) < size:
-            raise Mistake(line, f"the array {variable.letter} runs from 0 to {size - 1}")
+            raise Mistake(1, f"the array {variable.letter} runs from 0 to {size - 1}")
     return found
 
 
-def _argument(program: Program, text: str, line: int) -> Expression | None:
+def _read(text: str, start: str, program: Program) -> Any:
     try:
-        return expression(text, program, line)
-    except Mistake:
-        return None  # such as text, or a constant of the driver's: the call is logged without it
-
-
-def _builder(program: Program) -> Builder:
-    return Builder(program, partial(_argument, program))
-
-
-def _read(text: str, start: str, program: Program, line: int = 1) -> Any:
-    try:
-        matches = _parser().parse(squeezed(text), start)
+        matches = _parser("grammar.lark", "program", "sum").parse(squeezed(text), start)
     except UnexpectedInput as error:
         raise _explained(error, text) from None
-    if line != 1:
-        for token in matches.scan_values(lambda value: isinstance(value, Token)):
-            token.line = line
-    _check_depth(matches)
+    return _built(matches, Builder(program, text.split("\n"), partial(_pascal, program)), DEEPEST)
+
+
+def _pascal(program: Program, token: Token) -> list[Command]:
+    text, line = token.strip("~"), token.line or 1
     try:
-        return _builder(program).transform(matches)
-    except VisitError as error:
-        raise error.orig_exc from None
+        matches = _parser("pascal.lark", "block").parse(text)
+    except UnexpectedInput:
+        raise Mistake(
+            line,
+            f"the inline Pascal `{' '.join(text.split())[:60]}` is not supported: "
+            "only assignments, IF and calls are",
+        ) from None
+    for each in matches.scan_values(lambda value: isinstance(value, Token)):
+        each.line = (each.line or 1) + line - 1
+    commands: list[Command] = _built(matches, PascalBuilder(program), DEEPEST_PASCAL)
+    return commands
 
 
-def _check_depth(matches: Tree[Token]) -> None:
+def _built(matches: Tree[Token], builder: Builder, deepest: int) -> Any:
     level = [matches]
-    for _ in range(DEEPEST):
+    for _ in range(deepest):
         level = [child for node in level for child in node.children if isinstance(child, Tree)]
     if level:
         tokens = (child for node in level[0].iter_subtrees() for child in node.children)
         line = next((each.line for each in tokens if isinstance(each, Token)), None)
-        raise Mistake(line, f"branches or expressions are nested over {DEEPEST} levels deep")
+        raise Mistake(line, f"branches or expressions are nested over {deepest} levels deep")
+    try:
+        return builder.transform(matches)
+    except VisitError as error:
+        raise error.orig_exc from None
 
 
 def _explained(error: UnexpectedInput, text: str) -> Mistake:

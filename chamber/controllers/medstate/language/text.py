@@ -53,6 +53,13 @@ def constant_name(token: str) -> str:
     return token.strip("^=").translate(_LOWERED)
 
 
+def as_written(squeezed: str, line: str) -> str:
+    """The part of the original `line` that became `squeezed`, with its blanks."""
+    kept = [at for at, character in enumerate(line) if not character.isspace()]
+    start = "".join(line[at] for at in kept).find(f",{squeezed},") + 1
+    return line[kept[start] : kept[start + len(squeezed) - 1] + 1] if start else str(squeezed)
+
+
 def word_at(line: str, column: int) -> str:
     """The word of the original `line` that holds the character at `column` of the squeezed one."""
     words = line.partition("\\")[0].split()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 N = TypeVar("N")
@@ -33,7 +34,7 @@ class Array(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """BOX, BTIME or the wall clock."""
+    """BOX, BTIME, the wall clock, or something of which we know nothing and take to be 0."""
 
     name: str
 
@@ -54,7 +55,15 @@ class Operation(NamedTuple):
     line: int
 
 
-Expression = Number | Time | Variable | Reading | StateOf | Operation
+class Function(NamedTuple):
+    """One of Pascal's, such as ROUND."""
+
+    name: str
+    arguments: tuple["Expression", ...]
+    line: int
+
+
+Expression = Number | Time | Variable | Reading | StateOf | Operation | Function
 
 
 class Command(NamedTuple):
@@ -63,7 +72,11 @@ class Command(NamedTuple):
     word: str
     arguments: tuple[Expression | Array, ...]
     line: int
-    routine: str = ""
+    text: str = ""
+    """The routine of a CALL, or the label of a SHOW."""
+    yes: tuple["Command", ...] = ()
+    """What Pascal's IF does if its argument holds."""
+    no: tuple["Command", ...] = ()
 
 
 class Target(NamedTuple):
@@ -141,6 +154,19 @@ class Program:
     decimals: int = 3
     four_digit_years: bool = False
     remarks: list[Remark] = field(default_factory=list)
+
+    @cached_property
+    def commands(self) -> list[Command]:
+        """All of them, in the order of the text. A command's place here is its *site*."""
+        return list(every(Command, self.state_sets))
+
+    @cached_property
+    def sites(self) -> dict[int, int]:
+        """Each command's site, by its `id`: two commands may look alike."""
+        return {id(command): site for site, command in enumerate(self.commands)}
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "sites"}
 
 
 def state_name(state_set: int, state: int) -> str:

@@ -1,166 +1,122 @@
-"""Turns commands into functions."""
+"""The commands and functions that a translated statement calls."""
 
+import math
 from collections.abc import Callable
-from math import log, nan
-from operator import setitem
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 
-from chamber.controllers.medstate.language.tree import (
-    OPEN_RULE,
-    Array,
-    Command,
-    Expression,
-    Number,
-    Operation,
-    Reading,
-    Variable,
-)
-from chamber.controllers.medstate.machine.expressions import (
-    Value,
-    can_fail,
-    cell,
-    fixed_cell,
-    out_of_range,
-    value,
-    whole,
-)
+from chamber.controllers.medstate.language.tree import OPEN_RULE
+from chamber.controllers.medstate.machine.expressions import whole
 from chamber.controllers.medstate.machine.memory import Effect, Memory
 from chamber.core.clock import HUGE
 
-Action = Callable[[], None]
-
 MOST_PULSES = {"Z": 32, "K": 100}
-DISPLAY = ("SHOW", "CLEAR")
-OUTWARD = ("ON", "OFF", "LOCKON", "LOCKOFF", "Z", "K", "CALL")
-"""The commands that do more than change variables."""
+
+_CALENDAR = {"HOURS": "hour", "MINUTES": "minute", "SECONDS": "second", "DATE": "day"}
+_FUNCTIONS: dict[str, Callable[..., float]] = {
+    "ROUND": round,  # Pascal, too, sends halves to the even neighbour
+    "TRUNC": math.trunc,
+    "INT": math.trunc,
+    "FRAC": lambda x: math.modf(x)[0],
+    "FLOOR": math.floor,
+    "CEIL": math.ceil,
+    "ABS": abs,
+    "SQR": lambda x: x * x,
+    "SQRT": math.sqrt,
+    "LN": math.log,
+    "LOG10": math.log10,
+    "EXP": math.exp,
+    "SIN": math.sin,
+    "COS": math.cos,
+    "ARCTAN": math.atan,
+    "POWER": math.pow,
+    "MIN": min,
+    "MAX": max,
+    "PI": lambda: math.pi,
+    "DIV": lambda x, y: math.trunc(x / y),
+    "MOD": math.fmod,
+}
 
 
-def actions(command: Command, memory: Memory) -> list[Action]:
-    """What `command` does, in order."""
-    word, line = command.word, command.line
-    arguments: tuple[Any, ...] = command.arguments
-    match word:
-        case "SHOW" | "CLEAR":  # there is no screen, but what it would show may be at fault
-            return [_show(value(each, memory)) for each in arguments if can_fail(each, memory)]
-        case "SET":
-            return [_set(arguments[0], arguments[1], memory)]
-        case "ADD" | "SUB":
-            step = Number(1.0 if word == "ADD" else -1.0)
-            return [_set(arguments[0], Operation("+", arguments[0], step, line), memory)]
-        case "ON" | "OFF" | "LOCKON" | "LOCKOFF":
-            return [_switch(word, value(arguments[0], memory), line, memory)]
-        case "Z" | "K":
-            return [_pulse(word, value(arguments[0], memory), line, memory)]
-        case "CALL":
-            return [_call(command.routine, arguments[0] if arguments else Number(nan), memory)]
-        case "TIME" | "DATE":
-            parts = ("HOURS", "MINUTES", "SECONDS") if word == "TIME" else ("MONTH", "DATE", "YEAR")
-            pairs = zip(arguments, parts, strict=True)
-            return [_set(to, Reading(f"CURRENT{part}"), memory) for to, part in pairs]
-        case "FLUSH":
-            return [lambda: setattr(memory, "flushed", memory.saved())]
-        case "RANDI" | "RANDD":
-            return [_store(arguments[0], _draw(command, arguments[1].letter, memory), memory)]
-        case "LIST":
-            return _next_in_list(arguments[0], arguments[1].letter, arguments[2], memory)
-        case "SUMARRAY" | "ARITHMETICMEAN":
-            return [_store(arguments[0], _summary(command, memory), memory)]
-    return [_fill(command, memory)]
+class Commands:
+    """Works on one `memory`. A `site` is a command's place in `Program.commands`."""
 
+    def __init__(self, memory: Memory) -> None:
+        self._memory, self._cells, self._at = memory, memory.cells, memory.program.commands
 
-def changed_by(command: Command) -> list[Variable | Array]:
-    """The variables that `command` may change."""
-    places = {"TIME": (0, 1, 2), "DATE": (0, 1, 2), "LIST": (0, 2), "COPYARRAY": (1,)}
-    if command.word in (*DISPLAY, *OUTWARD, "FLUSH"):
-        return []
-    changed = [command.arguments[place] for place in places.get(command.word, (0,))]
-    return [each for each in changed if isinstance(each, Variable | Array)]
+    # Values
 
+    def read(self, letter: str, index: float, line: int) -> float:
+        """An element. Past its array's end, that is 0."""
+        cells = self._cells[letter]
+        if -0.5 <= index < len(cells) - 0.5:
+            return cells[round(index)]
+        self.out_of_range(letter, index, line)
+        return 0.0
 
-def _show(shown: Value) -> Action:
-    def show() -> None:
-        shown()
-
-    return show
-
-
-def _set(variable: Variable, source: Expression, memory: Memory) -> Action:
-    fixed = fixed_cell(variable, memory)
-    if fixed and isinstance(source, Operation) and source.symbol == "+":
-        left, right = fixed_cell(source.left, memory), fixed_cell(source.right, memory)
-        if left and right:
-            (cells, index), (a, i), (b, j) = fixed, left, right
-
-            def count() -> None:  # what a clock does on every tick
-                cells[index] = a[i] + b[j]
-
-            return count
-    return _store(variable, value(source, memory), memory)
-
-
-def _store(variable: Variable, source: Value, memory: Memory) -> Action:
-    if fixed := fixed_cell(variable, memory):
-        cells, index = fixed
-        return lambda: setitem(cells, index, source())
-    find = cell(variable, memory)
-
-    def store() -> None:
-        cells, index = find()
-        cells[index] = source()
-
-    return store
-
-
-def _switch(word: str, number: Value, line: int, memory: Memory) -> Action:
-    on, locking = word.endswith("ON"), word.startswith("LOCK")
-
-    def switch() -> None:
-        if (port := whole(number())) < 1:
-            memory.remark("no-such-port", line, f"there is no output {port}; they count from 1")
-            return
-        if locking:
-            (memory.locked.add if on else memory.locked.discard)(port)
-        if on and memory.switched.setdefault(port, line) != line:
-            memory.switched_again[port] = line
-        elif not on and port not in memory.locked and port in memory.switched:
-            del memory.switched[port]
-            memory.switched_off[port] = line
-
-    return switch
-
-
-def _pulse(kind: str, number: Value, line: int, memory: Memory) -> Action:
-    def pulse() -> None:
-        if not 1 <= (sent := whole(number())) <= MOST_PULSES[kind]:
-            text = f"{kind}-pulses run from 1 to {MOST_PULSES[kind]}, and this is {kind}{sent}"
-            memory.remark("no-such-pulse", line, text)
-        if kind == "Z":
-            memory.pulses.add((kind, sent))
-            memory.pulse_line = line
+    def write(
+        self, letter: str, index: float, value: float, line: int, site: int, now: int
+    ) -> None:
+        """Change an element. Past its array's end, the change is lost."""
+        cells, trace = self._cells[letter], self._memory.trace
+        if -0.5 <= index < len(cells) - 0.5:
+            index = round(index)
+            if trace and letter in self._memory.program.saved:
+                trace.write(now, site, letter, index, cells[index], value, self._memory.cause)
+            cells[index] = value
         else:
-            memory.send((kind, sent), memory.now + 1)
+            self.out_of_range(letter, index, line)
 
-    return pulse
+    def traced(self, letter: str, index: int, old: float, new: float, site: int, now: int) -> float:
+        """The `new` value of a fixed element, whose change is put in the trace."""
+        if new != old and (trace := self._memory.trace):
+            trace.write(now, site, letter, index, old, new, self._memory.cause)
+        return new
 
+    def out_of_range(self, letter: str, index: float, line: int) -> None:
+        name, memory = "negative-subscript" if index < 0 else "array-overflow", self._memory
+        if (name, line) not in memory.remarks:  # a program that has run away does this every tick
+            last = len(self._cells[letter]) - 1
+            text = f"{letter}({index:.10g}) is outside the array, which runs from 0 to {last}"
+            memory.remark(name, line, text)
 
-def _call(routine: str, argument: Expression, memory: Memory) -> Action:
-    given = value(argument, memory)
+    def divide(self, dividend: float, divisor: float, line: int) -> float:
+        if divisor:
+            return dividend / divisor
+        self._memory.remark("division-by-zero", line, "this divides by zero")
+        return 0.0
 
-    def call() -> None:
-        number = given()
-        memory.effects.append(Effect("CALL", routine, number if abs(number) < HUGE else nan))
+    def function(self, name: str, line: int, *arguments: float) -> float:
+        """One of Pascal's functions."""
+        try:
+            if name == "RANDOM":
+                drawn = self._memory.chance.rng.random()
+                return float(math.floor(drawn * arguments[0])) if arguments else drawn
+            return float(_FUNCTIONS[name](*arguments))
+        except (ArithmeticError, ValueError):
+            given = ", ".join(f"{each:g}" for each in arguments)
+            self._memory.remark("division-by-zero", line, f"{name}({given}) has no value")
+            return 0.0
 
-    return call
+    def calendar(self, name: str, now: int) -> float:
+        """A reading such as CURRENTHOURS or STARTDATE."""
+        memory, when = self._memory, self._memory.started
+        if name.startswith("CURRENT"):
+            when = memory.loaded + timedelta(microseconds=now * memory.microseconds)
+        number = getattr(when, _part(name))
+        short = name.endswith("YEAR") and not memory.program.four_digit_years
+        return float(number % 100 if short else number)
 
-
-def _draw(command: Command, letter: str, memory: Memory) -> Value:
-    cells, line = memory.cells[letter], command.line
-    if command.word == "RANDI":
-        return lambda: cells[memory.chance.pick(cells, range(len(cells)), line)]
-
-    def draw() -> float:
+    def draw(self, site: int) -> float:
+        """RANDI or RANDD."""
+        memory, command = self._memory, self._at[site]
+        letter, line = self._array(site, 1), command.line
+        cells = self._cells[letter]
+        if command.word == "RANDI":
+            return cells[memory.chance.pick(cells, range(len(cells)), line)]
         pool = memory.pools.setdefault(letter, [])
-        if memory.drawers.setdefault(letter, command) is not command:
+        if memory.drawers.setdefault(letter, site) != site:
             text = f"another RANDD also draws from {letter}; we let them share one pool"
             memory.remark(OPEN_RULE, line, text)
         if not pool:
@@ -169,60 +125,99 @@ def _draw(command: Command, letter: str, memory: Memory) -> Value:
         pool[at], pool[-1] = pool[-1], pool[at]
         return cells[pool.pop()]
 
-    return draw
-
-
-def _next_in_list(to: Variable, letter: str, index: Variable, memory: Memory) -> list[Action]:
-    position, last = value(index, memory), len(memory.cells[letter]) - 1
-    return [
-        _set(to, Variable(letter, index, index.line), memory),
-        _store(index, lambda: position() + 1 if position() < last else 0.0, memory),
-    ]
-
-
-def _stretch(letter: str, first: int, last: int, line: int, memory: Memory) -> list[float]:
-    """The elements from `first` to `last`, as far as the array has them."""
-    cells = memory.cells[letter]
-    if first <= last and (first < 0 or last >= len(cells)):
-        out_of_range(letter, first if first < 0 else last, line, memory)
-    return cells[max(first, 0) : max(last + 1, 0)]
-
-
-def _summary(command: Command, memory: Memory) -> Value:
-    arguments: tuple[Any, ...] = command.arguments
-    letter, start, end = arguments[1].letter, *(value(each, memory) for each in arguments[2:])
-
-    def summary() -> float:
-        first, last = whole(start()), whole(end())
-        total = 0.0
-        for each in _stretch(letter, first, last, command.line, memory):
+    def summary(self, site: int, start: float, end: float) -> float:
+        """SUMARRAY or ARITHMETICMEAN."""
+        command, first, last, total = self._at[site], whole(start), whole(end), 0.0
+        for each in self._stretch(self._array(site, 1), first, last, command.line):
             total += each  # `sum` rounds otherwise from Python 3.12 on
         if command.word == "SUMARRAY":
             return total
         if last < first:
-            memory.remark("division-by-zero", command.line, "this is the mean of no elements")
+            self._memory.remark("division-by-zero", command.line, "this is the mean of no elements")
         return total / max(1, last - first + 1)
 
-    return summary
+    # Commands
+
+    def switch(self, word: str, number: float, line: int) -> None:
+        memory, on = self._memory, word.endswith("ON")
+        if (port := whole(number)) < 1:
+            memory.remark("no-such-port", line, f"there is no output {port}; they count from 1")
+            return
+        if word.startswith("LOCK"):
+            (memory.locked.add if on else memory.locked.discard)(port)
+        if not on and port in memory.locked:
+            return
+        if on != (port in memory.active_low):
+            if memory.switched.setdefault(port, line) != line:
+                memory.switched_again[port] = line
+        elif memory.switched.pop(port, None) is not None:
+            memory.switched_off[port] = line
+
+    def pulse(self, kind: str, number: float, line: int, now: int) -> None:
+        memory = self._memory
+        if not 1 <= (sent := whole(number)) <= MOST_PULSES[kind]:
+            text = f"{kind}-pulses run from 1 to {MOST_PULSES[kind]}, and this is {kind}{sent}"
+            memory.remark("no-such-pulse", line, text)
+        if kind == "Z":
+            memory.pulses.setdefault((kind, sent), memory.cause)
+            memory.pulse_line = line
+        else:
+            memory.send((kind, sent), now + 1)
+
+    def call(self, site: int, value: float = math.nan) -> None:
+        value = value if abs(value) < HUGE else math.nan
+        self._memory.effects.append(Effect("CALL", self._at[site].text, value))
+
+    def show(self, site: int, position: float, value: float) -> None:
+        if self._memory.display is not None:
+            self._memory.display[whole(position)] = self._at[site].text, value
+
+    def clear(self, first: float, last: float) -> None:
+        display = self._memory.display or {}
+        for position in [each for each in display if first <= each <= last]:
+            del display[position]
+
+    def flush(self) -> None:
+        self._memory.flushed = self._memory.saved()
+
+    def set_start(self, name: str, value: float) -> None:
+        """Change a part of the start that the data file gives, such as STARTHOURS."""
+        memory, number = self._memory, whole(value)
+        if name.endswith("YEAR") and number < 100:
+            number += memory.started.year // 100 * 100
+        parts: dict[str, Any] = {_part(name): number}
+        with suppress(ValueError, OverflowError):  # there is no such time
+            memory.started = datetime.replace(memory.started, **parts)
+
+    def zeroarray(self, site: int) -> None:
+        cells = self._cells[self._array(site, 0)]
+        cells[:] = [0.0] * len(cells)
+
+    def initconstprobarr(self, site: int, mean: float) -> None:
+        cells = self._cells[self._array(site, 0)]
+        size = len(cells)
+        terms = [0.0, *(n * math.log(n) for n in range(1, size + 1))]
+        first = 1 + math.log(size)
+        cells[:] = [mean * (first + terms[n - 1] - terms[n]) for n in range(size, 0, -1)]
+
+    def copyarray(self, site: int, count: float) -> None:
+        last, to, line = whole(count) - 1, self._array(site, 1), self._at[site].line
+        room = len(self._stretch(to, 0, last, line))
+        copied = self._stretch(self._array(site, 0), 0, last, line)[:room]
+        self._cells[to][: len(copied)] = copied
+
+    def _array(self, site: int, place: int) -> str:
+        return str(self._at[site].arguments[place][0])
+
+    def _stretch(self, letter: str, first: int, last: int, line: int) -> list[float]:
+        """The elements from `first` to `last`, as far as the array has them."""
+        cells = self._cells[letter]
+        if first <= last and (first < 0 or last >= len(cells)):
+            self.out_of_range(letter, first if first < 0 else last, line)
+        return cells[max(first, 0) : max(last + 1, 0)]
 
 
-def _fill(command: Command, memory: Memory) -> Action:
-    """ZEROARRAY, INITCONSTPROBARR or COPYARRAY."""
-    arguments: tuple[Any, ...] = command.arguments
-    cells = memory.cells[arguments[0].letter]
-    if command.word == "ZEROARRAY":
-        return lambda: setitem(cells, slice(None), [0.0] * len(cells))
-    amount = value(arguments[-1], memory)
-
-    def space_out() -> None:
-        mean, size = amount(), len(cells)
-        terms = [0.0, *(n * log(n) for n in range(1, size + 1))]
-        cells[:] = [mean * (1 + log(size) + terms[n - 1] - terms[n]) for n in range(size, 0, -1)]
-
-    def copy() -> None:
-        last, to = whole(amount()) - 1, arguments[1].letter
-        room = len(_stretch(to, 0, last, command.line, memory))
-        copied = _stretch(arguments[0].letter, 0, last, command.line, memory)[:room]
-        memory.cells[to][: len(copied)] = copied
-
-    return copy if command.word == "COPYARRAY" else space_out
+def _part(reading: str) -> str:
+    """The attribute of a `datetime` that a reading stands for."""
+    part = reading.removeprefix("CURRENT").removeprefix("START")
+    return _CALENDAR.get(part, part.lower())

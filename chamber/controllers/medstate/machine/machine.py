@@ -3,16 +3,16 @@
 from collections.abc import Collection, Mapping
 from heapq import heappop
 
-from chamber.controllers.medstate.language.tree import OPEN_RULE, Expression, Target
-from chamber.controllers.medstate.machine.expressions import gauge
-from chamber.controllers.medstate.machine.memory import Effect, Memory, Signal
+from chamber.controllers.medstate.language.tree import OPEN_RULE, Command, Expression, Target, every
+from chamber.controllers.medstate.machine.expressions import changed_by
+from chamber.controllers.medstate.machine.memory import Effect, Memory
 from chamber.controllers.medstate.machine.state_set import StateSet
-from chamber.controllers.medstate.machine.statements import Compiler, Listener, stay
+from chamber.controllers.medstate.machine.statements import Clocks, Compiler, Exit, Listener
+from chamber.controllers.medstate.machine.trace import TIME, Signal
 from chamber.core.clock import FOREVER
 
 MOST_Z_PASSES = 9
-LONGEST_CLOCK = 10
-"""Ticks. A state that waits no longer is a clock, and clocks have a quick loop of their own."""
+_NOTHING: frozenset[Signal] = frozenset()
 
 
 class Machine:
@@ -26,20 +26,24 @@ class Machine:
     ) -> None:
         """The `watched` states and pulses ("S.S.2 S3", "Z4") are effects, like new readings."""
         self.memory, gauges = memory, gauges or {}
-        self._gauges = {name: gauge(each, memory) for name, each in gauges.items()}
+        self._compiler = compiler = Compiler(memory, watched, tuple(gauges.values()))
+        self.source = compiler.source
+        self._gauges = {name: self.source.gauge(each) for name, each in gauges.items()}
         self.readings: dict[str, float | None] = {}
         """The gauges, at the end of the last tick."""
         self._watched_pulses = {("Z", int(name[1:])): name for name in watched if name[0] == "Z"}
-        compiler = Compiler(memory, watched, tuple(gauges.values()))
         self._every_tick = compiler.needs_every_tick
-        self.sets = [StateSet(each, compiler) for each in memory.program.state_sets if each.states]
+        written = (each for each in memory.program.state_sets if each.states)
+        self.sets = [StateSet(each, compiler) for each in written if not compiler.only_shows(each)]
         self.stop: Target | None = None
-        self.outputs: frozenset[int] = frozenset()
-        """As the hardware has them. They are written at the end of a tick."""
+        self.outputs = frozenset(memory.switched)
+        """Those that are active, as the hardware has them. They are written at a tick's end."""
         self._busy_ticks = 0
         self._copy: Machine | None = None
         self._planned = False
         self._clocks: list[StateSet] = []
+        self._loop: Clocks | None = None
+        self._awaited: list[int] | None = None
         self._due = 0
         """The first tick on which more than clocks are due."""
 
@@ -57,10 +61,12 @@ class Machine:
             if not self._planned:
                 self._plan()
             busy = inbox[0][0] if inbox and inbox[0][0] < self._due else self._due
-            if busy > memory.now + 1:
+            if busy <= memory.now + 1:
+                self._run_tick()
+            elif self._clocks:
                 self._run_clocks(until if until < busy else busy - 1)
             else:
-                self._run_tick()
+                memory.now = until if until < busy else busy - 1
 
     def run_unseen(self, until: int) -> list[Effect]:
         """Like `run`, but go on past all effects, and return them."""
@@ -72,7 +78,13 @@ class Machine:
 
     def awaited_ports(self) -> list[int]:
         """The inputs that some state set is listening to."""
-        return [one.signal()[1] for each in self.sets for one in each.state.responses]
+        if self._awaited is not None:
+            return self._awaited
+        listeners = [one for each in self.sets for one in each.state.responses]
+        ports = [each.signal(self.memory.now)[1] for each in listeners]
+        if all(each.fixed for each in listeners):
+            self._awaited = ports
+        return ports
 
     def read_gauges(self) -> None:
         before, self.readings = self.readings, {name: read() for name, read in self._gauges.items()}
@@ -81,27 +93,24 @@ class Machine:
 
     def foresight(self) -> "Machine":
         """A machine that is where this one is, and will draw the same numbers. It is reused."""
-        self._copy = self._copy or Machine(self.memory.blank())
-        self._copy.catch_up(self)
-        return self._copy
-
-    def catch_up(self, other: "Machine") -> None:
-        self.memory.catch_up(other.memory)
-        self.stop, self.outputs, self._planned = other.stop, other.outputs, False
-        for ours, theirs in zip(self.sets, other.sets, strict=True):
-            ours.catch_up(theirs)
+        ahead = self._copy = self._copy or Machine(self.memory.blank())
+        ahead.memory.catch_up(self.memory, ahead._compiler.read.indexes)
+        ahead.stop, ahead.outputs = self.stop, self.outputs
+        ahead._planned, ahead._loop, ahead._awaited = False, None, None
+        ours = iter(self.sets)
+        for each in ahead.sets:  # it may lack those that only work a display
+            each.catch_up(next(one for one in ours if one.written is each.written))
+        return ahead
 
     def _plan(self) -> None:
         """Find the clocks, and when the first of the other state sets is due."""
-        self._planned, self._clocks = True, []
-        self._due = 0 if self._every_tick else FOREVER
+        clocks, due = [], 0 if self._every_tick else FOREVER
         for each in self.sets:
-            state = each.state
-            if not 0 < state.wait <= LONGEST_CLOCK:
-                if each.due < self._due:
-                    self._due = each.due
-            elif state.on_time is not stay or state.wait > 1:  # else it only shows something
-                self._clocks.append(each)
+            if each.state.is_clock:
+                clocks.append(each)
+            elif each.due < due:
+                due = each.due
+        self._planned, self._clocks, self._due = True, clocks, due
 
     def _retime(self) -> None:
         self.memory.waits_changed = self._planned = False
@@ -111,45 +120,44 @@ class Machine:
 
     def _run_clocks(self, last: int) -> None:
         """Run the ticks up to `last`, in which only clocks are due, or until one does more."""
-        memory, clocks, did_more = self.memory, self._clocks, False
-        for now in range(memory.now + 1, last + 1) if clocks else ():
-            memory.now = now
-            for each in clocks:
-                if each.due <= now:
-                    state = each.state
-                    if target := state.on_time():
-                        if target.to != "SX" or memory.waits_changed:  # others may now be due
-                            self._go(each, target, timed=True)
-                            self._finish_tick(self.sets[self.sets.index(each) + 1 :], ())
-                            return
-                        did_more = True
-                    each.due = now + state.wait
-            if did_more:
-                self._finish_tick([], ())
-                return
-        memory.now = last
+        memory, clocks = self.memory, self._clocks
+        self._loop = self._loop or self._compiler.clocks(tuple(each.state for each in clocks))
+        memory.cause = TIME
+        if found := self._loop(memory.now + 1, last, clocks):
+            memory.now, place, leaving = found
+            self._go(clocks[place], leaving, timed=True)
+            self._finish_tick(self.sets[self.sets.index(clocks[place]) + 1 :], _NOTHING)
+        else:
+            memory.now = last
 
     def _run_tick(self) -> None:
         memory, inbox, signals = self.memory, self.memory.inbox, set()
-        memory.now += 1
-        while inbox and inbox[0][0] <= memory.now:
+        now = memory.now = memory.now + 1
+        while inbox and inbox[0][0] <= now:
             signals.add(heappop(inbox)[1])
+        if memory.trace:
+            memory.trace.events += [(now, *signal) for signal in sorted(signals)]
         if self._every_tick:
             self._retime()
-        if self._due <= memory.now:
+        if self._due <= now:
             self._planned = False
         self._finish_tick(self.sets, signals)
 
-    def _finish_tick(self, sets: list[StateSet], signals: Collection[Signal]) -> None:
+    def _finish_tick(self, sets: list[StateSet], signals: frozenset[Signal] | set[Signal]) -> None:
         """The main pass over `sets`, the Z passes, and the outputs."""
         memory, now = self.memory, self.memory.now
         self._busy_ticks += 1
         for each in sets:
-            if signals:
-                if listener := each.satisfied(each.state.main, signals):
-                    self._fire(each, listener)
-            elif each.due <= now and each.state.timer:
-                self._fire(each, each.state.timer)
+            state = each.state
+            if signals and state.signals:
+                listener = each.satisfied(state.main, signals)
+            else:
+                listener = state.timer if each.due <= now else None
+            if listener:
+                timed = listener is state.timer
+                self._fire(
+                    each, listener, TIME if timed else listener.fixed or listener.signal(now)
+                )
         if memory.pulses:
             self._z_passes()
         if memory.switched.keys() != self.outputs:
@@ -160,15 +168,15 @@ class Machine:
     def _z_passes(self) -> None:
         memory = self.memory
         for _ in range(MOST_Z_PASSES):
-            pulses, memory.pulses = memory.pulses, set()
+            pulses, memory.pulses = memory.pulses, {}
             for pulse, name in self._watched_pulses.items():
                 if pulse in pulses:
                     memory.effects.append(Effect("Z", name))
             for each in self.sets:
-                if pulses.isdisjoint(each.state.pulses):
+                if each.state.pulses.isdisjoint(pulses):
                     continue
                 if listener := each.satisfied(each.state.pulsed, pulses):
-                    self._fire(each, listener)
+                    self._fire(each, listener, pulses[listener.signal(memory.now)])
             if not memory.pulses:
                 return
         text = f"Z-pulses set each other off over {MOST_Z_PASSES} times in a tick; this one is lost"
@@ -181,24 +189,37 @@ class Machine:
         memory.effects += [Effect("OFF", port) for port in sorted(before - self.outputs)]
         memory.effects += [Effect("ON", port) for port in sorted(self.outputs - before)]
 
-    def _fire(self, each: StateSet, listener: Listener) -> None:
+    def _fire(self, each: StateSet, listener: Listener, cause: Signal) -> None:
+        memory = self.memory
         if self.stop:
-            if listener.matters:
+            if self._changes_data(listener):
                 text = f"S.S.{each.number} was yet to run on the tick of this stop; we leave it out"
-                self.memory.remark(OPEN_RULE, self.stop.line, text)
+                memory.remark(OPEN_RULE, self.stop.line, text)
             return
         if each.first_due:
             each.review_wait()
-        self._go(each, listener.run(), timed=listener is each.state.timer)
+        memory.cause, timer = cause, each.state.timer
+        leaving = listener.run(memory.now)
+        if leaving or self._every_tick:
+            self._go(each, leaving, timed=listener is timer)
+        elif listener is timer:
+            each.restart()
 
-    def _go(self, each: StateSet, target: Target | None, timed: bool) -> None:
-        if target is None or target.to == "SX":
+    def _changes_data(self, listener: Listener) -> bool:
+        saved = self.memory.program.saved
+        return any(
+            command.word == "Z" or any(each.letter in saved for each in changed_by(command))
+            for command in every(Command, listener.statement)
+        )
+
+    def _go(self, each: StateSet, leaving: Exit | None, timed: bool) -> None:
+        if leaving is None or leaving[0] == "SX":
             if timed:
                 each.restart()
-        elif isinstance(target.to, int):
-            each.enter(target.to)
-            self._planned = False
+        elif isinstance(leaving[0], int):
+            each.enter(leaving[0])
+            self._planned, self._loop, self._awaited = False, None, None
         else:
-            self.stop = target
+            self.stop = Target(*leaving)
         if self.memory.waits_changed or self._every_tick:
             self._retime()

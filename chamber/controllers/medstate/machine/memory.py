@@ -1,6 +1,6 @@
 """What a running program can read and change."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from datetime import datetime, timedelta
 from heapq import heappush
@@ -10,14 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from chamber.controllers.medstate.language.tree import Command, Number, Program, Remark, Time
+from chamber.controllers.medstate.language.tree import Number, Program, Remark, Time
+from chamber.controllers.medstate.machine.trace import TIME, Signal, Trace
 
 SEAL = -987.987
 """This value, and all after it, are left out of the data file."""
-
-Signal = tuple[str, int]
-"""What an input awaits, such as ("R", 1)."""
-START: Signal = ("START", 0)
 
 
 class Effect(NamedTuple):
@@ -51,8 +48,17 @@ class Memory:
         rng: Generator | None = None,
         box: int = 1,
         loaded: datetime = datetime.min,
+        active_low: Collection[int] = (),
     ) -> None:
         self.program, self.box, self.loaded = program, box, loaded
+        self.started = loaded
+        """The start that the data file gives. A program may change it."""
+        self.active_low = frozenset(active_low)
+        """The outputs whose devices work while they are off."""
+        self.display: dict[int, tuple[str, float]] | None = None
+        """The label and value at each position of the screen, if anybody is looking."""
+        self.trace: Trace | None = None
+        """Set this, and `display`, before a machine is made."""
         self.chance = Chance(rng or np.random.default_rng(0))
         self.microseconds = round(resolution * 1e6)
         self.now = 0
@@ -63,19 +69,22 @@ class Memory:
             self.cells[letter] = [self.value_of(item) for item in items]
         self.pools: dict[str, list[int]] = {}
         """For each array that RANDD draws from, the indexes not yet drawn."""
-        self.drawers: dict[str, Command] = {}
-        """For each such array, the first RANDD that drew from it."""
+        self.drawers: dict[str, int] = {}
+        """For each such array, the site of the first RANDD that drew from it."""
         self.states = {one.number: one.states[0].number for one in program.state_sets if one.states}
         """Each state set's present state."""
         self.waits_changed = False
         """Whether a variable that some `#T` reads may have changed."""
 
         self.inbox: list[tuple[int, Signal]] = []
-        self.pulses: set[Signal] = set()
+        self.cause = TIME
+        """The input that led to the statement that is running."""
+        self.pulses: dict[Signal, Signal] = {}
+        """The Z-pulses that have been sent in this pass, each with its cause."""
         self.pulse_line = 0
         self.effects: list[Effect] = []
-        self.switched: dict[int, int] = {}
-        """The outputs that are on, and the line that turned each on."""
+        self.switched = dict.fromkeys(self.active_low, 0)
+        """The outputs that are active, and the line that made each so."""
         self.switched_again: dict[int, int] = {}
         """For an output, the last other line that turned it on while it was on."""
         self.switched_off: dict[int, int] = {}
@@ -89,14 +98,17 @@ class Memory:
     def blank(self) -> "Memory":
         """Another like this one, as it was when loaded."""
         rng = deepcopy(self.chance.rng)
-        return Memory(self.program, self.microseconds / 1e6, rng, self.box, self.loaded)
+        tick = self.microseconds / 1e6
+        return Memory(self.program, tick, rng, self.box, self.loaded, self.active_low)
 
-    def catch_up(self, other: "Memory") -> None:
-        """Take on all of `other` that bears on what the program does next."""
-        self.now, self.effects = other.now, []
+    def catch_up(self, other: "Memory", read: Mapping[str, set[int | None]]) -> None:
+        """Take on all of `other` that bears on what comes next, with the elements that are `read`."""
+        self.now, self.effects, self.started = other.now, [], other.started
         self.chance.rng.bit_generator.state = other.chance.rng.bit_generator.state
-        for letter, cells in self.cells.items():
-            cells[:] = other.cells[letter]
+        for letter, indexes in read.items():
+            ours, theirs = self.cells[letter], other.cells[letter]
+            for index in [slice(None)] if None in indexes else indexes:
+                ours[index] = theirs[index]  # type: ignore[index]
         self.pools = {letter: pool[:] for letter, pool in other.pools.items()}
         self.states, self.switched = dict(other.states), dict(other.switched)
         self.inbox, self.locked = other.inbox[:], set(other.locked)
@@ -109,11 +121,10 @@ class Memory:
     def send(self, signal: Signal, tick: int) -> None:
         heappush(self.inbox, (tick, signal))
 
-    def change_waits(self) -> None:
-        self.waits_changed = True
-
     def take_effects(self) -> list[Effect]:
         effects, self.effects = self.effects, []
+        if self.trace:
+            self.trace.events += [(self.now, word, what) for word, what, _ in effects]
         return effects
 
     def remark(self, name: str, line: int, text: str) -> None:

@@ -4,29 +4,39 @@ from collections.abc import Collection
 
 from chamber.controllers.medstate.language import tree
 from chamber.controllers.medstate.machine.expressions import TOLERANCE, waited
-from chamber.controllers.medstate.machine.memory import Effect, Signal
-from chamber.controllers.medstate.machine.statements import Compiler, Listener
+from chamber.controllers.medstate.machine.memory import Effect
+from chamber.controllers.medstate.machine.statements import Compiler, Listener, State, Timed
+from chamber.controllers.medstate.machine.trace import Signal
 from chamber.core.clock import FOREVER
 
 
-class StateSet:
+class StateSet(Timed):
     def __init__(self, written: tree.StateSet, compiler: Compiler) -> None:
-        self.number, self._memory, self._watched = written.number, compiler.memory, compiler.watched
-        targets = (each.to for each in tree.every(tree.Target, written))
-        states = {to: tree.State(to, (), 0) for to in targets if isinstance(to, int)}  # if missing
-        states |= {state.number: state for state in written.states}
-        self.states = {number: compiler.state(self.number, each) for number, each in states.items()}
+        self.number, self._compiler, self._memory = written.number, compiler, compiler.memory
+        self.written = written
+        self._states: dict[int, State] = {}
         self.due = self._since = 0
         self.first_due = 0
         """For a `#T` that may change, when it was due as the wait began. Otherwise 0."""
         self.enter(written.states[0].number)
 
+    @property
+    def unvisited(self) -> list[tree.State]:
+        return [each for each in self.written.states if each.number not in self._states]
+
+    def _compile(self, number: int) -> State:
+        """A state is compiled when it is first entered. One that is missing waits for nothing."""
+        states = (each for each in self.written.states if each.number == number)
+        written = next(states, tree.State(number, (), 0))
+        self._states[number] = self._compiler.state(self.number, written)
+        return self._states[number]
+
     def enter(self, number: int) -> None:
-        self.state = state = self.states[number]
-        self._memory.states[self.number], state.visited = number, True
+        self.state = state = self._states.get(number) or self._compile(number)
+        self._memory.states[self.number] = number
         for counter in state.counters:
             counter.heard = 0
-        if state.name in self._watched:
+        if state.name in self._compiler.watched:
             self._memory.effects.append(Effect("STATE", state.name))
         self.restart()
 
@@ -36,14 +46,14 @@ class StateSet:
             self.due, self.first_due = now + state.wait, 0
         elif state.timer:
             self._since = now
-            self.due = self.first_due = now + waited(state.timer.number())
+            self.due = self.first_due = now + waited(state.timer.number(now))
         else:
             self.due, self.first_due = FOREVER, 0
 
     def retime(self) -> None:
         """Work out a `#T` again. Whether Med-PC does, or keeps its first value, is not known."""
         if self.state.timer:
-            self.due = self._since + waited(self.state.timer.number())
+            self.due = self._since + waited(self.state.timer.number(self._memory.now))
 
     def review_wait(self) -> None:
         """A statement is about to run. Remark on the `#T`, if its time is up by either value."""
@@ -52,33 +62,38 @@ class StateSet:
             if self.due != self.first_due:
                 text = "this time changed during the wait; we use its new value"
                 memory.remark(tree.OPEN_RULE, timer.line, text)
-            ticks, wait = timer.number(), self.due - self._since
+            ticks, wait = timer.number(memory.now), self.due - self._since
             if 0 < ticks < 0.95 * wait:  # intervals that are drawn or worked out are seldom whole
                 text = f"this waits for {ticks:.6g} ticks, which becomes {wait}"
                 memory.remark("rounded-time", timer.line, text)
 
     def satisfied(self, listeners: list[Listener], signals: Collection[Signal]) -> Listener | None:
         """The first input, from the top, that is satisfied."""
+        now = self._memory.now
         for each in listeners:
             if each.kind == "T":
-                if self.due <= self._memory.now:
-                    self._remark_on_starved(signals)
+                if self.due <= now:
+                    self._remark_on_dropped(signals)
                     return each
-            elif each.signal() in signals:
+            elif (each.fixed or each.signal(now)) in signals:
+                if each.times is None:
+                    return each
                 each.heard += 1
-                if each.times is None or each.heard >= each.times() - TOLERANCE:
+                if each.heard >= each.times(now) - TOLERANCE:
                     each.heard = 0
                     return each
         return None
 
-    def _remark_on_starved(self, signals: Collection[Signal]) -> None:
-        for each in self.state.starved:
-            if each.signal() in signals:
-                text = "we drop this input, because the time above it is up on every tick"
+    def _remark_on_dropped(self, signals: Collection[Signal]) -> None:
+        for each in self.state.below:
+            if each.signal(self._memory.now) in signals:
+                wait = self.state.wait
+                often = "every tick" if wait == 1 else f"one tick in {wait}"
+                text = f"we drop this input whenever the time above it is up, which is on {often}"
                 self._memory.remark(tree.OPEN_RULE, each.line, text)
 
     def catch_up(self, other: "StateSet") -> None:
-        self.state = self.states[other.state.number]
+        self.state = self._states.get(other.state.number) or self._compile(other.state.number)
         self.due, self.first_due, self._since = other.due, other.first_due, other._since
         for ours, theirs in zip(self.state.counters, other.state.counters, strict=True):
             ours.heard = theirs.heard

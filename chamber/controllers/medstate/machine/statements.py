@@ -1,35 +1,41 @@
 """Turns states and their statements into what a machine runs."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from string import ascii_uppercase
 
 from chamber.controllers.medstate.language import tree
-from chamber.controllers.medstate.language.tree import (
-    Array,
-    Body,
-    Command,
-    Input,
-    Target,
-    Variable,
-    every,
-)
-from chamber.controllers.medstate.machine.commands import MOST_PULSES, OUTWARD, actions, changed_by
+from chamber.controllers.medstate.language.tree import Array, Body, Command, Input, Variable, every
+from chamber.controllers.medstate.machine.commands import MOST_PULSES
 from chamber.controllers.medstate.machine.expressions import (
-    Value,
+    Places,
+    can_fail,
     constant,
-    fixed_cell,
-    value,
+    fixed_index,
     waited,
     whole,
 )
-from chamber.controllers.medstate.machine.memory import Memory, Signal
+from chamber.controllers.medstate.machine.memory import Memory
+from chamber.controllers.medstate.machine.source import DEEPEST, Source, Value, indented
+from chamber.controllers.medstate.machine.trace import Signal
 
-Run = Callable[[], Target | None]
-"""Runs a statement. None says that it stays, and has done nothing that the machine must follow."""
+Exit = tuple[int | str, int]
+"""A target, and its line."""
+Run = Callable[[int], Exit | None]
+"""Runs a statement on a tick. None: it stays, and has done nothing that the machine must follow."""
+Clocks = Callable[[int, int, Sequence["Timed"]], tuple[int, int, Exit] | None]
+"""Runs clocks from one tick to another. If one does more: that tick, its place, and its exit."""
+
+LONGEST_CLOCK = 10
+"""Ticks. A state that waits no longer is a clock, and clocks have a quick loop of their own."""
+_OUTWARD = ("ON", "OFF", "LOCKON", "LOCKOFF", "Z", "K", "CALL")
 
 
-def stay() -> None:
-    """A statement with nothing to do."""
+class Timed:
+    """Whatever waits for a time."""
+
+    due: int
 
 
 @dataclass(slots=True, eq=False)
@@ -39,137 +45,179 @@ class Listener:
     kind: str
     number: Value
     """The port, the pulse, or the ticks."""
-    fixed: int | None
-    """The port or the pulse, unless it is worked out afresh each time."""
+    fixed: Signal | None
+    """What it awaits, unless that is worked out afresh each time."""
     times: Value | None
     run: Run
-    matters: bool
-    """Whether the statement may change what is saved."""
+    statement: tree.Statement
     line: int
     heard: int = 0
 
-    def signal(self) -> Signal:
-        return self.kind, whole(self.number()) if self.fixed is None else self.fixed
+    def signal(self, now: int) -> Signal:
+        return self.fixed or (self.kind, whole(self.number(now)))
 
 
 class State:
     def __init__(self, name: str, written: tree.State, inputs: list[Listener], wait: int) -> None:
-        self.name, self.number, self.line = name, written.number, written.line
-        self.visited = False
+        self.name, self.number, self.written = name, written.number, written
         self.wait = wait
         """The ticks of a time input that never changes, or else 0."""
-        self.timer = next((each for each in inputs if each.kind == "T"), None)
-        self.on_time = self.timer.run if self.timer else stay
+        self.timer = timer = next((each for each in inputs if each.kind == "T"), None)
         self.main = [each for each in inputs if each.kind != "Z"]
         self.pulsed = [each for each in inputs if each.kind == "Z"]
-        below = self.main[self.main.index(self.timer) :] if self.timer and wait == 1 else []
-        self.starved = [each for each in below if each.run is not self.on_time]
-        """The inputs below a time that is up on every tick, and so always comes first."""
-        self.responses = [each for each in inputs if each.kind == "R" and each not in self.starved]
+        self.is_clock = bool(
+            timer and 0 < wait <= LONGEST_CLOCK and _depth(timer.statement) < DEEPEST
+        )
+        below = self.main[self.main.index(timer) :] if timer and self.is_clock else []
+        self.below = [each for each in below if timer and each.run is not timer.run]
+        """The inputs below a clock's time, which comes first when both are due."""
+        starved = self.below if wait == 1 else []
+        self.responses = [each for each in inputs if each.kind == "R" and each not in starved]
         self.counters = [each for each in inputs if each.times]
-        self.pulses = {("Z", each.fixed) for each in self.pulsed}
+        self.signals = {each.fixed for each in self.main if each.kind != "T"}
+        """Those that it awaits, but for Z-pulses. None is any."""
+        self.pulses = {each.fixed for each in self.pulsed}
         """Those that it may be awaiting."""
-        if ("Z", None) in self.pulses:
+        if None in self.pulses:
             self.pulses |= {("Z", number) for number in range(1, MOST_PULSES["Z"] + 1)}
-
-
-class Places:
-    """The variables that some expressions read."""
-
-    def __init__(self, expressions: object, memory: Memory) -> None:
-        self._memory = memory
-        self._indexes: dict[str, set[int | None]] = {}
-        for variable in every(Variable, expressions):
-            self._indexes.setdefault(variable.letter, set()).add(self._index(variable))
-
-    def _index(self, variable: Variable | Array) -> int | None:
-        """None is any index."""
-        fixed = fixed_cell(variable, self._memory) if isinstance(variable, Variable) else None
-        return fixed[1] if fixed else None
-
-    def may_change_by(self, commands: Iterable[Command]) -> bool:
-        for variable in (each for command in commands for each in changed_by(command)):
-            read, index = self._indexes.get(variable.letter, set()), self._index(variable)
-            if read and (index is None or index in read or None in read):
-                return True
-        return False
 
 
 class Compiler:
     """A statement that changes what a `#T` or one of the `gauges` reads says so as it runs."""
 
     def __init__(self, memory: Memory, watched: Collection[str], gauges: object) -> None:
-        self.memory, self.watched = memory, watched
-        inputs = every(Input, memory.program.state_sets)
-        waits = tuple(each.value for each in inputs if each.kind == "T")
-        self._waited_on, self._gauged = Places(waits, memory), Places(gauges, memory)
+        self.memory, self.watched, self.source = memory, watched, Source(memory)
+        sets = memory.program.state_sets
+        waits = tuple(each.value for each in every(Input, sets) if each.kind == "T")
+        self._waited_on = Places(every(Variable, waits), memory)
+        self._gauged = Places(every(Variable, gauges), memory)
         readings = {each.name for each in every(tree.Reading, (waits, gauges))}
         self.needs_every_tick = bool(readings - {"BOX"}) or any(every(tree.StateOf, waits))
         """Whether a wait or a gauge can change with no command."""
+        self._looked_at = {each.number for each in every(tree.StateOf, (sets, gauges))}
+        self._clocks: dict[tuple[State, ...], Clocks] = {}
 
-    def state(self, state_set: int, written: tree.State) -> State:
-        name, memory = tree.state_name(state_set, written.number), self.memory
-        counts = any(each.times != tree.Number(1.0) for each in every(Input, written))
-        # When its time is up, to enter a state again is to stay in it, unless that shows.
-        again = () if counts or name in self.watched else (written.number,)
-        listeners, wait = [], 0
-        for statement in written.statements:
-            timed = [each.kind for each in statement.inputs] == ["T"]
-            run = self._body(statement.body, ("SX", *again) if timed else ("SX",))
-            matters = self._matters(statement.body)
-            for each in statement.inputs:
-                number = constant(each.value, memory)
-                if each.kind == "T" and number is not None:
-                    wait = waited(number)
-                fixed = None if number is None else whole(number)
-                times = None if constant(each.times, memory) == 1 else value(each.times, memory)
-                awaited = each.kind, value(each.value, memory), fixed, times
-                listeners.append(Listener(*awaited, run, matters, each.line))
-        return State(name, written, listeners, wait)
-
-    def _matters(self, body: Body) -> bool:
-        saved = self.memory.program.saved
-        return any(
-            command.word == "Z" or any(each.letter in saved for each in changed_by(command))
-            for command in every(Command, body)
+    def only_shows(self, written: tree.StateSet) -> bool:
+        """Whether a state set does nothing but work a display that nobody sees."""
+        return not (
+            self.memory.display is not None
+            or {each.word for each in every(Command, written)} not in ({"SHOW"}, {"SHOW", "CLEAR"})
+            or written.number in self._looked_at
+            or any(name in self.watched for name in tree.state_names([written]))
+            or any(each.kind == "R" for each in every(Input, written))
+            or any(each.to in tree.STOPS for each in every(tree.Target, written))
+            or any(each.word == "WITHPI" for each in every(tree.Branch, written))
+            or can_fail(written, self.memory)
         )
 
-    def _body(self, body: Body, staying: tuple[int | str, ...]) -> Run:
-        """`staying` are the targets that need no more work."""
-        commands, end = body
-        steps = [step for command in commands for step in actions(command, self.memory)]
+    @cached_property
+    def read(self) -> Places:
+        """The elements whose values can bear on what the program does."""
+        program = self.memory.program
+        written = {
+            id(each.arguments[0]) for each in program.commands if each.word in ("SET", "ADD")
+        }
+        named = [*every(Variable, program.state_sets), *every(Array, program.state_sets)]
+        return Places((each for each in named if id(each) not in written), self.memory)
+
+    def state(self, state_set: int, written: tree.State) -> State:
+        name, memory, source = tree.state_name(state_set, written.number), self.memory, self.source
+        listeners, wait = [], 0
+        for statement in written.statements:
+            for each in statement.inputs:
+                if each.kind == "T" and (ticks := constant(each.value, memory)) is not None:
+                    wait = waited(ticks)
+            timed = [each.kind for each in statement.inputs] == ["T"]
+            staying = self._staying(name, written) if timed else ("SX",)
+            traced = not (timed and 0 < wait <= LONGEST_CLOCK)
+            run = source.define(self._body(statement.body, staying, "return", traced))
+            for each in statement.inputs:
+                number = constant(each.value, memory)
+                fixed = None if number is None else (each.kind, whole(number))
+                times = None if constant(each.times, memory) == 1 else source.function(each.times)
+                awaited = each.kind, source.function(each.value), fixed, times
+                listeners.append(Listener(*awaited, run, statement, each.line))
+        return State(name, written, listeners, wait)
+
+    def clocks(self, states: tuple[State, ...]) -> Clocks:
+        """One loop for the times of all these `states`."""
+        if states not in self._clocks:
+            self._clocks[states] = self.source.define(self._loop(states), "first, last, sets")
+        return self._clocks[states]
+
+    def _loop(self, states: tuple[State, ...]) -> list[str]:
+        source, turn = self.source, []
+        bodies = [each.timer.statement.body for each in states if each.timer]
+        source.local, source.locals = self._always_fixed(tuple(bodies)), set()
+        kept = {f"due_{at}": f"sets[{at}].due" for at, each in enumerate(states) if each.wait > 1}
+        for at, (state, body) in enumerate(zip(states, bodies, strict=True)):
+            staying = self._staying(state.name, state.written)
+            lines = self._body(body, staying, f"return now, {at},", traced=False)
+            if state.wait > 1:
+                lines = [
+                    f"if due_{at} <= now:",
+                    *indented([f"due_{at} = now + {state.wait}", *lines]),
+                ]
+            turn += lines
+        if len(kept) < len(states):
+            loop = ["for now in range(first, last + 1):", *indented(turn)]
+        else:  # no clock is due on every tick, but one that lost to a response is overdue
+            soonest = f"min({', '.join(kept)})" if len(kept) > 1 else "due_0"
+            turn = ["if now < first:", "    now = first", *turn]
+            loop = [f"while (now := {soonest}) <= last:", *indented(turn)]
+        kept |= {f"{letter}_{at}": f"{letter}[{at}]" for letter, at in sorted(source.locals)}
+        source.local = set()
+        return [
+            *(f"{local} = {home}" for local, home in kept.items()),
+            "try:",
+            *indented(loop),
+            "finally:",
+            *indented(f"{home} = {local}" for local, home in kept.items()),
+        ]
+
+    def _always_fixed(self, bodies: tuple[Body, ...]) -> set[str]:
+        """The letters that `bodies` use only by fixed elements, which a loop can keep to itself."""
+        if any(each.word == "FLUSH" for each in every(Command, bodies)):
+            return set()
+        named = [*every(Variable, bodies), *every(Array, bodies)]
+        return set(ascii_uppercase) - {
+            e.letter for e in named if fixed_index(e, self.memory) is None
+        }
+
+    def _staying(self, name: str, written: tree.State) -> tuple[int | str, ...]:
+        """When its time is up, to enter a state again is to stay in it, unless that shows."""
+        inputs = (each for statement in written.statements for each in statement.inputs)
+        counts = any(each.times != tree.Number(1.0) for each in inputs)
+        return ("SX",) if counts or name in self.watched else ("SX", written.number)
+
+    def _body(
+        self, body: Body, staying: tuple[int | str, ...], leave: str, traced: bool, depth: int = 0
+    ) -> list[str]:
+        """`staying` are the targets that need no more work, and `leave` goes before any other."""
+        source, (commands, end) = self.source, body
+        if depth == DEEPEST:
+            return [f"return {source.apart(self._body(body, staying, leave, traced))}"]
+        lines = source.commands(commands, traced)
         if self._waited_on.may_change_by(commands):
-            steps, staying = [*steps, self.memory.change_waits], ()
-        if self._gauged.may_change_by(commands) or any(each.word in OUTWARD for each in commands):
+            lines, staying = [*lines, "memory.waits_changed = True"], ()
+        outward = any(each.word in _OUTWARD for each in every(Command, commands))
+        if outward or self._gauged.may_change_by(commands):
             staying = ()
-        if isinstance(end, tree.Branch):
-            return _in_turn(steps, self._branch(end, staying))
-        if end.to in staying:
-            return _in_turn(steps[:-1], steps[-1]) if steps else stay
-        return _in_turn(steps, lambda: end)
-
-    def _branch(self, branch: tree.Branch, staying: tuple[int | str, ...]) -> Run:
-        memory, test = self.memory, value(branch.test, self.memory)
-        yes, no = self._body(branch.yes, staying), self._body(branch.no, staying)
-        if branch.word == "WITHPI":
-            return lambda: yes() if memory.chance.passes(test() / 10_000, branch.line) else no()
-        if no is stay:
-            return lambda: yes() if test() else None
-        return lambda: yes() if test() else no()
+        if isinstance(end, tree.Target):
+            return lines if end.to in staying else [*lines, f"{leave} {tuple(end)}"]
+        test = source.value(end.test)
+        if end.word == "WITHPI":
+            test = f"memory.chance.passes({test} / 10_000, {end.line})"
+        yes = self._body(end.yes, staying, leave, True, depth + 1)
+        no = self._body(end.no, staying, leave, True, depth + 1)
+        return [*lines, f"if {test}:", *indented(yes), *(["else:", *indented(no)] if no else [])]
 
 
-def _in_turn(steps: list[Callable[[], None]], last: Run) -> Run:
-    if not steps:
-        return last
-    first = steps[0]
-
-    def run_two() -> Target | None:
-        first()
-        return last()
-
-    def run_all() -> Target | None:
-        for step in steps:
-            step()
-        return last()
-
-    return run_two if len(steps) == 1 else run_all
+def _depth(root: tuple[object, ...]) -> int:
+    depth, level = 0, [root]
+    while level:
+        depth, level = (
+            depth + 1,
+            [each for node in level for each in node if isinstance(each, tuple)],
+        )
+    return depth

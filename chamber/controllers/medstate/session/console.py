@@ -4,7 +4,7 @@ from chamber.controllers.medstate.language.tree import Input, every
 from chamber.controllers.medstate.machine.commands import MOST_PULSES
 from chamber.controllers.medstate.machine.expressions import constant, whole
 from chamber.controllers.medstate.machine.machine import Machine
-from chamber.controllers.medstate.machine.memory import START
+from chamber.controllers.medstate.machine.trace import START
 from chamber.controllers.medstate.session.responses import Responses
 from chamber.io.rig.wiring import MAGAZINE
 
@@ -29,7 +29,7 @@ class Console:
 
     def shown(self) -> dict[int, tuple[str, float]]:
         """The label and value that SHOW has put at each position."""
-        return {}  # medpc: self._machine.display()
+        return self._machine.memory.display or {}
 
     def send(self, signal: str) -> int:
         """Send one of the `signals`, and return the tick on which it arrives."""

@@ -9,7 +9,7 @@ from chamber.controllers.medstate.session.responses import Responses
 from chamber.core.bird.agent import NEVER
 from chamber.core.bird.senses import Senses
 from chamber.core.clock import FOREVER
-from chamber.io.rig.wiring import FEEDERS, MAGAZINE, Wiring
+from chamber.io.rig.wiring import FEEDERS, Wiring
 
 FORESIGHT = 120.0
 """Seconds within which an entry must bring something."""
@@ -36,9 +36,7 @@ class Magazine:
             senses.clock.ticks, (FORESIGHT, PECKING, PECK_GAP)
         )
         self._keys = responses.keys
-        names = tuple(
-            f"{name} " for name in (*wiring.inputs.values(), *FEEDERS) if name != MAGAZINE
-        )
+        names = tuple(f"{name} " for name in (*wiring.keys.values(), *FEEDERS))
         outputs = wiring.wired_outputs.items()
         self._offers = {port for port, each in outputs if f"{each.name} ".startswith(names)}
         self._feeders = {port for port, each in outputs if each.name in FEEDERS}
@@ -79,7 +77,9 @@ class Magazine:
     def _pecks_need_entry(self) -> bool:
         """Whether the program is stuck until an entry, though a key is on offer."""
         stuck = (each.state for each in self._machine.sets if not each.state.timer)
-        awaited = {one.signal()[1] for state in stuck for one in state.responses}
+        awaited = {
+            one.signal(self._machine.memory.now)[1] for state in stuck for one in state.responses
+        }
         if self._held.keys().isdisjoint(awaited):
             return False
         soon = self._machine.memory.now + 2 * self._way + max(self._held.values())

@@ -4,9 +4,9 @@ from chamber.config.errors import InputError, near_miss
 from chamber.controllers.medstate.language.parse import expression
 from chamber.controllers.medstate.language.text import Mistake
 from chamber.controllers.medstate.language.tree import Program, Variable
-from chamber.controllers.medstate.machine.expressions import cell
 from chamber.controllers.medstate.machine.machine import Machine
-from chamber.controllers.medstate.machine.memory import START, Effect
+from chamber.controllers.medstate.machine.memory import Effect
+from chamber.controllers.medstate.machine.trace import START
 from chamber.core.clock import Clock
 from chamber.io.rig.wiring import Operator
 
@@ -31,9 +31,8 @@ def get_ready(machine: Machine, operator: Operator, clock: Clock) -> tuple[int, 
     memory, pause = machine.memory, max(1, clock.ticks(operator.pause))
     effects = machine.run_unseen(pause)
     for name, number in operator.set.items():
-        cells, index = cell(variable_named(name, memory.program), memory)()
-        cells[index] = number
-    memory.change_waits()
+        machine.source.assign(variable_named(name, memory.program), number)
+    memory.waits_changed = True
     start = pause * (2 + len(operator.test))
     for step, port in enumerate(operator.test, 2):
         memory.send(("R", port), pause * step)

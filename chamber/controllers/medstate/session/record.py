@@ -24,23 +24,26 @@ _QUIET = ("rounded-time", "food-amount")
 
 def record(machine: Machine, file: str, subject: str, with_file: bool) -> Record:
     memory, stop = machine.memory, machine.stop
+    if memory.trace:
+        memory.trace.events.append((memory.now, "STOP" if stop else "CUT", 0))
     remarks = [*memory.program.remarks, *memory.remarks.values()]
     # An operator who stops a box, or finds it stopped with its data held, saves the data.
     kept = stop is None or stop.to in (*SAVING_STOPS, "STOPABORT")
     if stop and not kept and memory.flushed is None:
         remarks.append(unsaved(stop))
     saved = memory.saved() if kept else memory.flushed
-    states = (state for each in machine.sets for state in each.states.values())
     notes = {
         "stop": stop._asdict() if stop else None,
         "remarks": [remark._asdict() for remark in remarks],
-        "unvisited": [state.line for state in states if state.line and not state.visited],
+        "unvisited": [state.line for each in machine.sets for state in each.unvisited],
     }
     warnings = [_warning(remark, file) for remark in remarks if remark.name not in _QUIET]
     writers: dict[str, Callable[[], bytes]] = {}
     if saved and with_file:
         writers[SUFFIX] = partial(_data_file, memory.program, _header(memory, file, subject), saved)
-    return Record({"med_pc": notes}, warnings, saved or {}, writers, machine.busy_ticks)
+    return Record(
+        {"med_pc": notes}, warnings, saved or {}, writers, machine.busy_ticks, memory.trace
+    )
 
 
 def _warning(remark: Remark, file: str) -> str:
@@ -49,9 +52,9 @@ def _warning(remark: Remark, file: str) -> str:
 
 
 def _header(memory: Memory, file: str, subject: str) -> dict[str, str]:
-    header = medpc.clock_fields(memory.loaded, memory.wall_clock())
+    header = medpc.clock_fields(memory.started, memory.wall_clock())
     if memory.program.four_digit_years:
-        for edge, moment in ("Start", memory.loaded), ("End", memory.wall_clock()):
+        for edge, moment in ("Start", memory.started), ("End", memory.wall_clock()):
             header[f"{edge} Date"] = f"{moment:%m/%d/%Y}"
     name = file.rpartition(".")[0] or file
     return header | {

@@ -17,11 +17,11 @@ class Responses:
         self._machine, self._panel = machine, panel
         ticks, running = box.clock.ticks, wiring.program
         inputs = {int(number): name for number, name in wiring.inputs.items()}
-        self.keys = {port: box.port(name) for port, name in inputs.items() if name != MAGAZINE}
+        self.keys = {port: box.port(name) for port, name in wiring.keys.items()}
         level = {int(number): ticks(held) for number, held in running.level.items()}
         self._held = {port: level.get(port) or 1 for port in inputs}
         self.magazines = {
-            port: self._held[port] for port in sorted(inputs.keys() - self.keys.keys())
+            port: self._held[port] for port in sorted(inputs) if inputs[port] == MAGAZINE
         }
         """Their inputs, and the ticks for which an entry holds each."""
         self._released = dict.fromkeys(inputs, 0)

@@ -1,7 +1,6 @@
 """One session: the machine on one side, the chamber on the other."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 from chamber.config.errors import InputError
 from chamber.controllers.medstate.language.parse import expression
@@ -35,8 +34,8 @@ def words(program: Program, wiring: Wiring) -> list[str]:
 class ProgramSession:
     """The chamber's clock starts at START. The machine's starts earlier, at loading."""
 
-    def __init__(self, program: Program, wiring: Wiring, box: Chamber, loaded: datetime) -> None:
-        clock, running = box.clock, wiring.program
+    def __init__(self, memory: Memory, wiring: Wiring, box: Chamber) -> None:
+        program, clock, running = memory.program, box.clock, wiring.program
         if round(running.resolution * 1e6) != clock.microseconds:
             raise InputError(
                 "program.resolution and chamber.resolution differ; "
@@ -47,7 +46,6 @@ class ProgramSession:
         self._wired = wiring.wired_outputs
         self._noted: dict[str, float] = {}
 
-        memory = Memory(program, running.resolution, box.rng, running.box, loaded)
         gauges = {name: expression(text, program) for name, text in running.variables.items()}
         self.machine = Machine(memory, {self._trial, *self._logged}, gauges)
         self._start, before = get_ready(self.machine, wiring.operator, clock)
@@ -152,7 +150,7 @@ class ProgramSession:
 
     def _end(self) -> None:
         memory = self.machine.memory
-        for port in sorted(memory.locked & self._wired.keys()):
+        for port in sorted(memory.locked & memory.switched.keys() & self._wired.keys()):
             if (name := self._wired[port].name) not in ("house", "fan"):
                 text = f"output {port} ({name}) is locked on, and so stays on after the session"
                 memory.remark("output-left-on", memory.switched[port], text)

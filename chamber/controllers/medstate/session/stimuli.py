@@ -1,11 +1,11 @@
 """What the animal sees and hears of a program's outputs, food apart."""
 
-from chamber.controllers.medstate.language.tree import Command, Program, every
+from chamber.controllers.medstate.language.tree import Program
 from chamber.controllers.medstate.machine.memory import Effect
 from chamber.core.box.chamber import Chamber
 from chamber.core.clock import FOREVER
 from chamber.core.ports import UNLIT, WHITE
-from chamber.io.rig.wiring import FEEDERS, MAGAZINE, Output, Wiring
+from chamber.io.rig.wiring import FEEDERS, Output, Wiring
 
 # The meanings of these routines are inferred from their names, and from programs' comments.
 _SWITCHES = {
@@ -19,7 +19,7 @@ _SWITCHES = {
 
 
 def routines(program: Program) -> list[str]:
-    return sorted({each.routine for each in every(Command, program.state_sets)} - {""})
+    return sorted({each.text for each in program.commands if each.word == "CALL"})
 
 
 def stimuli_of(program: Program) -> list[str]:
@@ -35,7 +35,7 @@ class Stimuli:
     ) -> None:
         """`before` is what the program did before START."""
         self._box = box
-        self._keys = {name for name in wiring.inputs.values() if name != MAGAZINE}
+        self._keys = set(wiring.keys.values())
         self._outputs: dict[str, dict[int, Output]] = {
             name: {} for name in [*sorted(self._keys), *stimuli_of(program)]
         }

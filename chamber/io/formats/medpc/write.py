@@ -9,6 +9,14 @@ from chamber.config.errors import InputError
 from chamber.io.formats.medpc.session import ENCODING, FIELDS
 
 
+def printed(value: float, width: int, decimals: int) -> str:
+    """A value in its field. Med-PC drops decimals to make it fit."""
+    for kept in range(decimals, -1, -1):
+        if len(text := f"{value:{width}.{kept}f}") <= width:
+            break
+    return text
+
+
 def session_text(
     header: Mapping[str, str],
     scalars: Mapping[str, float],
@@ -21,14 +29,21 @@ def session_text(
 ) -> str:
     """One session as Med-PC prints it. `header` has the `FIELDS`; any that it lacks are empty."""
     cell = f" %{width}.{decimals}f"
+
+    def field(value: float) -> str:
+        return printed(value, width, decimals)
+
     lines = [f"{name}: {header.get(name, '')}" for name in FIELDS]
-    lines += [f"{letter}:{scalars[letter]:{width}.{decimals}f}" for letter in sorted(scalars)]
+    lines += [f"{letter}:{field(scalars[letter])}" for letter in sorted(scalars)]
     for letter in sorted(arrays):
         values = np.asarray(arrays[letter], np.float64).tolist()
         lines.append(f"{letter}:")
         for at in range(0, len(values), columns):
             row = values[at : at + columns]
-            lines.append(f"{at:6}:{cell * len(row) % tuple(row)}")
+            text = cell * len(row) % tuple(row)
+            if len(text) > (width + 1) * len(row):
+                text = "".join(f" {field(value)}" for value in row)
+            lines.append(f"{at:6}:{text}")
     lines += [f"\\{comment}" for comment in comments]
     if broken := [line for line in lines if "\n" in line or "\r" in line]:
         raise InputError(f"a Med-PC file cannot hold the line break in {broken[0]!r}")
