@@ -50,7 +50,7 @@ def assignments(texts: list[str] | None, option: str = "--set") -> dict[str, Any
 
 
 def value_of(text: str) -> Any:
-    """A number, list or table as TOML writes it, or else the text itself."""
+    """Read a number, list or table as TOML writes it. Any other text stays text."""
     try:
         return parse_toml(f"value = {text}")["value"]
     except ValueError:

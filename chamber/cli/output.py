@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def output_folder(out: Path | None, default: str, *files: str) -> AbstractContextManager[Path]:
-    """`out`, or else a new folder whose name is `default` and the time."""
+    """Use `out`, or else make a folder whose name is `default` and the time."""
     return tried(out, *files) if out else _unless_empty(_new_folder(default))
 
 
@@ -37,7 +37,7 @@ def tried(folder: Path, *files: str) -> Iterator[Path]:
 
 @contextmanager
 def _unless_empty(folder: Path) -> Iterator[Path]:
-    """A folder that we made goes again if nothing came of the work."""
+    """Remove a folder that we made, if nothing came of the work."""
     try:
         yield folder
     finally:

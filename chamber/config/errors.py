@@ -24,7 +24,7 @@ class FieldError(InputError):
 
 
 def near_miss(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the closest known one, or else all of them."""
+    """Suggest the known name that is closest to `name`, or else list them all."""
     known = list(known)
     if close := get_close_matches(name.lower(), known, n=1):
         return f"did you mean '{close[0]}'?"
@@ -32,7 +32,7 @@ def near_miss(name: str, known: Iterable[str]) -> str:
 
 
 def spelt_twice(names: Iterable[str]) -> tuple[str, str] | None:
-    """The first two that differ only in their capitals or spaces, as P12 and p12 do."""
+    """Find two names that differ only in their capitals or spaces, as P12 and p12 do."""
     seen: dict[str, str] = {}
     for name in dict.fromkeys(names):
         if (first := seen.setdefault("".join(name.casefold().split()), name)) != name:
@@ -41,7 +41,7 @@ def spelt_twice(names: Iterable[str]) -> tuple[str, str] | None:
 
 
 def number_in(variable: str, least: float) -> float | None:
-    """An environment variable's number, if it is set."""
+    """Read a number from an environment variable, if that is set."""
     if not (text := os.environ.get(variable)):
         return None
     with suppress(ValueError):

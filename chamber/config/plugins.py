@@ -24,7 +24,7 @@ _sources: dict[str, tuple[str, str]] = {}
 
 
 def load_class(reference: str, base: type[T]) -> type[T]:
-    """The subclass of `base` that "file.py:Class" names. A file with only one needs no name."""
+    """Load the subclass of `base` that "file.py:Class" names, or the file's only one."""
     file, name = split(reference)
     try:
         source = importlib.util.decode_source(file.read_bytes())
@@ -59,7 +59,7 @@ def split(reference: str) -> tuple[Path, str]:
 
 
 def reference_to(cls: type) -> str:
-    """What `load_class` needs to find `cls` again, or just its name if it has no file."""
+    """Return the text by which `load_class` finds `cls`, or its name if it has no file."""
     file = getattr(sys.modules.get(cls.__module__), "__file__", None)
     return f"{file}:{cls.__name__}" if file else cls.__name__
 
@@ -105,7 +105,7 @@ def _unpack(file: str, source: str, name: str) -> Any:
 
 
 def portable(cls: type) -> Any:
-    """What to pickle in place of `cls`."""
+    """Return what to pickle in place of `cls`."""
     if cls.__module__ not in _sources:
         return cls
     return _Shipped(*_sources[cls.__module__], cls.__name__)
@@ -122,7 +122,7 @@ def is_users(file: str) -> bool:
 
 @cache
 def is_ours(file: str) -> bool:
-    """The package's own code. The bundled agents are not: users edit them, and add to them."""
+    """Whether `file` is the package's own code. The bundled agents, which users edit, are not."""
     path = Path(file).resolve()
     return file == "<chamber>" or (path.is_relative_to(PACKAGE) and "_bundled" not in path.parts)
 
@@ -139,7 +139,7 @@ def at_line(file: str, line: int, cause: str) -> PluginError:
 
 
 def blame(error: Exception) -> Exception:
-    """`error`, restated at the last line of a user's code that it passed through, if any."""
+    """Restate `error` at the last line of a user's code that it passed through, if any."""
     frames = [f for f in traceback.extract_tb(error.__traceback__) if is_users(f.filename)]
     if isinstance(error, PluginError) or not frames:
         return error

@@ -44,7 +44,7 @@ def knowing(keys: Mapping[str, int]) -> Iterator[None]:
 
 
 def known_keys() -> dict[str, int]:
-    """The keys that `knowing` has in force."""
+    """Return the keys that `knowing` has in force."""
     known = _known.get()
     return {} if known is None else known
 
@@ -69,7 +69,7 @@ def state(start: T, *, init: Literal[False] = False) -> T:
 
 
 def _copied(value: Any) -> Any:
-    """`deepcopy`, which by itself is slow over a long list of numbers."""
+    """Copy a value deeply, and faster than `deepcopy` does for a long list of numbers."""
     if type(value) is list:
         return [*value] if {*map(type, value)} <= {float, int, bool} else [*map(_copied, value)]
     return deepcopy(value)
@@ -114,14 +114,14 @@ class Settings:
         return _blank, (plugins.portable(type(self)),), vars(self)
 
     def as_table(self) -> dict[str, Any]:
-        """The settings, as a protocol file would give them."""
+        """Return the settings as a protocol file would give them."""
         for name in {field.name for field in dataclasses.fields(self)} - vars(self).keys():
             owner = plugins.reference_to(type(self))
             raise PluginError(f"{owner}: `{name}` is derived, so `__post_init__` must set it")
         return dict(adapter(type(self)).dump_python(self, mode="json", warnings=False))
 
     def fresh(self, **changes: Any) -> Self:
-        """A new object with the same settings but for `changes`, and its starting state."""
+        """Make a copy in its starting state, with any `changes` to its settings."""
         _refuse_misspelt_methods(type(self))
         with knowing({}):  # `as_table` adds the names of this object's own keys
             checked, plain = type(self)(**self.as_table() | changes), object.__new__(type(self))
@@ -139,7 +139,7 @@ class Settings:
 
 
 def _own_annotations(cls: type) -> dict[str, Any]:
-    """Evaluated now if they can be, because another process may lack the names that they use."""
+    """Evaluate a class's annotations now, since another process may lack their names."""
     try:
         return inspect.get_annotations(cls, eval_str=True)
     except NameError:
@@ -151,13 +151,13 @@ def _blank(cls: type[T]) -> T:
 
 
 def per_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
-    """`functools.cache`, whose own types take a dataclass's class to be unhashable."""
+    """Cache a function of a class. The types of `functools.cache` refuse a dataclass's."""
     return cache(function)
 
 
 @per_class
 def _refuse_misspelt_methods(cls: type) -> None:
-    """A `lern` would never be called, and the bird would pass for one that cannot learn."""
+    """Refuse a method such as `lern`, which would never be called."""
     bases = cls.__mro__[: cls.__mro__.index(Settings)]
     methods = {
         name: (method, plugins.is_built_in(base))
@@ -181,7 +181,7 @@ def adapter(cls: Any) -> TypeAdapter[Any]:
 
 @per_class
 def hints(cls: type) -> dict[str, Any]:
-    """The types of a class's fields."""
+    """Return the types of a class's fields."""
     found = get_type_hints(cls)
     return {name: hint for name, hint in found.items() if get_origin(hint) is not ClassVar}
 

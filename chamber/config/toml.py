@@ -34,7 +34,7 @@ def read_toml(file: Path) -> dict[str, Any]:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """The table in `text`. Bad or too deeply nested TOML is a `ValueError`."""
+    """Parse `text`. Bad or too deeply nested TOML is a `ValueError`."""
     too_deep = ValueError(f"it nests tables or lists over the limit of {DEEPEST} deep")
     if _LONG_DOTTED_KEY.search(text):
         raise too_deep  # the parser's time and memory go as the square of a dotted key's length
@@ -52,7 +52,7 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 
 def as_toml(value: object) -> str:
-    """A value as TOML writes it on one line."""
+    """Write a value as one line of TOML."""
     if isinstance(value, dict):
         pairs = (f"{as_toml(k)}={as_toml(v)}" for k, v in value.items() if v is not None)
         return f"{{{','.join(pairs)}}}"

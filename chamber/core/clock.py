@@ -25,7 +25,7 @@ class Clock:
         self.ticks_per_second = 1e6 / self.microseconds
 
     def ticks(self, seconds: float) -> int:
-        """The nearest whole number of ticks."""
+        """Round seconds to the nearest whole number of ticks."""
         return int(seconds * self.ticks_per_second + 0.5) if seconds < 1e12 else FOREVER
 
     def seconds(self, ticks: int) -> float:
@@ -36,7 +36,7 @@ class Clock:
         self.now = 0
 
     def stop(self) -> None:
-        """The procedure's session is over."""
+        """End the session's timekeeping."""
 
     def advance(self, tick: int) -> bool:
         """Move to `tick`. False if something else happened, at which the clock has stopped."""

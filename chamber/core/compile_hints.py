@@ -8,7 +8,7 @@ C = TypeVar("C", bound=type)
 
 
 def python_only(function: F) -> F:
-    """A rare path. Compiled code that reaches it gives up, and the work is done again."""
+    """Mark a rare path. Compiled code that reaches it gives up, and Python does the work."""
     function.__dict__["python_only"] = True
     return function
 
@@ -20,6 +20,6 @@ def seldom(function: F) -> F:
 
 
 def one_per_bird(cls: C) -> C:
-    """A bird's run has one instance of this class, which can therefore lie at a fixed place."""
+    """Mark a class of which a bird has one instance, which can so lie at a fixed place."""
     type.__setattr__(cls, "one_per_bird", True)
     return cls

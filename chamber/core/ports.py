@@ -83,11 +83,11 @@ def check_number(value: float) -> None:
 
 @lru_cache(maxsize=4096)
 def each(ports: int) -> tuple[int, ...]:
-    """The ports in a set, one by one: `each(LEFT | RIGHT)` gives LEFT, then RIGHT."""
+    """Yield the ports in a set: `each(LEFT | RIGHT)` gives LEFT, then RIGHT."""
     return tuple(as_port(1 << bit) for bit in range(ports.bit_length()) if ports >> bit & 1)
 
 
 def bits_of(names: Iterable[str], ports: Sequence[str]) -> int:
-    """The set of those `names` that are among the `ports`."""
+    """Make the set of those `names` that are among the `ports`."""
     wanted = set(names)
     return sum(1 << index for index, name in enumerate(ports) if name in wanted)

@@ -24,12 +24,12 @@ LONGEST_TAPE = 200_000_000
 
 
 def shared(numbers: ArrayLike) -> Cells:
-    """`numbers` for a field that compiled code uses in place. Python indexes it fast, too."""
+    """Put `numbers` in a buffer that compiled code uses in place, and Python indexes fast."""
     return cast(Cells, np.ascontiguousarray(numbers, np.float64).data)
 
 
 def longer(cells: Any, extra: int = 0) -> Any:
-    """A roomier buffer that starts with these cells."""
+    """Make a roomier buffer that starts with these cells."""
     if len(cells) >= LONGEST_TAPE:
         raise InputError('a session is too long to keep: shorten it, or use record="sessions"')
     roomier = np.empty(min(4 * len(cells), LONGEST_TAPE) + extra, cells.format)

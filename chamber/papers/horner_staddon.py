@@ -30,7 +30,7 @@ S = np.linspace(0, 1, 201)
 
 
 def pooled(study: Protocol, bird: Agent, birds: int, seed: int) -> pd.DataFrame:
-    """The distribution of s in each phase, over many birds, run a hundred at a time."""
+    """Pool the distribution of s in each phase over many birds, a hundred at a time."""
     parts = []
     for first in range(0, birds, 100):
         count, own_seed = min(100, birds - first), seed * 10**6 + first
@@ -120,7 +120,7 @@ def figure_4(size: Size, seed: int) -> Result:
 def _distributions(
     title: str, name: str, phase: int, ws: list[float], size: Size, seed: int
 ) -> Result:
-    """For each w: one bird, as the paper shows, above many birds pooled."""
+    """Draw for each w one bird, as the paper shows, above many birds pooled."""
     study, tables = protocol(name), []
     figure, axes = panels(f"{title} (triangles: stable points of Eq. 4)", 2, len(ws))
     for number, (w, column) in enumerate(zip(ws, axes.T, strict=True)):
@@ -161,7 +161,7 @@ def figure_8(size: Size, seed: int) -> Result:
 
 
 def table_2(size: Size, seed: int) -> Result:
-    """The paper works from Eq. B6, which leaves out the schedule's 0.001."""
+    """Make Table 2. The paper works from Eq. B6, which leaves out the schedule's 0.001."""
     table = pd.DataFrame(
         {
             "bird": ["096", "145", "151", "156"],
@@ -176,7 +176,7 @@ def table_2(size: Size, seed: int) -> Result:
 
 
 def table_3(size: Size, seed: int) -> Result:
-    """The percentage of birds by hidden preference. The scan shows only the paper's end columns."""
+    """Make Table 3, of birds by hidden preference. Only the paper's end columns are legible."""
     run = simulate(TABLE_3, birds=size.table_3_birds, seed=seed, record="sessions")
     choices = run.sessions.groupby("subject", observed=True)["trials"].cumsum().rename("choices")
     tenths = np.rint([10 * header["state"]["s"] for header in run.headers]).astype(int)
@@ -188,7 +188,7 @@ def table_3(size: Size, seed: int) -> Result:
 
 
 def window_sizes(size: Size, seed: int) -> Result:
-    """The schedule's window M varies. The analysis keeps to 32 choices, so that modes compare."""
+    """Vary the schedule's window M. The analysis keeps to 32 choices, so that modes compare."""
     figure, axes = panels("The symmetrical schedule with windows M from 4 to 96", 1, 2)
     tables = []
     for ax, w in zip(axes[0], (0.058, 0.032), strict=True):

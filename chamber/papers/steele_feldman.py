@@ -30,7 +30,7 @@ _MARKERS = ("o", BLUE), ("^", ORANGE)
 
 
 def design(steps: str, adjust: str, choice: str, **standard: float) -> dict[str, Any]:
-    """A cell's settings. It starts at the true point, or at the step nearest to it."""
+    """Make a cell's settings. It starts at the true point, or at the step nearest to it."""
     cell = {"adjust": adjust, "agent.choice": choice, **STEPS[steps]}
     cell |= {f"standard.{name}": value for name, value in standard.items()}
     true = theory.equivalence_point(protocol(PROTOCOL, cell))
@@ -38,7 +38,7 @@ def design(steps: str, adjust: str, choice: str, **standard: float) -> dict[str,
 
 
 def capped(cell: dict[str, Any]) -> dict[str, Any]:
-    """Symmetric steps stop at their last value under the cap, so that the theory still holds."""
+    """Stop symmetric steps at their last value under the cap, so that the theory holds."""
     rule = cell.get("step.rule")
     if rule == "symmetric":
         start, size = cell[f"adjusting.{cell['adjust']}"], cell["step.size"]
@@ -53,7 +53,7 @@ def _mean_over_choices(run: Run) -> dict[str, float]:
 
 
 def indifference(cells: list[dict[str, Any]], birds: int, blocks: int, seed: int) -> pd.DataFrame:
-    """The mean adjusting value in each cell, less the first tenth, and its standard error."""
+    """Find each cell's mean adjusting value after the first tenth, and its standard error."""
     changes: dict[str, Any] = {"end.trials": 4 * blocks // SESSIONS, "sessions": SESSIONS}
     how: dict[str, Any] = {}
     if cells[0].get("step.rule") == "asymmetric":
@@ -69,7 +69,7 @@ def indifference(cells: list[dict[str, Any]], birds: int, blocks: int, seed: int
 
 
 def _biases(rows: list[dict[str, Any]], birds: int, blocks: int, seed: int) -> pd.DataFrame:
-    """Each row has a `cell`, a learning rate `m`, and what else the table should say of it."""
+    """Measure the bias for rows that each have a `cell`, a learning rate `m`, and labels."""
     cells = [row["cell"] for row in rows]
     learners = [row["cell"] | {"agent.m": row["m"]} for row in rows]
     table = pd.DataFrame(rows).drop(columns="cell")

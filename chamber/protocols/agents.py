@@ -29,7 +29,7 @@ def agent_class(name: str) -> type[Agent]:
 
 
 def kind_of(name: str | Path) -> tuple[type[Agent], dict[str, Any]]:
-    """The class that `name` stands for, and the settings that it holds if it is an agent file.
+    """Find the class that `name` stands for, and its settings if it is an agent file.
 
     An agent file is what a protocol's `[agent]` table would hold: a `name`, and settings.
     """
@@ -49,7 +49,7 @@ def kind_of(name: str | Path) -> tuple[type[Agent], dict[str, Any]]:
 
 
 def agent(name: str | Path | type[Agent], **settings: Any) -> Any:
-    """A pigeon: a built-in's name, a class, "file.py:Class" or an agent file, and any settings.
+    """Make a pigeon from a built-in's name, a class, "file.py:Class" or an agent file.
 
     A list in place of a setting's value gives a list of pigeons, one for each value.
     """
@@ -62,7 +62,7 @@ def agent(name: str | Path | type[Agent], **settings: Any) -> Any:
 def birds_of(
     cls: type[Agent], settings: dict[str, Any], locate: Callable[[Place], str]
 ) -> list[Agent]:
-    """One agent, or one for each value of the settings that are lists."""
+    """Make one agent, or one for each value of the settings that are lists."""
     varying = _per_bird(cls, settings)
     if len({len(values) for values in varying.values()}) > 1 or not all(varying.values()):
         lengths = ", ".join(f"{key} has {len(values)}" for key, values in varying.items())
@@ -79,7 +79,7 @@ def _per_bird(cls: type[Agent], settings: dict[str, Any]) -> dict[str, list[Any]
 
 
 def describe(bird: Agent) -> dict[str, Any]:
-    """The arguments of `agent` that make this bird again."""
+    """Return the arguments of `agent` that make this bird again."""
     reference = plugins.reference_to(type(bird))
     file = plugins.split(reference)[0]
     built_in = file.parent == plugins.BUNDLED / "agents"

@@ -33,7 +33,7 @@ def built_in_protocols() -> dict[str, Path]:
 
 
 def find(name: str | Path, folder: Path = Path()) -> Path:
-    """A file, looked for from `folder`, or else a built-in protocol."""
+    """Find a file from `folder`, or else a built-in protocol."""
     known = built_in_protocols()
     for file in (folder / name, known.get(str(name).lower()), folder / f"{name}.toml"):
         if file and file.is_file():
@@ -44,7 +44,7 @@ def find(name: str | Path, folder: Path = Path()) -> Path:
 
 
 def layers_of(table: Table, origin: str, folder: Path, above: tuple[Path, ...] = ()) -> list[Layer]:
-    """The layers under `table`, and then itself. `above` are the files that led here."""
+    """List the layers under `table`, and then itself. `above` are the files that led here."""
     table = _from_folder(table, folder)
     if (parent := table.pop("extends", None)) is None:
         return [Layer(origin, table)]
@@ -80,7 +80,7 @@ def _from_folder(table: Table, folder: Path) -> Table:
 
 
 def _anchored(reference: Any, folder: Path) -> Any:
-    """A plug-in or an agent file is found from the file that names it."""
+    """Make the name of a plug-in or an agent file a path from `folder`."""
     if isinstance(reference, str) and (
         plugins.names_a_file(reference) or reference.lower().endswith(".toml")
     ):
@@ -156,7 +156,7 @@ def overlaps(a: Any, b: Any) -> bool:
 
 
 def flattened(layers: list[Layer]) -> Table:
-    """The layers as one table, each laid over those before it."""
+    """Join the layers into one table, each laid over those before it."""
     table: Table = {}
     for index, layer in enumerate(layers):
         under, table = table, merged(table, layer.table)
@@ -173,7 +173,7 @@ def flattened(layers: list[Layer]) -> Table:
 
 
 def agent_changes(layers: list[Layer]) -> Table:
-    """The agent's settings that were given as changes, and not in a file."""
+    """Collect the agent's settings that were given as changes, and not in a file."""
     given = (layer.table.get("agent") for layer in layers if layer.origin == OVERRIDES)
     tables = (table for table in given if isinstance(table, dict))
     return {name: value for table in tables for name, value in table.items() if name != "name"}
@@ -189,7 +189,7 @@ def leaves(table: Mapping[Any, Any], place: Place = ()) -> Iterator[tuple[str, A
 
 
 def locate(layers: list[Layer], *places: Place) -> str:
-    """The file that last set one of `places`, and which. Failing that, the main file."""
+    """Name the file that last set one of `places`, and which. Failing that, the main file."""
     for layer in reversed(layers):
         for place in places:
             with suppress(LookupError, TypeError):

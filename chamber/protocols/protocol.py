@@ -77,7 +77,7 @@ class Protocol:
             self._build_phases()
 
     def _running(self) -> list[str]:
-        """The birds that are simulated. With one phase picked out, only those that have it."""
+        """List the birds to simulate. With one phase picked out, only those that have it."""
         rows, picked = self.file.birds, "order" in self.overrides
         names = [
             name
@@ -136,12 +136,12 @@ class Protocol:
         return f"<Protocol {self.name}>"
 
     def changed(self, changes: Mapping[str, Any]) -> "Protocol":
-        """A copy with `changes` such as `{"window": 16, "end.rewards": 5}`, in every phase."""
+        """Make a copy with `changes` such as `{"window": 16, "end.rewards": 5}`, in every phase."""
         stack = [*self.layers, Layer(OVERRIDES, layers.override(changes))]
         return Protocol(self.name, stack, self.bird)
 
     def for_bird(self, name: str) -> "Protocol":
-        """The protocol as one of its `[birds]` meets it."""
+        """Return the protocol as one of its `[birds]` meets it."""
         return Protocol(self.name, self.layers, name)
 
     @cached_property
@@ -151,19 +151,19 @@ class Protocol:
         return list(dict.fromkeys(filter(None, yoked)))
 
     def only(self, phase: str) -> "Protocol":
-        """A copy with just the named phase, which starts afresh."""
+        """Make a copy with just the named phase, which starts afresh."""
         tables = self._tables
         if phase not in tables:
             raise InputError(f"{self.name}: has no phase '{phase}'; {near_miss(phase, tables)}")
         return self.changed({"phases": [tables[phase].as_table()], "order": []})
 
     def agents(self) -> list[Agent]:
-        """The protocol's own pigeon, or one for each value of its settings that are lists."""
+        """Make the protocol's own pigeon, or one for each value of its settings that are lists."""
         with knowing(self.chamber.named_keys):
             return birds_of(*self._agent_kind(), lambda place: self.locate(("agent", *place)))
 
     def changed_agents(self, bird: Agent) -> list[Agent]:
-        """A pigeon from elsewhere, with the agent's settings that were given as changes."""
+        """Give a pigeon from elsewhere the agent's settings that were given as changes."""
         changes, own = layers.agent_changes(self.layers), bird.as_table()
         if not changes:
             return [bird.fresh()]
@@ -176,7 +176,7 @@ class Protocol:
         return birds
 
     def for_any_agent(self) -> "Protocol":
-        """A copy without the changes to its agent, for birds whose settings are already final."""
+        """Make a copy without the changes to its agent, for birds whose settings are final."""
         stack = [
             replace(layer, table={k: v for k, v in layer.table.items() if k != "agent"})
             if layer.origin == OVERRIDES
@@ -234,7 +234,7 @@ class Protocol:
         return layers.locate(self.layers, *own, *places)
 
     def flattened_by(self, changes: Mapping[str, Any]) -> tuple[list[str], list[str]]:
-        """Those of the `changes` that take the place of a phase's own value, and of a bird's."""
+        """List the `changes` that replace a phase's own value, and those that replace a bird's."""
 
         def within(parts: Iterable[Settings]) -> list[str]:
             tables = [part.as_table() for part in parts]
@@ -339,7 +339,7 @@ def protocol(
     rig: str | Path | None = None,
     **settings: Any,
 ) -> Protocol:
-    """A protocol: a built-in's name, a TOML file, or a dict with what such a file holds.
+    """Load a protocol from a built-in's name, a TOML file, or a dict with what such a file holds.
 
     A Med-PC program is one too, with the `rig` file that says what its ports are.
 
@@ -366,7 +366,7 @@ def protocol(
 
 
 def settings_of(source: ProtocolLike, kind: type[S], phase: str | None) -> S:
-    """The settings of the named phase, which must be those of a `kind` of procedure."""
+    """Return the settings of the named phase, which must be those of a `kind` of procedure."""
     found = protocol(source)
     if found.birds:
         raise InputError(f'{found.name}: its birds differ; give one, as protocol.birds["NAME"]')

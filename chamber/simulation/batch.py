@@ -51,7 +51,7 @@ class Batch:
         return dict(enumerate(self.events.details[first:], first))
 
     def files(self) -> Files:
-        """What is written beside the logs."""
+        """Return the files that are written beside the logs."""
         return {
             log_name(self.about["subject"], session): record.files
             for session, record in enumerate(self.records, self.first)

@@ -46,7 +46,7 @@ class Runner:
             return engine.on_simpy(subject, halt_cell())
 
     def batches(self, subjects: Iterable[Subject], place: Place) -> Iterator[Batch]:
-        """All the birds' batches. A bird's come in order, and the birds' may be interleaved."""
+        """Run the birds. Each one's batches come in order, but may be interleaved with others'."""
         more = deque[Callable[[], Outcome]]()
         jobs = (partial(self, subject) for subject in subjects)
         with closing(finished(jobs, place, more)) as outcomes:

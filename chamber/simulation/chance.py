@@ -34,7 +34,7 @@ def own_chance_only(*parts: Settings) -> Iterator[None]:
 
 
 def fresh_copy(template: S) -> S:
-    """A copy that is ready to run, unless a user's class starts out differently each time."""
+    """Make a copy to run. A user's class that starts out differently each time is refused."""
     if plugins.is_built_in(type(template)):
         return template.fresh()
     with own_chance_only(template):
@@ -45,7 +45,7 @@ def fresh_copy(template: S) -> S:
 
 
 def _states(parts: list[Settings], stdlib: bool) -> list[Any]:
-    """The states of the shared generators, and of any that the parts' files or classes hold."""
+    """List the states of the global generators, and of any in the parts' files or classes."""
     if not parts:
         return []
     scopes = [
@@ -69,7 +69,7 @@ def _imports_random(part: Settings) -> bool:
 
 
 def _generators(values: Iterable[object]) -> list[Any]:
-    """The state of each of these values that is a random generator."""
+    """List the state of each of these values that is a random generator."""
     states: list[Any] = []
     for value in values:
         if isinstance(value, np.random.Generator):

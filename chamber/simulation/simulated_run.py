@@ -20,7 +20,7 @@ from chamber.simulation.plan import Plan
 
 
 def bird_by_bird(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """Batches that came interleaved, in the order of their birds."""
+    """Put batches that came interleaved in the order of their birds."""
     waiting: dict[int, deque[Batch]] = defaultdict(deque)
     bird = 1
     for batch in batches:
@@ -54,7 +54,7 @@ class SimulatedRun(Run):
         self._about = self._batches[0].about
 
     def _in_shared_words(self, batch: Batch) -> Batch:
-        """The batch with its words numbered as the whole run's are, since each bird has its own."""
+        """Number a batch's words as the whole run's are, since each bird has its own numbers."""
         first = min(batch.noted)
         for detail in batch.noted.values():
             self._words.setdefault(detail, first + len(self._words))

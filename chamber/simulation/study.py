@@ -57,7 +57,7 @@ def plan_of(
 
 
 def _names(birds: Birds, protocol: Protocol) -> tuple[str, ...]:
-    """The names of the birds to run. With `[birds]`, a number stands for the first so many."""
+    """Name the birds to run. With `[birds]`, a number stands for the first so many."""
     designs = tuple(protocol.birds or filter(None, [protocol.bird]))
     if birds is None or not isinstance(birds, Iterable):
         if (
@@ -152,7 +152,7 @@ def _in_folder(plan: Plan, birds: int, folder: Path | None) -> Iterator[Plan]:
 
 
 def _earlier(plan: Plan, name: str, files: list[Path]) -> int:
-    """The last session in these files, unless the bird would only be running them again."""
+    """Find the last session in these files. Refuse if the bird would only repeat them."""
     headers = []
     for file in (file for file in files if file.suffix == ".json"):
         with blaming(file):

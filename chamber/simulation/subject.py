@@ -123,7 +123,7 @@ class Subject:
         return Ending(self.phase.end, clock, halt)
 
     def collect(self, ran: SessionLoop) -> Batch:
-        """The sessions that `ran` finished."""
+        """Collect the sessions that `ran` finished."""
         tally, log = ran.apparatus.tally, ran.apparatus.recorder
         endings, sessions = ran.endings.rows()[: ran.done], tally.session_rows.rows()[: ran.done]
         trials = _kept(tally.trial_rows.cells, sessions[:, 1].sum() * tally.trial_rows.width)
@@ -180,7 +180,7 @@ class Subject:
         return self.phase_index == len(self.plan.protocol.phases) - 1
 
     def _sessions_left(self) -> int:
-        """In this phase."""
+        """Count the sessions that are left in this phase."""
         left = 0 if self.stability.met else self.phase.until.longest - self.done_in_phase
         if self.plan.sessions is None:
             return left

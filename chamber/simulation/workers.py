@@ -28,7 +28,7 @@ _thread = threading.local()
 
 
 def cores() -> int:
-    """The cores that this process may use, unless CHAMBER_CORES says how many."""
+    """Count the cores that this process may use, unless CHAMBER_CORES says how many."""
     allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
     return int(number_in("CHAMBER_CORES", least=1) or len(allowed) or os.cpu_count() or 1)
 
@@ -45,7 +45,7 @@ def can_be_sent(work: object) -> bool:
 
 
 def halt_cell() -> Cells:
-    """A cell that is set when this thread's job should stop, as after Ctrl-C."""
+    """Return a cell that is set when this thread's job should stop, as after Ctrl-C."""
     cell: Cells = getattr(_thread, "halt", None) or shared([0])
     return cell
 
@@ -53,7 +53,7 @@ def halt_cell() -> Cells:
 def finished(
     jobs: Iterable[Callable[[], T]], place: Place, more: deque[Callable[[], T]] | None = None
 ) -> Generator[tuple[Any, T], None, None]:
-    """Each job and its result, as they finish. Jobs put in `more` meanwhile go first."""
+    """Run the jobs, and yield each with its result. Jobs put in `more` meanwhile go first."""
     fresh = iter(jobs)
 
     def following() -> Callable[[], T] | None:

@@ -1,7 +1,9 @@
 """These files are as format 1 was released. Never rewrite them: every later release opens them."""
 
+import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import chamber
@@ -19,3 +21,15 @@ def test_format_1_opens_whole(form):
     assert run.headers[0]["synthetic"] is True
     assert chamber.protocol(run.headers[0]["protocol"]).phases[0].end.rewards == 2
     assert chamber.agent(**run.headers[0]["agent"]).w == 0.058
+
+
+def test_a_stored_sweep_answers_the_call_that_made_it_and_no_other(tmp_path):
+    def swept(windows):
+        protocol = chamber.protocol("horner-staddon-1987-exp1", {"end.rewards": 2})
+        return chamber.sweep(protocol, {"window": windows}, replicates=10, sessions=1, out=folder)
+
+    folder = shutil.copytree(STORED / "sweep", tmp_path / "sweep")
+    with pytest.raises(chamber.InputError, match="holds a sweep with other settings"):
+        swept([8, 16])
+    stored = pd.read_csv(STORED / "sweep" / "sweep.csv")
+    assert swept([8, 32])["duration"].tolist() == stored["duration"].tolist()

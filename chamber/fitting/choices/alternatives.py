@@ -56,7 +56,7 @@ def _value(fit: ChoiceFit, name: str) -> Any:
 
 
 def _combinations(model: Model) -> list[Model]:
-    """A model for each that the agent allows, with the default first."""
+    """Make a model for each combination that the agent allows, with the default first."""
     if prod(map(len, model.alternatives.values())) > MOST_COMBINATIONS:
         raise InputError(
             f"{model.label}: {', '.join(model.alternatives)} have over {MOST_COMBINATIONS} "

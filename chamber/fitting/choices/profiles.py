@@ -14,7 +14,7 @@ _MOST_TURNS = 60
 
 
 def intervals(search: Search, z: float, names: Collection[str]) -> Intervals:
-    """The values whose profile log likelihood is within z² / 2 of the best.
+    """Find the values whose profile log likelihood is within z² / 2 of the best.
 
     Profiles sometimes come upon a better maximum, and then they are drawn again.
     """
@@ -31,14 +31,14 @@ def intervals(search: Search, z: float, names: Collection[str]) -> Intervals:
 
 
 def profile(search: Search, name: str, value: float) -> float:
-    """The best score with one parameter held at `value`."""
+    """Find the best score with one parameter held at `value`."""
     index = [each.name for each in search.parameters].index(name)
     start = moved(search.best_point, index, search.parameters[index].place(value))
     return search.climb(start, held=index)[1]
 
 
 def _edge(search: Search, index: int, way: int, z: float) -> float:
-    """The place, down (-1) or up (1), at which a profile has fallen far enough; or else its end.
+    """Find where a profile, going down (-1) or up (1), has fallen far enough, or else ends.
 
     It steps out along the ridge until a place is too deep, and then closes in between that
     (`outer`) and the last good one (`inner`). Each climb starts from the last good top, so that
@@ -48,7 +48,7 @@ def _edge(search: Search, index: int, way: int, z: float) -> float:
     peak, centre = search.best_score, search.best_point[index]
 
     def depth(score: float) -> float:
-        """It grows about in proportion to the distance from the peak."""
+        """Turn a score into standard errors from the peak."""
         return sqrt(2 * max(peak - score, 0.0))
 
     lowest = peak - z * z / 2

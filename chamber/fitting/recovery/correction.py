@@ -57,7 +57,7 @@ class Calibration:
         return pd.DataFrame(rows, phases.index, ["corrected", "low", "high", "status"])
 
     def _invert(self, phase: str, observed: float) -> tuple[float, float, float, str]:
-        """The true point whose birds show `observed` as a median, and all that could show it."""
+        """Find the true point whose birds show `observed` as a median, and an interval."""
         if phase not in self._curves or np.isnan(observed):
             return nan, nan, nan, "no point"
         true, low, median, high = self._curves[phase]
@@ -75,7 +75,7 @@ class Calibration:
 
 
 def mazur_corrected(design: Design, last: int, points: pd.DataFrame) -> "pd.Series[float]":
-    """Each `estimate` over the ratio that a like bird shows when both rewards are the standard."""
+    """Divide each `estimate` by the ratio that its bird shows with two standard rewards."""
     table = deepcopy(design.protocol.resolved)
     standards = {}
     for phase in table["phases"]:

@@ -29,7 +29,7 @@ class Design:
         cells: Sequence[Mapping[str, Any]] = ({},),
         replicates: int | None = None,
     ) -> pd.DataFrame:
-        """A sweep. Cells that differ have birds that are independent."""
+        """Run the birds in each of the `cells`, and measure each bird."""
         return sweep(
             self.protocol,
             cells,

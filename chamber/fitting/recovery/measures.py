@@ -46,7 +46,7 @@ class Measure(ABC):
 
     @abstractmethod
     def truth(self, design: Design) -> pd.DataFrame:
-        """Rows of `measure`, `phase` and `truth`."""
+        """Return rows of `measure`, `phase` and `truth`."""
 
     @property
     def phases(self) -> list[str]:
@@ -120,7 +120,7 @@ class Sensitivity(Measure):
         return line[list(names)].rename(columns=names).assign(measure="sensitivity", phase=WHOLE)
 
     def truth(self, design: Design) -> pd.DataFrame:
-        """No setting holds it: it is what this bird comes to, given far longer."""
+        """Measure the sensitivity that this bird comes to, given far longer."""
         untils = [phase.until for phase in self.protocol.phases]
         sessions = LONG_RUN * max(until.sessions or until.min_sessions for until in untils)
         late = _PooledSensitivity(self.protocol, sessions // 2)
@@ -157,7 +157,7 @@ class Fitted(Measure):
 
 
 def blind_fit(run: Run, bird: Agent, known: Collection[str]) -> Fit:
-    """A fit that holds `bird`'s `known` settings, and starts the others from their defaults."""
+    """Fit `bird` with its `known` settings held, and the others started from their defaults."""
     given, unknown = bird.as_table(), {n.partition("[")[0] for n in parameters(bird)} - set(known)
     with suppress(ValueError):  # its defaults may be missing, or clash with what is known
         bird = type(bird)(**{name: given[name] for name in given.keys() - unknown})
@@ -167,7 +167,7 @@ def blind_fit(run: Run, bird: Agent, known: Collection[str]) -> Fit:
 def measure_for(
     name: str | None, protocol: Protocol, bird: Agent, last: int, known: Collection[str]
 ) -> Measure:
-    """The measure of this `name`, or else the one that the protocol's procedure is for."""
+    """Make the measure of this `name`, or else the one that the protocol's procedure is for."""
     name, first = name or _usual_measure(protocol, bird), protocol.phases[0].name
     free = [each for each in parameters(bird) if each not in known]
     own = [f"agent.{each}" for each in free]

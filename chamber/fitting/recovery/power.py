@@ -84,7 +84,7 @@ def _group(
     variation: float,
     rng: np.random.Generator,
 ) -> dict[Any, Floats]:
-    """Each measure's estimates, from birds that differ log-normally in the `varying` settings."""
+    """Estimate each measure for birds that differ log-normally in the `varying` settings."""
     measure = replace(measure, protocol=design.protocol)
     if varying:
         # Evenly spaced quantiles, so that the two groups differ by the effect and not by luck.
@@ -105,7 +105,7 @@ def _group(
 
 
 def welch_power(a: Floats, b: Floats, size: int, rng: np.random.Generator) -> list[float]:
-    """The groups' difference, and the power at it and at each end of its own 95% interval."""
+    """Find the groups' difference, and the power at it and at the ends of its 95% interval."""
     known = [group[~np.isnan(group)] for group in (a, b)]
     if min(map(len, known)) < 2:
         return [nan] * 4
@@ -124,7 +124,7 @@ def welch_power(a: Floats, b: Floats, size: int, rng: np.random.Generator) -> li
 
 
 def _drawn(group: Floats, size: int, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
-    """For each experiment: its mean, that mean's variance, and its birds that have an estimate."""
+    """Draw experiments, and give each one's mean, that mean's variance, and its size."""
     birds = pd.DataFrame(rng.choice(group, (EXPERIMENTS, size)))
     count = np.asarray(birds.count(axis=1), float)
     return birds.mean(axis=1).to_numpy(), birds.var(axis=1).to_numpy() / np.maximum(count, 1), count

@@ -92,7 +92,7 @@ class Recovery:
         return notes
 
     def confusion(self, rivals: Agents) -> pd.DataFrame:
-        """For birds of each agent in `truth`, the share that each agent fits best, by BIC."""
+        """Find the share of each agent's birds that each agent fits best, by BIC."""
         return confusion_table(self._design, rivals, self._known)
 
     def power(
@@ -103,7 +103,7 @@ class Recovery:
         birds: Sequence[int] = GROUP_SIZES,
         sessions: Sequence[int | None] = (None,),
     ) -> pd.DataFrame:
-        """The chance that Welch's t test finds an `effect` such as `{"agent.alpha": 1.5}`, at 5%.
+        """Find the power of Welch's t test at 5%, for an `effect` such as `{"agent.alpha": 1.5}`.
 
         `variation` is the standard deviation, between the birds of a group, of the natural log of
         each agent setting in the effect. It has no default, as 0 would promise too much.
@@ -115,7 +115,7 @@ class Recovery:
     def corrected(
         self, observed: pd.DataFrame | Mapping[str, float], rate: str = "alpha"
     ) -> pd.DataFrame:
-        """Real indifference points, with the titration's bias taken out, and 95% intervals.
+        """Take the titration's bias out of real indifference points, with 95% intervals.
 
         `observed` is a table from `analysis.indifference_points`, or a point for each phase.
         The bird is taken to be right in all but its discount `rate`.
@@ -134,7 +134,7 @@ class Recovery:
         return observed.assign(**{str(name): found[name].to_numpy() for name in found})
 
     def corrections(self, rate: str = "alpha") -> pd.DataFrame:
-        """The accuracy of the indifference point: as it is, by Mazur's ratio, and `corrected`."""
+        """Compare the indifference point's accuracy as it is, by Mazur's ratio, and `corrected`."""
         if not isinstance(self._measure, IndifferencePoints):
             raise InputError('corrections are for a titration, with measure="k" or none')
         points = self.estimates[self.estimates["measure"] == "indifference_point"]
@@ -191,7 +191,7 @@ class RecoveryByBird:
 
 
 def accuracy(estimates: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """`coverage` is the share of the birds with an estimate whose interval holds the truth."""
+    """Summarise the estimates' errors. `coverage` leaves out the birds with no estimate."""
     true, estimate, low = estimates["truth"], estimates["estimate"], estimates["low"]
     has_intervals = low.notna().groupby([estimates[name] for name in by]).transform("any")
     slack = 1e-9 * true.abs()

@@ -97,7 +97,7 @@ def _crossed(vary: Vary) -> list[Mapping[str, Any]]:
 
 
 def _label(value: Any) -> Any:
-    """What stands in the result's column for a setting."""
+    """Return what stands in the result's column for a setting."""
     if isinstance(value, Agent | type):
         return value.__name__ if isinstance(value, type) else repr(value)
     value = value.tolist() if hasattr(value, "tolist") else value
@@ -105,7 +105,7 @@ def _label(value: Any) -> Any:
 
 
 def _seed(plan: Plan, labels: dict[str, Any]) -> int:
-    """Cells are independent, and each is the same whichever others are swept with it."""
+    """Make a cell's seed from its settings, so that it does not depend on the other cells."""
     plain = {name: float(v) if type(v) is int else v for name, v in labels.items()}
     text = json.dumps([plan.seed, plain], sort_keys=True, default=str)
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:6])

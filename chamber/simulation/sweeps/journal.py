@@ -9,42 +9,61 @@ from pathlib import Path
 import pandas as pd
 
 from chamber.config.errors import InputError
+from chamber.version import __version__
 
 FILE = "progress.sqlite"
 
 
 class Journal:
+    """A sweep's seed, and the rows of each finished task. Each release keeps its own rows."""
+
     def __init__(self, database: sqlite3.Connection, folder: Path | None) -> None:
-        self._database, self._folder = database, folder
+        self._database, self._folder, self._tasks = database, folder, f'"tasks {__version__}"'
         database.execute("PRAGMA synchronous = OFF")  # still whole after a kill
         database.execute("CREATE TABLE IF NOT EXISTS sweep (seed TEXT, digest TEXT)")
-        database.execute("CREATE TABLE IF NOT EXISTS tasks (number INT PRIMARY KEY, rows BLOB)")
+        self._begun = database.execute("SELECT seed, digest FROM sweep").fetchall()
 
+    @property
     def seed(self) -> int | None:
-        begun = self._database.execute("SELECT seed FROM sweep").fetchone()
-        return int(begun[0]) if begun else None
+        return int(self._begun[0][0]) if self._begun else None
+
+    @property
+    def is_from_another_release(self) -> bool:
+        return any(not digest.startswith(f"{__version__} ") for _, digest in self._begun)
 
     def resume(self, seed: int, digest: str) -> dict[int, pd.DataFrame]:
-        """The tasks that are already done, by number."""
-        begun = self._database.execute("SELECT digest FROM sweep").fetchone()
-        if begun is None:
-            self._database.execute("INSERT INTO sweep VALUES (?, ?)", (str(seed), digest))
-        elif begun[0] != digest:
-            raise InputError(
-                f"{self._folder}: holds a sweep with other settings, code or seed; use a new folder"
-            )
-        done = self._database.execute("SELECT number, rows FROM tasks")
+        """Return the tasks that are already done, by number."""
+        digest = f"{__version__} {digest}"
+        own = [each for _, each in self._begun if each.startswith(f"{__version__} ")]
+        if self.seed not in (None, seed) or own not in ([], [digest]):
+            raise another_sweep(self._folder)
+        run = self._database.execute
+        run(f"CREATE TABLE IF NOT EXISTS {self._tasks} (number INT PRIMARY KEY, rows BLOB)")
+        if not own:
+            run("INSERT INTO sweep VALUES (?, ?)", (str(seed), digest))
+        done = run(f"SELECT number, rows FROM {self._tasks}")
         return {number: pd.read_parquet(io.BytesIO(rows)) for number, rows in done}
 
     def keep(self, number: int, rows: pd.DataFrame) -> None:
         if self._folder is not None:
             task = number, rows.to_parquet(index=False)
-            self._database.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?)", task)
+            self._database.execute(f"INSERT OR IGNORE INTO {self._tasks} VALUES (?, ?)", task)
+
+    def forget(self) -> None:
+        """Drop what this release has kept."""
+        self._database.execute(f"DROP TABLE {self._tasks}")
+        self._database.execute("DELETE FROM sweep WHERE digest LIKE ?", (f"{__version__} %",))
+
+
+def another_sweep(folder: Path | None) -> InputError:
+    return InputError(
+        f"{folder}: holds a sweep with other settings, code or seed; use a new folder"
+    )
 
 
 @contextmanager
 def journal_in(folder: Path | None) -> Iterator[Journal]:
-    """With no folder, nothing is kept."""
+    """Open the journal in `folder`. With no folder, nothing is kept."""
     try:
         if folder is not None:
             folder.mkdir(parents=True, exist_ok=True)
@@ -59,8 +78,8 @@ def journal_in(folder: Path | None) -> Iterator[Journal]:
 
 
 def seed_in(folder: Path | None) -> int | None:
-    """That of the sweep that was begun in `folder`, if any."""
+    """Return the seed of the sweep that was begun in `folder`, if any."""
     if folder is None or not (folder / FILE).exists():
         return None
     with journal_in(folder) as journal:
-        return journal.seed()
+        return journal.seed

@@ -5,6 +5,7 @@ import secrets
 from concurrent.futures import Executor
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 from pandas.api.types import union_categoricals
@@ -21,7 +22,7 @@ from chamber.simulation.engine_choice import expected_pecks, shape_for
 from chamber.simulation.problems import Problems
 from chamber.simulation.study import MOST_BIRDS, AgentLike, plan_of, whole_number
 from chamber.simulation.sweeps.cells import Cell, Vary, cells_of
-from chamber.simulation.sweeps.journal import journal_in, seed_in
+from chamber.simulation.sweeps.journal import another_sweep, journal_in, seed_in
 from chamber.simulation.sweeps.task import (
     BIRD_SECONDS,
     MEASURE_SECONDS,
@@ -80,10 +81,13 @@ def sweep(
                     journal.keep(numbers[id(task)], rows)
                     done[numbers[id(task)]] = rows
                     advance(len(task.birds))
-    parts, problems = [done[number] for number in range(len(tasks))], Problems()
-    for part in parts:
-        problems.add(Problems(**part.attrs.pop("mishaps")))
-    table = _tidy(cells, parts)
+        parts, problems = [done[number] for number in range(len(tasks))], Problems()
+        for part in parts:
+            problems.add(Problems(**part.attrs.pop("problems")))
+        table = _tidy(cells, parts)
+        if folder and journal.is_from_another_release and _differs(table, folder / RESULT):
+            journal.forget()
+            raise another_sweep(folder)
     if folder and not (folder / RESULT).exists():
         with new_files(folder / NOTES, folder / RESULT) as (notes, result):
             first = {"agent": describe(cells[0].agents[0]), "protocol": plan.protocol.resolved}
@@ -93,6 +97,16 @@ def sweep(
             write_csv(table, result)
     problems.warn(stacklevel=2)
     return table
+
+
+def _differs(table: pd.DataFrame, stored: Path) -> bool:
+    """Whether a result is stored that is not this table, but for any new columns."""
+    if not stored.exists():
+        return False
+    with TemporaryDirectory() as scratch:
+        write_csv(table, Path(scratch, RESULT))
+        new, old = (pd.read_csv(file, dtype=str) for file in (Path(scratch, RESULT), stored))
+    return not old.equals(new.reindex(columns=old.columns))
 
 
 def _birds(cells: list[Cell], replicates: int, engine: str) -> list[Bird]:
@@ -107,7 +121,7 @@ def _birds(cells: list[Cell], replicates: int, engine: str) -> list[Bird]:
 
 
 def _digest(tasks: list[Task], cells: list[Cell]) -> str:
-    """Of all that decides the tasks and their results."""
+    """Hash all that decides the tasks and their results."""
     kinds = {cell.classes: cell for cell in cells}
     code = [sessions_shape(*kind).name for kind in kinds]
     for cell in kinds.values():
@@ -127,7 +141,7 @@ def _digest(tasks: list[Task], cells: list[Cell]) -> str:
 
 
 def _place(tasks: list[Task]) -> Place:
-    """Where these tasks run soonest."""
+    """Choose where these tasks will finish soonest."""
     overhead = MEASURE_SECONDS if tasks and tasks[0].measure else BIRD_SECONDS
     birds = [bird for task in tasks for bird in task.birds]
     python = sum(overhead + (0 if bird.compiled else bird.seconds()) for bird in birds)

@@ -51,7 +51,7 @@ class Task:
     """Tells this sweep from an earlier one, since which a user's code may have changed."""
 
     def __call__(self) -> pd.DataFrame:
-        """The birds' rows, led by `cell` and `replicate`. Any problems travel in its `attrs`."""
+        """Run the birds, and return their rows. Any problems travel in the table's `attrs`."""
         problems = Problems()
         runs = (self._batches(bird, problems) for bird in self.birds)
         plan = self.birds[0].cell.plan
@@ -70,7 +70,7 @@ class Task:
         lead = np.array([(bird.index, bird.replicate) for bird in self.birds])[owners]
         table = table.drop(columns="subject", errors="ignore")
         table = pd.concat([pd.DataFrame(lead, columns=["cell", "replicate"]), table], axis=1)
-        table.attrs = {"mishaps": asdict(problems)}
+        table.attrs = {"problems": asdict(problems)}
         return table
 
     def _batches(self, bird: Bird, problems: Problems) -> list[Batch]:
@@ -112,7 +112,7 @@ def _measured(measure: Measure, run: Run) -> pd.DataFrame:
 
 
 def tasks_of(birds: list[Bird], measure: Measure | None, sweep: str) -> Iterator[Task]:
-    """Consecutive birds, enough to be worth sending. It does not depend on the workers."""
+    """Group the birds into tasks that are worth sending, whatever the number of workers."""
     share: list[Bird] = []
     seconds = 0.0
     for bird in birds:
