@@ -3,8 +3,9 @@
 import dataclasses
 import inspect
 import json
+import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin
 
 from typer import Argument
 
@@ -13,6 +14,7 @@ from chamber.io.text_table import TextTable
 
 if TYPE_CHECKING:
     from chamber.config.settings import Settings
+    from chamber.protocols.protocol import Protocol
 
 
 def command(name: Annotated[str, Argument(help="A name from `chamber list`, or a file.")]) -> None:
@@ -31,12 +33,26 @@ def command(name: Annotated[str, Argument(help="A name from `chamber list`, or a
     elif known in agents or known in procedures:
         _show_settings(agent_class(known) if known in agents else procedure_class(known))
     elif known in protocols or Path(name).suffix:
-        protocol(name)
+        loaded = protocol(name)
         print(layers.find(name).read_text(encoding="utf-8-sig"), end="")
+        _show_method(loaded)
     else:
         raise InputError(
             f"unknown name '{name}'; {near_miss(name, [*protocols, *agents, *procedures])}"
         )
+
+
+def _show_method(protocol: "Protocol") -> None:
+    """Put stages into words. They are comments, so that what is printed is still a protocol."""
+    from chamber.checking.output.method import in_plain_words
+    from chamber.procedures.built_in.stages import Stages
+
+    if isinstance(protocol.phases[0].settings, Stages):
+        paragraphs = (
+            textwrap.fill(each, 100, initial_indent="# ", subsequent_indent="# ")
+            for each in ["METHOD", *in_plain_words(protocol)]
+        )
+        print("\n" + "\n#\n".join(paragraphs))
 
 
 def _show_settings(cls: "type[Settings]") -> None:
@@ -63,4 +79,8 @@ def _setting_rows(cls: Any, prefix: str) -> list[tuple[str, str, str]]:
         notes = [about.get("description", ""), " | ".join(map(str, about.get("enum", [])))]
         shown = "(required)" if field.is_required() else json.dumps(default, default=str)
         rows.append((prefix + name, shown, ": ".join(filter(None, notes))))
+        if get_origin(field.annotation) is dict:
+            table = get_args(field.annotation)[1]
+            if dataclasses.is_dataclass(table):
+                rows += _setting_rows(table, f"{prefix}{name}.NAME.")
     return rows
