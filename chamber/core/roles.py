@@ -20,6 +20,9 @@ class Roles(Settings):
     options: Annotated[list[str], Field(description="Keys whose pecks are always choices")] = []
     start_keys: Annotated[list[str], Field(description="Keys that only start a trial")] = []
     inactive: Annotated[list[str], Field(description="Keys that are meant to do nothing")] = []
+    changeover_keys: Annotated[
+        list[str], Field(description="Keys that switch between the schedules on another key")
+    ] = []
     choice_states: Annotated[
         list[str], Field(description="The only states in which a peck can be a trial's choice")
     ] = []
@@ -34,16 +37,17 @@ class Roles(Settings):
     def with_defaults(self, ports: Sequence[str], variables: Collection[str]) -> "Roles":
         """These roles, with those that the reserved words give where they say nothing."""
         top, *sides = ports[:3]
+        no_options = [*self.start_keys, *self.changeover_keys]
         return self.fresh(
-            options=self.options or [key for key in sides if key not in self.start_keys],
-            start_keys=self.start_keys or [top] * (top not in self.options),
+            options=self.options or [key for key in sides if key not in no_options],
+            start_keys=self.start_keys or [top] * (top not in self.options + self.changeover_keys),
             behaviour=self.behaviour or [name for name in _RESERVED_BEHAVIOUR if name in variables],
         )
 
     def check_names(self, keys: Collection[str], variables: Collection[str]) -> None:
         """Refuse a role for a key or a variable that the study does not have."""
         measures = [*variables, RATE, PREFERENCE]
-        given = {"options": keys, "start_keys": keys, "inactive": keys, "behaviour": measures}
-        for role, known in given.items():
+        given = dict.fromkeys(["options", "start_keys", "inactive", "changeover_keys"], keys)
+        for role, known in (given | {"behaviour": measures}).items():
             for name in set(getattr(self, role)) - set(known):
                 raise InputError(f"roles.{role}: there is no '{name}'; {near_miss(name, known)}")

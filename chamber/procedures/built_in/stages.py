@@ -6,7 +6,7 @@ from chamber.core.box.setup import ChamberSetup
 from chamber.core.compile_hints import python_only
 from chamber.core.procedure import Procedure
 from chamber.core.roles import Roles
-from chamber.procedures.stages.design import Design
+from chamber.procedures.stages.design import END, Design
 from chamber.procedures.stages.file import StagesFile
 from chamber.procedures.stages.mistakes import refuse_mistakes
 from chamber.procedures.stages.roles import roles_of
@@ -41,7 +41,7 @@ class Stages(StagesFile, Procedure):
         return roles_of(design, chamber.named_keys)
 
     def _states(self) -> list[str]:
-        return list(self.stages)
+        return [*self.stages, END]
 
     def _noted_words(self) -> list[tuple[str, str]]:
         return self.words

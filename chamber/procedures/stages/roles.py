@@ -13,17 +13,18 @@ def roles_of(design: Design, keys: Collection[str]) -> Roles:
     choice_states = [stage.name for stage in stages if stage.choice]
     choosing = choice_states or [name for name, rules in heeded.items() if len(rules) > 1]
     options = {key for name in choosing for key in heeded[name]}
-    options -= set(design.changeover_key.given())
+    changeover_keys = design.changeover_key.given()
+    options -= set(changeover_keys)
     rules = {key: [rule for each in heeded.values() for rule in each.get(key, [])] for key in keys}
     active = {key for key in keys if any(map(_has_consequence, rules[key]))}
-    active |= set(design.changeover_key.given())
     offered = {key for name in design.stages for key in design.keys("any", name)}
     starters = {key for key in active - options if not any(rule.food for rule in rules[key])}
-    starters -= set(design.changeover_key.given())
+    starters -= set(changeover_keys)
     return Roles(
         options=[key for key in keys if key in options],
         start_keys=[key for key in keys if key in starters and options],
-        inactive=[key for key in keys if key in offered - active and active],
+        inactive=[key for key in keys if key in offered - active - {*changeover_keys} and active],
+        changeover_keys=changeover_keys,
         choice_states=choice_states,
         behaviour=_behaviour(design, len(options) > 1, [heeded[name] for name in choosing]),
     )

@@ -73,6 +73,7 @@ class Machine:
             left = began + box.clock.ticks(self.period.value) - box.clock.now
             rest = max(rest, box.clock.seconds(left))
         if rest > 0 and not box.is_over:
+            box.enter_state(len(self.stages))
             self.between_trials.show(box, 0)
             box.iti(rest)
 
