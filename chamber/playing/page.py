@@ -1,6 +1,7 @@
 """The front panel as one HTML page, for a live session or a log."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from math import isnan
 from pathlib import Path
 from typing import Any
@@ -23,8 +24,25 @@ from chamber.simulation.subject import Subject
 MOST_EVENTS = 1_000_000
 
 
+@dataclass
+class _Box:
+    """What the page's script is told of the box, by the ports' names."""
+
+    ports: list[str]
+    """The first three are the top, left and right keys."""
+    keys: list[str]
+    spare: Sequence[str] = ()
+    """Those that are drawn only once they are used."""
+    levers: Sequence[str] = ()
+    always: Sequence[str] = ()
+    """The keys that are available though the log never says so."""
+    unrecorded: Sequence[str] = ()
+    log: list[Any] | None = None
+    """The events of a replay."""
+
+
 def rows(events: EventColumns) -> list[Any]:
-    """Events as the page takes them: time, event, key, detail and value."""
+    """Return events as the page takes them: time, event, key, detail and value."""
     ports, details = [*events.ports, ""], [*events.details, ""]
     columns = events.time, events.event, events.key, events.detail, events.value
     return [
@@ -34,26 +52,25 @@ def rows(events: EventColumns) -> list[Any]:
 
 
 def live_page(subject: Subject) -> str:
-    """The page for a subject's next session. A program's has only the ports that are wired."""
-    protocol, procedure = subject.plan.protocol, subject.procedure
-    ports, keys, levers = protocol.chamber.ports, list(protocol.chamber.named_keys), []
+    """Return the page for a subject's next session."""
+    protocol, procedure, roles = subject.plan.protocol, subject.procedure, subject.phase.roles
+    ports, keys = protocol.chamber.ports, list(protocol.chamber.named_keys)
+    usual = ports[:3]
+    box = _Box(ports, keys)
     if isinstance(procedure, MedPc):
-        keys = [key for key in keys if key in procedure.inputs.values()]
         outputs = procedure.wired_outputs.values()
-        levers = [each.name for each in outputs if each.colour == UNLIT]
-        unwired = set(ports[:3]) - {*keys, *(each.name for each in outputs)}
-        ports = [port for port in ports if port not in unwired]
-    phase = [subject.phase.name] * (len(protocol.phases) > 1)
-    return _page(
-        protocol.title or protocol.name,
-        [subject.about["subject"], *phase, f"seed {subject.plan.seed}"],
-        protocol.chamber.ports,
-        {"ports": ports, "keys": keys, "levers": levers, "always": [], "unrecorded": []},
-    )
+        box.keys = [key for key in keys if key in procedure.inputs.values()]
+        box.levers = [each.name for each in outputs if each.colour == UNLIT]
+        box.spare = [port for port in usual if port not in box.keys]
+    elif set(usual).isdisjoint(roles.options):
+        box.spare = usual
+    phase = subject.phase.name if len(protocol.phases) > 1 else None
+    about = subject.about["subject"], phase, f"seed {subject.plan.seed}"
+    return _page(protocol.title or protocol.name, about, box)
 
 
 def replay_page(run: Run, row: int = 0) -> str:
-    """The page for the session that is in this `row` of `run.sessions`."""
+    """Return the page for the session that is in this `row` of `run.sessions`."""
     header, all_events = run.headers[row], event_columns(run.events)
     if header["events"] > MOST_EVENTS:
         raise InputError(f"{name_of(header)} is over the limit of {MOST_EVENTS:,} events to replay")
@@ -65,18 +82,19 @@ def replay_page(run: Run, row: int = 0) -> str:
     def named(bits: int) -> list[str]:
         return [port for port in ports if bits & bits_of([port], ports)]
 
-    box = {
-        "ports": [port for port in ports if port in used],
-        "keys": [key for key in named(roles.keys | chamber_keys) if key in used],
-        "levers": list({key for _, _, key, detail, _ in events if detail == "unlit"}),
-        "always": named(roles.always_available[row]),
-        "unrecorded": header.get("unrecorded", []),
-        "log": events,
-    }
+    box = _Box(
+        ports,
+        keys=[key for key in named(roles.keys | chamber_keys) if key in used],
+        spare=[port for port in ports if port not in used],
+        levers=sorted({key for _, _, key, detail, _ in events if detail == "unlit"}),
+        always=named(roles.always_available[row]),
+        unrecorded=header.get("unrecorded", []),
+        log=events,
+    )
     title = (header.get("protocol") or {}).get("title") or program_of(header) or "Replay"
     origin = "simulated" if header["synthetic"] else header.get("source")
     origin = "played by hand" if header.get("played_by_hand") else origin
-    return _page(title, [name_of(header), header.get("phase"), origin], ports, box)
+    return _page(title, [name_of(header), header.get("phase"), origin], box)
 
 
 def save_replay(run: Run, file: Path, row: int = 0) -> None:
@@ -95,12 +113,11 @@ def name_of(header: Header) -> str:
     return f"{header['subject']}, session {header['session']}"
 
 
-def _page(title: str, about: Iterable[str | None], ports: list[str], box: dict[str, Any]) -> str:
-    """`ports` are the chamber's, of which the first three are the top, left and right keys."""
-    top, left, right, *others = ports
-    for kind in "ports", "keys":
-        box[kind] = [port for port in (left, top, right, *others) if port in box[kind]]
+def _page(title: str, about: Iterable[str | None], box: _Box) -> str:
+    top, left, right, *others = box.ports
+    box.ports = sorted((left, top, right, *others), key=box.spare.__contains__)
+    box.keys = [port for port in box.ports if port in box.keys]
     jinja = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "web"), autoescape=True)
     return jinja.get_template("panel.html").render(
-        title=title, about=" · ".join(filter(None, about)), box=box
+        title=title, about=" · ".join(filter(None, about)), box=vars(box)
     )

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from chamber.cli import options
+from chamber.cli import options, reading
 from chamber.cli.output import output_folder
 from chamber.config.errors import InputError
 
@@ -34,6 +34,7 @@ def command(
         Path | None,
         Option(help="A folder for the new log (default: in logs/), or an HTML file for a replay."),
     ] = None,
+    skip_damaged: reading.SkipDamaged = False,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
     """See the box in a browser: be the pigeon, watch a simulated one, or replay a log."""
@@ -43,7 +44,7 @@ def command(
     if is_log(source):
         if changes or phase:
             raise InputError("--set and --phase go with a protocol; a log is replayed as it is")
-        show(source, agent, rig=rig, out=out)
+        show(reading.read_logs([source], rig, skip_damaged), agent, out=out)
         return
     if hasattr(signal, "SIGHUP"):  # to close the terminal keeps the log, as Ctrl-C does
         signal.signal(signal.SIGHUP, signal.default_int_handler)

@@ -64,6 +64,7 @@ function drawControls() {
   $("slider").ariaValueText = clockText(state.time);
   const notice = state.notice || hint();
   if ($("notice").textContent !== notice) $("notice").textContent = notice;
+  $("notice").classList.toggle("news", Boolean(state.notice));
   drawList("states", state.states);
   drawList("shown", state.shown);
 }

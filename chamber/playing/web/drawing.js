@@ -2,7 +2,7 @@
 
 const $ = (id) => document.getElementById(id);
 const FLASH = 1; // the seconds for which food shows, if the log gives it no length
-const INKS = ["#56b4e9", "#f0a63a", "#3ecf9f", "#e58fc0", "#f0e442", "#b5a1ff", "#ff8266"];
+const INKS = ["#56b4e9", "#ff9a4d", "#f08cc8", "#3ecf9f", "#b5a1ff", "#f0e442", "#e8ecf1"];
 const NO_EFFECT = { dark: "key was dark", food: "during food", ignored: "not counted" };
 
 function make(tag, text = "", className = "") {
@@ -55,14 +55,23 @@ class Scene {
     if (event === "variable") {
       const [name, ...word] = detail.split("=");
       this.variables.set(name, word.length ? word.join("=") : `${+value?.toPrecision(6)}`);
-    } else if (key !== "hopper") this.latest.push(row);
+    } else if (key !== "hopper") this.list(row);
+  }
+
+  // A run of like responses takes one line, and so does a light that changes colour.
+  list(row) {
+    const last = this.latest.at(-1)?.row ?? [];
+    const same = (...fields) => fields.every((n) => row[n] === last[n]);
+    if (row[1] === "light_on" && last[1] === "light_off" && same(0, 2)) this.latest.pop();
+    const count = row[1] === "peck" && same(1, 2, 3, 4) ? this.latest.pop().count + 1 : 1;
+    this.latest.push({ row, count });
   }
 }
 
-function inWords([, event, key, detail, value]) {
+function inWords({ row: [, event, key, detail, value], count }) {
   const isLever = BOX.levers.includes(key);
   const words = {
-    peck: `response on ${key}${value === 0 ? ` (${NO_EFFECT[detail] ?? "no effect"})` : ""}`,
+    peck: `${count > 1 ? `${count} responses` : "response"} on ${key}${value === 0 ? ` (${NO_EFFECT[detail] ?? "no effect"})` : ""}`,
     light_on: detail === "unlit" ? `${key} available` : `${key} on${detail && `, ${detail}`}`,
     light_off: `${key} ${isLever ? "withdrawn" : "off"}`,
     reward: `food${value === null ? "" : `, amount ${+value.toPrecision(6)}`}`,
@@ -80,6 +89,7 @@ for (const name of BOX.ports.filter((port) => port !== "hopper")) {
   const port = make(place < 0 ? "div" : "button", "", "port");
   port.append(make("span", "", "shape"), make("b", name), make("i"));
   port.dataset.port = name;
+  port.hidden = BOX.spare.includes(name);
   $(place < 0 ? "lights" : "keys").append(port);
   ports.set(name, port);
 }
@@ -93,6 +103,7 @@ function drawPort(name, port, scene) {
   let words = light?.colour ?? (isLever ? "withdrawn" : pecks ? "dark" : "off");
   if (words === "unlit") words = "available";
   if (pecks && light && !light.offered) words += ", signal only";
+  port.hidden &&= !light && !pecks?.length;
   port.dataset.colour = light?.colour ?? "";
   port.classList.toggle("lever", isLever);
   port.classList.toggle("offered", Boolean(light?.offered));
@@ -163,6 +174,6 @@ function draw(scene, duration) {
     ["trial", scene.trial || "–"],
   ]);
   drawList("variables", [...scene.variables]);
-  drawList("events", scene.latest.map((row) => [clockText(row[0]), inWords(row), row[1]]).reverse());
+  drawList("events", scene.latest.map((line) => [clockText(line.row[0]), inWords(line), line.row[1]]).reverse());
   drawRecord(scene, duration);
 }
