@@ -82,8 +82,9 @@ class Tab:
         """Jump until an event of this kind comes, or the session ends."""
         first = len(self.events)
         while "ended" not in self.status and all(row[1] != event for row in self.events[first:]):
+            count = len(self.events)
             self.order("jump")
-            self.until(lambda n=len(self.events): len(self.events) > n or "ended" in self.status)
+            self.until(lambda count=count: len(self.events) > count or "ended" in self.status)
 
 
 class Played:

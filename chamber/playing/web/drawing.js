@@ -128,7 +128,7 @@ function drawRecord(scene, duration) {
   const round = (least, steps) => steps.find((step) => step >= least) ?? least;
   const seconds = duration || 60 * round(scene.time / 60, [1, 2, 4, 8, 16, 32, 64, 128, 256]);
   const most = Math.max(...[...scene.pecks.values()].map((times) => times.length), 20);
-  const height = round(most, [1, 2, 4, 6, 10].map((n) => n * 10 ** Math.floor(Math.log10(most))));
+  const height = round(most, [10, 14, 20, 30, 40, 60, 80, 100].map((n) => n * 10 ** (`${most}`.length - 2)));
   const x = (time) => left + ((right - left) * Math.max(time, 0)) / seconds;
   const y = (count) => bottom - ((bottom - top) * count) / height;
   const parts = [];
