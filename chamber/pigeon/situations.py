@@ -1,0 +1,171 @@
+"""What the pigeon has learnt of each pattern of lights: how rich it is, and when its food comes."""
+
+from math import exp, log
+
+from chamber.core.bird.view import View, colour_in
+from chamber.core.compile_hints import seldom
+from chamber.core.ports import HOPPER, each
+from chamber.pigeon.slots import SLOTS, Slots
+from chamber.pigeon.timing import Interval
+
+NAIVE = 2.0
+"""The rewards an hour that it expects of keys like none that it has met."""
+LEAST = 0.5
+"""The rewards an hour that it never stops hoping for."""
+LASTING = 12.0
+"""How many times longer its lasting memory is than its working one."""
+RECOVERY = 0.3
+"""How far a night takes the working memory back to the lasting one."""
+REACH = 5.0
+"""The seconds after a situation's end at which food counts half for it."""
+CONTIGUITY = 0.5
+"""The seconds after a peck that changed nothing at which food seems half earned."""
+
+_ALL_PORTS = (1 << 30) - 1
+_WAVELENGTHS = (0.0, 640.0, 530.0, 470.0, 580.0, 595.0, 610.0, 420.0, 0.0)
+
+
+class Situation:
+    """One pattern of lights. Its rates are in rewards an hour, while it is on."""
+
+    lit: int
+    colours: int
+    available: int
+
+    earned: float
+    free: float
+    """The rate of food that came with no peck just before it."""
+    lasting: float
+    lost: float
+    """The rate of food that timeouts have cost."""
+    value: float
+    """The discounted food that follows its onset, which makes it a conditioned reinforcer."""
+    to_food: Interval
+    """From its onset, or from the last food."""
+    paid_wait: Interval
+    """The wait before a peck that brings food."""
+    usual_wait: float
+    """The mean log of all its waits."""
+    paid_changes: float
+    """The share of its food that came straight after a changeover."""
+
+    # Its latest showing.
+    began: float
+    ended: float
+    last_wait: float
+    awaits_food: bool
+    ended_by_peck: bool
+
+    def __init__(self) -> None:
+        self.to_food, self.paid_wait = Interval(), Interval()
+        self.reset(0, 0, 0, NAIVE)
+
+    def reset(self, lit: int, colours: int, available: int, rate: float) -> None:
+        self.lit, self.colours, self.available = lit, colours, available
+        self.earned, self.free, self.lasting, self.lost = rate, 0.0, 0.0, 0.0
+        self.value, self.usual_wait, self.paid_changes = 0.0, 0.0, 0.15
+        self.began = self.ended = self.last_wait = 0.0
+        self.awaits_food = self.ended_by_peck = False
+        self.to_food.forget()
+        self.paid_wait.forget()
+
+    def begin(self, now: float) -> None:
+        if self.awaits_food:
+            self.learn_value(0.0)
+        self.began, self.last_wait, self.awaits_food, self.ended_by_peck = now, 0.0, True, False
+
+    def learn_value(self, value: float) -> None:
+        self.value += 0.15 * (value - self.value)
+        self.awaits_food = False
+
+    def fade(self, spans: float) -> None:
+        """Let so many spans of the working memory pass with no food."""
+        kept = exp(-spans)
+        self.earned *= kept
+        self.free *= kept
+        self.lost *= kept
+        self.lasting /= 1 + spans / LASTING
+
+    def rate(self, overall: float) -> float:
+        """Return the rate that pecking seems to bring.
+
+        Free food counts as far as these lights foretell it, which is how autoshaping comes about.
+        """
+        foretold = max(0.0, 1 - overall / (self.earned + self.free + LEAST))
+        return self.earned + self.free * foretold + LEAST
+
+    def likeness(self, lit: int, colours: int) -> float:
+        """Return how much of what it has learnt here carries over to other lights, from 0 to 1."""
+        alike = 1.0
+        for port in each(lit | self.lit):
+            own, other = colour_in(self.colours, port), colour_in(colours, port)
+            if not port & lit & self.lit:
+                alike *= 0.5
+            elif own != other:
+                alike *= exp(-min(abs(_WAVELENGTHS[own] - _WAVELENGTHS[other]) / 40, 2.5))
+        return alike
+
+
+class Situations:
+    """All the situations that it knows, and the rate of food over the whole session."""
+
+    known: list[Situation]
+    slots: Slots
+    memory: float
+    discounting: float
+    overall: float
+
+    def __init__(self, memory: float, discounting: float) -> None:
+        self.known, self.slots = [Situation() for _ in range(SLOTS)], Slots()
+        self.memory, self.discounting, self.overall = memory, discounting, 0.0
+
+    def find(self, view: View) -> int:
+        """Return the index of the situation in view."""
+        lit = view.lit & _ALL_PORTS & ~HOPPER
+        slot = self.slots.find(lit << 30 | view.available & _ALL_PORTS, view.colours)
+        if self.slots.is_new:
+            self._generalise(slot, lit, view.colours, view.available)
+        return slot
+
+    @seldom
+    def _generalise(self, slot: int, lit: int, colours: int, available: int) -> None:
+        rate = NAIVE
+        for other in self.known:
+            if other.available:
+                rate = max(rate, other.likeness(lit, colours) * other.rate(self.overall))
+        self.known[slot].reset(lit, colours, available, rate)
+
+    def rest(self, nights: float) -> None:
+        """Let a break between sessions bring back some of what has been extinguished."""
+        for known in self.known:
+            known.earned += RECOVERY * nights * max(0.0, known.lasting - known.earned - known.free)
+            known.awaits_food = known.ended_by_peck = False
+
+    def leanness(self, slot: int, background: float) -> float:
+        """Return the log of Herrnstein's re / r. Food at other times adds to re, as in contrast."""
+        return log((background + 0.15 * self.overall) / self.known[slot].rate(self.overall))
+
+    def time_out(self, slot: int, seconds: float) -> None:
+        """Charge a situation with the food that it would have given in these `seconds`."""
+        known = self.known[slot]
+        known.lost += min(1.0, seconds * known.earned / 3600) * 3600 / self.memory
+
+    def feed(self, now: float, amount: float, latest: int, since_peck: float) -> None:
+        """Credit food to the `latest` situation with keys, and to those that pecks led through."""
+        one = 3600 / self.memory
+        self.overall += one
+        for slot in range(self.slots.used):
+            known = self.known[slot]
+            if not known.awaits_food:
+                continue
+            known.learn_value(amount / (1 + self.discounting * (now - known.began)))
+            if known.ended_by_peck or slot == latest:
+                credit = one / (1 + (now - known.ended) / REACH)
+                earned = 1.0 if known.ended_by_peck else 1 / (1 + since_peck / CONTIGUITY)
+                known.earned += credit * earned
+                known.free += credit * (1 - earned)
+                known.lasting += credit / LASTING
+                if known.ended_by_peck or now - known.ended < 1:
+                    known.to_food.learn(known.ended - known.began)
+                if known.last_wait and earned > 0.8:
+                    known.paid_wait.learn(known.last_wait)
