@@ -36,7 +36,7 @@ class Stages(StagesFile, Procedure):
 
     @python_only
     def _roles_in(self, chamber: ChamberSetup) -> Roles:
-        design = Design(self)
+        design = Design(self, chamber.resolution)
         refuse_mistakes(design, chamber)
         return roles_of(design, chamber.named_keys)
 

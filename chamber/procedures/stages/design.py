@@ -84,10 +84,13 @@ class Stage:
 
 
 class Design:
-    """Reads the settings, and refuses any one field that makes no sense."""
+    """Reads the settings, and refuses any one field that makes no sense.
 
-    def __init__(self, file: StagesFile) -> None:
-        self.file, self._columns = file, Columns(file)
+    If it is given the clock's `tick`, a time that rounds to no ticks is read as 0.
+    """
+
+    def __init__(self, file: StagesFile, tick: float = 0.0) -> None:
+        self.file, self._columns, self._tick = file, Columns(file), tick
         crossed = [len(table.cards) for table in file.lists.values() if table.order == "crossed"]
         if prod(crossed) > MOST_COMBINATIONS:
             cause = f"the crossed lists are over the limit of {MOST_COMBINATIONS:,} combinations"
@@ -107,8 +110,8 @@ class Design:
         }
         self.first = next(iter(self.stages))
         read = self._columns.read
-        self.iti = read(("iti",), file.iti, _time)
-        self.period: Column[float] = read(("period",), file.period, read_as(Duration))
+        self.iti = read(("iti",), file.iti, self._time)
+        self.period = read(("period",), file.period, self._seconds)
         self.changeover_key = read(("changeover_key",), file.changeover_key, str)
         self.unused = [name for name in file.values if name not in self._columns.used]
         self.listed = {
@@ -176,7 +179,7 @@ class Design:
             place=place,
             stages=[str(place[1]), *(name for column in also_in for name in column.given())],
             on=field("on", self._event),
-            after=field("after", _time),
+            after=field("after", self._time),
             schedule=schedule or Column((), (Schedule("CRF"),)),
             chance=field("chance", read_as(Probability)),
             cod=field("cod", read_as(ChangeoverDelay)),
@@ -187,11 +190,20 @@ class Design:
                 for name, value in table.note.items()
             },
             count=table.count,
-            food=field("food", read_as(Duration)),
+            food=field("food", self._seconds),
             amount=field("amount", read_as(Amount)),
             repeat=table.repeat,
             to=field("to", lambda name: END if name == END else self._stage(name)),
         )
+
+    def _seconds(self, value: Value) -> float:
+        seconds: float = read_as(Duration)(value)
+        return seconds if seconds >= self._tick / 2 else 0.0
+
+    def _time(self, value: Value) -> Time:
+        varies = isinstance(value, str) and value.strip()[:1].isalpha()
+        time: Time = read_as(Wait)(value) if varies else self._seconds(value)
+        return time
 
     def _event(self, on: Value) -> str:
         word = str(on)
@@ -220,12 +232,6 @@ def _as_written(value: Value) -> Value:
 
 def _colour(value: Value) -> str:
     return COLOURS[read_as(Colour)(str(value))]
-
-
-def _time(value: Value) -> Time:
-    varies = isinstance(value, str) and value.strip()[:1].isalpha()
-    time: Time = read_as(Wait if varies else Duration)(value)
-    return time
 
 
 def _schedule(value: Value) -> Schedule:

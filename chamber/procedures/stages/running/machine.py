@@ -189,4 +189,4 @@ class Machine:
 
 @python_only
 def _refuse_loop() -> None:
-    raise InputError("no time passes in a loop of stages, as their times round to no ticks")
+    raise InputError("no time passes in a loop of stages; wait for a peck or a time in one")
