@@ -8,7 +8,7 @@ from chamber.config.errors import InputError
 from chamber.config.validation import dotted, validated
 from chamber.controllers.medstate.language.parse import parse
 from chamber.controllers.medstate.language.text import read_program
-from chamber.controllers.medstate.names import proposed_rig
+from chamber.controllers.medstate.proposal import proposed_rig
 from chamber.controllers.medstate.rig_fit import check_fit
 from chamber.controllers.medstate.session.stimuli import stimuli_of
 from chamber.io.rig.file import Rig, load_rig

@@ -4,7 +4,7 @@ import pytest
 
 from chamber.controllers.medstate.findings import mistakes
 from chamber.controllers.medstate.language.parse import parse
-from chamber.controllers.medstate.names import proposed_rig
+from chamber.controllers.medstate.proposal import proposed_rig
 from chamber.io.rig.wiring import Wiring
 
 SOUND = """\

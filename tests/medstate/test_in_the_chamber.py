@@ -9,7 +9,7 @@ import pytest
 import chamber
 from chamber import LEFT, InputError, ProgramWarning, ProposedRigWarning
 from chamber.controllers.medstate.language.parse import parse
-from chamber.controllers.medstate.names import proposed_rig
+from chamber.controllers.medstate.proposal import proposed_rig
 from chamber.io.formats.medpc import read_sessions
 from chamber.protocols.agents import built_in_agents
 

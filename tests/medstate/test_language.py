@@ -9,7 +9,7 @@ from chamber import InputError
 from chamber.controllers.medstate.findings import mistakes
 from chamber.controllers.medstate.language.parse import parse
 from chamber.controllers.medstate.language.text import read_program
-from chamber.controllers.medstate.names import proposed_rig
+from chamber.controllers.medstate.proposal import proposed_rig
 from chamber.io.rig.wiring import Wiring
 
 CLEAN = """\

@@ -1,32 +1,55 @@
-"""A Med-PC program's own mistakes, by line: those in its text, and those that birds run into."""
+"""A Med-PC program's own mistakes, by line: in its text, in its runs, and in what it saves."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from typing import NamedTuple
 
+from chamber.checking import phrases
 from chamber.checking.evidence.phase import DryRun
-from chamber.checking.evidence.probe import sessions_of
+from chamber.checking.evidence.probe import Probe, sessions_of
+from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.findings import Finding
+from chamber.checking.saved.faults import faults
+from chamber.checking.saved.probes import account_of
 from chamber.controllers.med_pc import MedPc
 from chamber.controllers.medstate.findings import mistakes, unreachable, unwired
 from chamber.controllers.medstate.language.tree import Remark
 from chamber.controllers.medstate.remedies import REMEDIES
+from chamber.core.events import PECK
 
 MOST_LINES = 6
 """Told in one finding. Its `lines` has them all."""
+ANY_ANIMAL, A_KEEN_ONE = 10, 40
+"""Responses a minute, over a whole session."""
 
-Sighting = tuple[Remark, str]
-"""A remark, and the command that shows it, if it takes a run."""
+
+class Sighting(NamedTuple):
+    remark: Remark
+    command: str = ""
+    """The line that shows it, if it takes a run."""
+
+
+class Met(NamedTuple):
+    """A remark that came up in one bird's session."""
+
+    remark: Remark
+    probe: Probe
+    session: ProbeSession
+
+    def told(self, **changes: str) -> Sighting:
+        remark = self.remark._replace(text=f"for {self.probe.bird}, {self.remark.text}")
+        return Sighting(remark._replace(**changes), self.probe.command(self.session))  # type: ignore[arg-type]
 
 
 def program_mistakes(run: DryRun) -> Iterator[Finding]:
-    found = set(_in_the_text(run))
-    known = {(remark.name, remark.line) for remark, _ in found}
-    for remark, command in _in_the_runs(run):  # plausible birds come first
-        if (remark.name, remark.line) not in known:
-            known.add((remark.name, remark.line))
-            found.add((remark, command))
-    for name, group in groupby(sorted(found), key=lambda sighting: sighting[0].name):
-        sightings = list(group)
+    found: dict[str, dict[int | str, Sighting]] = defaultdict(dict)
+    for each in _in_the_text(run):
+        found[each.remark.name][f"{each.remark.line} {each.remark.text}"] = each
+    known = {(name, each.remark.line) for name, group in found.items() for each in group.values()}
+    for each in (*_in_the_runs(run, known), *_in_what_it_saves(run)):
+        found[each.remark.name].setdefault(each.remark.line, each)
+    for name, group in sorted(found.items()):
+        sightings = sorted(group.values(), key=lambda each: each.remark[:3])
         told = [f"Line {each.line}: {each.text}." for each, _ in sightings]
         if len(told) > MOST_LINES:
             told[MOST_LINES - 1 :] = [f"There are {len(told) - MOST_LINES + 1} more."]
@@ -42,22 +65,26 @@ def _in_the_text(run: DryRun) -> Iterator[Sighting]:
             program = settings.parsed
             for remark in mistakes(program, run.protocol.chamber.resolution, settings):
                 if not (remark.name == "never-stops" and phase.end.time):
-                    yield remark, ""
+                    yield Sighting(remark)
             if run.phases:
                 worked = {*map(int, settings.inputs), *settings.operator.test}
-                yield from ((remark, "") for remark in unwired(program, worked))
+                yield from map(Sighting, unwired(program, worked))
 
 
-def _in_the_runs(run: DryRun) -> Iterator[Sighting]:
+def _in_the_runs(run: DryRun, known: set[tuple[str, int]]) -> Iterator[Sighting]:
     settings = run.protocol.phases[0].settings
     if not isinstance(settings, MedPc):
         return
     unvisited: list[set[int]] = []
-    for probe, session in sessions_of(run.probes):
+    met: dict[tuple[str, int], list[Met]] = defaultdict(list)
+    for probe, session in sessions_of(run.probes):  # plausible birds come first
         notes = session.batch.records[0].notes["med_pc"]
         unvisited.append(set(notes["unvisited"]))
         for remark in (Remark(**each) for each in notes["remarks"]):
-            yield remark._replace(text=f"for {probe.bird}, {remark.text}"), probe.command(session)
+            met[remark.name, remark.line].append(Met(remark, probe, session))
+    overflows = [met.pop(at) for at in sorted(met) if at[0] == "array-overflow" and at not in known]
+    yield from _rooms(run, overflows)
+    yield from (meetings[0].told() for at, meetings in met.items() if at not in known)
     if unvisited:
         program = settings.parsed
         lines = set.intersection(*unvisited) - unreachable(program, run.protocol.chamber.resolution)
@@ -65,4 +92,38 @@ def _in_the_runs(run: DryRun) -> Iterator[Sighting]:
         for each in program.state_sets:
             for state in (state for state in each.states if state.line in lines):
                 text = f"no bird reached S.S.{each.number} S{state.number}"
-                yield Remark("unvisited-state", state.line, text), command
+                yield Sighting(Remark("unvisited-state", state.line, text), command)
+
+
+def _rooms(run: DryRun, overflows: list[list[Met]]) -> Iterator[Sighting]:
+    """Grade each array that overflowed by the least that an animal must do to fill it."""
+    ended = [session for _, session in sessions_of(run.probes) if session.ended]
+    plausible = {id(probe) for bird in run.birds for probe in bird}
+    arrays = set()
+    for meetings in sorted(overflows, key=lambda each: min(map(_responses, each))):
+        first = min(meetings, key=_responses)
+        seconds = max(each.duration for each in [*ended, first.session])
+        count, letter = _responses(first), first.remark.text[0]
+        rate = 60 * count / max(seconds, 1)
+        spared = [s for s in ended if s.peck_count and all(s is not e.session for e in meetings)]
+        if rate < ANY_ANIMAL or not spared:
+            yield first.told()
+        elif letter not in arrays:
+            is_tight = rate < A_KEEN_ONE and any(id(each.probe) in plausible for each in meetings)
+            text = (
+                f"{letter} is full after {count:,} responses: {phrases.number(rate)} a minute "
+                f"for {phrases.time(seconds)}"
+            )
+            yield first.told(name="array-tight" if is_tight else "array-room", text=text)
+        arrays.add(letter)
+
+
+def _responses(met: Met) -> int:
+    """Return how many the bird had made when the remark came up."""
+    log = met.session.events
+    return int(((log.event == PECK) & (log.time <= (met.remark.time or 0))).sum())
+
+
+def _in_what_it_saves(run: DryRun) -> Iterator[Sighting]:
+    if account := account_of(run.probes):
+        yield from (Sighting(remark, run.command(1)) for remark in faults(account))

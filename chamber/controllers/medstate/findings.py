@@ -40,7 +40,7 @@ def mistakes(program: Program, resolution: float, wiring: Wiring) -> list[Remark
         *_times(program, memory),
         *_arithmetic(program, memory),
     ]
-    return sorted(set(found), key=lambda remark: (remark.line, remark))
+    return sorted(set(found), key=lambda remark: (remark.line, remark[:3]))
 
 
 def unreachable(program: Program, resolution: float) -> set[int]:
@@ -186,6 +186,19 @@ def _stops(
         yield from map(unsaved, stops)
 
 
+def ends_the_session(program: Program, line: int) -> bool:
+    """Whether what `line` turns on is left on by design, for one last spell such as a sipper's."""
+    for each in program.state_sets:
+        for commands, end in every(Body, each):
+            on = [e.arguments for e in _commands(commands, "ON") if e.line == line]
+            entered = [state for state in each.states if on and state.number == end[0]]
+            for inputs, (last, then) in every(tree.Statement, tuple(entered)):
+                off = [e.arguments for e in _commands(last, "OFF")]
+                if inputs[0].kind == "T" and then[0] in tree.STOPS and any(e in off for e in on):
+                    return True
+    return False
+
+
 def unsaved(stop: Target) -> Remark:
     if stop.to == "STOPABORT":
         return Remark("stops-unsaved", stop.line, "STOPABORT leaves the operator to save the data")
@@ -227,4 +240,4 @@ def _arithmetic(program: Program, memory: Memory) -> Iterator[Remark]:
     for each in every(tree.Operation, program.state_sets):
         if each.symbol == "/" and constant(each.right, memory) == 0:
             commands.divide(1.0, 0.0, each.line)
-    yield from memory.remarks.values()
+    yield from (each._replace(time=None) for each in memory.remarks.values())

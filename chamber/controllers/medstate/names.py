@@ -1,103 +1,99 @@
-"""What the names of a program's constants suggest. Nothing else says what a port is wired to."""
+"""What the names of a program's constants suggest that its ports are wired to."""
 
 import re
-from collections.abc import Iterable
 
-from chamber.controllers.medstate.language.tree import Command, Input, Number, Program, every
-from chamber.core.box.setup import MOST_KEYS, MOST_LIGHTS
 from chamber.core.ports import COLOURS, UNLIT
-from chamber.io.rig.wiring import LONGEST_NAME, MAGAZINE, SHOCK, output
+from chamber.io.rig.wiring import EXPERIMENTER, LONGEST_NAME, MAGAZINE, SHOCK
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_SIDES = {"left": r"left|^l\b", "right": r"right|^r\b", "top": r"cent(er|re|ral)|middle|^top"}
-_LIGHT = r"light|lamp|\bled\b|cue|stim"
-_PELLET = r"pellet|\bpel$|reward( \d+)?$"
-_HOPPER = r"hopper|feeder|food|grain|dipper|pump|sipper|dispenser"
-_HEAD_ENTRY = r"mag|head|recep|tray|trough|\bpe\b|entry|" + _PELLET + "|" + _HOPPER
-_UNSEEN = r"fan|infrared|ttl|camera|video|rec\b"
+_FILLERS = ("in", "inp", "input", "out", "output")
+_SIDES = {
+    "left": r"left|^l(\b|lev|cue|light|key)|(lever|key) l$",
+    "right": r"\bright|^r(\b|lev|cue|light|key)|(lever|key) r$",
+    "top": r"cent(er|re|ral)|middle|^top",
+}
+_LIGHT = r"light|lite|lamp|\bled\b|cue|stim"
+_LEVER = r"lev|\bbar\b"
+_PELLET = r"pellet|\bpel$|(reward|reinf\w*|^rft?|^sr)( \d+)?$"
+_HOPPER = r"hopper|feed|food|grain|dipper|pump|sipper|dispenser|infus|sucrose|water|syringe"
+_HEAD_ENTRY = rf"mag|head|recep|tray|trough|cup|\b[ph]e\b|entry|{_PELLET}|{_HOPPER}"
+_POKE = r"poke|\bport|^np\b|beam"
+_BY_HAND = r"manual|\bman ?(switch|rew)|\bhand|experimenter|remote|shap(e|ing)"
+_UNSEEN = r"fan|infrared|ttl|camera|video|rec\b|laser"
 
 
 def _words(name: str) -> str:
-    """The name `Out_LeftLight` is "left light"."""
+    """Return a name in plain words: `Out_LeftLight` is "left light"."""
     words = [word.lower() for word in _WORDS.findall(name.replace("+", "Plus"))]
-    return " ".join(word for word in words if word not in ("in", "inp", "input", "out", "output"))
+    return " ".join(word for word in words if word not in _FILLERS)[:LONGEST_NAME].strip()
 
 
 def _side(words: str) -> str | None:
     return next((side for side, pattern in _SIDES.items() if re.search(pattern, words)), None)
 
 
-def _feeder(words: str) -> str | None:
-    if re.search(_LIGHT + "|lever", words):
-        return None
-    if re.search(_PELLET, words):
-        return "pellet"
-    return "hopper" if re.search(_HOPPER, words) else None
+def sounds_like_an_input(name: str) -> bool:
+    return bool(re.search(rf"{_LEVER}|key|lick|{_POKE}", _words(name)))
 
 
-def proposed_rig(program: Program) -> str:
-    """A rig file, for its user to check."""
-    keys: dict[str, str] = {}
-    lines = ["[program]", 'resolution = "10 ms"', "", "[inputs]"]
-    awaited = [each.value for each in every(Input, program.state_sets) if each.kind == "R"]
-    for number, name in _named(awaited).items():
-        words = _words(name) or f"input {number}"
-        keys[words] = _input(words, keys)
-        lines.append(_line(number, keys[words], name, left_out=len(keys) > MOST_KEYS))
-    lines += ["", "[outputs]"]
-    for count, (number, name) in enumerate(sorted(_outputs(program, keys).items()), len(keys)):
-        words = _words(name)
-        left_out = not words or count >= MOST_LIGHTS or bool(re.search(_UNSEEN, words))
-        lines.append(_line(number, _output(words, keys), name, left_out))
-    return "\n".join(lines) + "\n"
+def is_unseen(name: str) -> bool:
+    """Whether an output is equipment that means nothing to the animal, such as a camera."""
+    return bool(re.search(_UNSEEN, _words(name)))
 
 
-def _named(ports: Iterable[object]) -> dict[int, str]:
-    numbers = [port for port in ports if isinstance(port, Number) and 1 <= port.value <= 999]
-    return {round(port.value): port.name for port in sorted(numbers)}
+def is_any_feeder(name: str) -> bool:
+    """Whether an output gives food, by a name that suits a hopper and a dispenser alike."""
+    words = _words(name)
+    return bool(re.search(r"feed|food|reward|reinf", words)) and not re.search(_LIGHT, words)
 
 
-def _line(number: int, meaning: str, name: str, left_out: bool) -> str:
-    entry = f'{number} = "{meaning}"'
-    line = f"{entry:24} # ^{name}" if name else entry
-    return f"# {line}" if left_out else line
+def input_meanings(names: dict[int, str]) -> dict[int, str]:
+    """Return what each input is, in a rig file's words, from its constant's name."""
+    named = {port: _words(name) or f"input {port}" for port, name in names.items()}
+    meanings: dict[int, str] = {}
+    for port, words in named.items():
+        side = _side(words)
+        if re.search(_BY_HAND, words):
+            meanings[port] = EXPERIMENTER
+        elif re.search(_HEAD_ENTRY, words) and not re.search(f"{_LEVER}|lick", words):
+            meanings[port] = MAGAZINE
+        else:
+            taken = [*meanings.values(), "house", None]
+            meanings[port] = next(n for n in (side, words, f"input {port}") if n and n not in taken)
+    pokes = [port for port, words in named.items() if re.search(_POKE, words)]
+    if len(pokes) == 1 and MAGAZINE not in meanings.values():
+        beside_levers = any(re.search(f"{_LEVER}|key", words) for words in named.values())
+        if beside_levers or named[pokes[0]] == "port":
+            meanings[pokes[0]] = MAGAZINE
+    return meanings
 
 
-def _input(words: str, keys: dict[str, str]) -> str:
-    """`keys` are the inputs' names so far, by the words of their constants."""
-    if re.search(_HEAD_ENTRY, words) and "lever" not in words:
-        return MAGAZINE
-    side = _side(words)
-    return side if side and side not in keys.values() else words[:LONGEST_NAME].strip()
-
-
-def _outputs(program: Program, keys: dict[str, str]) -> dict[int, str]:
-    """Those that the program turns on, and the lights of keys that it leaves dark throughout."""
-
-    def switches(name: str) -> str:
-        return output(_output(_words(name), keys), list(keys.values())).name
-
-    commands = every(Command, program.state_sets)
-    used = _named(each.arguments[0] for each in commands if each.word in ("ON", "LOCKON"))
-    dark = set(keys.values()) - set(map(switches, used.values()))
-    constants = [each for each in program.constants.values() if isinstance(each, Number)]
-    lights = [each for each in constants if "light" in each.name.lower()]
-    return _named(each for each in lights if switches(each.name) in dark) | used
-
-
-def _output(words: str, keys: dict[str, str]) -> str:
-    if feeder := _feeder(words):
-        return feeder
+def output_meaning(name: str, keys: dict[str, str]) -> str:
+    """Return what an output is. `keys` are the rig's keys, by the names of their constants."""
+    words = _words(name)
     if "shock" in words:
         return SHOCK
     if re.search(r"house|chamber|^hl$|box light", words):
         return "house"
-    for worked, key in keys.items():
-        if key != MAGAZINE and (worked == words or key == _side(words)):
-            if "lev" in words + worked and not re.search(_LIGHT, words):
+    if not re.search(f"{_LIGHT}|{_LEVER}", words):
+        if re.search(_PELLET, words):
+            return "pellet"
+        if re.search(_HOPPER, words):
+            return "pellet" if "dispenser" in words else "hopper"
+    for constant, key in keys.items():
+        worked = _words(constant)
+        both = f"{words} {worked}"
+        if worked == words or key == _side(words) or _extends(words, worked, len(keys)):
+            if re.search(_LEVER, both) and not re.search(_LIGHT, words):
                 return f"{key} lever"
-            if worked == words or not re.search(r"lev|resp|poke|hopper", words + worked):
+            if worked == words or not re.search(f"{_LEVER}|resp|poke|hopper", both):
                 colours = [each for each in COLOURS[:UNLIT] if each in words.split()]
                 return f"{key} {colours[0]}" if colours else key
             break
-    return words[:LONGEST_NAME].strip()
+    return words
+
+
+def _extends(output: str, key: str, keys: int) -> bool:
+    """Whether an output such as "retract active lever" is the mechanism of a lever."""
+    rest = re.sub(r" ?\b(retract|extend|operate|insert|press|resp\w*)\b ?", "", output)
+    return "lev" in rest and (key.startswith(rest) or (keys == 1 and not _side(output)))

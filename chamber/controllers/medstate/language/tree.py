@@ -132,6 +132,8 @@ class Remark(NamedTuple):
     name: str
     line: int
     text: str
+    time: float | None = None
+    """The second of the session at which it came up, if it took a run."""
 
 
 OPEN_RULE = "open-rule"

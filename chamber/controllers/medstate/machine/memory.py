@@ -63,6 +63,8 @@ class Memory:
         self.microseconds = round(resolution * 1e6)
         self.now = 0
         """Ticks since the program was loaded."""
+        self.start = 0
+        """The tick of START."""
         self.cells = {letter: [0.0] * program.sizes.get(letter, 1) for letter in ascii_uppercase}
         """Each variable's elements. A scalar has one."""
         for letter, items in program.lists.items():
@@ -102,7 +104,7 @@ class Memory:
         return Memory(self.program, tick, rng, self.box, self.loaded, self.active_low)
 
     def catch_up(self, other: "Memory", read: Mapping[str, set[int | None]]) -> None:
-        """Take on all of `other` that bears on what comes next, with the elements that are `read`."""
+        """Take on all of `other` that bears on what comes next: of its elements, those `read`."""
         self.now, self.effects, self.started = other.now, [], other.started
         self.chance.rng.bit_generator.state = other.chance.rng.bit_generator.state
         for letter, indexes in read.items():
@@ -128,7 +130,15 @@ class Memory:
         return effects
 
     def remark(self, name: str, line: int, text: str) -> None:
-        self.remarks.setdefault((name, line), Remark(name, line, text))
+        time = max(0, self.now - self.start) * self.microseconds / 1e6
+        self.remarks.setdefault((name, line), Remark(name, line, text, time))
+
+    def close_trace(self, stopped: bool) -> Trace | None:
+        """Return the trace, once the session is over. The program may have `stopped` it."""
+        if self.trace:
+            self.trace.start, self.trace.end = self.start, self.now
+            self.trace.events += [(self.now, "STOP", 0)] * stopped
+        return self.trace
 
     def wall_clock(self) -> datetime:
         return self.loaded + timedelta(microseconds=self.now * self.microseconds)

@@ -23,6 +23,7 @@ from chamber.controllers.medstate.language.tree import (
 from chamber.controllers.medstate.machine.commands import Commands
 from chamber.controllers.medstate.machine.expressions import can_fail, constant, fixed_index
 from chamber.controllers.medstate.machine.memory import Memory
+from chamber.controllers.medstate.machine.trace import BY_HAND
 from chamber.core.clock import HUGE
 
 Value = Callable[[int], float]
@@ -93,7 +94,9 @@ class Source:
 
     def assign(self, variable: Variable, number: float) -> None:
         """Change a variable from outside the program."""
-        self.define(self._store(variable, repr(float(number)), -1, traced=False))(self.memory.now)
+        self.define(self._store(variable, repr(float(number)), BY_HAND, traced=True))(
+            self.memory.now
+        )
 
     def value(self, node: Expression, depth: int = 0) -> str:
         if (number := constant(node, self.memory)) is not None:

@@ -129,7 +129,7 @@ class Compiler:
                     wait = waited(ticks)
             timed = [each.kind for each in statement.inputs] == ["T"]
             staying = self._staying(name, written) if timed else ("SX",)
-            traced = not (timed and 0 < wait <= LONGEST_CLOCK)
+            traced = not (timed and 0 < wait <= LONGEST_CLOCK and _repeats(statement.body, written))
             run = source.define(self._body(statement.body, staying, "return", traced))
             for each in statement.inputs:
                 number = constant(each.value, memory)
@@ -152,7 +152,8 @@ class Compiler:
         kept = {f"due_{at}": f"sets[{at}].due" for at, each in enumerate(states) if each.wait > 1}
         for at, (state, body) in enumerate(zip(states, bodies, strict=True)):
             staying = self._staying(state.name, state.written)
-            lines = self._body(body, staying, f"return now, {at},", traced=False)
+            traced = not _repeats(body, state.written)
+            lines = self._body(body, staying, f"return now, {at},", traced)
             if state.wait > 1:
                 lines = [
                     f"if due_{at} <= now:",
@@ -211,6 +212,10 @@ class Compiler:
         yes = self._body(end.yes, staying, leave, True, depth + 1)
         no = self._body(end.no, staying, leave, True, depth + 1)
         return [*lines, f"if {test}:", *indented(yes), *(["else:", *indented(no)] if no else [])]
+
+
+def _repeats(body: Body, state: tree.State) -> bool:
+    return any(each.to in ("SX", state.number) for each in every(tree.Target, body))
 
 
 def _depth(root: tuple[object, ...]) -> int:

@@ -8,6 +8,8 @@ Signal = tuple[str, int]
 START: Signal = ("START", 0)
 TIME: Signal = ("T", 0)
 
+BY_HAND = -1
+"""The site of a change that the operator makes."""
 MOST_WRITES = 30_000
 """That are kept of one command."""
 
@@ -25,9 +27,11 @@ class Write(NamedTuple):
 
 
 class Trace:
-    """It leaves out what a clock's statement does to fixed elements each time that it runs."""
+    """One session's writes and events, but for a running clock's changes of fixed elements."""
 
     def __init__(self) -> None:
+        self.start = self.end = 0
+        """The ticks of START, and of the session's end."""
         self.writes: list[Write] = []
         self.counts = Counter[int]()
         """The writes of each site, kept or not."""

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from copy import deepcopy
+from functools import cache, partial
 
+from chamber.controllers.medstate.findings import ends_the_session
 from chamber.controllers.medstate.machine.machine import Machine
 from chamber.controllers.medstate.machine.memory import Effect
 from chamber.core.box.panel import Panel
@@ -57,6 +59,7 @@ class Food:
         outputs = wiring.wired_outputs.items()
         self._feeders = {port: each for port, each in outputs if each.name in FEEDERS}
         self._gap, self._longest = map(clock.ticks, (wiring.program.pellet_gap, LONGEST_FOOD))
+        self._is_last_spell = cache(partial(ends_the_session, machine.memory.program))
         self._reward: Reward | None = None
         self._line, self._foreseen = 0, 0.0
         self.ends = FOREVER
@@ -109,7 +112,8 @@ class Food:
     def _look_for_faults(self, reward: Reward) -> None:
         memory = self._memory
         for port, feeder in reward.feeders.items():
-            if (ticks := memory.now - reward.on.get(port, FOREVER)) > self._longest:
+            ticks = memory.now - reward.on.get(port, FOREVER)
+            if ticks > self._longest and not self._is_last_spell(self._line):
                 span = f"over {LONGEST_FOOD:g} s"
                 if port not in memory.switched and not self._machine.stop:
                     off = memory.switched_off[port]

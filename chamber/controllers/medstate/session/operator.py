@@ -34,6 +34,7 @@ def get_ready(machine: Machine, operator: Operator, clock: Clock) -> tuple[int, 
         machine.source.assign(variable_named(name, memory.program), number)
     memory.waits_changed = True
     start = pause * (2 + len(operator.test))
+    memory.start = start
     for step, port in enumerate(operator.test, 2):
         memory.send(("R", port), pause * step)
     if operator.start:

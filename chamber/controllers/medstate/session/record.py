@@ -24,8 +24,7 @@ _QUIET = ("rounded-time", "food-amount")
 
 def record(machine: Machine, file: str, subject: str, with_file: bool) -> Record:
     memory, stop = machine.memory, machine.stop
-    if memory.trace:
-        memory.trace.events.append((memory.now, "STOP" if stop else "CUT", 0))
+    trace = memory.close_trace(stopped=bool(stop))
     remarks = [*memory.program.remarks, *memory.remarks.values()]
     # An operator who stops a box, or finds it stopped with its data held, saves the data.
     kept = stop is None or stop.to in (*SAVING_STOPS, "STOPABORT")
@@ -41,9 +40,7 @@ def record(machine: Machine, file: str, subject: str, with_file: bool) -> Record
     writers: dict[str, Callable[[], bytes]] = {}
     if saved and with_file:
         writers[SUFFIX] = partial(_data_file, memory.program, _header(memory, file, subject), saved)
-    return Record(
-        {"med_pc": notes}, warnings, saved or {}, writers, machine.busy_ticks, memory.trace
-    )
+    return Record({"med_pc": notes}, warnings, saved or {}, writers, machine.busy_ticks, trace)
 
 
 def _warning(remark: Remark, file: str) -> str:

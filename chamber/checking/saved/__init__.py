@@ -1,0 +1,1 @@
+"""What a Med-PC program saves, found by tracing which event leads to each write."""

@@ -1,0 +1,208 @@
+"""Learns from a program how to read its data files."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chamber.checking.saved.account import Account, Listed, Stream, Traced
+from chamber.checking.saved.clocks import GAP
+from chamber.checking.saved.events import ALL, START, STOP, Event, Match
+from chamber.checking.saved.words import occasion
+from chamber.config.errors import InputError
+from chamber.controllers.medstate.language.parse import parse
+from chamber.controllers.medstate.language.text import read_program
+from chamber.controllers.medstate.language.tree import Program
+from chamber.controllers.medstate.machine.machine import Machine
+from chamber.controllers.medstate.machine.memory import Memory
+from chamber.controllers.medstate.machine.trace import Trace
+from chamber.controllers.medstate.proposal import proposed_rig
+from chamber.controllers.medstate.session.operator import get_ready
+from chamber.core.clock import Clock
+from chamber.core.ports import UNLIT
+from chamber.io.rig.file import Data, Rig
+from chamber.io.rig.wiring import FEEDERS, MAGAZINE, Wiring
+
+PACES = (1.0, 3.0, 8.0)
+"""For each session that is run, the mean seconds between responses."""
+RESPONSES = 1500
+"""After so many the animal stops, and the session runs on to its end."""
+LONGEST = 4 * 3600
+BUSIEST = 150_000
+"""The ticks with work to do after which a session is cut short."""
+RESOLUTIONS = (0.01, 0.002, 0.001)
+
+
+class Learned(NamedTuple):
+    data: Data
+    notes: dict[str, str]
+    """For each code, what leads to it."""
+    units: tuple[float, ...]
+    """What `data.unit` may be. There are several if it is the installation's own tick."""
+
+
+def learn_rig(program: Path) -> Learned:
+    """Run a program, and return which of its arrays and codes stand for which events."""
+    parsed = parse(read_program(program), str(program))
+    rig = Rig(**tomllib.loads(proposed_rig(parsed)))
+    sessions = [_session(parsed, rig, seed, pace) for seed, pace in enumerate(PACES)]
+    account = Account(parsed, rig, sessions)
+    options = [_reading(account, each) for each in _groups(account)]
+    if not options:
+        raise InputError(f"{program}: saves no list of events' times")
+    return max(options, key=lambda each: _worth(each.data))
+
+
+def _worth(data: Data) -> tuple[int, int]:
+    meanings = ", ".join(data.codes.values())
+    return ("peck" in meanings) + ("reward" in meanings), sum(map(bool, data.codes.values()))
+
+
+def _session(program: Program, wiring: Wiring, seed: int, pace: float) -> Traced:
+    """Run a session for an animal that works every input at random, and stops to eat."""
+    running, rng = wiring.program, np.random.default_rng(seed)
+    memory = Memory(program, running.resolution, rng, active_low=running.active_low)
+    memory.trace, clock = Trace(), Clock(running.resolution)
+    machine = Machine(memory)
+    start, _ = get_ready(machine, wiring.operator, clock)
+    magazines = [int(port) for port, name in wiring.inputs.items() if name == MAGAZINE]
+    feeders = {port for port, each in wiring.wired_outputs.items() if each.name in FEEDERS}
+    levers = {port: e.name for port, e in wiring.wired_outputs.items() if e.colour == UNLIT}
+    ports, end = [*wiring.keys, *magazines], start + clock.ticks(wiring.operator.stop or LONGEST)
+
+    def wait(seconds: float) -> bool:
+        """Let time pass, and return whether food came."""
+        effects = machine.run_unseen(min(end, memory.now + clock.ticks(seconds)))
+        return any(each.word == "ON" and each.what in feeders for each in effects)
+
+    def work(port: int) -> None:
+        for tick in range(clock.ticks(running.level.get(str(port), 0)) or 1):
+            memory.send(("R", port), memory.now + 1 + tick)
+
+    made = chosen = 0
+    while not machine.stop and memory.now < end and machine.busy_ticks < BUSIEST:
+        if wait(0.6 + rng.exponential(pace)):
+            for port in magazines:
+                work(port)
+            wait(5 if feeders & machine.outputs else 1)
+        retracted = {name for out, name in levers.items() if out not in machine.outputs}
+        offered = [each for each in ports if wiring.inputs[str(each)] not in retracted]
+        if offered and made < RESPONSES:
+            if chosen not in offered or rng.random() < 0.2:
+                chosen = int(rng.choice(offered))
+            work(chosen)
+            made += 1
+    memory.close_trace(stopped=bool(machine.stop))
+    return Traced(memory.trace, memory.saved())
+
+
+def _groups(account: Account) -> list[list[Listed]]:
+    """Return the sets of lists that one rig file can read: a coded one, or plain ones alike."""
+    groups: dict[object, list[Listed]] = {}
+    for each in account.lists.values():
+        if each.clock and each.rows.kept.any():
+            is_plain = each.layout == "array-per-event"
+            groups.setdefault(each.clock if is_plain else each.letter, []).append(each)
+    return list(groups.values())
+
+
+def _reading(account: Account, lists: list[Listed]) -> Learned:
+    first, program = lists[0], account.program
+    assert first.clock
+    unit = first.clock.unit * (first.code_step if first.layout == "time*code" else 1)
+    table: dict[str, Any] = {"layout": first.layout, "unit": round(unit, 9)}
+    if first.layout != "array-per-event":
+        table |= {"array": first.letter, "code_array": first.partner or None}
+    table |= {"code_step": first.code_step} if first.code_step else {}
+    table |= {"times": "gaps"} if first.clock.origin == GAP else {}
+    table["skip"] = min(int(each.rows.element.min()) for each in lists)
+    table |= {"columns": program.columns, "width": program.width, "decimals": program.decimals}
+
+    streams = [stream for each in lists for stream in each.streams if stream.is_times]
+    meanings, codes, notes = _meanings(account, streams), {}, {}
+    for stream in streams:
+        code = stream.name if stream.code is None else f"{stream.code:.10g}"
+        if first.layout == "time.code":
+            code = f"{stream.code:.9f}"[2:].rstrip("0").ljust(program.decimals, "0")
+        name = account.sites[stream.rows.site.iloc[0]].name
+        codes[code] = ", ".join(meanings[stream])
+        notes[code] = occasion(account, stream) + f" (^{name})" * bool(name)
+    in_ticks = any("BTIME" in account.sites[each].source for each in first.rows.site.unique())
+    raw = in_ticks and table["unit"] == account.events.tick
+    units = tuple(dict.fromkeys([table["unit"], *RESOLUTIONS * raw]))
+    return Learned(Data(**table, codes=codes), notes, units)
+
+
+def _meanings(account: Account, streams: list[Stream]) -> dict[Stream, list[str]]:
+    """Give each event to codes that record it once between them."""
+    events, wiring = account.events, account.events.wiring
+    meant: dict[Stream, list[str]] = {each: [] for each in streams}
+
+    def is_fed(stream: Stream) -> bool:
+        return any(each.event in events.feeders for each in stream.matches)
+
+    def key_of(stream: Stream) -> str:
+        return _word(wiring.keys.get(_best(stream)[1], "")) if _best(stream)[0] == "R" else ""  # type: ignore[arg-type]
+
+    for port, name in wiring.inputs.items():
+        chosen, share = _cover(("R", int(port)), streams)
+        for each in chosen:
+            if name == MAGAZINE and (share >= 0.5 or _best(each) == ("R", int(port))):
+                meant[each].append(f"code {MAGAZINE}")
+            elif int(port) in wiring.keys and (share >= 0.5 or not is_fed(each)):
+                meant[each].append(f"peck {_word(name)}")
+    pecked = {word for words in meant.values() for word in words}
+    for feeder in events.feeders:
+        keyed = [each for each in streams if f"peck {key_of(each)}" in pecked]
+        chosen, share = _cover(feeder, keyed)
+        for each in chosen if share >= ALL else _cover(feeder, streams)[0]:
+            if not any(word.startswith("reward") for word in meant[each]):
+                meant[each].append(f"reward {key_of(each) if share >= ALL else ''}".strip())
+        if any(word.startswith("reward") for words in meant.values() for word in words):
+            for each in _whole(("OFF", feeder[1]), streams):
+                meant[each].append("reward_end")
+    for port, output in wiring.wired_outputs.items():
+        on, off = _whole(("ON", port), streams), _whole(("OFF", port), streams)
+        stays_on = ("OFF", port) not in events.moments
+        if output.name not in FEEDERS and on and (off or stays_on):
+            for word, chosen in ("light_on", on), ("light_off", off):
+                for each in chosen:
+                    meant[each].append(f"{word} {_word(output.name)}")
+    for event, word in (START, "session_start"), (STOP, "session_end"):
+        once = [e for e in streams if len(e.rows) <= len(account.sessions) and not meant[e]]
+        for each in _cover(event, sorted(once, key=lambda e: _best(e) != event))[0][:1]:
+            meant[each].append(word)
+    return meant
+
+
+def _word(name: str) -> str:
+    return name.replace(" ", "_")
+
+
+def _best(stream: Stream) -> Event:
+    return stream.matches[0].event if stream.matches else ("T", 0)
+
+
+def _cover(event: Event, streams: list[Stream]) -> tuple[list[Stream], float]:
+    """Return streams that record `event` without overlap, and the share of it that they record."""
+    found: list[tuple[Stream, Match]] = [
+        (stream, match) for stream in streams for match in stream.matches if match.event == event
+    ]
+
+    def rank(stream: Stream, match: Match) -> tuple[float, bool, bool, float]:
+        return -round(match.share, 1), _best(stream) != event, event not in stream.beside, match.lag
+
+    found.sort(key=lambda e: rank(*e))
+    chosen, met, share = [], np.empty(0, np.int64), 0.0
+    for stream, match in found:
+        if np.isin(match.met, met).mean() <= 1 - ALL:
+            chosen.append(stream)
+            met, share = np.union1d(met, match.met), share + match.share
+    return chosen, share
+
+
+def _whole(event: Event, streams: list[Stream]) -> list[Stream]:
+    """Return the streams that mean `event`, if they record all of it."""
+    chosen, share = _cover(event, [each for each in streams if _best(each) == event])
+    return chosen if share >= ALL else []
