@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 
-from chamber.checking.evidence.probe import Probe
+from chamber.checking.evidence.probe import Probe, sessions_of
+from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.saved.account import Account, Traced
 from chamber.checking.saved.words import described
 from chamber.controllers.med_pc import MedPc
 
 ABSENT = "not saved"
+
+_latest: dict[tuple[ProbeSession, ...], Account] = {}
 
 
 def account_of(probes: Iterable[Probe]) -> Account | None:
