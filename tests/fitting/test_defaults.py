@@ -1,9 +1,13 @@
 """With default settings, a fit finds the bird that made the logs, or refuses."""
 
+import numpy as np
+import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import chamber
 from chamber import InputError
+from chamber.fitting.choices.confidence import standard_errors
 
 
 def estimates(fit):
@@ -52,3 +56,13 @@ def test_the_fits_own_files_are_passed_over_when_the_folder_is_read(tmp_path):
     chamber.fit(run, "random").save(tmp_path / "fitted")
     assert (tmp_path / "fitted" / "comparison.csv").exists()
     assert chamber.read(tmp_path).events.equals(run.events)
+
+
+def test_a_titrations_intervals_reach_as_far_as_students_t_for_its_independent_looks():
+    """An autoregressive series of n values holds n (1 - r) / (1 + r) independent ones."""
+    values = lfilter([1], [1, -0.9], np.random.default_rng(1).normal(size=(500, 228)))
+    subjects = np.repeat(np.arange(500), 228)
+    trials = pd.DataFrame({"subject": subjects, "adjusting": values.ravel()})
+    reach = standard_errors(trials, 0.95)
+    assert np.median([*reach.values()]) == pytest.approx(2.228, abs=0.1)  # 12 looks, less 2
+    assert reach["no titration"] == pytest.approx(1.96, abs=0.001)
