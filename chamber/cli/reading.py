@@ -22,7 +22,7 @@ SkipDamaged = Annotated[
 
 def read_logs(paths: list[str], rig: Path | None, skip_damaged: bool) -> "Run":
     """Read logs. For Med-PC files that no rig file explains, write one to confirm, and stop."""
-    from chamber.io.read import read
+    from chamber.reading import read
 
     run = read(paths, rig, skip_damaged)
     if run.starting_rig:

@@ -44,15 +44,21 @@ def content_of(file: Path, limit: int = LARGEST_TEXT) -> bytes:
     return content
 
 
-def member_of(archive: Path, name: str) -> bytes:
-    """The bytes of one file in a ZIP archive."""
+@contextmanager
+def opened_archive(file: Path) -> Iterator[ZipFile]:
     try:
-        with ZipFile(archive) as members:
-            if members.getinfo(name).file_size > LARGEST_TEXT:
-                raise ValueError(f"its {name} is over the limit of {LARGEST_TEXT // 10**6:,} MB")
-            with members.open(name) as stream:
-                return stream.read(LARGEST_TEXT)
-    except KeyError:
-        raise ValueError(f"has no {name} in it") from None
+        with ZipFile(file) as archive:
+            yield archive
     except (BadZipFile, EOFError, RuntimeError, zlib.error) as error:
         raise ValueError(f"is cut off or damaged: {error}") from None
+
+
+def member_of(file: Path, name: str) -> bytes:
+    """Return the bytes of one file in a ZIP archive."""
+    with opened_archive(file) as archive:
+        if name not in archive.namelist():
+            raise ValueError(f"has no {name} in it")
+        if archive.getinfo(name).file_size > LARGEST_TEXT:
+            raise ValueError(f"its {name} is over the limit of {LARGEST_TEXT // 10**6:,} MB")
+        with archive.open(name) as stream:
+            return stream.read(LARGEST_TEXT)

@@ -29,15 +29,27 @@ _SWEEP = "sweep.json", "progress.sqlite"
 
 def data_files(paths: Paths) -> list[Path]:
     """Each once. A JSON file stands for its log, and a set of tables is given by its index."""
-    named = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if not named:
+    if not (named := as_list(paths)):
         raise InputError("no file or folder was given to read")
     files: dict[str, Path] = {}
     for name in named:
         with blaming(name):
             found = _named_by(Path(os.path.expanduser(name)))  # noqa: PTH111
         files |= {os.path.realpath(file): file for file in found}
-    return list(files.values())
+    return [file for file in files.values() if file.suffix.lower() != ".mpc" or len(files) == 1]
+
+
+def as_list(paths: Paths) -> list[str | os.PathLike[str]]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def programs_beside(paths: Paths, files: Iterable[Path]) -> list[Path]:
+    """Return what may be Med-PC programs: within `paths`, beside the `files`, or a folder up."""
+    named = [Path(name).expanduser() for name in as_list(paths)]
+    folders = {folder for file in files for folder in file.absolute().parents[:2]}
+    found = [*named, *(file for path in named for file in sorted(path.rglob("*")))]
+    found += [file for folder in sorted(folders, reverse=True) for file in sorted(folder.glob("*"))]
+    return list({f.resolve(): f for f in found if f.suffix.lower() in (".mpc", ".txt")}.values())
 
 
 def _named_by(path: Path) -> list[Path]:

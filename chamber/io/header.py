@@ -37,6 +37,7 @@ class Header(TypedDict, total=False):
     subject: Annotated[str, Field(min_length=1)]
     session: Annotated[int, Field(ge=0, lt=2**63)]
     phase: str | None
+    group: str
     start: Annotated[str, AfterValidator(datetime.fromisoformat)] | None
     end_reason: str
     events: Rows
@@ -64,6 +65,8 @@ class Header(TypedDict, total=False):
     offset: float
     rig: dict[str, Any]
     comments: list[str]
+    animal: dict[str, str]
+    fed3: dict[str, str]
     pycontrol: dict[str, Any]
     medpc: dict[str, str]
     decimals: Annotated[int, Field(ge=0, le=2 * MOST_DECIMALS)]

@@ -34,7 +34,7 @@ def in_order(sessions: _Sessions) -> list[int]:
             f"{files[twins[1]]}: the subject '{twins[1]}' is spelt '{twins[0]}' in "
             f"{files[twins[0]]}: spell it one way, or read them apart"
         )
-    _number([(file, header) for file, header in sessions if "session" not in header])
+    number_by_start(sessions)
     seen: dict[tuple[str, int], Path] = {}
     for file, header in sessions:
         subject, session = key = header["subject"], header["session"]
@@ -75,7 +75,9 @@ def join_protocols(headers: Sequence[Header]) -> None:
                 header["phase"] = f"{header['phase']} (protocol {place})"
 
 
-def _number(sessions: _Sessions) -> None:
+def number_by_start(sessions: _Sessions) -> None:
+    """Number the sessions that have no number yet by their starts, or else their files' names."""
+    sessions = [(file, header) for file, header in sessions if "session" not in header]
     counts: Counter[str] = Counter()
     seen: dict[object, Path] = {}
     for file, header in sorted(sessions, key=lambda s: (s[1]["start"] or "", as_counted(s[0]))):

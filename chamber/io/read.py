@@ -1,4 +1,4 @@
-"""`chamber.read`: tells each file's format from its content, and makes one run of them all."""
+"""Tells each file's format from its content, and makes one run of them all."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,12 +7,13 @@ from chamber.config.errors import InputError
 from chamber.config.progress import progress
 from chamber.core.roles import Roles
 from chamber.io.files import blaming
-from chamber.io.find import Paths, data_files
-from chamber.io.formats import nwb, own_log, own_tables, recordings, trial_sheet
-from chamber.io.formats.format import Found
-from chamber.io.formats.session_labels import across_files
+from chamber.io.find import Paths, as_list, data_files, programs_beside
+from chamber.io.formats import lab_tables, nwb, own_log, own_tables, recordings
+from chamber.io.formats.format import Found, headers_of
+from chamber.io.formats.session_labels import across_files, number_by_label
 from chamber.io.formats.unknown import why_unknown
 from chamber.io.log import Log
+from chamber.io.notes import with_notes
 from chamber.io.order import distinct
 from chamber.io.rig.checks import (
     check_absent_codes,
@@ -42,21 +43,19 @@ FORMATS = (
     recordings.PYCONTROL,
     recordings.MED_PC,
     own_log.AS_SAVED_AGAIN,
-    trial_sheet.TRIAL_SHEET,
+    lab_tables.LAB_TABLE,
     recordings.MED_PC_NAMED_CSV,
 )
 """The first that matches a file reads it."""
 
 
 def read(path: Paths, rig: str | Path | Rig | None = None, skip_damaged: bool = False) -> Run:
-    """Read a file, a folder, a glob, or a list of them.
-
-    They may be our own logs and conversions, Med-PC, pyControl or FED3 files, or tables of events
-    or trials. `rig` is the rig file that says what a real rig's codes mean. Files that are no logs
-    are passed over, and so are damaged logs with `skip_damaged`. `run.left_out` names them.
-    """
+    """Return the run that these files hold. `chamber.read` says what they may be."""
     loaded = load_rig(_NO_RIG if rig is None else rig)
-    files, entries = data_files(path), list[Found | Unread]()
+    paths = as_list(path)
+    notes = {Path(name).resolve() for name in loaded.notes.file}
+    files = [file for file in data_files(paths) if not notes or file.resolve() not in notes]
+    entries: list[Found | Unread] = []
     with progress("Reading", len(files)) as advance:
         for file in files:
             entries += _read_file(file, loaded.data)
@@ -67,8 +66,11 @@ def read(path: Paths, rig: str | Path | Rig | None = None, skip_damaged: bool = 
     report_unread(unread, bool(found), skip_damaged)
     if loaded.roles != Roles():
         _give_roles(found, loaded.roles, rig)
+    found, discarded = with_notes(_numbered(found, loaded.data), loaded)
     run = _one_run(found, loaded.data)
-    run.left_out = {each.place: each.cause for each in unread}
+    if isinstance(run, RawRun):
+        run.programs = programs_beside(paths, {each.file for each in found})
+    run.left_out = {each.place: each.cause for each in unread + discarded}
     return run
 
 
@@ -89,18 +91,16 @@ def _read_by_content(file: Path, data: Data) -> Sequence[Found | Unread]:
         start = stream.read(_START)
     try:
         for kind in FORMATS:
-            if kind.matches(file, start):
+            if kind.matches(file, start, data):
                 return kind.read(file, data)
-        raise why_unknown(file, start.decode("utf-8", "replace"))
+        raise why_unknown(file, start.decode("utf-8", "replace"), data)
     except NotALog as error:
         return [Unread(str(file), str(error), Why.FOREIGN)]
 
 
 def _give_roles(found: list[Found], roles: Roles, rig: object) -> None:
     """Put a rig file's `[roles]` into the headers that have none of their own."""
-    headers = [
-        h for each in found for h in (each.headers if isinstance(each, Sessions) else [each.header])
-    ]
+    headers = [header for each in found for header in headers_of(each)]
     keys = {key for header in headers for key in header.get("keys", [])}
     variables = {name for header in headers for name in header.get("variables", [])}
     try:
@@ -112,7 +112,8 @@ def _give_roles(found: list[Found], roles: Roles, rig: object) -> None:
         header.setdefault("roles", roles.as_table())
 
 
-def _one_run(found: list[Found], data: Data) -> Run:
+def _numbered(found: list[Found], data: Data) -> list[Found]:
+    """Number the sessions that go by their labels. All must be of one kind."""
     first = found[0]
     for other in found:
         if type(other) is not type(first):
@@ -120,10 +121,17 @@ def _one_run(found: list[Found], data: Data) -> Run:
                 f"{first.file} {_KINDS[type(first)]}, but {other.file} {_KINDS[type(other)]}: "
                 "read them apart"
             )
-    if isinstance(first, Sessions):
-        return TableRun(across_files([each for each in found if isinstance(each, Sessions)]))
-    if isinstance(first, Raw):
-        return RawRun([each for each in found if isinstance(each, Raw)])
+    if tables := [each for each in found if isinstance(each, Sessions)]:
+        return [*across_files(tables, data.dates)]
+    number_by_label([each for each in found if isinstance(each, Log)], data.dates)
+    return found
+
+
+def _one_run(found: list[Found], data: Data) -> Run:
+    if tables := [each for each in found if isinstance(each, Sessions)]:
+        return TableRun(tables)
+    if raw := [each for each in found if isinstance(each, Raw)]:
+        return RawRun(raw)
     logs = [each for each in found if isinstance(each, Log)]
     warn_of_doubts(logs)
     check_absent_codes(logs, data)

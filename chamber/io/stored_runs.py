@@ -1,5 +1,6 @@
 """The runs that files give: of events, of tables alone, or of Med-PC's raw arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from chamber.core.events import PECK, SESSION_END, TRIAL_START, VARIABLE
 from chamber.core.tally import SESSION_COLUMNS, Tally
 from chamber.io import tables
 from chamber.io.formats.medpc import SavedSession
-from chamber.io.formats.medpc.starting_rig import starting_rig
+from chamber.io.formats.medpc.starting_rig import Learner, starting_rig
 from chamber.io.header import Header
 from chamber.io.log import Log, merged
 from chamber.io.order import in_order, join_protocols
@@ -52,11 +53,14 @@ class Raw:
 
 def _lead_columns(headers: list[Header]) -> dict[str, Any]:
     """The first columns of the session table."""
-    return {
+    columns = {
         "subject": tables.in_order([header["subject"] for header in headers]),
         "session": np.array([header["session"] for header in headers], np.int64),
         "phase": tables.in_order([header.get("phase") for header in headers]),
     }
+    if any("group" in header for header in headers):
+        columns["group"] = tables.in_order([header.get("group") for header in headers])
+    return columns
 
 
 def blank_sessions(headers: list[Header]) -> pd.DataFrame:
@@ -178,7 +182,12 @@ class TableRun(Run):
         return self._read_headers
 
     def _sessions(self) -> pd.DataFrame:
-        return self._stacked(self._session_tables)
+        table = self._stacked(self._session_tables)
+        if any(header.get("phase") or "group" in header for header in self.headers):
+            lead = _lead_columns(self.headers)
+            others = table.drop(columns=list(lead), errors="ignore")
+            table = pd.concat([pd.DataFrame(lead), others], axis=1)
+        return table
 
     def _trials(self) -> pd.DataFrame:
         return self._stacked(self._trial_tables)
@@ -215,12 +224,16 @@ class RawRun(Run):
 
     record = "sessions"
 
+    programs: Sequence[Path] = ()
+    """The files beside the data that may be their programs."""
+    learn: Learner | None = None
+
     def __init__(self, found: list[Raw]) -> None:
         self._found = [found[index] for index in in_order([(r.file, r.header) for r in found])]
 
     @cached_property
     def starting_rig(self) -> str:  # type: ignore[override]
-        return starting_rig([raw.session for raw in self._found])
+        return starting_rig([raw.session for raw in self._found], self.programs, self.learn)
 
     def _headers(self) -> list[Header]:
         return [raw.header for raw in self._found]

@@ -57,3 +57,42 @@ def same():
         assert [h["synthetic"] for h in got.headers] == [h["synthetic"] for h in expected.headers]
 
     return check
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """Writes a lab's files and its rig file, and reads the folder. A workbook is given by tab."""
+
+    def read(files, rig=None, **options):
+        for name, content in files.items():
+            (file := tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, dict):
+                _write_workbook(file, content)
+            else:
+                file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        if rig is not None:
+            (tmp_path / "rig.toml").write_text(rig)
+        return chamber.read(tmp_path / "data", rig and tmp_path / "rig.toml", **options)
+
+    return read
+
+
+def _write_workbook(file, tabs):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for name, rows in tabs.items():
+        tab = book.create_sheet(name)
+        for row in rows:
+            tab.append(row)
+    book.save(file)
+
+
+@pytest.fixture
+def med():
+    """Returns the text of one Med-PC session."""
+
+    def text(subject="p1", day=17, program="task", scalars=None, header=None, **arrays):
+        dates = dict.fromkeys(["Start Date", "End Date"], f"11/{day:02}/17")
+        fields = HEADER | dates | {"Subject": subject, "MSN": program} | (header or {})
+        return medpc.session_text(fields, scalars or {}, arrays)
+
+    return text

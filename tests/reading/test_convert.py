@@ -130,14 +130,13 @@ def test_a_cut_off_conversion_is_refused(to, simulated, tmp_path):
         chamber.read(tmp_path)
 
 
-def test_the_command_prints_a_starting_rig(cli, med_file, tmp_path):
+def test_the_command_writes_a_starting_rig(cli, med_file, tmp_path):
     file = med_file(A=[1.12, 2.13, 3.12, 4.12])
+    (tmp_path / "rig.toml").write_text("# the user's own")
     result = cli("convert", file, "--to", "nwb")
-    assert (result.returncode, result.stdout.strip()) == (
-        2,
-        chamber.read(file).starting_rig.strip(),
-    )
+    assert result.returncode == 2 and "--rig rig-2.toml" in result.stderr
+    assert (tmp_path / "rig.toml").read_text() == "# the user's own"
     assert list(tmp_path.glob("conversions/*")) == []
-    (tmp_path / "lab.toml").write_text(result.stdout.replace('"?"', "1"))
+    (tmp_path / "lab.toml").write_text((tmp_path / "rig-2.toml").read_text().replace('"?"', "1"))
     assert cli("convert", file, "--to", "parquet", "--rig", "lab.toml").returncode == 0
     assert chamber.read(tmp_path / "conversions").events.time.tolist() == [1, 2, 3, 4]

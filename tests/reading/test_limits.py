@@ -52,7 +52,7 @@ def test_each_limit(simulated, tmp_path):
         "pycontrol": ({"f": (TSV, 2 * 10**8)}, "limit of 100 MB"),
         "sheet": ({"f": (SHEET + "\n", 2 * 10**8)}, "limit of 100 MB"),
         "json": ({"f.csv": log, "f.json": ("{", 2 * 10**8)}, "limit of 100 MB"),
-        "video": ({"f.raw": ("", 3 * 10**9)}, "is not UTF-8 text"),
+        "video": ({"f.raw": ("RIFF", 3 * 10**9)}, "is not UTF-8 text"),
         "rig": ({"r.toml": (RIG, 10**9)}, "over the limit"),
         "rows": ({index.name: with_rows(index.read_text(), 10**9)}, "equal to 200000000"),
         "packed": ({index.name: index.read_text()}, "it has 1,000,000 rows"),

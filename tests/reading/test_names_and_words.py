@@ -76,13 +76,10 @@ def test_a_variables_words_are_read_back(to, med_file, tmp_path):
     assert "mean_cue" not in again.sessions
 
 
-def test_what_a_fit_and_a_report_wrote_is_passed_over(simulated, tmp_path, same, monkeypatch):
-    from chamber.cli.commands import analyze, fit
-
+@pytest.mark.filterwarnings("error:.*passed over")
+def test_what_a_fit_and_a_report_wrote_is_passed_over(simulated, tmp_path, same):
     simulated.save(tmp_path)
-    monkeypatch.chdir(tmp_path)
-    before = set(tmp_path.iterdir())
-    fit.command(["."], ["random"])
-    analyze.command(["."])
-    assert len(set(tmp_path.iterdir()) - before) == 2
-    same(chamber.read("."), simulated)
+    choices = simulated.trials.head(12)
+    chamber.fit(choices, "random", starts=1).save(tmp_path / "fit")
+    chamber.analyze(chamber.read(next(tmp_path.glob("*.csv"))), out=tmp_path / "report")
+    same(chamber.read(tmp_path), simulated)

@@ -86,7 +86,7 @@ def test_a_report_and_a_fit_have_the_same_choices(rig_data, rig):
 
 def test_a_fit_asks_for_a_rig_file_in_the_commands_words(cli, med_file):
     done = cli("fit", med_file(A=[1.12]), "--agent", "random")
-    assert done.returncode == 2 and "need --rig" in done.stderr
+    assert done.returncode == 2 and "--rig" in done.stderr
 
 
 def test_a_sweep_holds_no_logs(tmp_path):

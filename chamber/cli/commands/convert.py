@@ -19,7 +19,7 @@ def command(
 ) -> None:
     """Write logs, ours or a real rig's, as CSV, Parquet, NWB or Med-PC text."""
     from chamber.io.convert import convert, known_format
-    from chamber.io.read import read
+    from chamber.reading import read
 
     to = known_format(to)
     needs_events = to not in ("csv", "parquet")

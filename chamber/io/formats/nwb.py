@@ -61,4 +61,6 @@ def _events(store: Any, count: int) -> EventColumns:
     return EventColumns(time, trial, event, key, detail, value, ports, details)
 
 
-NWB_FORMAT = Format(lambda file, start: file.suffix == ".nwb", lambda file, data: [read_log(file)])
+NWB_FORMAT = Format(
+    lambda file, start, data: file.suffix == ".nwb", lambda file, data: [read_log(file)]
+)

@@ -2,7 +2,7 @@
 
 import io
 import json
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
 
@@ -70,7 +70,22 @@ def _described(header: Header) -> Any:
         session_id=str(header["session"]),
         keywords=["operant conditioning", *["synthetic"] * bool(synthetic)],
         notes=json.dumps(header),
-        subject=Subject(subject_id=header["subject"], description=about),
+        subject=_subject(header, about, start),
+    )
+
+
+def _subject(header: Header, about: str, start: datetime) -> Any:
+    """Describe the animal, as far as the lab's notes do."""
+    animal = header.get("animal", {})
+    born = animal.get("born")
+    return Subject(
+        subject_id=header["subject"].replace("/", "_"),  # an archive makes a folder of it
+        description=about,
+        species=animal.get("species"),
+        strain=animal.get("strain"),
+        sex=animal.get("sex", "U"),
+        age=animal.get("age"),
+        date_of_birth=datetime.fromisoformat(born).replace(tzinfo=start.tzinfo) if born else None,
     )
 
 

@@ -122,9 +122,10 @@ def _header_from_name(file: Path, events: EventColumns) -> Header:
 
 
 AS_WRITTEN = Format(
-    lambda file, start: start.startswith(FIRST_LINE), lambda file, data: [read_log(file, True)]
+    lambda file, start, data: start.startswith(FIRST_LINE),
+    lambda file, data: [read_log(file, True)],
 )
 AS_SAVED_AGAIN = Format(
-    lambda file, start: find_header(start.decode("utf-8", "replace"), EVENT_COLUMNS),
+    lambda file, start, data: find_header(start.decode("utf-8", "replace"), EVENT_COLUMNS),
     lambda file, data: [read_log(file, False)],
 )

@@ -205,4 +205,6 @@ def _as_saved_again(file: Path, layout: _Layout) -> Any:
     return pa.table(columns)
 
 
-TABLES_FORMAT = Format(lambda file, start: file.name == INDEX, lambda file, data: read_tables(file))
+TABLES_FORMAT = Format(
+    lambda file, start, data: file.name == INDEX, lambda file, data: read_tables(file)
+)

@@ -217,7 +217,7 @@ class _Version1(Session):
 
     def check_whole(self, last_line: str) -> None:
         """pyControl ends every line but errors, and those that it writes after the run."""
-        if not (last_line.endswith("\n") or last_line.startswith(("V -1", "!"))):
+        if not (last_line.endswith("\n") or last_line.startswith("V -1") or self.crashed):
             raise ValueError(
                 "is cut off in its last line (if it is whole, end that line with Enter)"
             )

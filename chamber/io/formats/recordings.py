@@ -15,6 +15,7 @@ from chamber.io.header import FORMAT, Header, box_of, program_of
 from chamber.io.log import Log
 from chamber.io.rig.checks import needs_a_section
 from chamber.io.rig.file import Data
+from chamber.io.rig.file_names import fields_in_name
 from chamber.io.rig.meaning import Meaning, Recording
 from chamber.io.rig.translate import translate
 from chamber.io.stored_runs import Raw
@@ -64,13 +65,13 @@ def _medpc_session(
         saved = ", ".join(session.arrays) or "none"
         cause = f"has none of the rig file's arrays (it has {saved}){needs_a_section(program)}"
         return Unread(place, cause, Why.FOREIGN, program)
-    return Raw(file, _sourced(layouts.header_of(session), file), session)
+    return Raw(file, _sourced(layouts.header_of(session), file, data), session)
 
 
 def log_of(file: Path, recording: Recording, data: Data) -> Log:
     """A real session's log, once the rig file has given its codes their meaning."""
     header, events, doubts = translate(recording, data)
-    header = _sourced(header, file)
+    header = _sourced(header, file, data)
     pairs = zip(recording.meant, recording.plain, strict=True)
     understood = any(set(meant) - {plain, Meaning(SESSION_END)} for meant, plain in pairs)
     counts = np.bincount(recording.code, minlength=len(recording.plain)).tolist()
@@ -83,18 +84,21 @@ def log_of(file: Path, recording: Recording, data: Data) -> Log:
     return Log(file, header, events, known, recording.found, unnamed, doubts)
 
 
-def _sourced(header: Header, file: Path) -> Header:
-    return {
-        "format": FORMAT,
-        **header,
-        "subject": header["subject"] or file.name,
-        "source": file.name,
-    }
+def _sourced(header: Header, file: Path, data: Data) -> Header:
+    """Add the file's name to a header, and what the rig file reads in that name."""
+    named = fields_in_name(data.file_name, file) or {}
+    subject = named.get("subject") or header["subject"] or file.name
+    header = {"format": FORMAT, **header, "subject": subject, "source": file.name}
+    if "phase" in named:
+        header["phase"] = named["phase"]
+    if "group" in named:
+        header["group"] = named["group"]
+    return header
 
 
-PYCONTROL = Format(lambda file, start: pycontrol.is_pycontrol(file, start), read_pycontrol)
-MED_PC_NAMED_CSV = Format(lambda file, start: medpc.is_medpc(start), read_medpc)
+PYCONTROL = Format(lambda file, start, data: pycontrol.is_pycontrol(file, start), read_pycontrol)
+MED_PC_NAMED_CSV = Format(lambda file, start, data: medpc.is_medpc(start), read_medpc)
 # A Med-PC file may have any name, but a table's title may be "Start Date: ...".
 MED_PC = Format(
-    lambda file, start: file.suffix.lower() != ".csv" and medpc.is_medpc(start), read_medpc
+    lambda file, start, data: file.suffix.lower() != ".csv" and medpc.is_medpc(start), read_medpc
 )

@@ -1,26 +1,34 @@
-"""Reads CSV files as spreadsheets save them, and as people type them."""
+"""Reads tables as spreadsheets save them, and as people type them."""
 
 import csv
 import io
 import re
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from math import isfinite, nan
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from chamber.config.errors import near_miss
 from chamber.core.tape import Floats
+from chamber.io.files import content_of
+from chamber.io.formats.workbook import is_workbook, tabs_of
+from chamber.io.rig.file import Heading
 from chamber.io.spreadsheet import from_text
 
 MOST_COLUMNS = 1000
 MISSING = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
+
+Headings = Mapping[str, Heading]
+"""For each of our names, the heading that a lab's table has for it."""
 
 _HEADER_WITHIN = 30
 """Lines."""
@@ -46,6 +54,8 @@ class Sheet:
     columns: dict[str, list[str]]
     lines: list[int]
     separator: str
+    tab: str = ""
+    ends_in_mid_line: bool = False
 
     def fault(self, name: str, row: int, cause: str) -> ValueError:
         cell = self.columns[name][row][:60]
@@ -104,39 +114,120 @@ def _number(cell: str, point: str) -> float:
     return nan
 
 
-def find_header(text: str, needed: Collection[str]) -> tuple[int, str] | None:
-    """The index of the first line that names the `needed` columns, and its separator."""
+def find_header(text: str, needed: Collection[str | int]) -> tuple[int, str] | None:
+    """Return the index of the first line that has the `needed` columns, and its separator."""
     for index, line in enumerate(islice(io.StringIO(text, newline=""), _HEADER_WITHIN)):
-        for separator in ",;\t|":
-            if set(needed) <= set(map(_name, line.split(separator))):
-                return index, separator
+        for separator in (each for each in ",;\t|" if each in line):
+            with suppress(csv.Error):
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+                if _has_columns(cells, needed):
+                    return index, separator
     return None
+
+
+def _has_columns(cells: list[str], needed: Collection[str | int]) -> bool:
+    """Whether a row has these headings or, for columns given by number, is the first of data."""
+    if numbers := [each for each in needed if isinstance(each, int)]:
+        return len(cells) >= max(numbers) and cells[numbers[0] - 1].strip('\ufeff "')[:1].isdigit()
+    return {_name(str(each)) for each in needed} <= set(map(_name, cells))
 
 
 def _name(cell: str) -> str:
     return "_".join(cell.strip().strip('\ufeff"').lower().split())
 
 
-def read_sheet(content: bytes, needed: Collection[str], known: Collection[str] = ()) -> Sheet:
-    """The table under the header. Titles above it and empty rows are passed over.
+def listed(heading: Heading) -> list[str | int]:
+    return [*heading] if isinstance(heading, list) else [heading]
+
+
+class Book:
+    """A CSV file or a workbook, which is read once however many tables are looked for in it."""
+
+    def __init__(self, file: Path) -> None:
+        self._content = b"" if is_workbook(file) else content_of(file)
+        self._tabs = dict(tabs_of(file)) if is_workbook(file) else {}
+
+    def sheets(
+        self, needed: Collection[str | int], known: Collection[str] = (), ragged: bool = False
+    ) -> list[Sheet]:
+        """Return the tables with the `needed` columns. With `ragged`, rows may lack other cells."""
+        if find_header(self._content[: 2**16].decode("utf-8", "replace"), needed):
+            return [read_sheet(self._content, needed, known, ragged)]
+        sheets = []
+        for tab, cells in self._tabs.items():
+            rows = [(line, row) for line, row in enumerate(cells, 1) if any(map(str.strip, row))]
+            for at, (_, row) in enumerate(rows[:_HEADER_WITHIN]):
+                if _has_columns(row, needed):
+                    sheet = _sheet(iter(rows[at:]), ",", needed, known, ragged)
+                    sheets.append(replace(sheet, tab=tab))
+                    break
+        return sheets
+
+
+def names_of(headings: Headings) -> set[str]:
+    """Return the names that a sheet gives these columns, if it is told that they are known."""
+    return {_name(str(part)) for heading in headings.values() for part in listed(heading)}
+
+
+def has_heading(sheet: Sheet, heading: Heading) -> bool:
+    return names_of({"": heading}) <= sheet.columns.keys()
+
+
+def renamed(sheet: Sheet, headings: Headings) -> Sheet:
+    """Give columns our names. Several headings make one column, with spaces between its parts."""
+    ours = {}
+    for name, heading in headings.items():
+        parts = [_name(str(part)) for part in listed(heading)]
+        if missing := [part for part in parts if part not in sheet.columns]:
+            hint = near_miss(missing[0], sheet.columns)
+            raise ValueError(f"has no column named '{missing[0]}', for its {name}; {hint}")
+        cells = zip(*(sheet.columns[part] for part in parts), strict=True)
+        ours[name] = [" ".join(filter(None, each)) for each in cells]
+    used = names_of(headings)
+    others = {name: cells for name, cells in sheet.columns.items() if name not in used}
+    return replace(sheet, columns=others | ours)
+
+
+def read_sheet(
+    content: bytes, needed: Collection[str | int], known: Collection[str] = (), ragged: bool = False
+) -> Sheet:
+    """Return the table under a CSV file's header. Titles above it and empty rows are passed over.
 
     The `needed` and `known` columns may be in any letter case; others keep their names.
     """
     header = find_header(content[: 2**16].decode("utf-8", "replace"), needed)
     if header is None:
-        raise ValueError(f"has no header row with the columns {', '.join(needed)}")
+        raise ValueError(f"has no header row with the columns {', '.join(map(str, needed))}")
     above, separator = header
-    found = _rows(content, above, separator)
-    _, top = next(found)
-    names = _names(top, {*needed, *known})
-    if missing := set(needed) - set(names):
-        raise ValueError(f"line {above + 1}: has no column named '{min(missing)}'")
+    sheet = _sheet(_rows(content, above, separator), separator, needed, known, ragged)
+    return replace(sheet, ends_in_mid_line=not content.endswith((b"\n", b"\r")))
+
+
+def _sheet(
+    found: Iterator[tuple[int, list[str]]],
+    separator: str,
+    needed: Collection[str | int],
+    known: Collection[str],
+    ragged: bool,
+) -> Sheet:
+    line, top = next(found)
+    wanted = [_name(str(each)) for each in needed]
+    is_headless = any(isinstance(each, int) for each in needed)
+    if is_headless:
+        found = chain([(line, top)], found)
+        top = [str(n + 1) for n in range(max(int(name) for name in known if name.isdigit()))]
+    names = _names(top, {*wanted, *known})
+    if missing := set(wanted) - set(names):
+        raise ValueError(f"line {line}: has no column named '{min(missing)}'")
     width = max(names.values()) + 1
+    least = max(names[name] for name in wanted) + 1 if ragged else width
     rows, lines = [], []
     for line, row in found:
-        if len(row) < width or (len(row) > len(top) and "".join(row[len(top) :]).strip()):
+        spills = len(row) > len(top) and "".join(row[len(top) :]).strip() and not is_headless
+        if len(row) < least or spills:
             raise ValueError(f"line {line}: has {len(row)} cells under {width} column names")
-        if row != top:  # as where two tables were pasted together
+        if row != top or is_headless:  # as where two tables were pasted together
+            row += [""] * (width - len(row))
             rows.append(tuple(map(sys.intern, row)))  # most cells repeat, and so share memory
             lines.append(line)
     columns = {name: _cleaned([*map(itemgetter(at), rows)]) for name, at in names.items()}

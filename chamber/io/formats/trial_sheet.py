@@ -1,6 +1,7 @@
 """Reads a plain table of trials, as people keep it in a spreadsheet."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import chain
 from pathlib import Path
@@ -10,15 +11,14 @@ import numpy as np
 import pandas as pd
 
 from chamber.config.errors import spelt_twice
-from chamber.core.events import PECK
+from chamber.core.events import PECK, REWARD
 from chamber.core.ports import PORTS
 from chamber.core.tally import TRIAL_COLUMNS
 from chamber.core.tape import Floats
 from chamber.io import tables
-from chamber.io.files import content_of
-from chamber.io.formats.format import Format
-from chamber.io.formats.session_labels import dates_of, session_numbers
-from chamber.io.formats.sheet import MISSING, NotNumbers, Sheet, find_header, read_sheet
+from chamber.io.formats import dates
+from chamber.io.formats.session_labels import session_numbers
+from chamber.io.formats.sheet import MISSING, NotNumbers, Sheet, read_sheet
 from chamber.io.header import FORMAT, Header
 from chamber.io.log import MOST_PORTS
 from chamber.io.rig.file import Data
@@ -26,7 +26,7 @@ from chamber.io.stored_runs import Trials, blank_sessions
 
 NEEDED = ("subject", "session", "choice", "rewarded")
 _SESSION = ["subject", "session"]
-_KNOWN = (*_SESSION, "phase", "synthetic", *TRIAL_COLUMNS)
+_KNOWN = (*_SESSION, "phase", "group", "synthetic", *TRIAL_COLUMNS)
 _SCORED = (
     ("adjusting", "chose_adjusting"),
     ("large_delay", "chose_large"),
@@ -35,14 +35,25 @@ _SCORED = (
     ("correct", "reversal"),
 )
 """Variables that a report scores if it finds them together. They are then numbers, or yes or no."""
+KNOWN = (*_KNOWN, "date", *chain(*_SCORED))
 _QUANTITIES = "adjusting", "large_delay", "retention"
 _OMITTED = (*MISSING, "omission", "omit", "omitted", "miss", "missed", "no response", "timeout")
 
 
 def read_trials(content: bytes, file: str | Path, data: Data) -> Trials:
-    sheet = read_sheet(content, NEEDED, {*_KNOWN, *chain(*_SCORED)})
+    """Return the trials in the text of a CSV file."""
+    return trials_in(read_sheet(content, NEEDED, KNOWN), Path(file), data)
+
+
+def trials_in(sheet: Sheet, file: Path, data: Data) -> Trials:
+    """Return the trials in a sheet whose columns have our names."""
     if not sheet.lines:
         raise ValueError("has no trials under its header")
+    named_by_file = not {"session", "date"} & sheet.columns.keys()
+    sessions_name = [f"{file} {sheet.tab}".strip()] * len(sheet.lines)
+    sheet = replace(
+        sheet, columns={"session": sheet.columns.get("date", sessions_name)} | sheet.columns
+    )
     for name in _SESSION:
         if "" in sheet.columns[name]:
             raise sheet.fault(name, sheet.columns[name].index(""), "is empty: fill in every row")
@@ -59,16 +70,18 @@ def read_trials(content: bytes, file: str | Path, data: Data) -> Trials:
         is_timed = groups["start"].transform("count") == groups["start"].transform("size")
         table["trial"] = in_time.where(is_timed, groups.cumcount() + 1).astype(np.int64)
     _refuse_two_orders(sheet, table)
-    headers = _headers(sheet, table, firsts, Path(file).name)
+    headers = _headers(sheet, table, firsts, file.name, data)
+    for header in headers if named_by_file else ():
+        header["named_by_file"] = True
     sessions = blank_sessions(headers).assign(
         trials=groups.size().to_numpy(),
-        rewards=groups["rewarded"].sum().to_numpy(),
+        rewards=groups["rewarded"].sum().to_numpy() if "rewarded" in sheet.columns else np.nan,
         food=groups["amount"].sum(skipna=False).to_numpy(),
     )
     for name in table.select_dtypes("number").columns.difference([*_KNOWN], sort=False):
         sessions[f"mean_{name}"] = groups[name].mean().to_numpy()
     trials = table.sort_values([*_SESSION, "trial"], ignore_index=True)
-    return Trials(Path(file), headers, sessions, trials)
+    return Trials(file, headers, sessions, trials)
 
 
 def _refuse_two_spellings(sheet: Sheet, name: str) -> None:
@@ -86,6 +99,8 @@ def _refuse_two_orders(sheet: Sheet, table: pd.DataFrame) -> None:
 
 def _refuse_named_omissions(sheet: Sheet, table: pd.DataFrame, data: Data) -> None:
     """Refuse a choice that is never rewarded, which may be a word for an omission."""
+    if "rewarded" not in sheet.columns:
+        return
     choice = table["choice"]
     names = set(choice.dropna().unique())
     declared = {row.key for meant in data.legend.values() for row in meant}
@@ -118,26 +133,35 @@ def _check_sessions(sheet: Sheet, table: pd.DataFrame, sittings: Any, firsts: An
         sheet.refuse("session", sittings < latest, cause)
 
 
-def _headers(sheet: Sheet, table: pd.DataFrame, firsts: Any, source: str) -> list[Header]:
-    """From each session's first row."""
-    blank = [""] * len(table)
-    phases, sessions = sheet.columns.get("phase", blank), table["session"].to_numpy()
-    labels = sheet.columns["session"]
-    days = dates_of(labels)
+def _headers(
+    sheet: Sheet, table: pd.DataFrame, firsts: Any, source: str, data: Data
+) -> list[Header]:
+    """Return each session's header, from its first row."""
+    columns, sessions = sheet.columns, table["session"].to_numpy()
+    days = dates.dates_of(labels := columns["session"], data.dates)
+    if not days and "date" in columns:
+        days = dates.dates_of(labels := columns["date"], data.dates)
     synthetic = _optional(sheet, "synthetic", sheet.flags) == 1
-    return [
-        {
+    lacking = [n for n, own in (("pecks", "choice"), ("rewards", "rewarded")) if own not in columns]
+    headers = []
+    for row in firsts:
+        header: Header = {
             "format": FORMAT,
             "synthetic": bool(synthetic[row]),
-            "subject": sheet.columns["subject"][row],
+            "subject": columns["subject"][row],
             "session": int(sessions[row]),
-            "label": labels[row],
-            "phase": phases[row] or None,
+            "label": columns["session"][row],
+            "phase": columns["phase"][row] or None if "phase" in columns else None,
             "source": source,
-            **({"start": days[labels[row]]} if labels[row] in days else {}),
         }
-        for row in firsts
-    ]
+        if labels[row] in days:
+            header["start"] = days[labels[row]].isoformat()
+        if "group" in columns and columns["group"][row]:
+            header["group"] = columns["group"][row]
+        if lacking:
+            header["unrecorded"] = lacking
+        headers.append(header)
+    return headers
 
 
 def _optional(sheet: Sheet, name: str, read: Callable[[str], Floats]) -> Floats:
@@ -145,27 +169,55 @@ def _optional(sheet: Sheet, name: str, read: Callable[[str], Floats]) -> Floats:
 
 
 def _trials(sheet: Sheet, data: Data) -> pd.DataFrame:
-    choice, rewarded = _choices(sheet, data), sheet.flags("rewarded")
-    sheet.refuse("rewarded", np.isnan(rewarded) & ~choice.isna(), "should be 1 or 0, yes or no")
-    start, latency, amount, delay = (
-        _optional(sheet, name, sheet.numbers) for name in ("start", "latency", "amount", "delay")
-    )
+    choice, rewarded = _choices(sheet, data), _rewarded(sheet, data)
+    is_known = "rewarded" in sheet.columns
+    unsaid = np.isnan(rewarded) & ~choice.isna() & is_known
+    sheet.refuse("rewarded", unsaid, "should be 1 or 0, yes or no")
+    unit = data.unit if data.headings and data.unit else 1
+    start, amount = _starts(sheet, data, unit), _optional(sheet, "amount", sheet.numbers)
+    latency, delay = (_optional(sheet, name, sheet.numbers) * unit for name in ("latency", "delay"))
     for name, numbers in {"latency": latency, "amount": amount, "delay": delay}.items():
         sheet.refuse(name, numbers < 0, "is below 0: leave the cell empty if it is unknown")
     columns = {
         "subject": tables.in_order(sheet.columns["subject"]),
-        "session": session_numbers(sheet),
+        "session": session_numbers(sheet, data.dates),
         "trial": sheet.whole("trial") if "trial" in sheet.columns else 0,
         "start": start,
         "forced": _optional(sheet, "forced", sheet.flags) == 1,
         "choice": choice,
         "latency": latency,
-        "rewarded": rewarded == 1,
-        "amount": np.where(rewarded == 1, amount, 0.0),
+        "rewarded": rewarded == 1 if is_known else pd.array(rewarded, "boolean"),
+        "amount": np.where((rewarded == 1) | (not is_known), amount, 0.0),
         "delay": delay,
     }
     variables = {name: _variable(sheet, name) for name in sheet.columns if name not in _KNOWN}
     return pd.DataFrame(columns | variables)
+
+
+def _rewarded(sheet: Sheet, data: Data) -> Floats:
+    """Read yes or no, the rig file's codes for a reward, or the column of amounts."""
+    if "rewarded" not in sheet.columns:
+        return np.full(len(sheet.lines), np.nan)
+    cells = sheet.columns["rewarded"]
+    if cells == sheet.columns.get("amount"):
+        return np.asarray(sheet.numbers("amount") > 0, float)
+    paid = {
+        code.lower(): "1" if any(row.event == REWARD for row in meant) else "0"
+        for code, meant in data.legend.items()
+        if not any(row.event == PECK for row in meant) and code not in ("0", "1")
+    }
+    words = [paid.get(cell.lower(), cell) for cell in cells]
+    return replace(sheet, columns={"rewarded": words}).flags("rewarded")
+
+
+def _starts(sheet: Sheet, data: Data, unit: float) -> Floats:
+    """Return each trial's start in seconds. A clock counts from its session's first trial."""
+    if not ("start" in sheet.columns and dates.is_a_clock(sheet, "start")):
+        return _optional(sheet, "start", sheet.numbers) * unit
+    clock = pd.Series(dates.clock_seconds(sheet, "start", data.dates))
+    sessions = [np.array(sheet.columns[name], object) for name in _SESSION]
+    clock = clock.groupby(sessions).transform(lambda own: dates.past_midnight(own.to_numpy()))
+    return np.round((clock - clock.groupby(sessions).transform("min")).to_numpy(), 6)
 
 
 def _variable(sheet: Sheet, name: str) -> Any:
@@ -181,8 +233,9 @@ def _choices(sheet: Sheet, data: Data) -> pd.Categorical:
     """Keys by their names, or by the rig file's codes. An empty cell is an omission."""
     names: dict[str, str | None] = {"l": "left", "r": "right", **dict.fromkeys(_OMITTED)}
     for code, meant in data.legend.items():
-        names |= {code.lower(): row.key for row in meant if row.event == PECK}
-    keys = [names.get(cell, cell) for cell in map(str.lower, sheet.columns["choice"])]
+        names[code.lower()] = next((row.key for row in meant if row.event == PECK), None)
+    cells = sheet.columns.get("choice", [""] * len(sheet.lines))
+    keys = [names.get(cell, cell) for cell in map(str.lower, cells)]
     ports = list(dict.fromkeys([*PORTS, *filter(None, keys)]))
     if len(ports) > MOST_PORTS:
         row = keys.index(ports[MOST_PORTS])
@@ -194,9 +247,3 @@ def _choices(sheet: Sheet, data: Data) -> pd.Categorical:
         ):
             raise sheet.fault("choice", keys.index(port), f"looks like a slip for '{close[0]}'")
     return pd.Categorical(keys, pd.Index(ports, dtype="str"))
-
-
-TRIAL_SHEET = Format(
-    lambda file, start: find_header(start.decode("utf-8", "replace"), NEEDED),
-    lambda file, data: [read_trials(content_of(file), file, data)],
-)

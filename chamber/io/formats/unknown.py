@@ -6,7 +6,9 @@ from pathlib import Path
 from chamber.io import write_tables
 from chamber.io.columns import EVENT_COLUMNS
 from chamber.io.formats import pycontrol, trial_sheet
+from chamber.io.formats.lab_tables import why_no_table
 from chamber.io.formats.sheet import find_header
+from chamber.io.rig.file import Data
 from chamber.io.unread import NotALog
 
 _PARTS_OF_LOGS = {
@@ -18,15 +20,17 @@ _PARTS_OF_LOGS = {
 _OUR_HEADER = re.compile(r'\{\s*"format": \d+,\s*"(?:version|synthetic|subject)"')
 
 
-def why_unknown(file: Path, start: str) -> ValueError:
+def why_unknown(file: Path, start: str, data: Data) -> ValueError:
     """The error for a file that begins so. It is `NotALog` unless the file seems to be one."""
     if cause := _sign_of_damage(file, start):
         return ValueError(cause)
     if not start.strip():
         return NotALog("is empty")
+    if start.startswith("PK\3\4"):
+        return NotALog("is an archive: if it holds logs, unpack it")
     if "\0" in start:
         return NotALog("is not UTF-8 text: if it is a log or a table, save it as UTF-8")
-    return NotALog("is not one of our logs, a rig's data file, or a table of events or trials")
+    return NotALog(why_no_table(data))
 
 
 def _sign_of_damage(file: Path, start: str) -> str | None:

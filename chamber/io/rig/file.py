@@ -1,6 +1,7 @@
 """The rig file: what a rig's data file does not say about itself."""
 
 import re
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -19,11 +20,15 @@ from chamber.config.toml import read_toml
 from chamber.config.units import Count, Duration, PositiveCount, seconds
 from chamber.config.validation import dotted, validated
 from chamber.core.roles import Roles
+from chamber.core.tally import TRIAL_COLUMNS
 from chamber.io.header import MOST_DECIMALS
+from chamber.io.rig.file_names import name_pattern
 from chamber.io.rig.meaning import Meaning, check_keys, meanings
 from chamber.io.rig.wiring import Wiring
 
 _VARIABLE = re.compile(r"([A-Za-z])(?:\((\d{1,7})\))?(?: +(.+))?")
+_HEADINGS = ("time", "code", "subject", "session", "date", "phase", "group", *TRIAL_COLUMNS)
+_OTHER_WORDS = {"event": "code", "timestamp": "time", "animal": "subject", "bird": "subject"}
 
 
 class Variable(NamedTuple):
@@ -59,6 +64,11 @@ def _a_variable(text: str) -> str:
     return text
 
 
+def _a_name_pattern(text: str) -> str:
+    name_pattern(text)
+    return text
+
+
 def _flat(value: object) -> object:
     if isinstance(value, dict):
         raise ValueError('should be text; put a code with a point in quotes, as in "0.12"')
@@ -73,6 +83,10 @@ _Letter = Annotated[str, Field(pattern=r"^[A-Za-z]$"), AfterValidator(str.upper)
 _Meanings = Annotated[str, BeforeValidator(_flat), AfterValidator(_understood)]
 _Span = Annotated[Duration, Field(gt=0)]
 _Texts = Annotated[list[str], BeforeValidator(_listed)]
+_Column = Annotated[str, Field(min_length=1)] | Annotated[int, Field(ge=1, le=1000)]
+Heading = _Column | Annotated[list[_Column], Field(min_length=1)]
+"""A column's name, its number in a table with no header, or several that make one."""
+DateOrder = Literal["day first", "month first", "year first"] | None
 _Layout = Literal["time.code", "time+code", "code+time", "time*code", "array-per-event"]
 
 
@@ -88,8 +102,12 @@ class Data(Settings):
         Duration | None, Field(description="The longest gap between the pellets of one reward")
     ] = None
     unit: _Span | None = None
-    times: Literal["absolute", "gaps"] = "absolute"
+    times: Literal["absolute", "gaps", "clock"] = "absolute"
     leave_out: Annotated[_Texts, Field(description="Names of files that are not to be read")] = []
+
+    headings: Annotated[dict[str, Heading], Field(description="A table's names for ours")] = {}
+    file_name: Annotated[str, AfterValidator(_a_name_pattern)] | None = None
+    dates: DateOrder = None
 
     layout: _Layout | None = None
     array: _Letter | None = None
@@ -108,6 +126,16 @@ class Data(Settings):
         if not info.data.get("programs"):  # or else a program's section may hold the rest
             check_keys(codes)
         return codes
+
+    @field_validator("headings")
+    @classmethod
+    def _headings_are_ours(cls, headings: dict[str, Heading]) -> dict[str, Heading]:
+        """Any other name is a variable's, unless it is plainly meant for one of ours."""
+        for name in set(headings) - set(_HEADINGS):
+            close = get_close_matches(name.lower(), _HEADINGS, 1, 0.8)
+            if meant := _OTHER_WORDS.get(name) or next(iter(close), None):
+                raise ValueError(f"has '{name}'; did you mean '{meant}'?")
+        return headings
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -134,6 +162,12 @@ class Data(Settings):
             return self
         table, patterns = self.as_table() | {"programs": {}}, self.sections_of(program)
         for section in map(self.programs.__getitem__, patterns):
+            if section.get("layout", table["layout"]) != (table["layout"] or section.get("layout")):
+                table |= {
+                    "codes": {},
+                    "skip": 0,
+                    "times": "absolute",
+                }  # those were another layout's
             table |= section | {"codes": table["codes"] | section.get("codes", {})}
         if not (patterns or table["codes"]):
             return Data()
@@ -150,6 +184,10 @@ class Data(Settings):
         names = ["array", "code_array"] if self.layout == "time+code" else ["array"]
         return {name: getattr(self, name) for name in names}
 
+    def has(self, event: int) -> bool:
+        """Whether any code means this event."""
+        return any(row.event == event for meant in self.legend.values() for row in meant)
+
     @property
     def legend(self) -> dict[str, tuple[Meaning, ...]]:
         return {code: meanings(text) for code, text in self.codes.items()}
@@ -161,10 +199,21 @@ def _section(program: str, table: dict[str, Any]) -> Data:
     return validated(Data, table, lambda place: dotted((f'programs."{program}"', *place)))
 
 
+class Notes(Settings):
+    """The `[notes]` table: the lab's sheets of subjects and dates."""
+
+    file: Annotated[_Texts, Field(description="One sheet or several, from the rig file")] = []
+    headings: dict[str, Heading] = {}
+    dates: DateOrder = None
+    species: Annotated[str | None, Field(description="Of subjects that no sheet gives one")] = None
+    age_unit: Literal["days", "weeks", "months", "years"] | None = None
+
+
 class Rig(Wiring):
     """A rig file."""
 
     data: Data = Data()
+    notes: Notes = Notes()
     roles: Roles = Roles()
     protocol: Annotated[
         dict[str, Any], Field(description="As in a protocol file: agent, limits, accept")
@@ -174,4 +223,6 @@ class Rig(Wiring):
 def load_rig(rig: str | Path | Rig) -> Rig:
     if isinstance(rig, Rig):
         return rig
-    return validated(Rig, read_toml(Path(rig)), lambda place: f"{rig}: {dotted(place)}")
+    loaded = validated(Rig, read_toml(Path(rig)), lambda place: f"{rig}: {dotted(place)}")
+    loaded.notes.file = [str(Path(rig).parent / name) for name in loaded.notes.file]
+    return loaded

@@ -130,3 +130,20 @@ class Recording:
     """The seconds from the file's start to its saving, within which the session must fit."""
     duration: float | None = None
     """The session's length, if its file states it."""
+
+
+class Words:
+    """Gathers a recording, one row at a time."""
+
+    def __init__(self) -> None:
+        self._times: list[float] = []
+        self._codes: list[int] = []
+        self._kinds: dict[tuple[Meaning, tuple[Meaning, ...]], int] = {}
+
+    def add(self, time: float, plain: Meaning, meant: tuple[Meaning, ...]) -> None:
+        self._times.append(time)
+        self._codes.append(self._kinds.setdefault((plain, meant), len(self._kinds)))
+
+    def recording(self, header: Header, found: set[str]) -> Recording:
+        plain, meant = [kind[0] for kind in self._kinds], [kind[1] for kind in self._kinds]
+        return Recording(header, np.array(self._times), np.array(self._codes), plain, meant, found)

@@ -39,7 +39,7 @@ def span_of(time: Floats, rows: Callable[[int], Any], recording: Recording, data
                 f"its {name} code comes {len(marks):,} times, with {lost:,} pecks between the "
                 "first and the last: give that meaning to a code that comes once"
             )
-    start = float(starts[0]) if len(starts) else _origin(time, clock)
+    start = float(starts[0]) if len(starts) else _origin(time, clock, data)
     last = float(time.max(initial=start)) - start
     if len(ends):
         length = float(ends[0]) - start
@@ -47,7 +47,7 @@ def span_of(time: Floats, rows: Callable[[int], Any], recording: Recording, data
         length = _stated_length(np.append(pecks, rewards) - start, last, clock, stated)
     if length < 0:
         raise ValueError("its session_end code comes before its session_start code")
-    if clock and (span := length if len(ends) else last) > _with_slack(clock):
+    if clock and (span := length if len(ends) else last) > with_slack(clock):
         raise ValueError(
             f"its events span {span:,.0f} s, but it was saved {clock:,.0f} s after its start: "
             "the rig file's unit is too long, or the End Time is wrong"
@@ -60,23 +60,22 @@ def span_of(time: Floats, rows: Callable[[int], Any], recording: Recording, data
             "file's session_start, session_end and duration"
         )
     doubts = []
-    has_end_code = any(row.event == SESSION_END for rows in data.legend.values() for row in rows)
-    if has_end_code and not len(ends) and length != stated:
+    if data.has(SESSION_END) and not len(ends) and length != stated:
         doubts.append("has no session_end code: it was stopped early, or the file is cut off")
     if np.sum(pecks > start + length + _GRACE) > max(_MANY, len(pecks) / 4):
         doubts.append("has over a quarter of its pecks after its session_end code: check that code")
     return Span(start, round(length, 6), doubts)
 
 
-def _with_slack(clock: float) -> float:
+def with_slack(clock: float) -> float:
     """Allow for a header that gives whole minutes, and for a rig's timer that runs fast."""
     return 1.02 * clock + 60
 
 
-def _origin(time: Floats, clock: float | None) -> float:
+def _origin(time: Floats, clock: float | None, data: Data) -> float:
     """0, unless the rig's timer had begun long before the file did: then the first event's time."""
-    is_late = clock and len(time) and time[-1] > _with_slack(clock) >= time[-1] - time[0]
-    return float(time[0]) if is_late else 0.0
+    is_late = clock and len(time) and time[-1] > with_slack(clock) >= time[-1] - time[0]
+    return float(time[0]) if is_late or (data.times == "clock" and len(time)) else 0.0
 
 
 def _stated_length(acts: Floats, last: float, clock: float | None, stated: float | None) -> float:

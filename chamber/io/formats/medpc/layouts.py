@@ -86,7 +86,7 @@ def decode(session: SavedSession, data: Data) -> Recording:
     legend = legend_of(data, session.decimals)
     if data.layout == "array-per-event":
         letters = names = [k for k in legend if legend[k] or k in session.arrays]
-        arrays = _from_element_1({k: _unpadded(_array(session, k, data)) for k in letters}, legend)
+        arrays = _from_element_1({k: unpadded(_array(session, k, data)) for k in letters}, legend)
         each = [_seconds(arrays[k], k, data) for k in letters]
         time = np.concatenate([np.empty(0), *each])
         code = np.repeat(np.arange(len(each)), [len(times) for times in each])
@@ -178,7 +178,7 @@ def unsealed(values: Floats) -> Floats:
     return values[: seals[0]] if len(seals) else values
 
 
-def _unpadded(values: Floats) -> Floats:
+def unpadded(values: Floats) -> Floats:
     filled = np.flatnonzero(values)
     return values[: filled[-1] + 1 if len(filled) else 0]
 
@@ -186,7 +186,7 @@ def _unpadded(values: Floats) -> Floats:
 def _unpack(arrays: list[Floats], data: Data, decimals: int) -> tuple[Floats, NDArray[Any]]:
     if data.layout == "time+code":
         times, codes = arrays
-        count = max(len(_unpadded(times)), len(_unpadded(codes)))
+        count = max(len(unpadded(times)), len(unpadded(codes)))
         if count > min(len(times), len(codes)):
             raise ValueError(
                 f"is cut off: {data.array} has {len(times)} times, "

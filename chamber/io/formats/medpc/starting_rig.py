@@ -1,81 +1,134 @@
-"""Drafts a rig file from Med-PC data. It guesses the layout, and leaves meanings to the lab."""
+"""Drafts a rig file for Med-PC data, from the programs that wrote them or else from a guess."""
 
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from math import ceil
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-import numpy as np
-
+from chamber.config.errors import InputError
+from chamber.config.toml import as_toml
 from chamber.io.formats.medpc import SavedSession
-from chamber.io.formats.medpc.layouts import decode, unsealed
+from chamber.io.formats.medpc.guess import (
+    UNITS,
+    codes_in,
+    data_of,
+    fits,
+    guess_layout,
+    recordings,
+    unit_by_clock,
+)
+from chamber.io.formats.medpc.layouts import legend_of
 from chamber.io.rig.file import Data
-from chamber.io.rig.meaning import Recording
 
-_MOST_CODES = 60
-_MOST_SESSIONS = 20
-
-
-def starting_rig(sessions: list[SavedSession]) -> str:
-    """The text of a rig file. It is refused until its unit is filled in."""
-    sessions = sessions[:: ceil(len(sessions) / _MOST_SESSIONS)]
-    session = max(sessions, key=lambda s: sum(map(np.count_nonzero, s.arrays.values())))
-    data = next((d for d in _candidates(session) if _fits(session, d)), _per_event(session))
-    counts: Counter[str] = Counter()
-    for other in sessions:
-        if recording := _decoded(other, data):
-            counts.update(str(recording.plain[code].detail) for code in recording.code.tolist())
-    lines = ["# The layout is a guess: check it against the program.", "[data]"]
-    for name in "layout", "array", "code_array":
-        if value := getattr(data, name):
-            lines.append(f'{name} = "{value}"')
-    if data.skip:
-        lines.append(f"skip = {data.skip}")
-    lines += [f'unit = "?"  # such as "10 ms" or "1 s"{_clue(session, data)}', "", "[data.codes]"]
-    lines.append('# such as "peck left", "reward left", "light_on left", "trial_start"')
-    for code in sorted(counts, key=lambda code: (len(code), code)):
-        lines.append(f'"{code}" = ""  # seen {counts[code]:,} time(s)')
-    return "\n".join(lines) + "\n"
+_SETTINGS = (
+    *("layout", "array", "code_array", "code_step", "skip", "times"),
+    *("duration_variable", "same_reward"),
+)
+_FULL = 0.7
+"""The share of a file's clock that its events must fill, for a unit to be taken from it."""
 
 
-def _candidates(session: SavedSession) -> Iterator[Data]:
-    """Layouts for the arrays that are long enough to be the events, the longest first."""
-    sizes = {k: int(np.count_nonzero(unsealed(values))) for k, values in session.arrays.items()}
-    letters = sorted(sizes, key=lambda letter: -sizes[letter])
-    for letter in letters:
-        if sizes[letter] * 10 > sizes[letters[0]]:
-            yield Data(layout="time.code", array=letter, unit=1)
-            yield Data(layout="code+time", array=letter, unit=1)
-            for other in letters:
-                if other != letter and abs(sizes[other] - sizes[letter]) <= 3:
-                    yield Data(layout="time+code", array=letter, code_array=other, unit=1)
+@dataclass
+class Draft:
+    """One section of a rig file."""
+
+    data: Data
+    origin: str
+    units: Sequence[float] = UNITS
+    """Those that are possible. If the program was run, the likeliest is in `data`."""
+    notes: dict[str, str] = field(default_factory=dict)
+    """A comment for each code."""
 
 
-def _fits(session: SavedSession, data: Data) -> bool:
-    """A few codes, each of which comes again and again."""
-    found = _decoded(session, data)
-    return found is not None and 1 < len(found.plain) <= min(_MOST_CODES, len(found.time) / 2)
+Learner = Callable[[Path], Draft]
+"""Runs a program to see what it saves. Its fault is an InputError."""
 
 
-def _per_event(session: SavedSession) -> Data:
-    marked = any(
-        len(values) and unsealed(values[:1]).sum() < 0 for values in session.arrays.values()
+def starting_rig(
+    sessions: Sequence[SavedSession], programs: Sequence[Path] = (), learn: Learner | None = None
+) -> str:
+    """Return the text of a rig file. Programs that keep their events alike share a section."""
+    by_name = defaultdict[str, list[SavedSession]](list)
+    for session in sessions:
+        by_name[session.header.get("MSN", "")].append(session)
+    usual = Draft(guess_layout(sessions), "The layout is a guess: check it against the program.")
+    lines, drafts = [], {}
+    for name, own in sorted(by_name.items()):
+        lines.append(f"# {len(own):,} session(s) of the program {name!r}")
+        try:
+            if learn and (program := _program_of(name, programs, len(by_name))):
+                drafts[name] = _learnt(program, learn, own)
+        except InputError as error:
+            lines.append(f"#   Nothing was learnt from it: {' '.join(str(error).split())}")
+        if name not in drafts:
+            drafts[name] = (
+                usual if _suits(usual.data, own) else replace(usual, data=guess_layout(own))
+            )
+    if not any(each.suffix.lower() == ".mpc" for each in programs):
+        lines.append("# With each program's .MPC file beside the data, the codes are filled in.")
+    first, *others = drafts.values()
+    if all(other.data == first.data for other in others):
+        return "\n".join([*lines, *_section("data", first, sessions), ""])
+    for name, draft in drafts.items():
+        lines += _section(f"data.programs.{as_toml(name)}", draft, by_name[name])
+    return "\n".join([*lines, ""])
+
+
+def _suits(data: Data, sessions: Sequence[SavedSession]) -> bool:
+    """Whether a layout reads a program's sessions. It need not have all of an event's arrays."""
+    return fits(sessions, data) or any(fits(sessions, data_of(k, data)) for k in data.codes)
+
+
+def _program_of(name: str, programs: Sequence[Path], count: int) -> Path | None:
+    """Return the program of that name or, if the data have one program, the only one there is."""
+    named = (
+        each for each in programs if name.casefold() in (each.stem.casefold(), each.name.casefold())
     )
-    data = Data(layout="array-per-event", unit=1, skip=int(marked))
-    rising = [k for k in session.arrays if _decoded(session, replace(data, codes={k: ""}))]
-    return replace(data, codes=dict.fromkeys(rising, ""))
+    sources = [each for each in programs if each.suffix.lower() == ".mpc"]
+    return next(named, sources[0] if len(sources) == count == 1 else None)
 
 
-def _decoded(session: SavedSession, data: Data) -> Recording | None:
-    with suppress(ValueError):
-        return decode(session, data)
-    return None
+def _learnt(program: Path, learn: Learner, sessions: Sequence[SavedSession]) -> Draft:
+    draft = learn(program)
+    if not fits(sessions, draft.data):
+        raise InputError(
+            f"{program}: does not save what these sessions hold: is it another version?"
+        )
+    return draft
 
 
-def _clue(session: SavedSession, data: Data) -> str:
-    recording = _decoded(session, data)
-    if recording is None or not len(recording.time):
-        return ""
-    saved = f", saved after {session.saved_after:,.0f} s" if session.saved_after else ""
-    return f"; one session has its last event at {recording.time.max():,.0f}{saved}"
+def _section(table: str, draft: Draft, sessions: Sequence[SavedSession]) -> Iterator[str]:
+    data = replace(draft.data, unit=1, duration_variable=None)
+    if data.layout == "array-per-event":  # a program need not have every array
+        found = [each for k in data.codes for each in recordings(sessions, data_of(k, data))]
+    else:
+        found = recordings(sessions, data)
+    yield from ("", f"# {draft.origin}", f"[{table}]")
+    for name in _SETTINGS:
+        if (value := getattr(draft.data, name)) != getattr(Data(), name):
+            yield f"{name} = {as_toml(value)}"
+    yield _unit_line(draft, unit_by_clock(found, draft.units))
+    yield from ("", f"[{table}.codes]")
+    yield '# such as "peck left", "reward left", "light_on left", "trial_start"'
+    decimals, counts = sessions[0].decimals, codes_in(found)
+    names = dict(zip(legend_of(data, decimals), data.codes, strict=True))
+    for code in sorted({*counts, *names}, key=lambda code: (len(code), code)):
+        own = names.get(code, code)
+        note = "; ".join(filter(None, [f"seen {counts[code]:,} time(s)", draft.notes.get(own)]))
+        yield f'"{code}" = {as_toml(data.codes.get(own, ""))}  # {" ".join(note.split())}'
+
+
+def _unit_line(draft: Draft, by_clock: tuple[float, float] | None) -> str:
+    unit, share = by_clock or (draft.data.unit or 1, 0)
+    is_known = draft.units is not UNITS
+    if is_known and share < _FULL:
+        unit = draft.data.unit or unit
+    text = f"{unit:g} s" if unit >= 1 else f"{1000 * unit:g} ms"
+    clue = f'with "{text}", the events fill {share:.0%} of the time from Start Time to End Time'
+    if len(draft.units) == 1:
+        return f'unit = "{text}"'
+    if share >= _FULL:
+        return f'unit = "{text}"  # {clue}'
+    if is_known:
+        return f'unit = "{text}"  # check this: it is your Med-PC installation\'s resolution'
+    return 'unit = "?"  # such as "10 ms" or "1 s"' + f"; {clue}" * bool(by_clock)

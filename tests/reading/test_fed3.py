@@ -1,0 +1,83 @@
+"""FED3 files. The columns and event names are those that the device's library prints."""
+
+import pytest
+
+from chamber import InputError
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+HEAD = (
+    "MM:DD:YYYY hh:mm:ss,Session_type,Device_Number,FR,Event,Active_Poke,Left_Poke_Count,"
+    "Right_Poke_Count,Pellet_Count,Retrieval_Time\n"
+)
+ROWS = [
+    ("23:59:50", "Right", "0,1,0,nan"),
+    ("23:59:55", "RightinTimeout", "0,1,0,nan"),
+    ("23:59:58", "Left", "1,1,0,nan"),
+    ("23:59:59", "RightWithPellet", "1,1,0,nan"),
+    ("0:09:00", "Pellet", "1,1,1,Timed_out"),
+    ("0:09:10", "LeftShort", "2,1,1,nan"),
+    ("0:09:20", "Left", "3,1,1,nan"),
+    ("0:09:23", "Pellet", "3,1,2,1.25"),
+]
+
+
+def fed3(rows=ROWS, program="FR1"):
+    return HEAD + "".join(
+        f"3/{4 if time[0] == '2' else 5}/2024 {time},{program},7,1,{event},Left,{counts}\n"
+        for time, event, counts in rows
+    )
+
+
+def test_a_poke_with_no_effect_is_a_response_and_no_trial(lab):
+    run = lab({"FED007_030424_00.CSV": fed3()})
+    assert (run.headers[0]["subject"], run.headers[0]["start"]) == ("FED007", "2024-03-04T23:59:50")
+    assert run.responses[["time", "key", "effect", "rewarded"]].values.tolist() == [
+        [0, "right", 1, False],
+        [5, "right", 0, False],
+        [8, "left", 1, True],
+        [9, "right", 0, False],
+        [560, "left", 0, False],
+        [570, "left", 1, True],
+    ]
+    assert run.trials[["choice", "amount", "fr"]].values.tolist() == [
+        ["right", 0, 1],
+        ["left", 1, 1],
+        ["left", 1, 1],
+    ]
+    assert run.trials.retrieval_time.dropna().tolist() == [1.25]
+    assert run.trials.latency.isna().all()
+
+
+def test_free_feeding_credits_no_poke(lab):
+    run = lab({"a.csv": fed3(program="Free_feed")})
+    assert (run.sessions.rewards[0], run.responses.rewarded.sum()) == (2, 0)
+
+
+def test_early_versions_go_by_their_counts(lab):
+    rows = [
+        ("0:01:00", "Poke", "0,1,0,"),
+        ("0:01:05", "Poke", "1,1,0,"),
+        ("0:01:09", "", "1,1,1,2"),
+    ]
+    trials = lab({"a.csv": fed3(rows).replace(",", ", ")}).trials
+    assert trials[["choice", "rewarded"]].values.tolist() == [["right", False], ["left", True]]
+
+
+def test_a_file_from_switching_it_on_is_passed_over(lab):
+    with pytest.warns(UserWarning, match="b.csv: is a FED3 file with no events"):
+        assert len(lab({"a.csv": fed3(), "b.csv": HEAD}).sessions) == 1
+
+
+def test_lost_rows_are_noticed(lab):
+    with pytest.warns(UserWarning, match="counts more pellets than it has rows for"):
+        lab({"a.csv": fed3(ROWS[:4] + ROWS[5:])})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(fed3()[:-12], "line 9: has 6 cells"), (fed3(ROWS[::-1]), "line 3: .* earlier than the row")],
+)
+def test_damage_is_refused(text, cause, lab):
+    with pytest.raises(InputError, match=cause):
+        lab({"a.csv": text})
