@@ -184,6 +184,7 @@ class Mind:
             side = 1.0 if here == sides & sides - 1 else -1.0
         wait[cue.ON_RIGHT], wait[cue.REACHED_RIGHT] = side, side * wait[cue.CHANGED]
 
+    @seldom
     def _fade(self, now: float) -> None:
         seconds, situations = now - self.faded_at, self.situations
         self.faded_at = now

@@ -1,0 +1,57 @@
+"""Finds the most probable use of a pigeon's freedoms."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from chamber.core.tape import Floats
+from chamber.fitting.pigeon.freedom import Freedom
+from chamber.fitting.pigeon.likelihood import SIZE, Batch
+
+
+class Climb:
+    """How many `times` each freedom is applied to the `given` numbers."""
+
+    def __init__(self, given: Floats, freedoms: list[Freedom]) -> None:
+        self.given, self.freedoms, self.times = given, freedoms, np.zeros(len(freedoms))
+        self._columns = np.array([each.column for each in freedoms]).reshape(-1, SIZE).T
+
+    @property
+    def numbers(self) -> Floats:
+        return self.given + self._columns @ self.times
+
+    def information(self, batches: list[Batch]) -> Floats:
+        """Return what the data tell of the freedoms, as the outer product of their slopes."""
+        total = np.zeros((SIZE, SIZE))
+        for batch in batches:
+            slopes = batch.slopes(self.numbers)
+            total += batch.weight * (slopes @ slopes.T)
+        return np.asarray(self._columns.T @ total @ self._columns)
+
+    def climb(self, batches: list[Batch], sample: list[Batch], steps: int) -> None:
+        """Take up to so many steps, in directions that the `sample` makes about equally curved."""
+        if not (batches and self.freedoms):
+            return
+        sizes, directions = np.linalg.eigh(self.information(sample))
+        start, basis = self.times, directions / np.sqrt(sizes.clip(0) + 1)
+
+        def loss(place: Floats) -> tuple[float, Floats]:
+            self.times = times = start + basis @ place
+            scores, slopes = zip(*(batch.total(self.numbers) for batch in batches), strict=True)
+            rise = self._columns.T @ np.sum(slopes, axis=0) - times
+            return float(times @ times / 2 - sum(scores)), -basis.T @ rise
+
+        options = {"maxiter": steps, "maxfun": 2 * steps, "gtol": 0.05, "ftol": 1e-7}
+        best = minimize(loss, 0 * start, jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
+        self.times = start + basis @ best.x
+
+    def score(self, batches: list[Batch]) -> float:
+        """Return the log likelihood."""
+        return sum(batch.total(self.numbers)[0] for batch in batches)
+
+    def slopes_by_session(self, batches: list[Batch], session: np.ndarray) -> Floats:
+        """Return each session's slope by each freedom."""
+        total = np.zeros((session.max() + 1, SIZE))
+        for batch in batches:
+            own, firsts = np.unique(session[batch.rows], return_index=True)
+            total[own] += np.add.reduceat(batch.slopes(self.numbers), firsts, axis=1).T
+        return total @ self._columns

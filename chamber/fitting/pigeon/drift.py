@@ -1,0 +1,122 @@
+"""Estimates how a subject's tendencies wander, between days and within them.
+
+Near the fit, a stretch of waits tells of its own offsets through its summed slopes, which are about
+normal. The offsets' covariances are found from those by expectation-maximisation.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chamber.core.tape import Floats
+from chamber.fitting.history.history import Rows
+from chamber.fitting.pigeon.likelihood import Batch
+from chamber.pigeon.acts import DRIFTING
+from chamber.pigeon.drift import MOOD
+
+Parts = list[tuple[list[Batch], Floats]]
+"""Batches, with the numbers that they are scored by."""
+
+_EYE = np.eye(DRIFTING)
+_WIDEST = 0.5
+"""The standard deviation of the prior on a day's offsets, while they are being measured."""
+_MEAN_MOOD = 2 / np.e
+"""The variance of a mood's mean over `MOOD` waits, as a share of its own."""
+
+
+@dataclass(frozen=True)
+class Wandering:
+    """The covariances of the tendencies' offsets, and the correlation of one day's with the next's."""
+
+    between_days: Floats
+    within_days: Floats
+    day_to_day: float
+
+
+def covariance(triangle: list[float]) -> Floats:
+    """Return the covariance that a setting's lower triangle stands for."""
+    root = np.zeros((DRIFTING, DRIFTING))
+    root[np.tril_indices(DRIFTING)] = triangle
+    return root @ root.T
+
+
+def triangle(covariance: Floats) -> Floats:
+    """Return the lower triangle that stands for a covariance."""
+    return np.linalg.cholesky(covariance + 1e-10 * _EYE)[np.tril_indices(DRIFTING)]
+
+
+def slopes_at(parts: Parts, offsets: Floats) -> Floats:
+    """Give each wait its offsets, and return its slope by each."""
+    slopes = np.zeros(offsets.shape)
+    for batches, numbers in parts:
+        for batch in batches:
+            batch.offsets[:] = offsets[batch.rows].T
+            slopes[batch.rows] += batch.score(numbers)[1].T
+    return slopes
+
+
+class Days:
+    """Each session's own offsets."""
+
+    def __init__(self, session: Rows) -> None:
+        self._firsts = np.flatnonzero(np.diff(session, prepend=-1))
+        self._counts = np.diff(self._firsts, append=len(session))
+        self.offsets = np.zeros((len(self._firsts), DRIFTING))
+
+    def each_wait(self) -> Floats:
+        return np.repeat(self.offsets, self._counts, axis=0)
+
+    def measure(self, parts: Parts, steps: int) -> None:
+        """Move the offsets towards the most likely, by Fisher scoring."""
+        for _ in range(steps):
+            self._slopes = np.split(slopes_at(parts, self.each_wait()), self._firsts[1:])
+            self._information = np.array([each.T @ each for each in self._slopes])
+            rise = np.array([each.sum(axis=0) for each in self._slopes]) - self.offsets / _WIDEST**2
+            step = np.linalg.solve(self._information + _EYE / _WIDEST**2, rise[..., None])
+            self.offsets += step[..., 0].clip(-0.5, 0.5)
+
+    def wandering(self, usual: Wandering) -> Wandering:
+        """Return the drift that the last measures show, drawn a little towards the `usual`."""
+        each_wait = self._information.sum(axis=0) / self._counts.sum()
+        stretches = [
+            (each - each.mean(axis=0))[: len(each) // MOOD * MOOD]
+            .reshape(-1, MOOD, DRIFTING)
+            .sum(axis=1)
+            / np.sqrt(1 - MOOD / len(each))
+            for each in self._slopes
+            if len(each) >= 2 * MOOD
+        ]
+        within = usual.within_days
+        if stretches:
+            sums = np.concatenate(stretches)
+            seen = (sums.T @ sums / len(sums))[None]
+            within = _covariance(seen, MOOD * each_wait[None], _MEAN_MOOD * within, 2 / len(sums))
+            within /= _MEAN_MOOD
+        days = len(self.offsets)
+        if days < 3:
+            return Wandering(usual.between_days, within, usual.day_to_day)
+
+        # A day's mean mood is noise in the measure of its offsets.
+        sums = np.einsum("dij,dj->di", self._information + _EYE / _WIDEST**2, self.offsets)
+        moods = within * np.minimum(2 * MOOD / self._counts, 1)[:, None, None]
+        blur = np.linalg.inv(_EYE + self._information @ moods)
+        sums = np.einsum("dij,dj->di", blur, sums) * np.sqrt(days / (days - 1))
+        seen = sums[:, :, None] * sums[:, None, :]
+        between = _covariance(seen, blur @ self._information, usual.between_days, 0.5 / days)
+        scores = (self.offsets - self.offsets.mean(axis=0)) / (self.offsets.std(axis=0) + 0.02)
+        alike = np.sum(scores[1:] * scores[:-1]) / (np.sum(scores**2) + 1e-9) + 2 / days
+        kept = (days * alike + 5 * usual.day_to_day) / (days + 5)
+        return Wandering(between, within, float(np.clip(kept, 0, 0.95)))
+
+
+def _covariance(seen: Floats, information: Floats, usual: Floats, prior: float) -> Floats:
+    """Return the offsets' covariance, from the outer products of the slopes that were `seen`.
+
+    The `usual` one counts for the share `prior` of all the data.
+    """
+    found = usual + 1e-6 * _EYE
+    for _ in range(200):
+        doubt = np.linalg.inv(np.linalg.inv(found) + information)
+        found = ((doubt @ seen @ doubt + doubt).mean(axis=0) + prior * usual) / (1 + prior)
+        found = (found + found.T) / 2 + 1e-10 * _EYE
+    return found

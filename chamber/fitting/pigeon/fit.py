@@ -1,0 +1,204 @@
+"""Fits the pigeon to one subject's keys and waits together."""
+
+from collections.abc import Collection
+from math import log, nan
+from typing import Any
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+from scipy.special import ndtr, stdtrit
+
+from chamber.core.tape import Floats
+from chamber.fitting.choices.fit import FEWEST_CHOICES, Scores, folds_of
+from chamber.fitting.estimates import ESTIMATED, NO_EFFECT, ONE_SIDED, UNIDENTIFIED, Estimate
+from chamber.fitting.history.history import History, refuse_reliance
+from chamber.fitting.history.rows import AMOUNT, CALL, DELAY, LEARN
+from chamber.fitting.pigeon import freedom
+from chamber.fitting.pigeon.climb import Climb
+from chamber.fitting.pigeon.cues import Record, record_of
+from chamber.fitting.pigeon.drift import Days, Wandering, covariance, slopes_at, triangle
+from chamber.fitting.pigeon.likelihood import Batch, choices_in, keys_in, waits_of
+from chamber.pigeon.cues import PROMISE
+from chamber.pigeon.traits import Traits
+
+SAMPLE = 6000
+"""The waits of each kind that the first steps are taken on."""
+
+
+class PigeonFit:
+    """The most probable pigeon, given a subject's pecks."""
+
+    def __init__(
+        self, bird: Traits, free: Collection[str], history: History, z: float, keys: bool, waits: bool
+    ) -> None:
+        """The flags say whether the data can tell of its choice of `keys`, and of its `waits`."""
+        self._given, self._free, self._history, self._z = bird, free, history, z
+        self.estimates: dict[str, Estimate] = {}
+        self._record = record = record_of(bird, history)
+        if keys:
+            self._refuse_unknown_amounts()
+            record = self._fit_memories()
+        chosen = choices_in(record)[: None if keys else 0]
+        given = freedom.numbers_of(self._given)
+        self._keys = Climb(given, freedom.of_keys(free) if keys else [])
+        self._waits = Climb(given, freedom.of_waits(self._given, free) if waits else [])
+        climbs = [(self._keys, keys_in(record, chosen), keys_in(record, chosen, 2 * SAMPLE))]
+        if waits:
+            climbs.append((self._waits, waits_of(record), waits_of(record, SAMPLE)))
+        drift = self._climb(climbs)
+        for climb, batches, sample in climbs:
+            self._estimate(climb, batches, sample)
+        self.bird = self._fitted(drift)
+        self.choices = _ChoiceScores(self._keys, record, history) if keys else None
+
+    def _refuse_unknown_amounts(self) -> None:
+        if len(self._history.unknown_amounts) and self._has_delays():
+            bird = self._given
+            refuse_reliance("pigeon", self._history, lambda h: record_of(bird, h).key_cues, "amounts")
+
+    def _has_delays(self) -> bool:
+        """Say whether any food came a second or more after a choice."""
+        rows = self._history.rows
+        delays = rows[(rows[:, CALL] == LEARN) & (rows[:, AMOUNT] > 0), DELAY]
+        return bool(len(delays) and np.quantile(delays, 0.95) >= 1)
+
+    def _fit_memories(self) -> Record:
+        """Fit the settings that change its cues, by playing the history again for each value."""
+        matters = {
+            "discounting": self._has_delays(),
+            "sample_memory": self._record.key_cues[:, PROMISE].any(),
+        }
+        for name in filter(self._free.__contains__, matters):
+            self.estimates[name] = found = (
+                self._profile(name) if matters[name] else Estimate(name, status=NO_EFFECT)
+            )
+            if found.status in (ESTIMATED, ONE_SIDED):
+                self._given = self._given.fresh(**{name: found.estimate})
+                self._record = record_of(self._given, self._history)
+        return self._record
+
+    def _profile(self, name: str) -> Estimate:
+        climb = Climb(freedom.numbers_of(self._given), freedom.of_keys(self._free))
+        scores: dict[float, float] = {}
+
+        def try_out(places: Floats) -> None:
+            for place in places.tolist():
+                record = record_of(self._given.fresh(**{name: np.exp(place)}), self._history)
+                batches = keys_in(record, choices_in(record))
+                climb.climb(batches, batches, 30)
+                scores[place] = climb.score(batches) - climb.times @ climb.times / 2
+
+        ends = np.log((0.01, 30) if name == "discounting" else (0.5, 200))
+        try_out(grid := np.linspace(*ends, 7))
+        for parts in 2, 5:
+            around = max(scores, key=scores.__getitem__) + np.ptp(grid[:2]) / parts * np.r_[-1, 1]
+            try_out(around.clip(*ends))
+        places, fine = sorted(scores), np.linspace(*ends, 1000)
+        curve = PchipInterpolator(places, [scores[each] for each in places])(fine)
+        good = np.exp(fine[curve > curve.max() - self._z**2 / 2])
+        open_ends = [good[0] == np.exp(fine[0]), good[-1] == np.exp(fine[-1])]
+        if all(open_ends):
+            return Estimate(name, getattr(self._given, name), 0.0, np.inf, UNIDENTIFIED)
+        low, high = np.where(open_ends, [0, np.inf], good[[0, -1]]).tolist()
+        best = float(np.exp(fine[curve.argmax()]))
+        return Estimate(name, best, low, high, ONE_SIDED if any(open_ends) else ESTIMATED)
+
+    def _climb(self, climbs: list[tuple[Climb, list[Batch], list[Batch]]]) -> Wandering:
+        """Fit the numbers, then each day's offsets, then the numbers again, and then the drift."""
+        for climb, batches, sample in climbs:
+            for steps in 15, 25, 40:
+                climb.climb(sample, sample, steps)
+            climb.climb(batches, sample, 8)
+        bird, days = self._given, Days(self._record.session)
+        scale = bird.drift**2
+        usual = Wandering(
+            scale * covariance(bird.between_days),
+            scale * covariance(bird.within_days),
+            bird.day_to_day,
+        )
+        if not scale:
+            return usual
+        days.measure([(batches, climb.numbers) for climb, batches, _ in climbs], 3)
+        days.offsets -= days.offsets.mean(axis=0)
+        offsets = days.each_wait()
+        for climb, batches, sample in climbs:
+            for batch in batches + sample:
+                batch.offsets[:] = offsets[batch.rows].T
+            climb.climb(batches, sample, 15)
+        days.measure([(batches, climb.numbers) for climb, batches, _ in climbs], 2)
+        for _, batches, sample in climbs:
+            for batch in batches + sample:
+                batch.offsets[:] = 0
+        return days.wandering(usual)
+
+    def _estimate(self, climb: Climb, batches: list[Batch], sample: list[Batch]) -> None:
+        """Give each setting that is one number an interval, which allows for days that differ."""
+        if not climb.freedoms:
+            return
+        information = climb.information(sample)
+        doubt = np.linalg.inv(information + np.eye(len(information)))
+        slopes = climb.slopes_by_session(batches, self._record.session)
+        pulls = (slopes - slopes.mean(axis=0)) @ doubt
+        days, reach = len(slopes), self._z * np.sqrt(np.diag(doubt))
+        if days > 1:
+            scatter = np.sqrt((pulls**2).sum(axis=0) * days / (days - 1))
+            reach = np.maximum(reach, stdtrit(days - 1, ndtr(self._z)) * scatter)
+        for index, each in enumerate(climb.freedoms):
+            if each.step and information[index, index] < 1e-6:
+                self.estimates[each.setting] = Estimate(each.setting, status=NO_EFFECT)
+            elif each.step:
+                places = climb.times[index] + reach[index] * np.array([0, -1, 1])
+                value, *ends = (each.value(self._given, place) for place in places.tolist())
+                status = ESTIMATED if doubt[index, index] < 0.7 else UNIDENTIFIED
+                self.estimates[each.setting] = Estimate(each.setting, value, *sorted(ends), status)
+
+    def _fitted(self, drift: Wandering) -> Traits:
+        given, changes = self._given, dict[str, Any]()
+        for climb in self._keys, self._waits:
+            for each, times in zip(climb.freedoms, climb.times.tolist(), strict=True):
+                if each.step:
+                    changes[each.setting] = each.value(given, times)
+        if "weber" in changes:
+            changes["weber"] = float(np.clip(changes["weber"], 0.01, 1))
+        if "peck_rate" in changes:
+            changes["peck_rate"] = float(np.clip(changes["peck_rate"], 0.1, 3000))
+        bird = given.fresh(**changes, varies=[])
+        tables = freedom.fine_grain(bird, self._keys.numbers + self._waits.numbers - self._keys.given)
+        if given.drift:
+            tables["between_days"] = freedom.rounded(triangle(drift.between_days) / given.drift)
+            tables["within_days"] = freedom.rounded(triangle(drift.within_days) / given.drift)
+            tables["day_to_day"] = round(drift.day_to_day, 3)
+        self.tables = [name for name in tables if name in self._free]
+        """The other settings that were fitted, which have no intervals."""
+        return bird.fresh(**{name: tables[name] for name in self.tables})
+
+
+class _ChoiceScores(Scores):
+    """How well the fitted pigeon accounts for the choices alone, beside any other agent."""
+
+    def __init__(self, climb: Climb, record: Record, history: History) -> None:
+        self._climb, self._record, self._counts = climb, record, history.choices
+        self._rows = rows = choices_in(record)
+        batches, self._sample = keys_in(record, rows), keys_in(record, rows, 2 * SAMPLE)
+        self._score = climb.score(batches)
+        self._size = int((np.diag(climb.information(self._sample)) > 1e-6).sum())
+
+    @property
+    def log_likelihood(self) -> float:
+        return self._score
+
+    @property
+    def size(self) -> int:
+        return self._size
+
+    def held_out(self) -> float:
+        total, record = 0.0, self._record
+        for scored in folds_of(self._counts):
+            if scored @ self._counts < FEWEST_CHOICES:
+                return nan
+            taught = scored[record.session[self._rows]] > 0
+            climb = Climb(self._climb.given, self._climb.freedoms)
+            climb.times = self._climb.times
+            climb.climb(keys_in(record, self._rows[taught]), self._sample, 20)
+            total += climb.score(keys_in(record, self._rows[~taught]))
+        return total

@@ -1,0 +1,118 @@
+"""The ways in which a fit may change a pigeon, and how far each is likely to go.
+
+Each is a column of changes to the likelihood's numbers. A fit finds how many times to apply each,
+with a standard normal prior, so that what the data say little about stays as it was given.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from math import exp
+from typing import Any
+
+import numpy as np
+
+from chamber.core.tape import Floats
+from chamber.fitting.pigeon.likelihood import EFFECTS, PULLS, SIZE, SWITCHING, TABLES
+from chamber.pigeon import cues as cue
+from chamber.pigeon.acts import ACTS, CUED, LEAVE, PAUSING, REST, RESTING, SLOWING, TEMPO, TIMED
+from chamber.pigeon.cues import FED, KEY_CUES, MOVE, ONSET, STAY, WAIT_CUES
+from chamber.pigeon.traits import ACT_TABLES, Traits
+
+_ODDS, _LENGTH, _SPREAD = range(3)
+_PACES = {"peck_rate": [STAY, MOVE], "pause_after_food": [FED], "latency": [ONSET]}
+_SLOWER = [SLOWING, PAUSING, TEMPO]
+
+# What it has learnt can go far beyond its range in any one experiment, as in extinction. So these
+# cues may act only where they make sense, and leanness always makes it rest.
+_ACTS_ON = {
+    cue.JUST_FED: [LEAVE],
+    cue.LEAN: [SLOWING, PAUSING],
+    cue.OVERDUE: [SLOWING, PAUSING, RESTING],
+    cue.FULL: [*_SLOWER, RESTING],
+    cue.TIMEOUTS: [RESTING],
+    cue.WAITING_PAYS: _SLOWER,
+    cue.CHANGING_PAYS: [LEAVE],
+}
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """One way to change a setting, by about as much as birds might differ in it."""
+
+    setting: str
+    step: float
+    """What it adds to the setting or to its log, if that is one number, and else 0."""
+    column: Floats
+
+    def value(self, bird: Traits, times: float) -> float:
+        """Return the value of a setting that is one number."""
+        given: float = getattr(bird, self.setting)
+        change = self.step * times
+        return given + change if self.setting in KEY_CUES else given * exp(min(change, 50))
+
+
+def numbers_of(bird: Traits) -> Floats:
+    """Return the likelihood's numbers for this bird."""
+    numbers, acts = np.empty(SIZE), bird.acts
+    table = np.array([(act.odds, act.length, np.log(act.spread)) for act in acts.acts])
+    numbers[TABLES] = table.reshape(-1, ACTS, 3).transpose(0, 2, 1)
+    numbers[EFFECTS.ravel()], numbers[PULLS] = acts.effects, acts.pulls
+    numbers[SWITCHING] = acts.switching
+    return numbers
+
+
+def of_keys(free: Collection[str]) -> list[Freedom]:
+    """Return the freedoms in how it chooses, for the settings that are `free`."""
+    found = [_freedom("switching", SWITCHING, 3.0, step=3.0)]
+    for index, name in enumerate(KEY_CUES):
+        size = 3.0 if name == "discrimination" else 1.0
+        found.append(_freedom(name, PULLS[index], size, step=size))
+    return [each for each in (*found, *_effects([LEAVE])) if each.setting in free]
+
+
+def of_waits(bird: Traits, free: Collection[str]) -> list[Freedom]:
+    """Return the freedoms in when it pecks, for the settings that are `free`."""
+    found = [_freedom("weber", TABLES[:, _SPREAD, TIMED], 0.5, step=0.5)]
+    numbers = numbers_of(bird)
+    for name, kinds in _PACES.items():
+        lengths = TABLES[kinds, _LENGTH, :REST].ravel()
+        found.append(_freedom(name, lengths, 1.5, step=-1.5 if name == "peck_rate" else 1.5))
+        # Each act's own length leaves their weighted mean alone, which is the pace's to set.
+        shares = np.exp(numbers[TABLES[kinds, _ODDS, :REST].ravel()])
+        tables = [ACT_TABLES[kind] for kind in kinds]
+        if set(tables) <= set(free):
+            for own in np.eye(len(lengths)):
+                found.append(_freedom(tables[0], lengths, 0.7 * (own - own @ shares / shares.sum())))
+    for kind, name in enumerate(ACT_TABLES):
+        found += [_freedom(name, index, 1.5) for index in TABLES[kind, _ODDS]]
+        found += [_freedom(name, index, 0.5) for index in TABLES[kind, _LENGTH, REST:]]
+        found += [_freedom(name, index, 0.3) for index in TABLES[kind, _SPREAD, :TIMED]]
+    others = [each for each in range(CUED) if each != LEAVE]
+    return [each for each in (*found, *_effects(others)) if each.setting in free]
+
+
+def _effects(tendencies: list[int]) -> Iterator[Freedom]:
+    for index, name in enumerate(WAIT_CUES):
+        for tendency in sorted({*tendencies} & {*_ACTS_ON.get(index, tendencies)}):
+            size = (0.3 if index in _ACTS_ON else 1.0) * (1.0 if tendency <= RESTING else 0.2)
+            yield _freedom(name, EFFECTS[index, tendency], size)
+
+
+def _freedom(setting: str, where: Any, change: Any, step: float = 0.0) -> Freedom:
+    column = np.zeros(SIZE)
+    column[where] = change
+    return Freedom(setting, step, column)
+
+
+def fine_grain(bird: Traits, numbers: Floats) -> dict[str, Any]:
+    """Return the tables that give the bird these numbers, with its other settings as they are."""
+    settings = {name: numbers[EFFECTS[index]] for index, name in enumerate(WAIT_CUES)}
+    for kind, name in enumerate(ACT_TABLES):
+        units = [(1.0, *bird.units(kind, act)) for act in range(ACTS)]
+        settings[name] = (np.exp(numbers[TABLES[kind]]).T / units).clip(1e-6, 1e6)
+    return {name: rounded(values) for name, values in settings.items()}
+
+
+def rounded(values: Floats) -> Any:
+    """Return an array as lists, to four digits."""
+    return np.vectorize(lambda value: float(f"{value:.4g}"))(values).tolist()
