@@ -6,6 +6,7 @@ from typing import Any
 
 from chamber.checking.detectors import detect
 from chamber.checking.evidence.awkward import run_awkward
+from chamber.checking.evidence.paced import run_paced
 from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.evidence.plausible import run_plausible
 from chamber.checking.findings import ALL_NAMES, sorted_out
@@ -84,7 +85,9 @@ def dry_run(protocol: Protocol, seed: int) -> DryRun:
             twin = tried.setdefault(repr(evidence.phase.as_table() | {"name": ""}), evidence)
             if twin is evidence:
                 run_awkward(evidence)
-            evidence.awkward = twin.awkward
+                run_paced(evidence)
+            evidence.awkward, evidence.paced = twin.awkward, twin.paced
+            evidence.contingencies = twin.contingencies
             advance(1)
         birds = list(run_plausible(protocol, seed, phases))
     for bird in birds:

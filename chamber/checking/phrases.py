@@ -8,6 +8,13 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
+def about(value: float, error: float) -> str:
+    """An estimate, with two standard errors if they show in its second figure: "58 ± 4"."""
+    if value < 10:
+        return f"{value:.2g} ± {2 * error:.1g}" if 2 * error >= 0.1 else f"{value:.2g}"
+    return f"{value:,.0f} ± {2 * error:,.0f}" if 2 * error >= 1 else f"{value:,.0f}"
+
+
 def time(seconds: float) -> str:
     """A measured time, rounded."""
     if seconds >= 2.5 * 3600:

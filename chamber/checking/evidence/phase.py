@@ -10,7 +10,9 @@ import numpy as np
 
 from chamber.analysis.choice.pecks import one_choice_a_trial
 from chamber.analysis.titration.indifference import what_adjusts
-from chamber.checking.evidence.probe import Budget, Probe, run_bird
+from chamber.checking.contingencies.contingency import Contingency
+from chamber.checking.contingencies.timeline import Shown, Timeline
+from chamber.checking.evidence.probe import Budget, Probe, run_bird, sessions_of
 from chamber.checking.evidence.recipe import Recipe
 from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.evidence.settings import Setting, settings_in
@@ -38,10 +40,22 @@ class Evidence:
     """Each began afresh in this phase. They are known by their agents' names, or colours."""
     plausible: list[Probe] = field(default_factory=list)
     """Each came through the earlier phases. The protocol's own bird is first."""
+    paced: list[Probe] = field(default_factory=list)
+    """Each ran one session, at a pace of its own."""
+    contingencies: list[Contingency] = field(default_factory=list)
 
     @property
     def probes(self) -> list[Probe]:
-        return [*self.plausible, *self.awkward.values()]
+        return [*self.plausible, *self.awkward.values(), *self.paced]
+
+    @property
+    def measured(self) -> list[tuple[Probe, ProbeSession]]:
+        """The sessions that the contingencies are measured from, in the timeline's order."""
+        silent = [self.awkward["silent"]] if "silent" in self.awkward else []
+        return [pair for pair in sessions_of([*self.paced, *silent]) if pair[1].end != "stalled" or pair[1].peck_count]
+
+    def timeline(self, shown: Shown | None = None) -> Timeline:
+        return Timeline([session.log for _, session in self.measured], shown)
 
     @property
     def pecking(self) -> list[Probe]:

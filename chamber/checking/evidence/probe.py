@@ -128,8 +128,11 @@ def sessions_of(probes: list[Probe]) -> Iterator[tuple[Probe, ProbeSession]]:
     return ((probe, session) for probe in probes for session in probe.sessions)
 
 
-def run_bird(bird: str, recipe: Recipe, budget: Budget, number: int = 1) -> list[Probe]:
-    """Run a bird, and give a probe for each phase that it reaches. A stalled session stops it."""
+def run_bird(bird: str, recipe: Recipe, budget: Budget, number: int = 1, traced: bool = False) -> list[Probe]:
+    """Run a bird, and give a probe for each phase that it reaches. A stalled session stops it.
+
+    If it is `traced`, a Med-PC program keeps each write to its variables.
+    """
     protocol = recipe.protocol()
     agents = protocol.agents()
     agent = agents[(number - 1) % len(agents)]

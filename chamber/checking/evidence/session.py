@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chamber.checking.contingencies.timeline import Log
 from chamber.core.events import DETAILS, PECK, REWARD, REWARD_END
 from chamber.core.tally import TRIAL_COLUMNS
 from chamber.core.tape import Floats
@@ -37,6 +38,10 @@ class ProbeSession:
     @property
     def ended(self) -> bool:
         return self.end not in ("cut", "stalled")
+
+    @property
+    def log(self) -> Log:
+        return Log(self.events, self.end)
 
     @property
     def cost(self) -> int:

@@ -1,0 +1,1 @@
+"""Measures a protocol's rules from its logs alone, whether they are simulated or real."""

@@ -1,0 +1,85 @@
+"""What ends a session."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from chamber.checking import phrases
+from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure
+from chamber.checking.contingencies.timeline import FOOD, STRIDE, Mask, Timeline, Times, latest
+from chamber.core.events import TRIAL_START
+from chamber.core.tape import Floats
+
+TIME, REWARDS, IDLE = "time", "rewards", "idle"
+_TIMES = {TIME: "{}", IDLE: "{} with no response", "no food": "{} with no food"}
+"""The limits that are times, and their wording. The others are counts."""
+_NOT_ENDED = "cut", "stalled"
+
+
+def endings(timeline: Timeline) -> Iterator[Contingency]:
+    """Yield each limit that some sessions ended on reaching, and that none went past."""
+    reasons = np.array([log.end_reason for log in timeline.logs])
+    reached, ended = progress(timeline), ~np.isin(reasons, _NOT_ENDED)
+    left = ended.copy()
+    while left.any():
+        limits = {name: _at_limit(name, values, reasons) & ended for name, values in reached.items()}
+        name = max(limits, key=lambda name: np.sum(limits[name] & left))
+        if not np.any(limits[name] & left):
+            break
+        yield _limit(timeline, name, reached[name][limits[name]].min(), limits[name])
+        left &= ~limits[name]
+    if left.any():
+        seconds = reached[TIME][left]
+        span = " to ".join(dict.fromkeys(map(phrases.time, (seconds.min(), seconds.max()))))
+        text = f"ends after {span}, by a rule that is unclear"
+        measures = {"value": Measure(seconds.mean(), seconds.std() + 0.1 * seconds.mean())}
+        yield Contingency("session", "", "", UNCLEAR, UNCLEAR, text, int(left.sum()), measures)
+    if not ended.any():
+        text = f"did not end in {phrases.time(reached[TIME].max())}"
+        yield Contingency("session", "", "", "endless", "endless", text, len(reasons))
+
+
+def progress(timeline: Timeline) -> dict[str, Floats]:
+    """Return, for each thing that a session might end by, how far each session got."""
+    starts, ends = timeline.starts, timeline.ends
+
+    def counts(times: Times) -> Floats:
+        return np.bincount(times // STRIDE, minlength=len(starts)).astype(float)
+
+    def since(times: Times) -> Floats:
+        return np.asarray(ends - np.maximum(latest(times, ends, True), starts)) / 1000
+
+    trials = [np.sum(log.events.event == TRIAL_START) for log in timeline.logs]
+    found = {TIME: (ends - starts) / 1000, REWARDS: counts(timeline.food)}
+    found |= {"trials": np.array(trials, float), IDLE: since(timeline.all_pecks)}
+    found |= {"no food": since(timeline.food), "responses": counts(timeline.all_pecks)}
+    for name, spells in timeline.spells.items():
+        if name != FOOD:
+            found[f"turns of {name}"] = counts(spells[:, 0])
+    return found
+
+
+def _at_limit(name: str, values: Floats, reasons: "np.ndarray") -> Mask:
+    """Mark the sessions that ended at this limit: by their log's word, or because several did."""
+    if name in reasons or np.isin(reasons, (TIME, REWARDS, IDLE, "trials", "choices")).any():
+        return np.asarray(reasons == name)
+    most = values.max()
+    at_most = values >= (min(0.98 * most, most - 2) if name in _TIMES else most)
+    is_telling = at_most.sum() >= 2 and most > 2
+    return np.asarray(at_most & is_telling)
+
+
+def _limit(timeline: Timeline, name: str, value: float, sessions: Mask) -> Contingency:
+    said = _TIMES[name].format(_clock(value)) if name in _TIMES else f"{value:,.0f} {name}"
+    measures = {"value": Measure(value)}
+    if name == REWARDS:
+        ends = timeline.ends[sessions]
+        lags = (ends - latest(timeline.food, ends, True)) / 1000
+        measures["delay"] = Measure(lags.mean(), lags.std())
+        said += f" ({phrases.number(lags.mean())} s after the last begins)"
+    text = f"ends after {said}"
+    return Contingency("session", "", "", name, name, text, int(sessions.sum()), measures)
+
+
+def _clock(seconds: float) -> str:
+    return f"{seconds / 60:.3g} min" if seconds >= 120 else f"{phrases.number(seconds)} s"

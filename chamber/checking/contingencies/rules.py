@@ -1,0 +1,206 @@
+"""Under each stimulus: what each response brings, and what time alone does."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from chamber.checking import phrases
+from chamber.checking.contingencies.causes import Steps, credit_delayed, steps_of
+from chamber.checking.contingencies.contingency import (
+    FEWEST,
+    UNCLEAR,
+    Contingency,
+    Measure,
+    spread,
+)
+from chamber.checking.contingencies.schedules import Fit, identify
+from chamber.checking.contingencies.timeline import FOOD, OVER, Mask, Timeline, Times
+from chamber.checking.contingencies.timers import Timer, fixed_timer, varying_timer
+from chamber.checking.findings import SURE
+
+IN_VAIN = 100
+"""Responses that must have brought nothing, for that to be called extinction."""
+
+
+@dataclass(frozen=True)
+class Rule(Contingency):
+    """What a key brings, with what `audit` needs to hold another session to it."""
+
+    fit: Fit = Fit()  # noqa: RUF009
+
+
+def rules(timeline: Timeline) -> list[Contingency]:
+    """In the order in which the stimuli first come."""
+    steps, found = steps_of(timeline), list[Contingency]()
+    names = [name for name in dict.fromkeys(steps.names) if name not in (FOOD, OVER)]
+    timed = {name: list(_timed(steps, name)) for name in names}  # it also credits delayed outcomes
+    for name in names:
+        for key in timeline.pecks:
+            found += _of_a_key(steps, name, key, timed[name])
+        found += timed[name]
+    return _pooled(steps, found)
+
+
+def _timed(steps: Steps, name: str) -> Iterator[Contingency]:
+    within = steps.names == name
+    exits = np.flatnonzero(within & steps.is_exit & (steps.keys == ""))
+    resumes = np.roll(steps.names, -2) == name
+    is_free_food = (steps.following[exits] == FOOD) & _is_usual(steps, exits, resumes)
+    for aspect, rows in ("food", exits[is_free_food]), ("change", exits[~is_free_food]):
+        for turn in range(3):
+            if not (timer := fixed_timer(steps.timeline, within, steps.ends[rows])):
+                break
+            yield _of_time(steps, name, aspect, turn, timer, rows[timer.explains])
+            rows = rows[~timer.explains]
+        credit_delayed(steps, within, rows)
+        rows = rows[steps.keys[rows] == ""]
+        if len(rows) >= max(3, 0.03 * len(exits)):
+            timer = varying_timer(steps.timeline, within, steps.ends[rows], aspect == "change")
+            yield _of_time(steps, name, aspect, turn, timer, rows)
+
+
+def _is_usual(steps: Steps, exits: Times, resumes: Mask) -> bool:
+    """Whether food is an event within this stimulus, and not the end of a delay."""
+    fed = exits[steps.following[exits] == FOOD]
+    return bool(np.sum(resumes[fed]) > 0.5 * len(fed))
+
+
+def _of_time(
+    steps: Steps, name: str, aspect: str, turn: int, timer: Timer, rows: Times
+) -> Contingency:
+    what, measures = _sequels(steps, rows)
+    text, value = f"{what} comes {timer.text}", timer.value
+    if timer.kind != UNCLEAR and np.all(steps.following[rows] == FOOD):
+        size = phrases.about(*value) if value.error else phrases.number(value.value)
+        text += f" ({timer.kind} {size} s)" * (aspect == "food" or not value.error)
+    if timer.chance:
+        text += f", with a chance of {timer.chance.value:.2f}"
+        measures["turns"] = timer.chance
+    aspect = "food" if np.any(steps.following[rows] == FOOD) else "change"
+    aspect += f" {turn + 1}" * (turn > 0)
+    measures = {"value": value} | measures
+    return Contingency("time", name, timer.key, aspect, timer.kind, text, len(rows), measures)
+
+
+def _of_a_key(steps: Steps, name: str, key: str, timed: list[Contingency]) -> Iterator[Contingency]:
+    timeline, within = steps.timeline, steps.names == name
+    rows = np.flatnonzero(within & (steps.keys == key))
+    count = int(within[timeline.step_at(timeline.pecks[key])].sum())
+    if not len(rows):
+        if count >= 20 and not any(each.port == key for each in timed):
+            kind = "EXT" if count >= IN_VAIN else UNCLEAR
+            text = f"{key} brings nothing ({'EXT, ' * (kind == 'EXT')}in {count:,} responses)"
+            yield Rule("response", name, key, "nothing", kind, text, count // 20)
+        return
+    fed = steps.following[rows] == FOOD
+    whole = _rule(steps, within, name, key, rows)
+    if fed.all() or not fed.any() or whole.kind in ("FR", "FI", "DRL", "DRH", "PR"):
+        yield whole
+        return
+    parts = [_rule(steps, within, name, key, each) for each in (rows[fed], rows[~fed])]
+    goes_on = np.roll(steps.names, -2)[rows[fed]] == name
+    yield from parts if whole.kind == UNCLEAR or goes_on.mean() > 0.5 else [whole]
+
+
+def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
+    timeline, lags = steps.timeline, steps.ends[rows] - steps.pecked[rows]
+    lag = int(np.median(lags)) if np.median(lags) > 120 else 0
+    fit = identify(timeline, within, key, np.unique(steps.pecked[rows]), lag)
+    what, measures = _sequels(steps, rows)
+    if lag:
+        words, measures["delay"] = spread(lags / 1000)
+        what += f" after an unsignalled delay of {words}"
+    text = f"{key} brings {what} on {fit.text}"
+    if fit.kind == UNCLEAR:
+        count = within[timeline.step_at(timeline.pecks[key])].sum()
+        text = f"{key} brings {what} on a schedule that is unclear"
+        text += f" ({len(rows):,} in {count:,} responses){f', with {fit.text}' * bool(fit.text)}"
+    aspect = "food" if np.any(steps.following[rows] == FOOD) else "change"
+    if aspect == "change":
+        later, more = _later_food(steps, rows)
+        text, measures = text + later, measures | more
+    measures = fit.measures | measures
+    return Rule(
+        "response", name, key, aspect, fit.kind, text, len(rows), measures, fit.flaw, fit.moment, fit
+    )
+
+
+def _sequels(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
+    """What these steps gave way to, in words, and the amount and chance of any food."""
+    following, measures = steps.following[rows], {}
+    shares = Counter(following.tolist()).most_common()
+    names = {name: f"'{name}'" for name, _ in shares}
+    if (fed := following == FOOD).any():
+        names[FOOD], measures = _food(steps, rows[fed] + 1)
+        if not fed.all():
+            words, measures["chance"] = _chance(steps, rows, fed)
+            others = phrases.listed((names[name] for name, _ in shares if name != FOOD), "or")
+            return f"{names[FOOD]} {words}, or else {others},", measures
+    if len(shares) > 4:
+        return f"one of {len(shares)} stimuli", measures
+    return phrases.listed(sorted(names.values()), "or"), measures
+
+
+def _food(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
+    """The size of the food at these steps. The session's end may cut some short."""
+    timeline = steps.timeline
+    rows = rows[steps.following[rows] != OVER] if np.any(steps.following[rows] != OVER) else rows
+    at = np.minimum(np.searchsorted(timeline.food, timeline.changes[rows]), len(timeline.food) - 1)
+    amounts, seconds = timeline.amounts[at], np.diff(timeline.spells[FOOD][at]).ravel() / 1000
+    if np.isnan(amounts).any() or np.allclose(amounts, seconds, atol=0.1):
+        words, amount = spread(seconds)
+        return (f"food ({words})", {"amount": amount}) if amount.value else (FOOD, {})
+    words, amount = spread(amounts, "")
+    return f"food (amount {words})", {"amount": amount}
+
+
+def _chance(steps: Steps, rows: Times, fed: Mask) -> tuple[str, Measure]:
+    """The share of outcomes with food, and whether it holds from one stretch to the next."""
+    share, count = float(fed.mean()), len(fed)
+    variance = share * (1 - share)
+    blocks = fed[: count // 8 * 8].reshape(-1, 8).mean(axis=1)
+    excess = np.sum((blocks - share) ** 2) * 8 / variance - len(blocks)
+    repeats = np.diff(rows, prepend=-100) <= np.min(np.diff(rows), initial=100) + 1
+    apart = abs(fed[repeats].sum() - share * repeats.sum())
+    varies = excess > SURE * np.sqrt(2 * len(blocks)) or apart > SURE * np.sqrt(
+        variance * repeats.sum() * (1 - repeats.mean()) + 1
+    )
+    error = float(np.sqrt(variance / count * (1 + 7 * varies)))
+    if varies:
+        return f"with a chance that varies (mean {share:.2g})", Measure(share, error)
+    return f"with a chance of {share:.2g}" + f" ± {2 * error:.1g}" * (error > 0.005), Measure(share, error)
+
+
+def _later_food(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
+    """The food that follows some changes with no further response: a signalled delay."""
+    stimuli = steps.timeline.stimuli
+    working = np.isin(steps.names, np.unique(steps.names[steps.keys != ""]))
+    stops = np.flatnonzero(working | (stimuli == FOOD) | (stimuli == OVER))
+    reached = stops[np.searchsorted(stops, rows, "right")]
+    rows, reached = rows[stimuli[reached] != OVER], reached[stimuli[reached] != OVER]
+    if (fed := stimuli[reached] == FOOD).sum() < min(FEWEST, max(1, len(rows))):
+        return "", {}
+    food, measures = _food(steps, reached[fed])
+    delays = steps.timeline.changes[reached[fed]] - steps.pecked[rows[fed]]
+    words, measures["delay"] = spread(delays / 1000)
+    text = f"; {food} follows after a delay of {words}"
+    if not fed.all():
+        chance, measures["chance"] = _chance(steps, rows, fed)
+        text += f", {chance}"
+    return text, measures
+
+
+def _pooled(steps: Steps, found: list[Contingency]) -> list[Contingency]:
+    """Try a key's unclear rules as one, in case its schedule runs on whatever the stimulus."""
+    for key in steps.timeline.pecks:
+        own = [each for each in found if (each.about, each.port, each.aspect) == ("response", key, "food")]
+        if len(own) > 1 and any(each.kind == UNCLEAR for each in own):
+            names = [each.stimulus for each in own]
+            within = np.isin(steps.names, names)
+            rows = np.flatnonzero(within & (steps.keys == key) & (steps.following == FOOD))
+            rule = _rule(steps, within, " or ".join(sorted(names)), key, rows)
+            if rule.kind != UNCLEAR:
+                found = [rule if each is own[0] else each for each in found if each not in own[1:]]
+    return found

@@ -1,0 +1,367 @@
+"""Names the schedule on which responses brought an outcome.
+
+FR, FI, DRL and DRH are thresholds: on the count of responses, on the seconds, and on the pause.
+VR and VI are thresholds that vary, and are told apart because birds differ in pace.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import gamma, inf
+
+import numpy as np
+
+from chamber.checking import phrases
+from chamber.checking.contingencies.contingency import (
+    AGREE,
+    FEWEST,
+    JITTER,
+    UNCLEAR,
+    Measure,
+    commonest,
+    roundest,
+)
+from chamber.checking.contingencies.timeline import (
+    FOOD,
+    STRIDE,
+    Mask,
+    Timeline,
+    Times,
+    latest,
+    merged,
+)
+from chamber.checking.findings import SURE
+from chamber.core.tape import Floats
+
+_SHAPES = np.geomspace(0.5, 16, 21)
+_DECISIVE = 5.0
+"""A log likelihood ratio, of about 150 to 1."""
+_LONGEST_CHANGEOVER = 20.0
+
+
+@dataclass(frozen=True)
+class Tries:
+    """A key's responses under one stimulus, each measured from one kind of starting point."""
+
+    origin: str
+    """That starting point in words. It is empty for the last outcome."""
+    times: Times
+    paid: Mask
+    runs: Times
+    """The responses that count from the same starting point have the same number."""
+    counts: Floats
+    seconds: Floats
+    pauses: Floats
+
+    def only(self, rows: Mask) -> "Tries":
+        columns = self.times, self.paid, self.runs, self.counts, self.seconds, self.pauses
+        return Tries(self.origin, *(each[rows] for each in columns))  # type: ignore[arg-type]
+
+    @cached_property
+    def firsts(self) -> Times:
+        """The row at which each run begins."""
+        return np.flatnonzero(np.diff(self.runs, prepend=-1))
+
+    def measured(self, kind: str) -> Floats:
+        """What a kind of schedule goes by."""
+        if kind.startswith("DR"):
+            return self.pauses if kind == "DRL" else np.where(self.counts > 1, -self.pauses, -inf)
+        return self.counts if kind.endswith("R") else self.seconds
+
+    def bounds(self, kind: str) -> tuple[Floats, Floats]:
+        """For each run: what was too little, and what was enough (infinite, if nothing was)."""
+        values, floor = self.measured(kind), -inf if kind == "DRH" else 0
+        low = np.maximum.reduceat(np.where(self.paid, floor, values), self.firsts)
+        return low, np.minimum.reduceat(np.where(self.paid, values, inf), self.firsts)
+
+    def agreement(self, kind: str, value: float, slack: float = JITTER) -> tuple[int, int]:
+        """The runs that fit a fixed schedule, and those that put it to the test."""
+        low, high = self.bounds(kind)
+        value, slack = -value if kind == "DRH" else value, 0.5 if kind == "FR" else slack
+        too_many = low > value - slack if kind == "FR" else low > value + slack
+        fits = ~too_many & (high >= value - slack) & (high < inf)
+        return int(fits.sum()), int(np.sum(too_many | (high < inf)))
+
+
+@dataclass(frozen=True)
+class Fit:
+    kind: str = UNCLEAR
+    text: str = ""
+    measures: dict[str, Measure] = field(default_factory=dict)
+    origin: str = ""
+    shape: float = 1.0
+    """Of a variable schedule's Weibull distribution. 1 is a constant chance."""
+    flaw: str = ""
+    moment: int | None = None
+
+
+def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 0) -> list[Tries]:
+    """The responses on `key` `within` some steps. Those at `won` paid, `lag` ms later."""
+    times = timeline.pecks.get(key, won)
+    times = np.unique(times[within[timeline.step_at(times)]])
+    times = times[np.searchsorted(won, times) == np.searchsorted(won + lag, times)]  # in no delay
+    paid, own = np.isin(times, won), merged(timeline.starts, won + lag)
+    food, entries = timeline.food, timeline.entries
+    collected = entries[latest(food, entries, inclusive=True) > latest(entries, entries)]
+    origins = {
+        "": (own, within),
+        "afresh when the stimulus begins": (merged(own, timeline.onsets(within)), within),
+        "afresh after any food or change": (merged(own, timeline.onsets(within, True)), within),
+        "from the head entry": (merged(own, collected), within),
+        "also under other stimuli": (own, timeline.stimuli != FOOD),
+    }
+    found: list[Tries] = []
+    for origin, (marks, running) in origins.items():
+        runs = np.searchsorted(marks, times)
+        began, now = latest(marks, times), timeline.clock(running, times)
+        counts = np.arange(1.0, len(times) + 1) - np.searchsorted(times, began, "right")
+        seconds = (now - timeline.clock(running, began)) / 1000
+        pauses = np.where(counts > 1, np.diff(seconds, prepend=0), seconds)
+        tries = Tries(origin, times, paid, runs, counts, seconds, pauses)
+        if "entry" in origin and len(collected):
+            tries = tries.only(latest(collected, times) >= latest(food, times))
+        if len(tries.times) and not any(np.array_equal(tries.seconds, e.seconds) for e in found):
+            found.append(tries)
+    return found
+
+
+def stays(timeline: Timeline, within: Mask, key: str, times: Times) -> dict[str, Floats]:
+    """For responses on `key`, the seconds since the changeover, by both ways of timing that."""
+    others = [t for k, t in timeline.pecks.items() if k != key and within[timeline.step_at(t)].any()]
+    left, pecks = latest(merged(*others), times), timeline.pecks[key]
+    arrived, switched = pecks[np.searchsorted(pecks, left)], left // STRIDE == times // STRIDE
+    origins = {"": arrived, ", from the last response on another key": left}
+    return {name: np.where(switched, (times - at) / 1000, inf) for name, at in origins.items()}
+
+
+def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 0) -> Fit:
+    """The schedule on which the responses at `won` paid, with any changeover delay."""
+    every = tries_of(timeline, within, key, won, lag)
+    if not every:
+        return Fit()
+    plain = _fixed(every) if len(won) >= FEWEST else None
+    if plain and plain[0] > 0.99:
+        return plain[1]
+    if once := _once(timeline, within, every[0]):
+        return once
+    if len(won) < FEWEST:
+        return Fit()
+    since = stays(timeline, within, key, every[0].times)
+    delay, free = _changeover(every[0], since)
+    if delay.text and (stayed := every[0].only(since[""] > 0)).paid.any():
+        spaced = _fixed([stayed])  # a pause hides any changeover delay that is shorter
+        if spaced and spaced[1].kind == "DRL" and not every[0].paid[since[""] == 0].any():
+            return replace(spaced[1], text=f"{spaced[1].text}, but not just after a changeover")
+    if delay.text:
+        every = [each.only(np.isin(each.times, every[0].times[free])) for each in every]
+        plain = _fixed(every)
+    fit = plain[1] if plain else _rising(every) or _variable(timeline, every)
+    if not delay.text:
+        return fit
+    text = f"{fit.text} and {delay.text}" if fit.text else delay.text
+    measures = fit.measures | delay.measures
+    return replace(fit, text=text, measures=measures, flaw=delay.flaw, moment=delay.moment)
+
+
+def _changeover(tries: Tries, since: dict[str, Floats]) -> tuple[Fit, Mask]:
+    """A time after each changeover in which nothing pays, and the responses that are past it."""
+    rate, best = tries.paid.mean(), (7.0, Fit(), tries.paid)
+    first = since[""] == 0
+    ways = [(origin, stay, "") for origin, stay in since.items()]
+    for origin, stay, flaw in [*ways, ("", np.where(first, inf, since[""]), "switching-pays")]:
+        delay = stay[tries.paid].min()
+        barred = np.sort(stay[stay < delay])
+        if delay < _LONGEST_CHANGEOVER and len(barred) * rate > best[0] * (2 if flaw else 1):
+            least = barred[-min(len(barred), int(4 / rate))]
+            value = roundest(min(least, delay - 0.01), delay)
+            text = f"a changeover delay of {phrases.number(value)} s{origin}"
+            text += ", which the first response after a switch escapes" * bool(flaw)
+            measures = {"changeover_delay": Measure(value, (delay - least) / 3)}
+            moment = int(tries.times[tries.paid & first][0]) if flaw else None
+            fit = Fit("", text, measures, flaw=flaw, moment=moment)
+            best = len(barred) * rate, fit, (stay >= delay) & ~(first & bool(flaw))
+    return best[1:]
+
+
+def _fixed(every: list[Tries]) -> tuple[float, Fit] | None:
+    """The threshold that explains most runs, and the share that it does."""
+    fits = sorted(_thresholds(every), key=lambda each: -each[0])
+    share, runs, fit = fits[0]
+    if share < AGREE:
+        return None
+    rival = max((each[0] for each in fits if each[2].kind != fit.kind), default=0)
+    if fit.text != "FR 1" and (share - rival) * runs < 2.5:
+        return None
+    return share, replace(fit, text=_with_origin(fit))
+
+
+def _thresholds(every: list[Tries]) -> Iterator[tuple[float, int, Fit]]:
+    for place, tries in enumerate(every):
+        for kind in "FR", "FI", "DRL", "DRH":
+            low, high = tries.bounds(kind)
+            tried, valid = np.unique(high[np.isfinite(high)]), (low < high) & (high < inf)
+            if not len(tried) or np.all(low == -inf):
+                continue
+            hits = np.searchsorted(np.sort(low[valid]), tried)
+            most = float(tried[np.argmax(hits - np.searchsorted(np.sort(high[valid]), tried))])
+            least = float(low[low < most].max(initial=most - 1))
+            if kind == "FR":
+                value = Measure(most, (most - least - 1) / 3)
+            elif kind == "DRH":
+                value = Measure(roundest(-most - JITTER, -least), (most - least) / 3)
+            else:
+                value = Measure(roundest(least - 2 * JITTER, most), (most - least) / 3)
+            agree, runs = tries.agreement(kind, -most if kind == "DRH" else most)
+            text = f"{kind} {phrases.number(value.value)}{' s' * (kind != 'FR')}"
+            share = agree / runs - 1e-3 * place + 0.03 * (text == "FR 1")
+            yield share, runs, Fit(kind, text, {"value": value}, tries.origin)
+            if kind in ("FR", "FI") and "afresh" in tries.origin and value.value > 1:
+                outcomes = int(tries.paid.sum())  # as in the peak procedure
+                if agree >= max(20, 0.98 * outcomes) and outcomes < AGREE * runs:
+                    chance = Measure(outcomes / runs, 0.5 / runs**0.5)
+                    text += f" in {chance.value:.0%} of turns"
+                    yield AGREE, runs, Fit(kind, text, {"value": value, "turns": chance}, "")
+
+
+def _with_origin(fit: Fit) -> str:
+    return f"{fit.text} (counted {fit.origin})" if fit.origin and fit.text != "FR 1" else fit.text
+
+
+def _once(timeline: Timeline, within: Mask, tries: Tries) -> Fit | None:
+    """One early outcome in each turn of the stimulus, after which responses go on in vain."""
+    turns = np.searchsorted(timeline.onsets(within), tries.times)
+    won = turns[tries.paid]
+    if len(won) < 3 or len(set(won)) < AGREE * len(won):
+        return None
+    rows = np.flatnonzero(tries.paid)
+    before, after = rows - np.searchsorted(turns, won), np.searchsorted(turns, won, "right") - rows
+    place, agree = commonest(before + 1.0)
+    if agree < AGREE * len(won) or after.sum() < 10 * place * len(won):
+        return None
+    text = f"only one response in each turn of the stimulus (number {place:g})"
+    flaw = "answers-once" if after.sum() >= 30 * len(won) else ""
+    moment = int(tries.times[rows[after.argmax()]])
+    return Fit("once", text, {"value": Measure(place)}, flaw=flaw, moment=moment)
+
+
+def _rising(every: list[Tries]) -> Fit | None:
+    """A ratio that never falls within a session."""
+    for tries in every:
+        low, high = tries.bounds("FR")
+        sessions = (tries.times[tries.firsts] // STRIDE)[high < inf]
+        low, high = low[high < inf], high[high < inf]
+        same = np.diff(sessions) == 0
+        rises = np.sum((low[1:] >= high[:-1]) & same)
+        if same.sum() < 2 * FEWEST or rises < 4 or np.mean((low[:-1] < high[1:])[same]) < 0.98:
+            continue
+        places = np.arange(len(high)) - np.searchsorted(sessions, sessions)
+        ladder = np.full(places.max() + 1, inf)
+        np.minimum.at(ladder, places, high)
+        rungs = np.unique(ladder)
+        step, count = commonest(np.diff(rungs[:7]))
+        even = count > 0.6 * len(rungs[1:7])
+        shown = ", ".join(map(phrases.number, rungs[:4]))
+        text = f"PR {step:g}" if even else "PR"
+        text += f" (ratios {shown}, and so on; the highest met was {phrases.number(high.max())})"
+        measures = {"first": Measure(rungs[0]), "highest": Measure(high.max(), 0.1 * high.max())}
+        value = {"value": Measure(step)} if even else {}
+        return Fit("PR", text, value | measures, tries.origin)
+    return None
+
+
+@dataclass(frozen=True)
+class Varying:
+    """A threshold with a Weibull distribution, as fitted to some tries."""
+
+    tries: Tries
+    kind: str
+    shape: float
+    scale: float
+    likelihood: float
+    error: float
+    """Of the logarithm of the scale."""
+
+    @property
+    def mean(self) -> float:
+        mean = self.scale * gamma(1 + 1 / self.shape)
+        if self.kind == "VI" or mean > 50:
+            return mean + 0.5 * (self.kind == "VR")
+        return float(np.exp(-((np.arange(2000) / self.scale) ** self.shape)).sum())
+
+    @property
+    def chances(self) -> Floats:
+        """For each response, the chance that it would pay."""
+        hazard = (self.tries.measured(self.kind) / self.scale) ** self.shape
+        gained = np.diff(hazard, prepend=0)
+        gained[self.tries.firsts] = hazard[self.tries.firsts]
+        return np.asarray(-np.expm1(-gained))
+
+
+def likelihoods(tries: Tries, kind: str, shapes: Floats, scales: Floats) -> Floats:
+    """The log likelihood of the tries, for each pair of a shape and a scale."""
+    low, high = tries.bounds(kind)
+    passed = (low / scales[:, None]) ** shapes[:, None]
+    gained = (high[high < inf] / scales[:, None]) ** shapes[:, None] - passed[:, high < inf]
+    return np.asarray(np.log(-np.expm1(-np.maximum(gained, 1e-9))).sum(axis=1) - passed.sum(axis=1))
+
+
+def varying(tries: Tries, kind: str, shapes: Floats = _SHAPES) -> Varying:
+    """The likeliest such threshold. There must be an outcome among the tries."""
+    low, high = tries.bounds(kind)
+    unit, paid = max(float(np.median(high[high < inf])), 1e-3), high < inf
+    passed = (low / unit) ** shapes[:, None]
+    spans = np.maximum((high[paid] / unit) ** shapes[:, None] - passed[:, paid], 1e-12)
+    passed = passed.sum(axis=1)
+    rates = paid.sum() / (passed + spans.sum(axis=1))
+    for _ in range(12):  # expectation and maximisation: where in its span each threshold lay
+        each = np.clip(rates[:, None] * spans, 1e-6, 500)
+        rates = paid.sum() / (passed + (spans * (1 / each - 1 / np.expm1(each))).sum(axis=1))
+    scales = unit * rates ** (-1 / shapes)
+    scores = likelihoods(tries, kind, shapes, scales)
+    best = int(scores.argmax())
+    information = np.sum((each[best] / (2 * np.sinh(each[best] / 2))) ** 2)
+    error = 1 / (shapes[best] * np.sqrt(information + 1e-9))
+    return Varying(tries, kind, shapes[best], scales[best], scores[best], error)
+
+
+def _variable(timeline: Timeline, every: list[Tries]) -> Fit:
+    whole = [each for each in every if len(each.times) == len(every[0].times)]
+    ratio, interval = (
+        max(
+            (varying(tries, kind) for tries in whole),
+            key=lambda fit: fit.likelihood - _DECISIVE * bool(fit.tries.origin),
+        )
+        for kind in ("VR", "VI")
+    )
+    fit = max(ratio, interval, key=lambda each: each.likelihood)
+    if abs(ratio.likelihood - interval.likelihood) < _DECISIVE or fit.error > 0.3:
+        return Fit()
+    if not _is_steady(timeline, fit):
+        return Fit()
+    ratios = fit.tries.counts[fit.tries.paid].astype(int)
+    if fit is ratio and (unit := int(np.gcd.reduce(ratios))) > 1 and len(ratios) >= 20:
+        chance = len(ratios) * unit / ratios.sum()
+        measures = {"value": Measure(unit), "turns": Measure(chance, 0.5 / len(ratios) ** 0.5)}
+        return Fit("FR", f"FR {unit} with a chance of {chance:.2f}", measures, fit.tries.origin)
+    kind = "FI" if fit is interval and fit.shape > 12 else fit.kind
+    value = Measure(fit.mean, fit.mean * fit.error)
+    text = f"{kind} {phrases.about(*value)}{' s' * (fit is interval)}"
+    found = Fit(kind, text, {"value": value}, fit.tries.origin, fit.shape)
+    return replace(found, text=_with_origin(found))
+
+
+def _is_steady(timeline: Timeline, fit: Varying) -> bool:
+    """Whether one distribution holds for every bird, pause, stimulus and part of the session."""
+    tries, chances = fit.tries, fit.chances
+    constant = varying(tries, fit.kind, np.ones(1))
+    if fit.shape < 0.8 and fit.likelihood - constant.likelihood > _DECISIVE:
+        return False  # a mixture of rich and lean
+    sessions, within = np.divmod(tries.times, STRIDE)
+    stimuli = np.unique(timeline.stimuli, return_inverse=True)[1][timeline.step_at(tries.times)]
+    pauses = np.log(np.clip(tries.pauses, 0.1, 100) / 0.1).astype(int)
+    thirds = 3 * within // (timeline.ends - timeline.starts + 1)[sessions]
+    for groups in sessions, pauses, stimuli, thirds:
+        seen, due = np.bincount(groups, tries.paid), np.bincount(groups, chances)
+        if np.any(np.abs(seen - due) > (SURE - 1) * np.sqrt(due) + 0.1 * due + 1):
+            return False
+    return True

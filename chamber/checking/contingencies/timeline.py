@@ -1,0 +1,209 @@
+"""Sessions laid end to end on one clock, as lists of the times at which things happened."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chamber.controllers.medstate.session.session import UNWIRED
+from chamber.core.events import CODE, LIGHT_OFF, LIGHT_ON, PECK, REWARD, REWARD_END, SESSION_END
+from chamber.core.ports import COLOURS
+from chamber.io.columns import EventColumns, rows_of, split
+from chamber.io.rig.wiring import MAGAZINE
+from chamber.io.run import Run
+from chamber.io.tables import event_columns
+
+Times = NDArray[np.int64]
+"""Whole milliseconds. Session `n`, counted from 0, starts at `n * STRIDE`."""
+Mask = NDArray[np.bool_]
+Shown = Mapping[str, bool]
+"""The ports that count as stimuli, and whether each one's colour does."""
+
+STRIDE = 10**11
+FOOD, OVER = "food", "the end"
+"""The stimuli while food is given, and after a session."""
+PASSING = 60
+"""Milliseconds. A stimulus that is gone so soon is only a program's step from one to the next."""
+NO_TIMES: Times = np.zeros(0, np.int64)
+
+
+class Log(NamedTuple):
+    """One session's events, and why it ended, if that is known."""
+
+    events: EventColumns
+    end_reason: str = ""
+
+
+class _Switch(NamedTuple):
+    time: int
+    event: int
+    port: str
+    detail: str
+    value: float
+
+
+def logs_of(run: Run) -> list[Log]:
+    sessions = zip(split(run.headers, event_columns(run.events)), run.headers, strict=True)
+    return [Log(events, header.get("end_reason", "")) for events, header in sessions]
+
+
+class Timeline:
+    """Any number of sessions. Food whose end is not logged is taken to last `food_lasts` ms."""
+
+    pecks: dict[str, Times]
+    spells: dict[str, Times]
+    """For each output, a row for each time that it was on: from when, and until when."""
+    looks: dict[str, set[str]]
+    """For each port that is switched, its colours."""
+    changes: Times
+    stimuli: NDArray[np.str_]
+    """What was on from each of the `changes`."""
+    lengths: Times
+    """Of each of the `stimuli`."""
+
+    def __init__(self, logs: Sequence[Log], shown: Shown | None = None, food_lasts: int = 0) -> None:
+        self.logs, self._shown, self._food_lasts = logs, shown, food_lasts
+        self.starts = STRIDE * np.arange(len(logs))
+        self.ends = self.starts.copy()
+        self.looks, self.amounts, self._lit_keys = defaultdict(set), np.zeros(0), set[str]()
+        pecks, spells = defaultdict[str, list[Times]](list), defaultdict[str, list[list[int]]](list)
+        entries, steps = [NO_TIMES], list[tuple[int, str]]()
+        for number, log in enumerate(logs):
+            events = _within_session(log.events)
+            times = self.starts[number] + np.rint(events.time * 1000).astype(np.int64)
+            self.ends[number] = times.max(initial=self.starts[number])
+            is_peck = events.event == PECK
+            for key in np.unique(events.key[is_peck]):
+                pecks[events.ports[key]].append(times[is_peck & (events.key == key)])
+            if MAGAZINE in events.details:
+                entries.append(times[events.detail == events.details.index(MAGAZINE)])
+            self.amounts = np.append(self.amounts, events.value[events.event == REWARD])
+            steps += self._follow(self._switches(events, times), number, spells)
+        self.pecks = {key: np.concatenate(pecks[key]) for key in sorted(pecks)}
+        self.all_pecks = np.sort(np.concatenate([NO_TIMES, *self.pecks.values()]))
+        self.spells = {name: np.array(spells[name]) for name in sorted(spells)}
+        self.food = self.spells.get(FOOD, np.zeros((0, 2), np.int64))[:, 0]
+        self.entries = np.concatenate(entries)
+        self.changes = np.array([time for time, _ in steps], np.int64)
+        self.stimuli = np.array([name for _, name in steps])
+        self.lengths = np.diff(self.changes, append=self.changes[-1]) * (self.stimuli != OVER)
+
+    def _switches(self, events: EventColumns, times: Times) -> list[_Switch]:
+        rows = np.isin(events.event, (LIGHT_ON, LIGHT_OFF, REWARD, REWARD_END, CODE))
+        ports = np.array([*events.ports, ""])[events.key[rows]]
+        details = np.array([*events.details, ""])[events.detail[rows]]
+        columns = times[rows], events.event[rows], ports, details, events.value[rows]
+        switches = list(map(_Switch, *(each.tolist() for each in columns)))
+        if REWARD_END not in events.event:
+            ends = np.minimum(times[events.event == REWARD] + self._food_lasts, times.max(initial=0))
+            switches += [_Switch(time, REWARD_END, "", "", 0) for time in ends.tolist()]
+        return sorted(switches, key=lambda each: each.time)
+
+    def _follow(
+        self, switches: list[_Switch], session: int, spells: dict[str, list[list[int]]]
+    ) -> list[tuple[int, str]]:
+        """Add a session's switchings to the `spells`, and return its changes of stimulus."""
+        start, end = int(self.starts[session]), int(self.ends[session])
+        on, lit, steps = dict[str, str](), dict[str, str](), [(start, "dark")]
+        fixtures = _fixtures(switches, start, end)
+
+        def switch(output: str, name: str, time: int) -> None:
+            if on.get(output) == name != FOOD:
+                return
+            if output in on:
+                spells[on.pop(output)][-1][1] = time
+            if name:
+                on[output] = name
+                spells[name].append([time, end])
+
+        for time, event, port, detail, value in switches:
+            if event == CODE:
+                if detail in UNWIRED.values():
+                    name = f"output {value:.0f}"
+                    switch(name, name if detail == UNWIRED["ON"] else "", time)
+                continue
+            if event in (REWARD, REWARD_END):
+                switch(FOOD, FOOD if event == REWARD else "", time)
+            elif port != "hopper":
+                colour = detail if detail in COLOURS else "white"
+                name = self._name(port, colour) if event == LIGHT_ON else ""
+                switch(port, name, time)
+                lit[port] = "" if colour == "unlit" and port in fixtures else name
+                if name and colour != "unlit" and value:
+                    self._lit_keys.add(name)
+            if time < end or event == REWARD:
+                names = sorted(filter(None, lit.values()))
+                _step(steps, time, FOOD if FOOD in on else " + ".join(names) or "dark")
+        return [*steps, (end, OVER)]
+
+    def _name(self, port: str, colour: str) -> str:
+        """Name a port as it looks. A white key and a lever, which are alike, go by their name."""
+        self.looks[port].add(colour)
+        if self._shown is not None and port not in self._shown:
+            return ""
+        in_colour = self._shown is None or self._shown[port]
+        return f"{port} {colour}" if in_colour and colour not in ("white", "unlit") else port
+
+    def has_lit_key(self, stimulus: str) -> bool:
+        return not self._lit_keys.isdisjoint(stimulus.split(" + "))
+
+    def step_at(self, times: Times) -> Times:
+        """The index of the stimulus that was on just before each of `times`."""
+        return np.maximum(np.searchsorted(self.changes, times) - 1, 0)
+
+    def clock(self, steps: Mask, times: Times) -> Times:
+        """The time spent in these `steps`, up to each of `times`."""
+        spent, at = self.lengths * steps, self.step_at(times)
+        since = np.minimum(times - self.changes[at], spent[at])
+        return np.asarray(np.cumsum(spent)[at] - spent[at] + since)
+
+    def onsets(self, steps: Mask, after_food: bool = False) -> Times:
+        """When these `steps` took over from another stimulus, which may be food if `after_food`."""
+        kept = (self.stimuli != FOOD) | after_food
+        within = steps[kept]
+        return self.changes[kept][within & ~np.append(False, within[:-1])]
+
+
+def in_common(*timelines: Timeline) -> Shown:
+    """Return the ports that all these switch. Colours count where each tells some apart."""
+    shown = {}
+    for port in set.intersection(*(set(each.looks) for each in timelines)):
+        looks = [each.looks[port] - {"white", "unlit"} for each in timelines]
+        shown[port] = all(looks)
+    return shown
+
+
+def _within_session(events: EventColumns) -> EventColumns:
+    """Leave out a real log's rows from before its start, and after its end."""
+    last = events.time[events.event == SESSION_END].min(initial=np.inf)
+    inside = (events.time >= 0) & (events.time <= last)
+    return events if inside.all() else rows_of(events, inside)
+
+
+def _fixtures(switches: list[_Switch], start: int, end: int) -> set[str]:
+    """Return the ports that are there all through, as a nose poke is, and so signal nothing."""
+    on = {each.port for each in switches if each.event == LIGHT_ON and each.time == start}
+    return on - {each.port for each in switches if each.event == LIGHT_OFF and each.time < end}
+
+
+def _step(steps: list[tuple[int, str]], time: int, stimulus: str) -> None:
+    """Note a change of stimulus. It takes the place of one that has only just begun."""
+    began, present = steps[-1]
+    if stimulus == present:
+        return
+    if time - began < PASSING and present != FOOD:
+        steps.pop()
+        time = began
+    if not steps or steps[-1][1] != stimulus or stimulus == FOOD:
+        steps.append((time, stimulus))
+
+
+def latest(marks: Times, times: Times, inclusive: bool = False) -> Times:
+    """For each of `times`, the last of the sorted `marks` before it, or a time long ago."""
+    return np.append(-STRIDE, marks)[np.searchsorted(marks, times, "right" if inclusive else "left")]
+
+
+def merged(*times: Iterable[int]) -> Times:
+    return np.unique(np.concatenate([NO_TIMES, *map(np.asarray, times)]))

@@ -1,0 +1,95 @@
+"""What time alone brings under a stimulus: FT, DRO, a delay, an ITI, or a wait that varies."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from chamber.checking import phrases
+from chamber.checking.contingencies.contingency import (
+    AGREE,
+    FEWEST,
+    JITTER,
+    UNCLEAR,
+    Measure,
+    commonest,
+    roundest,
+    spread,
+)
+from chamber.checking.contingencies.timeline import STRIDE, Mask, Timeline, Times, latest, merged
+from chamber.checking.findings import SURE
+
+
+@dataclass(frozen=True)
+class Timer:
+    kind: str
+    text: str
+    value: Measure
+    explains: Mask
+    """Which of the events that it was fitted to."""
+    key: str = ""
+    """The key whose responses put it off."""
+    chance: Measure | None = None
+
+
+def fixed_timer(timeline: Timeline, within: Mask, events: Times) -> Timer | None:
+    """The fixed time that best explains some `events`, all of which came `within` those steps."""
+    fits = list(_fixed_timers(timeline, within, events))
+    return max(fits, key=lambda fit: (not fit.chance, fit.explains.sum()), default=None)
+
+
+def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[Timer]:
+    onsets, starts = timeline.onsets(within), timeline.starts
+    origins = [
+        ("", merged(starts, events, timeline.onsets(within, after_food=True)), within, ""),
+        ("", merged(starts, events, onsets), within, ""),
+        ("", merged(starts, events), within, ""),
+        ("", starts, within, ""),
+        (", food included", merged(starts, events, onsets), np.ones_like(within), ""),
+    ]
+    for key, pecks in timeline.pecks.items():
+        if len(pecks := pecks[within[timeline.step_at(pecks)]]):
+            words = f" with no response on {key}"
+            origins += [
+                (words, merged(starts, pecks, *more), within, key)
+                for more in [(events, timeline.onsets(within, True)), (onsets,), ()]
+            ]
+    for words, marks, running, key in origins:
+        waited = (timeline.clock(running, events) - timeline.clock(running, latest(marks, events))) / 1000
+        spans = np.diff(timeline.clock(running, merged(marks, timeline.ends))) / 1000
+        spans *= within[timeline.step_at(merged(marks, timeline.ends)[:-1] + 1)] | (running is within)
+        usual, count = commonest(waited)
+        for wait in {usual, *np.sort(waited)[:12] * (count < AGREE * len(events))}:
+            if wait < 2 * JITTER:
+                continue
+            hits = (np.abs(waited - np.rint(waited / wait) * wait) <= JITTER) & (waited > JITTER)
+            due, count = np.sum((spans + JITTER / 2) // wait), int(hits.sum())
+            value = Measure(roundest(wait - JITTER, wait))
+            text = f"after {phrases.number(value.value)} s{words}"
+            # A list of times that is dealt out in full also takes a fixed time, once in a while.
+            least = (AGREE if "food" in words else 0 if key else 0.2) * len(events)
+            if count >= max(min(FEWEST, len(events)), AGREE * due, least, 2):
+                yield Timer("DRO" if key else "FT", text, value, hits, key)
+            elif count >= max(2 * FEWEST, AGREE * len(events)) and wait == usual and not key:
+                reached = np.sum(spans + JITTER / 2 >= wait)
+                if np.mean(np.abs(waited - wait) <= JITTER) >= AGREE:
+                    chance = Measure(count / reached, 0.5 / np.sqrt(reached))
+                    yield Timer("FT", text, value, hits, chance=chance)
+
+
+def varying_timer(timeline: Timeline, within: Mask, events: Times, ends_it: bool) -> Timer:
+    """A time that varies. If an event `ends_it`, the time is from the stimulus's beginning."""
+    every = np.ones(len(events), bool)
+    marks = merged(timeline.starts, events, timeline.onsets(within) if ends_it else events)
+    waits = (timeline.clock(within, events) - timeline.clock(within, latest(marks, events))) / 1000
+    words, value = spread(waits)
+    if ends_it or "mean" not in words:
+        return Timer("VT", f"after {words}", value, every)
+    spent = (timeline.clock(within, timeline.ends) - timeline.clock(within, timeline.starts)) / 1000
+    mean = spent.sum() / len(events)
+    seen, due = np.bincount(events // STRIDE, minlength=len(spent)), spent / mean
+    if np.any(np.abs(seen - due) > (SURE - 1) * np.sqrt(due) + 0.1 * due + 1):
+        return Timer(UNCLEAR, f"after {words}, by a rule that is unclear", value, every)
+    value = Measure(mean, mean / np.sqrt(len(events)) * min(1, waits.std() / waits.mean()))
+    low, high = map(phrases.number, (waits.min(), waits.max()))
+    return Timer("VT", f"after {low} to {high} s", value, every)

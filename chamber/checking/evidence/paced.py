@@ -1,0 +1,61 @@
+"""The birds whose logs a phase's contingencies are measured from."""
+
+from chamber.checking.contingencies.contingency import UNCLEAR, Contingency
+from chamber.checking.contingencies.measure import measure
+from chamber.checking.evidence.phase import Evidence
+from chamber.checking.evidence.probe import Budget, run_bird
+
+from chamber.protocols.protocol import Phase, Protocol
+
+PACES = {
+    "a hasty bird": {"least": 0.13, "most": 0.7, "stay": 0.95},
+    "a steady bird": {"least": 0.3, "most": 2.0, "stay": 0.85},
+    "a leisurely bird": {"least": 1.5, "most": 8.0, "stay": 0.7},
+    "an erratic bird": {"least": 0.2, "most": 40.0, "stay": 0.6},
+}
+"""Ratios and intervals come apart because these differ in nothing but pace."""
+ONE_SESSION = Budget(session=8_000, seconds=3 * 3600)
+ROUNDS = 1, 3, 12
+"""The sessions for each pace after which the logs are measured, until that is precise enough."""
+STEPS = 80_000
+"""No round starts once the earlier ones have cost this."""
+PRECISE = 0.05
+"""A standard error, as a share of its value."""
+_FIRST_SEED = 100
+
+
+def run_paced(evidence: Evidence) -> None:
+    """Run rounds of the paced birds, and measure the phase's contingencies from their logs."""
+    for rounds in ROUNDS:
+        before = len(evidence.paced)
+        while len(evidence.paced) < rounds * len(PACES) and _can_go_on(evidence):
+            for bird, pace in PACES.items():
+                changes = {f"agent.{name}": value for name, value in pace.items()}
+                recipe = evidence.recipe("paced", changes, _FIRST_SEED + len(evidence.paced))
+                evidence.paced += run_bird(bird, recipe, ONE_SESSION, traced=True)
+        if len(evidence.paced) == before or not evidence.measured:
+            return
+        evidence.contingencies = measure(evidence.timeline())
+        if all(map(_is_precise, evidence.contingencies)):
+            return
+
+
+def _can_go_on(evidence: Evidence) -> bool:
+    spent = sum(session.cost for probe in evidence.paced for session in probe.sessions)
+    return spent < STEPS and not any(probe.error for probe in evidence.paced)
+
+
+def _is_precise(found: Contingency) -> bool:
+    if found.about not in ("response", "time"):
+        return True
+    is_close = all(each.error <= PRECISE * each.value for each in found.measures.values())
+    return found.kind != UNCLEAR and is_close
+
+
+def measured_phase(protocol: Protocol, phase: Phase, seed: int) -> Evidence:
+    """Measure a phase's contingencies, with no other birds than those that it takes."""
+    evidence = Evidence(protocol, phase, seed)
+    recipe = evidence.recipe("silent", offset=_FIRST_SEED - 1)
+    (evidence.awkward["silent"],) = run_bird("a silent bird", recipe, ONE_SESSION, traced=True)
+    run_paced(evidence)
+    return evidence
