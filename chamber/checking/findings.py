@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, get_args
 
+from chamber.controllers.medstate.remedies import REMEDIES
+
 if TYPE_CHECKING:
     from chamber.io.run import Run
 
@@ -13,7 +15,7 @@ Severity = Literal["error", "warning", "note"]
 NAMES = (
     "procedure-error",
     "not-repeatable",
-    "setting-never-read",
+    "setting-does-nothing",
     "errors-pay",
     "key-never-counts",
     "lit-between-trials",
@@ -24,7 +26,6 @@ NAMES = (
     "session-too-short",
     "odd-hopper-time",
     "too-few-rewards",
-    "component-never-pays",
     "too-much-food",
     "too-little-food",
     "study-too-long",
@@ -43,6 +44,8 @@ NAMES = (
     "switching-pays",
     "wrong-probability",
     "wrong-rate",
+    "answers-once",
+    "uneven-output",
     "forced-unbalanced",
     "sides-unbalanced",
     "under-resolution",
@@ -54,47 +57,8 @@ NAMES = (
 )
 """Those that any protocol may get."""
 
-REMEDIES: dict[str, tuple[Severity, str]] = {
-    "never-stops": (
-        "error",
-        "Lead to STOPSAVE or, if you stop it by hand, give a `stop` in the rig file's [operator].",
-    ),
-    "discards-data": ("error", "End with STOPSAVE (STOPABORTFLUSH in older versions)."),
-    "array-overflow": ("error", "Make the DIM larger, or mend the subscript: these data are lost."),
-    "output-left-on": (
-        "error",
-        "Turn it off on every way out of the state that it leads to. If it only goes off late, "
-        "mend the wait: 3\" is seconds, and 3' is minutes.",
-    ),
-    "pulse-loop": ("error", "Break the loop with a wait of one tick."),
-    "dead-end-state": ("warning", "Give it a way out. Did you mean another target than SX?"),
-    "missing-state": ("warning", "Mend the target, or write the state."),
-    "unreachable-state": ("warning", "Mend the target that should lead there, or take it out."),
-    "unvisited-state": (
-        "warning",
-        "Mend the way there or, if it is for other settings, try those under [operator].",
-    ),
-    "shadowed-input": ("warning", "Join the two statements, or move one to another state set."),
-    "pulse-never-sent": ("warning", "Send the pulse, or mend its number."),
-    "pulse-never-awaited": ("warning", "Await the pulse, or mend its number."),
-    "no-such-pulse": ("warning", "Mend the pulse's number."),
-    "no-such-port": ("warning", "Mend the output's number, or set its variable sooner."),
-    "unwired-input": ("warning", "Name it under [inputs] in the rig file, so that birds try it."),
-    "division-by-zero": ("warning", "Test the divisor with IF first."),
-    "negative-subscript": ("warning", "Treat the first element apart, with IF."),
-    "rounded-time": (
-        "warning",
-        "Use a whole number of ticks, or give your `resolution` under [program] in the rig file.",
-    ),
-    "stops-unsaved": ("warning", "End with STOPSAVE (STOPABORTFLUSH in older versions)."),
-    "overlapping-food": ("warning", "Ignore responses while any feeder is on."),
-    "food-amount": ("warning", "Mend the rig file, or the program if this is not meant."),
-    "open-rule": (
-        "warning",
-        "What Med-PC does here is not known to us: avoid it, or try it there.",
-    ),
-}
-"""Those about a Med-PC program's lines: how grave each is, and what to change."""
+RENAMED = {"setting-never-read": "setting-does-nothing", "component-never-pays": "wrong-rate"}
+"""Names that a protocol may still `accept`."""
 
 ALL_NAMES = (*REMEDIES, *NAMES)
 """A protocol may `accept` any of these. They are shown in this order."""

@@ -46,24 +46,28 @@ class Forecast:
     """The phases whose figures depend more on the model than on the protocol."""
 
 
-def forecast(run: DryRun) -> Forecast:
-    phases = {evidence.phase.name: _phase(evidence) for evidence in run.phases}
+def forecast(runs: list[DryRun]) -> Forecast:
+    """Make the forecast of a protocol's designs. A phase that several have is told once."""
+    named: dict[str, Evidence] = {}
+    for evidence in (evidence for run in runs for evidence in run.phases):
+        named.setdefault(evidence.label or evidence.phase.name, evidence)
     through = [
-        bird
+        (run, bird)
+        for run in runs
         for bird in run.birds
         if len(bird) == len(run.phases) and all(map(_is_telling, run.phases, bird))
     ]
     return Forecast(
-        birds=[bird[0].model for bird in run.birds],
-        food_unit=run.food_unit,
-        phases={name: figures for name, figures in phases.items() if figures},
-        study=_study(run, through) if through else {},
+        birds=[bird[0].model for bird in runs[0].birds],
+        food_unit=runs[0].food_unit,
+        phases={name: figures for name, each in named.items() if (figures := _phase(each))},
+        study=_study(through) if through else {},
         extrapolated=any(
             sum(len(probe.sessions) for probe in bird) < sum(run.sessions_needed(bird))
-            for bird in through
+            for run, bird in through
         ),
-        unlearnt=any(map(_is_unlearnt, run.phases)),
-        unfed={each.phase.name: unfed for each in run.phases if (unfed := _unfed(each))},
+        unlearnt=any(map(_is_unlearnt, named.values())),
+        unfed={name: unfed for name, each in named.items() if (unfed := _unfed(each))},
     )
 
 
@@ -93,10 +97,10 @@ def _phase(evidence: Evidence) -> dict[str, Spread]:
     return figures
 
 
-def _study(run: DryRun, birds: list[list[Probe]]) -> dict[str, Spread]:
-    week = run.protocol.file.limits.days_per_week
+def _study(birds: list[tuple[DryRun, list[Probe]]]) -> dict[str, Spread]:
+    week = birds[0][0].protocol.file.limits.days_per_week
     sessions, hours = [], []
-    for bird in birds:
+    for run, bird in birds:
         needed = run.sessions_needed(bird)
         seconds = [mean(session.duration for session in probe.sessions) for probe in bird]
         sessions.append(sum(needed))

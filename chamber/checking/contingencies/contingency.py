@@ -24,15 +24,15 @@ class Measure(NamedTuple):
     error: float = 0.0
     """Its standard error."""
 
-    def differs_from(self, other: "Measure") -> bool:
+    def differs_from(self, other: "Measure", leeway: float = 0.0) -> bool:
         """Whether the two are further apart than chance, or a program's few ticks, could put them."""
-        slack = JITTER + 0.02 * max(self.value, other.value)
+        slack = JITTER + max(0.02, leeway) * max(self.value, other.value)
         return abs(self.value - other.value) > SURE * hypot(self.error, other.error) + slack
 
 
 @dataclass(frozen=True)
 class Contingency:
-    about: Literal["response", "time", "output", "session"]
+    about: Literal["response", "time", "output", "session", "saved"]
     stimulus: str
     """What is on meanwhile. It is empty for an output and for the session."""
     port: str
@@ -49,6 +49,14 @@ class Contingency:
     """The name of a finding, if this looks like a slip."""
     moment: int | None = None
     """When the flaw first shows, on the timeline."""
+    brings: frozenset[str] = frozenset()
+    """The stimuli that follow."""
+    is_steady: bool = True
+    """Whether its chance of food is the same from one stretch to the next."""
+    phase: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.heading}: {self.text}."
 
     @property
     def place(self) -> tuple[str, ...]:
@@ -60,10 +68,9 @@ class Contingency:
         return f"While {self.stimulus}" if self.stimulus else self.port or "The session"
 
     def as_dict(self) -> dict[str, Any]:
-        names = "about", "stimulus", "port", "aspect", "kind", "count"
+        names = "phase", "about", "stimulus", "port", "aspect", "kind", "count"
         values = {name: float(f"{each.value:.6g}") for name, each in self.measures.items()}
-        text = f"{self.heading}: {self.text}."
-        return {name: getattr(self, name) for name in names} | values | {"text": text}
+        return {name: getattr(self, name) for name in names} | values | {"text": str(self)}
 
 
 def roundest(above: float, most: float) -> float:

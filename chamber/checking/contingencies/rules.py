@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,13 +15,14 @@ from chamber.checking.contingencies.contingency import (
     Measure,
     spread,
 )
-from chamber.checking.contingencies.schedules import Fit, identify
+from chamber.checking.contingencies.schedules import Fit, identify, stays
 from chamber.checking.contingencies.timeline import FOOD, OVER, Mask, Timeline, Times
 from chamber.checking.contingencies.timers import Timer, fixed_timer, varying_timer
 from chamber.checking.findings import SURE
 
 IN_VAIN = 100
 """Responses that must have brought nothing, for that to be called extinction."""
+_VARIES = "a chance that varies"
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ def _of_time(
     aspect = "food" if np.any(steps.following[rows] == FOOD) else "change"
     aspect += f" {turn + 1}" * (turn > 0)
     measures = {"value": value} | measures
-    return Contingency("time", name, timer.key, aspect, timer.kind, text, len(rows), measures)
+    place, brings = (name, timer.key, aspect), frozenset(steps.following[rows].tolist())
+    return Contingency("time", *place, timer.kind, text, len(rows), measures, brings=brings)
 
 
 def _of_a_key(steps: Steps, name: str, key: str, timed: list[Contingency]) -> Iterator[Contingency]:
@@ -122,9 +124,11 @@ def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
         later, more = _later_food(steps, rows)
         text, measures = text + later, measures | more
     measures = fit.measures | measures
-    return Rule(
-        "response", name, key, aspect, fit.kind, text, len(rows), measures, fit.flaw, fit.moment, fit
-    )
+    if np.isfinite(soonest := stays(timeline, within, key, steps.pecked[rows])[""].min()):
+        measures["soonest_after_changeover"] = Measure(soonest)
+    found = Rule("response", name, key, aspect, fit.kind, text, len(rows), measures, fit=fit)
+    brings, is_steady = frozenset(steps.following[rows].tolist()), _VARIES not in text
+    return replace(found, flaw=fit.flaw, moment=fit.moment, brings=brings, is_steady=is_steady)
 
 
 def _sequels(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
@@ -169,7 +173,7 @@ def _chance(steps: Steps, rows: Times, fed: Mask) -> tuple[str, Measure]:
     )
     error = float(np.sqrt(variance / count * (1 + 7 * varies)))
     if varies:
-        return f"with a chance that varies (mean {share:.2g})", Measure(share, error)
+        return f"with {_VARIES} (mean {share:.2g})", Measure(share, error)
     return f"with a chance of {share:.2g}" + f" ± {2 * error:.1g}" * (error > 0.005), Measure(share, error)
 
 

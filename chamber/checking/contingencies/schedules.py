@@ -98,7 +98,7 @@ class Fit:
 def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 0) -> list[Tries]:
     """The responses on `key` `within` some steps. Those at `won` paid, `lag` ms later."""
     times = timeline.pecks.get(key, won)
-    times = np.unique(times[within[timeline.step_at(times)]])
+    times = merged(times[within[timeline.step_at(times)]])
     times = times[np.searchsorted(won, times) == np.searchsorted(won + lag, times)]  # in no delay
     paid, own = np.isin(times, won), merged(timeline.starts, won + lag)
     food, entries = timeline.food, timeline.entries

@@ -205,5 +205,7 @@ def latest(marks: Times, times: Times, inclusive: bool = False) -> Times:
     return np.append(-STRIDE, marks)[np.searchsorted(marks, times, "right" if inclusive else "left")]
 
 
-def merged(*times: Iterable[int]) -> Times:
-    return np.unique(np.concatenate([NO_TIMES, *map(np.asarray, times)]))
+def merged(*times: Times) -> Times:
+    """Return all these times in order, each once. `np.unique` takes far longer."""
+    together = np.sort(np.concatenate([NO_TIMES, *times]), kind="stable")
+    return together[np.diff(together, prepend=-1) != 0]

@@ -14,13 +14,12 @@ from chamber.checking.detectors import (
     idle_settings,
     impulsive,
     limits,
-    loopholes,
     programs,
-    rates,
+    rules,
     slips,
     stability,
     titration,
-    unread,
+    varied,
 )
 from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.findings import Finding
@@ -33,15 +32,15 @@ OF_A_PHASE: list[Callable[[Evidence], Iterator[Finding]]] = [
     feeding.odd_hopper_time,
     feeding.session_too_short,
     feeding.too_few_rewards,
-    feeding.component_never_pays,
     delays.delay_overruns,
     titration.fails_to_settle,
     stability.never_stable,
     impulsive.impulsive_pays,
-    rates.wrong_probability,
-    rates.wrong_rate,
-    loopholes.faults_in_logs,
-    loopholes.switching_pays,
+    rules.flawed,
+    rules.wrong_rate,
+    rules.wrong_probability,
+    rules.no_changeover_delay,
+    slips.faults_in_logs,
     idle_settings.under_resolution,
     idle_settings.longer_than_session,
     idle_settings.trials_never_finished,
@@ -49,7 +48,7 @@ OF_A_PHASE: list[Callable[[Evidence], Iterator[Finding]]] = [
 ]
 
 OF_THE_STUDY: list[Callable[[DryRun], Iterator[Finding]]] = [
-    unread.setting_never_read,
+    varied.setting_does_nothing,
     endings.runs_for_hours,
     slips.key_never_counts,
     limits.session_limits,
@@ -63,8 +62,6 @@ OF_THE_STUDY: list[Callable[[DryRun], Iterator[Finding]]] = [
 
 def detect(run: DryRun) -> Iterator[Finding]:
     yield from programs.program_mistakes(run)
-    if not run.phases:
-        return
     for of_a_phase in OF_A_PHASE:
         for evidence in run.phases:
             yield from of_a_phase(evidence)

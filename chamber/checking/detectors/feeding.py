@@ -14,7 +14,6 @@ from chamber.config.units import Probability
 from chamber.controllers.med_pc import MedPc
 from chamber.controllers.medstate.findings import may_give
 from chamber.io.rig.wiring import FEEDERS
-from chamber.procedures.built_in.multiple import Multiple
 from chamber.procedures.curve import Curve
 from chamber.procedures.schedule import Schedule
 
@@ -138,28 +137,6 @@ def _long_times(evidence: Evidence) -> str:
     times = [(s.name, max(s.values, default=0)) for s in evidence.settings if s.is_time]
     long = [f"`{name}` is {phrases.exact_time(time)}" for name, time in times if time >= 60]
     return f" Here {phrases.listed(long)}." if long else ""
-
-
-def component_never_pays(evidence: Evidence) -> Iterator[Finding]:
-    if not isinstance(settings := evidence.phase.settings, Multiple):
-        return
-    turns, fed = (
-        np.concatenate([probe.column(name) for probe in evidence.probes])
-        for name in ("component", "rewarded")
-    )
-    for index, component in enumerate(settings.components):
-        own = fed[turns == index + 1]
-        # With no food in any component, `too_few_rewards` says so.
-        if component.schedule.kind != "EXT" and len(own) >= 10 and fed.any() and not own.any():
-            name = f"components[{index}]"
-            yield evidence.finding(
-                "component-never-pays",
-                "warning",
-                f"`{name}` is {component.schedule}, but no bird was fed in any of "
-                f"{phrases.counted(len(own), 'turn')} at it.",
-                f'Check the units in `{name}`. If no food is meant, make its schedule "EXT".',
-                evidence.coin.command(),
-            )
 
 
 def _is_sated(probe: Probe) -> bool:

@@ -9,11 +9,14 @@ from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.evidence.probe import sessions_of
 from chamber.checking.findings import Finding
 from chamber.config.units import Duration, TrialCount
+from chamber.controllers.med_pc import MedPc
 from chamber.core.clock import Clock
 from chamber.core.events import LIGHT_ON
 from chamber.core.port_settings import Key
-from chamber.core.ports import PORTS
+from chamber.core.ports import COLOURS, PORTS
+from chamber.io.rig.wiring import FEEDERS
 from chamber.procedures.schedule import Schedule
+from chamber.protocols.program import PROPOSED
 
 
 def _times(evidence: Evidence) -> Iterator[tuple[str, float]]:
@@ -106,25 +109,33 @@ def _values_taken(evidence: Evidence, variable: str) -> set[float]:
 
 
 def never_lit(run: DryRun) -> Iterator[Finding]:
-    """Ports that the protocol adds, or that a setting is about, and that are never lit."""
+    """Find the ports that the protocol or the rig file names, and that never come on."""
     if any(evidence.crashed for evidence in run.phases):
         return
-    ports, wired = run.protocol.chamber.ports, run.protocol.phases[0].end.program
-    wanted = dict.fromkeys(ports[len(PORTS) :], "The rig file" if wired else "[chamber]")
-    settings = [setting for evidence in run.phases for setting in evidence.settings]
-    for setting in settings:
-        if setting.is_a(Key):
-            wanted |= {ports[key.bit_length() - 1]: f"`{setting.name}`" for key in setting.values}
+    ports, procedure = run.protocol.chamber.ports, run.protocol.phases[0].settings
+    if isinstance(procedure, MedPc):
+        outputs = procedure.wired_outputs.items()
+        wanted = {
+            (each.name, COLOURS[each.colour]): f"'{procedure.outputs[str(port)]}' (output {port})"
+            for port, each in outputs
+            if each.name not in FEEDERS
+        }
+    else:
+        keys = [s.values for evidence in run.phases for s in evidence.settings if s.is_a(Key)]
+        names = [*ports[len(PORTS) :], *(ports[key.bit_length() - 1] for own in keys for key in own)]
+        wanted = {(name, ""): f"'{name}'" for name in names}
     for _, session in sessions_of(run.probes):
-        for port in np.unique(session.events.key[session.events.event == LIGHT_ON]):
-            wanted.pop(ports[port], None)
+        log = session.events
+        for port, colour in set(zip(*(e[log.event == LIGHT_ON].tolist() for e in (log.key, log.detail)), strict=True)):
+            wanted.pop((ports[port], ""), None)
+            wanted.pop((ports[port], COLOURS[colour]), None)
         if not wanted:
             return
-    for name, place in sorted(wanted.items()):
-        yield Finding(
-            "never-lit",
-            "warning",
-            f"{place} speaks of '{name}', which was never lit or offered for any bird.",
-            f"Have the procedure light '{name}', or take it out of the protocol.",
-            run.phases[0].coin.command(),
-        )
+    yield Finding(
+        "never-lit",
+        "note" if PROPOSED in run.protocol.file.assumed else "warning",
+        f"{phrases.listed(wanted.values())} {'is' if len(wanted) == 1 else 'are'} named, but never "
+        "lit, extended or turned on for any bird.",
+        "Turn it on where it is meant to be, or take it out of the protocol or the rig file.",
+        run.phases[0].coin.command(),
+    )

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from math import inf
 
 from chamber.checking import phrases
 from chamber.checking.detectors.endings import length_of
-from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.evidence.phase import A_MEAL, DryRun, Evidence
 from chamber.checking.evidence.probe import Probe, sessions_of
 from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.findings import Finding, Severity
 
 _ROUNDING = 1e-6
+A_DAYS_FOOD = {"s": 900, "units": 1000}
+"""Far more than a bird can eat, in seconds of grain or in pellets. The figures are assumed."""
 
 
 def session_limits(run: DryRun) -> Iterator[Finding]:
@@ -68,6 +71,17 @@ def _food(evidence: Evidence, unit: str) -> Iterator[Finding]:
             "Give fewer or smaller rewards: `rewards` under [end] caps them.",
             probe.command(session),
         )
+    if most == inf and (birds := list(sessions_of(evidence.plausible))):
+        probe, session = max(birds, key=lambda pair: pair[1].food)
+        if session.food > A_DAYS_FOOD[unit] and session.rewards > A_MEAL:
+            yield evidence.finding(
+                "too-much-food",
+                "warning",
+                f"{phrases.sentence(probe.bird)} gets {said(session.food)} of food in a session, "
+                f"in {phrases.counted(session.rewards, 'reward')}: far more than it could eat.",
+                "Cap the rewards in a session, or allow this with most_food under [limits].",
+                probe.command(session),
+            )
     for severity, probe, session in _worst(evidence, evidence.pecking, shortfall):
         yield evidence.finding(
             "too-little-food",

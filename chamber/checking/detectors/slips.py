@@ -9,7 +9,7 @@ from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.evidence.probe import Budget, run_bird
 from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.findings import Finding
-from chamber.core.events import REWARD
+from chamber.checking.logs import options, pecks
 
 REPEATED = Budget(total=500, session=500, seconds=1800)
 """What is run a second time."""
@@ -20,10 +20,10 @@ def key_never_counts(run: DryRun) -> Iterator[Finding]:
     phases = [each for each in run.phases if each.coin.sessions]
     working = {key for each in phases for key in each.coin.pecks["key"].unique()}
     for evidence in phases:
-        pecks = evidence.coin.run.responses.query("available and not forced")
-        beside = pecks["stimulus"].isin(pecks["stimulus"][pecks["key"].isin(working)].unique())
-        idle = ~pecks["key"].isin([*working, *evidence.phase.roles.inactive])
-        for key, count in pecks["key"][beside & idle].value_counts(sort=False).items():
+        free = evidence.coin.run.responses.query("available and not forced")
+        beside = free["stimulus"].isin(free["stimulus"][free["key"].isin(working)].unique())
+        idle = ~free["key"].isin([*working, *evidence.phase.roles.inactive])
+        for key, count in free["key"][beside & idle].value_counts(sort=False).items():
             if count >= 10:
                 yield evidence.finding(
                     "key-never-counts",
@@ -40,7 +40,7 @@ def key_never_counts(run: DryRun) -> Iterator[Finding]:
 def not_repeatable(evidence: Evidence) -> Iterator[Finding]:
     coin = evidence.coin
     again = run_bird(coin.bird, coin.recipe, REPEATED)[0]
-    if not all(map(_begins_alike, coin.sessions, again.sessions)):
+    if not all(map(ProbeSession.begins_like, coin.sessions, again.sessions)):
         yield evidence.finding(
             "not-repeatable",
             "warning",
@@ -52,12 +52,11 @@ def not_repeatable(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _begins_alike(*sessions: ProbeSession) -> bool:
-    end = min(session.duration for session in sessions)
-    first, second = (
-        np.array([log.time, log.event, log.key, log.detail, log.value])[:, log.time < end]
-        for log in (session.events for session in sessions)
-    )
-    for _, event, _, _, value in first, second:
-        value[np.flatnonzero(event == REWARD)[-1:]] = 0  # the cut may have shortened the last one
-    return np.array_equal(first, second, equal_nan=True)
+def faults_in_logs(evidence: Evidence) -> Iterator[Finding]:
+    """Give each detector of logs the bird that would show its fault."""
+    for detector in pecks.errors_pay, options.forced_unbalanced, options.sides_unbalanced:
+        yield from evidence.judge(evidence.coin, detector)
+    if not evidence.phase.end.program:  # where a program's trials start is only the rig file's word
+        yield from evidence.judge(evidence.coin, pecks.lit_between_trials)
+    for detector in pecks.stray_pecks_pay, pecks.double_pecks_pay:
+        yield from evidence.judge(evidence.awkward.get("pecks-everything"), detector)

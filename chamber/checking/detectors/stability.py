@@ -71,7 +71,7 @@ def stable_by_chance(run: DryRun) -> Iterator[Finding]:
                 'Then put accept=["stable-by-chance"] at the top of the protocol.',
                 recipe.command(birds=FLIPPERS),
             )
-            alike = tuple(phase.name for phase in run.protocol.phases if phase.until == until)
+            alike = tuple(each.label for each in run.phases if each.phase.until == until)
             yield replace(finding, phases=finding.phases and alike)
 
 

@@ -42,9 +42,15 @@ def run_awkward(evidence: Evidence) -> None:
     run("a very slow bird", "slow", usual)
     run("a very fast bird", "fast", whole if _length_matters(evidence) else brief)
     run("a bird that pecks everything", "pecks-everything", brief)
-    run("a silent bird", "silent", whole)
+    if not evidence.crashed:
+        run_silent(evidence)
     midway = min([1200, *(session.duration for session in evidence.coin.sessions)]) / 2
     run("a bird that quits midway", "quitting", usual, after=round(midway))
+
+
+def run_silent(evidence: Evidence) -> None:
+    recipe = evidence.recipe("silent")
+    (evidence.awkward["silent"],) = run_bird("a silent bird", recipe, Budget(), traced=True)
 
 
 def affordable_seconds(evidence: Evidence) -> float:

@@ -2,6 +2,7 @@
 
 from chamber.checking.contingencies.contingency import UNCLEAR, Contingency
 from chamber.checking.contingencies.measure import measure
+from chamber.checking.evidence.awkward import run_silent
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.evidence.probe import Budget, run_bird
 
@@ -14,10 +15,10 @@ PACES = {
     "an erratic bird": {"least": 0.2, "most": 40.0, "stay": 0.6},
 }
 """Ratios and intervals come apart because these differ in nothing but pace."""
-ONE_SESSION = Budget(session=8_000, seconds=3 * 3600)
+ONE_SESSION = Budget(session=5_000, seconds=3 * 3600)
 ROUNDS = 1, 3, 12
 """The sessions for each pace after which the logs are measured, until that is precise enough."""
-STEPS = 80_000
+STEPS = 40_000
 """No round starts once the earlier ones have cost this."""
 PRECISE = 0.05
 """A standard error, as a share of its value."""
@@ -55,7 +56,6 @@ def _is_precise(found: Contingency) -> bool:
 def measured_phase(protocol: Protocol, phase: Phase, seed: int) -> Evidence:
     """Measure a phase's contingencies, with no other birds than those that it takes."""
     evidence = Evidence(protocol, phase, seed)
-    recipe = evidence.recipe("silent", offset=_FIRST_SEED - 1)
-    (evidence.awkward["silent"],) = run_bird("a silent bird", recipe, ONE_SESSION, traced=True)
+    run_silent(evidence)
     run_paced(evidence)
     return evidence

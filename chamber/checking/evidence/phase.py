@@ -1,7 +1,7 @@
 """What birds did in one phase, and in the whole study."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from chamber.analysis.choice.pecks import one_choice_a_trial
 from chamber.analysis.titration.indifference import what_adjusts
 from chamber.checking.contingencies.contingency import Contingency
-from chamber.checking.contingencies.timeline import Shown, Timeline
+from chamber.checking.contingencies.timeline import STRIDE, Shown, Timeline
 from chamber.checking.evidence.probe import Budget, Probe, run_bird, sessions_of
 from chamber.checking.evidence.recipe import Recipe
 from chamber.checking.evidence.session import ProbeSession
@@ -26,7 +26,6 @@ A_MEAL = 20
 SHORT = 300
 """Seconds. A session that is over sooner, and with less than a meal, was hardly meant to be."""
 _A_TRY = Budget(session=300, seconds=3600)
-A_LONG_TRY = Budget(session=3000, seconds=3600)
 
 
 @dataclass
@@ -36,6 +35,8 @@ class Evidence:
     protocol: Protocol
     phase: Phase
     seed: int
+    label: str = ""
+    """What the user is told to know it by. It is empty if the protocol has only this phase."""
     awkward: dict[str, Probe] = field(default_factory=dict)
     """Each began afresh in this phase. They are known by their agents' names, or colours."""
     plausible: list[Probe] = field(default_factory=list)
@@ -51,8 +52,8 @@ class Evidence:
     @property
     def measured(self) -> list[tuple[Probe, ProbeSession]]:
         """The sessions that the contingencies are measured from, in the timeline's order."""
-        silent = [self.awkward["silent"]] if "silent" in self.awkward else []
-        return [pair for pair in sessions_of([*self.paced, *silent]) if pair[1].end != "stalled" or pair[1].peck_count]
+        probes = [*self.paced, *([self.awkward["silent"]] if "silent" in self.awkward else [])]
+        return [(probe, each) for probe, each in sessions_of(probes) if each.end != "stalled"]
 
     def timeline(self, shown: Shown | None = None) -> Timeline:
         return Timeline([session.log for _, session in self.measured], shown)
@@ -133,12 +134,11 @@ class Evidence:
     def recipe(self, agent: str = "", changes: Mapping[str, Any] = {}, offset: int = 0) -> Recipe:
         return Recipe(self.protocol, self.seed + offset, agent, changes, self.phase.name)
 
-    def try_with(
-        self, setting: Setting, value: object, agent: str = "random", budget: Budget = _A_TRY
-    ) -> Probe | None:
+    def try_with(self, setting: Setting, value: object) -> Probe | None:
         """A bird's first session with another value, which shows what a setting does."""
         try:
-            (probe,) = run_bird("", self.recipe(agent, {f"settings.{setting.name}": value}), budget)
+            recipe = self.recipe("random", {f"settings.{setting.name}": value})
+            (probe,) = run_bird("", recipe, _A_TRY)
         except InputError:  # the protocol does not allow it
             return None
         return None if probe.error else probe
@@ -147,16 +147,26 @@ class Evidence:
         """What a detector of logs finds in one bird's, with the command that writes them."""
         if probe and probe.sessions:
             for fault in detector(probe.run, probe.bird):
-                yield self.finding(
+                found = self.finding(
                     fault.name, fault.severity, fault.problem, fault.change, probe.command()
                 )
+                yield replace(found, session=fault.session, time=fault.time)
 
     def finding(
         self, name: str, severity: Severity, problem: str, change: str, command: str = ""
     ) -> Finding:
         """A finding in this phase. With no `command`, any bird shows it."""
-        phases = (self.phase.name,) if len(self.protocol.phases) > 1 else ()
+        phases = (self.label,) if self.label else ()
         return Finding(name, severity, problem, change, command or self.recipe().command(1), phases)
+
+    def measured_finding(
+        self, name: str, severity: Severity, problem: str, change: str, moment: int | None = None
+    ) -> Finding:
+        """Make a finding that the timeline shows, at this `moment` or else in its first session."""
+        place, milliseconds = divmod(moment or 0, STRIDE)
+        probe, session = self.measured[place]
+        found = self.finding(name, severity, problem, change, probe.command(session))
+        return replace(found, time=None if moment is None else milliseconds / 1000)
 
 
 @dataclass
@@ -164,7 +174,6 @@ class DryRun:
     protocol: Protocol
     seed: int
     phases: list[Evidence]
-    """It is empty for a Med-PC program that was only read."""
     birds: list[list[Probe]]
     """Each plausible bird's way through the study, as far as it went."""
 

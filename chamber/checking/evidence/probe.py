@@ -14,6 +14,7 @@ from chamber.checking.evidence.recipe import Recipe
 from chamber.checking.evidence.session import ProbeSession
 from chamber.config import plugins
 from chamber.config.errors import PluginError
+from chamber.controllers.med_pc import MedPc
 from chamber.core.box.ending import Ending
 from chamber.core.box.setup import EndRules
 from chamber.core.clock import Clock
@@ -134,6 +135,8 @@ def run_bird(bird: str, recipe: Recipe, budget: Budget, number: int = 1, traced:
     If it is `traced`, a Med-PC program keeps each write to its variables.
     """
     protocol = recipe.protocol()
+    if traced and isinstance(protocol.phases[0].settings, MedPc):
+        protocol = protocol.changed({"settings.traced": True})
     agents = protocol.agents()
     agent = agents[(number - 1) % len(agents)]
     subject = _BudgetedSubject(Plan(protocol, recipe.seed), agent, number)

@@ -49,6 +49,20 @@ class ProbeSession:
         ticks = sum(record.busy_ticks for record in self.batch.records)
         return SETTING_UP + self.peck_count + self.trials + ticks
 
+    def begins_like(self, other: "ProbeSession") -> bool:
+        """Say whether two logs are the same, up to the end of the shorter."""
+        end = min(self.duration, other.duration)
+        first, second = (
+            np.array([log.time, log.event, log.key, log.detail, log.value])[:, log.time < end]
+            for log in (self.events, other.events)
+        )
+        for _, event, _, _, value in first, second:
+            value[np.flatnonzero(event == REWARD)[-1:]] = 0  # a cut may have shortened the last
+        return np.array_equal(first, second, equal_nan=True)
+
+    def is_like(self, other: "ProbeSession") -> bool:
+        return (self.duration, self.food) == (other.duration, other.food) and self.begins_like(other)
+
     def column(self, name: str) -> Floats:
         """A column of the trial table. A variable that is not logged is all NaN."""
         names = [*TRIAL_COLUMNS, *self.batch.about["variables"]]

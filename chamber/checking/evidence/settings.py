@@ -20,8 +20,12 @@ class Setting:
     """The value as a file would give it."""
     marks: tuple[Any, ...]
     """What its type is annotated with."""
-    left_off: bool
-    """Whether it is left at a default of 0, no or nothing."""
+    is_default: bool
+
+    @property
+    def left_off(self) -> bool:
+        """Whether it is left at a default of 0, no or nothing."""
+        return self.is_default and isinstance(self.value, int | float | str) and not self.value
 
     def is_a(self, kind: Any) -> bool:
         """Whether it is typed `kind`, such as `Duration`, or is a list of those."""
@@ -55,8 +59,8 @@ def _within(part: Settings, prefix: str) -> Iterator[Setting]:
                 yield from _within(item, f"{prefix}{name}[{index}].")
         elif value is not None:
             marks = tuple(_marks(hints[name]))
-            off = isinstance(value, int | float | str) and not (value or defaults[name])
-            yield Setting(prefix + name, value, table.get(name), marks, off)
+            is_default = defaults[name] in (value, table.get(name))
+            yield Setting(prefix + name, value, table.get(name), marks, is_default)
 
 
 def _marks(hint: Any) -> Iterator[Any]:

@@ -53,14 +53,6 @@ def double_pecks_pay(run: Run, who: str) -> Iterator[Finding]:
         )
 
 
-def switches_that_pay(run: Run) -> "pd.Series[float]":
-    """Time each switch whose first peck earned a reward, in seconds."""
-    pecks = run.responses[counts(run.responses)]
-    before = pecks.groupby([*SESSION, "trial"])[["time", "key", "stimulus"]].shift()
-    switched = (pecks["key"] != before["key"]) & (pecks["stimulus"] == before["stimulus"])
-    return (pecks["time"] - before["time"])[switched & pecks["rewarded"].fillna(False)]
-
-
 def errors_pay(run: Run, who: str) -> Iterator[Finding]:
     """Food that follows errors more often than the trials that are logged as `correct`."""
     if "correct" not in run.trials:

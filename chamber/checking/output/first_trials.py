@@ -23,7 +23,7 @@ Moment = tuple[float, list[str]]
 
 def first_trials(run: DryRun) -> list[str]:
     """A line for each trial of the first bird, of what happened at which second."""
-    for _, session in sessions_of(run.phases[0].probes if run.phases else []):
+    for _, session in sessions_of(run.phases[0].probes):
         log = session.events
         trials = range(1, min(FIRST_TRIALS, session.trials) + 1)
         return [_line(_moments(log, trial)) for trial in trials]

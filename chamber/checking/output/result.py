@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from math import inf
 
 from chamber.checking import phrases
+from chamber.checking.contingencies.compare import Difference, compare
+from chamber.checking.contingencies.contingency import Contingency
 from chamber.checking.evidence.awkward import affordable_seconds
 from chamber.checking.evidence.phase import DryRun
 from chamber.checking.findings import Finding
 from chamber.checking.forecast import Forecast, Spread
+from chamber.protocols.program import PROPOSED
+from chamber.protocols.protocol import Protocol
 
 _UNLEARNT = (
     " Most do not learn this task, and are correct only about as often as by chance: animals that "
@@ -26,12 +30,23 @@ class Result:
     title: str
     source: str
     findings: list[Finding]
-    """Errors, then warnings, then those that the protocol accepts."""
+    """Errors, then warnings, then notes, then those that the protocol accepts."""
+    contingencies: list[Contingency]
+    """What each phase was measured to do."""
+    against: str
+    """The name of the protocol that it was held against, if any."""
+    differences: list[Difference] | None
     forecast: Forecast
     method: list[str]
     assumed: list[str]
     first_trials: list[str]
-    run: DryRun
+    protocol: Protocol
+    runs: list[DryRun]
+    """One for each design under `[birds]`."""
+
+    @property
+    def run(self) -> DryRun:
+        return self.runs[0]
 
     @property
     def errors(self) -> list[Finding]:
@@ -54,7 +69,40 @@ def verdict(result: Result) -> str:
     if accepted := sum(finding.accepted for finding in result.findings):
         counts.append(f"{accepted} accepted")
     said = ", ".join(counts) + "."
-    return phrases.sentence(said) if result.ok else f"Not ready to run: {said}"
+    said = phrases.sentence(said) if result.ok else f"Not ready to run: {said}"
+    if PROPOSED in result.assumed:
+        said += " With no rig file, it ran on the proposed one: check that, and give it as --rig."
+    return said
+
+
+def described(result: Result) -> dict[str, list[str]]:
+    """Return each phase's measured lines. A later phase has only those unlike the first's."""
+    phases: dict[str, list[Contingency]] = {}
+    for found in result.contingencies:
+        phases.setdefault(found.phase, []).append(found)
+    lines: dict[str, list[str]] = {}
+    for phase, own in phases.items():
+        if lines:
+            changes = list(compare(next(iter(phases.values())), own))
+            places, said = {each[:4] for each in changes}, {each.place for each in own}
+            own = [each for each in own if each.place in places]
+            gone = [each.port for each in changes if each[:4] not in said and each.about == "output"]
+            lines[phase] = [*_grouped(own), *(f"{port}: never on." for port in gone)]
+        else:
+            lines[phase] = _grouped(own)
+    return {phase: own or ["As in the first."] for phase, own in lines.items()}
+
+
+def _grouped(contingencies: list[Contingency]) -> list[str]:
+    """Write a line for each heading. Outputs that do just the same share one."""
+    texts: dict[str, list[str]] = {}
+    for each in contingencies:
+        texts.setdefault(each.heading, []).append(each.text)
+    outputs = {each.heading for each in contingencies if each.about == "output"}
+    alike: dict[tuple[str, str], list[str]] = {}
+    for heading, own in texts.items():
+        alike.setdefault(("" if heading in outputs else heading, "; ".join(own)), []).append(heading)
+    return [f"{phrases.listed(headings)}: {text}." for (_, text), headings in alike.items()]
 
 
 def heading(finding: Finding) -> str:
@@ -69,8 +117,6 @@ def heading(finding: Finding) -> str:
 
 
 def tried(run: DryRun) -> str:
-    if not run.phases:
-        return "With no rig file, the program was read but not run. Give one for a full check."
     traits = (probe.trait for evidence in run.phases for probe in evidence.awkward.values())
     said = f"Awkward birds tried: {', '.join(dict.fromkeys(traits))}."
     if (seconds := min(map(affordable_seconds, run.phases))) < inf:
@@ -90,7 +136,7 @@ def forecast_table(result: Result) -> list[list[str]]:
     names = [f"food ({unit})" if name == "food" else name for name in next(iter(phases.values()))]
     rows = [[phase, *map(_spread, figures.values())] for phase, figures in phases.items()]
     table = [["phase", *names], *rows]
-    return table if len(result.run.phases) > 1 else [row[1:] for row in table]
+    return table if result.run.phases[0].label else [row[1:] for row in table]
 
 
 def forecast_notes(forecast: Forecast) -> list[str]:

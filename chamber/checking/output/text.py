@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from chamber.checking.output.result import (
     Result,
+    described,
     forecast_notes,
     forecast_table,
     heading,
@@ -14,12 +15,13 @@ from chamber.checking.output.result import (
 from chamber.io.text_table import TextTable
 
 WIDTH = 100
+MOST_LINES = 30
+"""Of what one phase does, or saves. The JSON and the page have them all."""
 
 
 def as_text(result: Result) -> str:
-    lines = [*_findings(result), "", *_wrapped(tried(result.run), "", "  ")]
-    if result.run.phases:
-        lines += ["", *_forecast(result), "", *_protocol(result)]
+    lines = [*_findings(result), *_differences(result), "", *_measured(result)]
+    lines += ["", *_forecast(result), *_wrapped(tried(result.run)), "", *_protocol(result)]
     if result.first_trials:
         lines += ["", "THE FIRST TRIALS, in seconds"]
         for trial, line in enumerate(result.first_trials, 1):
@@ -29,13 +31,31 @@ def as_text(result: Result) -> str:
 
 def _findings(result: Result) -> Iterator[str]:
     yield from _wrapped(f"{result.name}: {result.title}" if result.title else result.name, "", "  ")
-    yield verdict(result)
+    yield from _wrapped(verdict(result), "", "")
     for finding in result.findings:
         yield from ["", heading(finding), *_wrapped(finding.problem)]
         if not finding.accepted:
             yield from _wrapped(finding.change, "  Change: ", " " * 10)
             if finding.command:
                 yield f"  See it: {finding.command}"
+
+
+def _differences(result: Result) -> Iterator[str]:
+    if result.differences is not None:
+        yield from ["", f"HOW IT DIFFERS from {result.against}"]
+        for line in map(str, result.differences or ["No difference was found."]):
+            yield from _wrapped(line, "  ", "    ")
+
+
+def _measured(result: Result) -> Iterator[str]:
+    yield "WHAT IT DOES, as measured from the logs of birds that learn nothing"
+    for phase, lines in described(result).items():
+        indent = "    " if phase else "  "
+        yield from [f"  In '{phase}'"] * bool(phase)
+        for line in lines[:MOST_LINES]:
+            yield from _wrapped(line, indent, indent + "  ")
+        if len(lines) > MOST_LINES:
+            yield f"{indent}There are {len(lines) - MOST_LINES} more lines: see --out or --json."
 
 
 def _forecast(result: Result) -> Iterator[str]:

@@ -17,6 +17,9 @@ def command(
     protocols: Annotated[
         list[str], Argument(metavar="PROTOCOL...", help="Built-in names, TOML or .MPC files.")
     ],
+    against: Annotated[
+        str | None, Option(metavar="PROTOCOL", help="Also list how each differs from this one.")
+    ] = None,
     rig: options.ProgramRig = None,
     agent: options.AgentName = None,
     changes: options.Changes = None,
@@ -24,10 +27,17 @@ def command(
     as_json: Annotated[bool, Option("--json", help="Print a list, for scripts.")] = False,
     out: Annotated[Path | None, Option(help="A folder for each protocol's HTML report.")] = None,
 ) -> None:
-    """Dry-run protocols: what will happen, and what can go wrong. Exits with 1 on an error."""
+    """Dry-run protocols: what each does, and what can go wrong. Exits with 1 on an error."""
     from chamber.checking.check import check
+    from chamber.protocols.protocol import is_program
 
-    loaded = [options.load(name, agent, changes, rig) for name in protocols]
+    def rig_for(name: str) -> Path | None:
+        """A protocol may be held against a program, and the rig file is then the program's."""
+        is_mixed = against and any(map(is_program, [against, *protocols]))
+        return None if is_mixed and not is_program(name) else rig
+
+    loaded = [options.load(name, agent, changes, rig_for(name)) for name in protocols]
+    old = options.load(against, None, None, rig_for(against)) if against else None
     if out:
         from chamber.checking.output.page import page_name
 
@@ -39,7 +49,7 @@ def command(
     results: list[dict[str, Any]] = []
     for protocol in loaded:
         with redirect_stdout(sys.stderr):  # a procedure's own prints would spoil the JSON
-            checked = check(protocol, seed=seed)
+            checked = check(protocol, against=old, seed=seed)
         report = checked.save(out) if out else None
         if not as_json:
             print(f"\n\n{checked}" if results else checked)

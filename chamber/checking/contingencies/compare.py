@@ -1,0 +1,125 @@
+"""How two sets of contingencies differ, beyond what chance could do."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from chamber.checking import phrases
+from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure
+from chamber.checking.contingencies.timeline import STRIDE, Timeline
+from chamber.checking.findings import SURE
+
+ENOUGH = 10
+"""Events. A statement that rests on fewer may come and go with the seed."""
+_UNSAID = {"delay": 0.0, "changeover_delay": 0.0, "chance": 1.0, "turns": 1.0}
+"""What a measure is, where a statement leaves it out."""
+_INCIDENTAL = "highest", "soonest_after_changeover"
+
+
+class Difference(NamedTuple):
+    about: str
+    """As for a contingency, or "saved", or "study"."""
+    stimulus: str
+    port: str
+    """The key, output or saved variable."""
+    aspect: str
+    old: str
+    new: str
+    phase: str = ""
+
+    def __str__(self) -> str:
+        where = f"While {self.stimulus}" if self.stimulus else self.port or "The session"
+        where = f"In '{self.phase}', {where[0].lower()}{where[1:]}" if self.phase else where
+        return f"{where}: now {self.new}; before, {self.old}."
+
+
+def compare(old: Sequence[Contingency], new: Sequence[Contingency]) -> Iterator[Difference]:
+    """Yield each statement that the other side contradicts or lacks."""
+    olds, news = ({each.place: each for each in side} for side in (old, new))
+    for place in {**news, **olds}:
+        before, now = olds.get(place), news.get(place)
+        if before and now:
+            if contradicts(before, now):
+                yield Difference(*place, before.text, now.text)
+        elif now and _is_lacking(now, old):
+            yield Difference(*place, _instead(now, old), now.text)
+        elif before and _is_lacking(before, new) and not _rivals(before, new):
+            yield Difference(*place, before.text, _instead(before, new))
+
+
+def contradicts(first: Contingency, second: Contingency) -> bool:
+    """Say whether two statements about one place cannot both be true."""
+    least = ENOUGH if first.stimulus else 2
+    if min(first.count, second.count) < least:
+        return False
+    if first.brings and second.brings and first.brings.isdisjoint(second.brings):
+        return True
+    if first.kind != second.kind and {first.kind, second.kind}.isdisjoint((UNCLEAR, "varies")):
+        return True
+    if first.flaw != second.flaw:
+        return True
+    for name in (first.measures.keys() | second.measures.keys()).difference(_INCIDENTAL):
+        one, other = first.measures.get(name), second.measures.get(name)
+        if name in _UNSAID and UNCLEAR not in (first.kind, second.kind):
+            one, other = one or Measure(_UNSAID[name]), other or Measure(_UNSAID[name])
+        is_alike = first.kind == second.kind or name != "value" or first.aspect == "length"
+        if one and other and is_alike and one.differs_from(other):
+            return True
+    return False
+
+
+def _is_lacking(found: Contingency, others: Sequence[Contingency]) -> bool:
+    """Say whether the other side should have shown this too, if it held there."""
+    if found.about == "output":
+        return found.aspect == "count" and found.count >= 3
+    if found.about == "session":
+        return found.count >= 3 and not any(each.kind == UNCLEAR for each in (found, *others) if each.about == "session")
+    seen = {each.stimulus for each in others}
+    is_named_otherwise = found.stimulus not in seen and any(
+        not set(_plain(name)).isdisjoint(_plain(found.stimulus)) for name in seen
+    )
+    return found.count >= ENOUGH and not is_named_otherwise
+
+
+def _plain(stimulus: str) -> list[str]:
+    """Return the stimuli that a rule holds under, whatever came before them."""
+    return [each.partition(", after ")[0] for each in stimulus.split(" or ")]
+
+
+def _rivals(found: Contingency, others: Sequence[Contingency]) -> list[Contingency]:
+    """Return what the other side says in place of a key's bringing nothing, or the reverse."""
+    own = [each for each in others if each.place[:3] == found.place[:3] and each.count >= ENOUGH]
+    return [each for each in own if "nothing" in (each.aspect, found.aspect)]
+
+
+def _instead(found: Contingency, others: Sequence[Contingency]) -> str:
+    if found.about == "output":
+        return "never on"
+    own = [each.text for each in others if each.place[:3] == found.place[:3]]
+    if own:
+        return phrases.listed(own)
+    is_seen = found.about == "session" or any(each.stimulus == found.stimulus for each in others)
+    return "that does not happen" if is_seen else "that stimulus never comes"
+
+
+def compare_rates(old: Timeline, new: Timeline, paces: int) -> Iterator[Difference]:
+    """Yield each output that comes on more often, or less. Both have `paces` birds in rotation."""
+    rounds = min(len(old.logs), len(new.logs)) // paces
+
+    def by_pace(values: "np.ndarray") -> "np.ndarray":
+        return np.asarray(values[: rounds * paces].reshape(rounds, paces).sum(axis=0))
+
+    hours = [by_pace(each.ends - each.starts) / 3.6e6 + 1e-9 for each in (old, new)]
+    share = hours[1] / (hours[0] + hours[1])
+    for name in sorted(old.spells.keys() & new.spells.keys()):
+        before, now = (
+            by_pace(np.bincount(each.spells[name][:, 0] // STRIDE, minlength=len(each.logs)))
+            for each in (old, new)
+        )
+        both = before + now
+        excess, variance = np.sum(now - both * share), np.sum(both * share * (1 - share))
+        if abs(excess) > SURE * np.sqrt(variance) + 0.02 * both.sum() + 2 * rounds:
+            rates = (np.mean(counts / spent) for counts, spent in zip((before, now), hours, strict=True))
+            texts = (f"{phrases.number(rate)} times an hour, for the same birds" for rate in rates)
+            yield Difference("output", "", name, "rate", *texts)

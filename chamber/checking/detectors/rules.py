@@ -1,0 +1,151 @@
+"""Measured contingencies that are flawed, or that differ from those which the settings declare."""
+
+from collections.abc import Iterator
+
+from chamber.checking import phrases
+from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure
+from chamber.checking.contingencies.timeline import FOOD
+from chamber.checking.evidence.phase import Evidence
+from chamber.checking.evidence.settings import Setting
+from chamber.checking.findings import Finding, Severity
+from chamber.config.units import Duration, Probability
+from chamber.core.port_settings import Colour, Key
+from chamber.procedures.pair import ChangeoverDelay
+from chamber.procedures.schedule import Schedule
+
+FLAWS: dict[str, tuple[Severity, str]] = {
+    "switching-pays": (
+        "error",
+        "Start the delay at every switch, and give no food until it has run out.",
+    ),
+    "answers-once": (
+        "warning",
+        "If it should answer each time, reset what counts or waits, and go back to waiting.",
+    ),
+    "uneven-output": ("warning", "Turn it off on every way out of the state that turns it on."),
+}
+"""What a measurement can show by itself: how grave each is, and what to change."""
+
+AS_MEASURED = {"CRF": "FR", "RR": "VR", "RI": "VI", "RT": "VT"}
+AS_MEASURED |= {kind: kind for kind in ("FR", "VR", "FI", "VI", "FT", "VT", "DRL", "DRO")}
+"""The kinds of schedule that are held to their value, and the name that each is measured by."""
+_LEEWAY = 0.1
+_FIND_OUT = "Mend the procedure or, if it is meant, accept this finding."
+
+
+def flawed(evidence: Evidence) -> Iterator[Finding]:
+    for found in evidence.contingencies:
+        if found.flaw:
+            severity, change = FLAWS[found.flaw]
+            yield evidence.measured_finding(found.flaw, severity, str(found), change, found.moment)
+
+
+def wrong_rate(evidence: Evidence) -> Iterator[Finding]:
+    """Find each schedule that no measured rule keeps, while as many rules keep no schedule."""
+    declared = [each for each in evidence.settings if isinstance(each.value, Schedule)]
+    rules = [each for each in evidence.contingencies if each.aspect in (FOOD, "nothing")]
+    broken = [s for s in declared if _is_held(s.value) and not _kept(s, rules, evidence)]
+    stray = [rule for rule in rules if not any(_kept(s, [rule], evidence) for s in declared)]
+    if any(rule.kind == UNCLEAR for rule in stray) or not all(
+        _is_held(each.value) or each.value.kind == "EXT" for each in declared
+    ):
+        return  # schedules may be joined in ways that have no name
+    if paying := [rule for rule in stray if rule.aspect == FOOD]:
+        stray = [] if _may_be_thinned(evidence, broken, paying) else paying
+    elif not any(rule.aspect == FOOD for rule in rules):
+        return  # with no food at all, `too_few_rewards` says so
+    elif len(broken) < len(stray) + len(declared) and _is_a_link(broken, evidence):
+        return
+    if len(stray) == len(broken):
+        for setting, rule in zip(broken, stray, strict=True):
+            yield evidence.measured_finding(
+                "wrong-rate",
+                "warning",
+                f"`{setting.name}` is {setting.value}, but that is not what was measured. {rule}",
+                f"Check the units, and what else gives or withholds food. {_FIND_OUT}",
+            )
+
+
+def _is_held(schedule: Schedule) -> bool:
+    return schedule.kind in AS_MEASURED and not schedule.partner and "LH" not in str(schedule)
+
+
+def _kept(setting: Setting, rules: list[Contingency], evidence: Evidence) -> bool:
+    """Say whether any of the `rules` is this schedule. One named for a key must be on that key."""
+    schedule = setting.value
+    named = set(setting.name.split(".")) & set(evidence.protocol.chamber.named_keys)
+    for rule in rules:
+        if named and rule.port and rule.port not in named:
+            continue
+        if rule.kind == schedule.kind == "EXT":
+            return True
+        kind = AS_MEASURED.get(schedule.kind, "")
+        if rule.kind[1:] == kind[1:] and (value := rule.measures.get("value")):
+            is_alike = rule.kind == kind or bool(schedule.values) or schedule.mean == 1
+            declared = Measure(schedule.mean)
+            if is_alike and not value.differs_from(declared, _LEEWAY * (kind[0] == "V")):
+                return True
+    return False
+
+
+def _may_be_thinned(evidence: Evidence, broken: list[Setting], rules: list[Contingency]) -> bool:
+    """Say whether the rules are all leaner than declared, and another setting could be why."""
+    plain = all(
+        (isinstance(s.value, Schedule | str) and s.value != "dependent") or s.is_a(Duration)
+        for s in evidence.settings
+        if not (s.is_a(Colour) or s.is_a(Key) or s.left_off)
+    )
+    richest = min((each.value.mean for each in broken), default=0)
+    return not plain and all(rule.measures["value"].value >= richest for rule in rules)
+
+
+def _is_a_link(broken: list[Setting], evidence: Evidence) -> bool:
+    """Say whether any of these schedules is kept by a rule that brings another stimulus."""
+    changes = [each for each in evidence.contingencies if each.aspect.startswith("change")]
+    return any(_kept(setting, changes, evidence) for setting in broken)
+
+
+def wrong_probability(evidence: Evidence) -> Iterator[Finding]:
+    """Find each steady chance of food that is not that of the setting which decides it."""
+    declared = [s for s in evidence.settings if s.is_a(Probability) and type(s.value) is float]
+    for rule in evidence.contingencies:
+        chance = rule.measures.get("chance")
+        if not chance or rule.kind != "FR" or not rule.is_steady:
+            continue
+        if any(not chance.differs_from(Measure(each.value)) for each in declared):
+            continue
+        for setting in [each for each in declared if _decides(each, rule.port, evidence)][:1]:
+            yield evidence.measured_finding(
+                "wrong-probability",
+                "warning",
+                f"`{setting.name}` is {setting.value:g}, but that is not what was measured. {rule}",
+                f"Find what else decides on food besides `{setting.name}`. {_FIND_OUT}",
+            )
+
+
+def _decides(setting: Setting, key: str, evidence: Evidence) -> bool:
+    """Say whether choosing `key` never pays with this chance at 0, and always does at 1."""
+    shares = []
+    for chance in 0.0, 1.0:
+        if probe := evidence.try_with(setting, chance):
+            shares.append(probe.run.trials.query("choice == @key")["rewarded"].mean())
+    return shares == [0, 1]
+
+
+def no_changeover_delay(evidence: Evidence) -> Iterator[Finding]:
+    """Find a declared changeover delay that keys which pay side by side do not keep."""
+    rules = [e for e in evidence.contingencies if e.about == "response" and e.aspect != "nothing"]
+    for setting in evidence.settings:
+        if not (setting.is_a(ChangeoverDelay) and setting.value):
+            continue
+        for rule in rules:
+            soonest = rule.measures.get("soonest_after_changeover")
+            if soonest and soonest.value < setting.value - evidence.tick and not rule.flaw:
+                yield evidence.measured_finding(
+                    "switching-pays",
+                    "error",
+                    f"`{setting.name}` is {phrases.exact_time(setting.value)}, but a response on "
+                    f"{rule.port} paid {phrases.exact_time(soonest.value)} after a changeover.",
+                    FLAWS["switching-pays"][1],
+                )
+                return
