@@ -7,8 +7,12 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from chamber.config.settings import Settings
 from chamber.config.units import Duration
+from chamber.config.validation import dotted
 from chamber.controllers.controller import Controller
 from chamber.core.procedure import Procedure
+from chamber.procedures.built_in.stages import Stages
+from chamber.procedures.schedule import Schedule
+from chamber.procedures.stages.design import Design
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,19 @@ def settings_in(procedure: Procedure) -> list[Setting]:
     """List a procedure's settings that have a value. A controller has none."""
     if isinstance(procedure, Controller):
         return []
+    if isinstance(procedure, Stages):
+        return list({each.name: each for each in _of_stages(procedure)}.values())
     return list(_within(procedure, ""))
+
+
+def _of_stages(procedure: Stages) -> Iterator[Setting]:
+    """Give each time, schedule and chance, named by the place where its value is written."""
+    for column, kind in Design(procedure).typed():
+        for row, value in enumerate(column.values):
+            if value is not None:
+                is_schedule = isinstance(value, Schedule)
+                written, marks = (str(value), ()) if is_schedule else (value, tuple(_marks(kind)))
+                yield Setting(dotted(column.source(row)), value, written, marks, False)
 
 
 def _within(part: Settings, prefix: str) -> Iterator[Setting]:

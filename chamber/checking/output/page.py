@@ -13,6 +13,7 @@ from chamber.analysis.plots.titration import adjusting_label
 from chamber.analysis.report.page import Block, Figure, Fold, Note, Page, Section, Table
 from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.evidence.probe import sessions_of
+from chamber.checking.output.diagram import diagrams
 from chamber.checking.output.first_trials import FIRST_TRIALS
 from chamber.checking.output.result import (
     Result,
@@ -40,10 +41,11 @@ def write_page(result: Result, folder: Path) -> Path:
     banner = f"{verdict(result)} {tried(run)}"
     if run.phases:
         assumed = [f"Assumed: {assumption}" for assumption in result.assumed]
+        method = map(Note, result.method + assumed)
         awkward = Table("Each one's longest session, of those that it ran", _awkward(run))
         sections += [
             Section("What will happen", [*_forecast(result), *_titrations(run)]),
-            Section("The protocol", [*map(Note, result.method + assumed), *_timeline(run)]),
+            Section("The protocol", [*method, *diagrams(run.protocol), *_timeline(run)]),
             Section("The awkward birds", [Note(tried(run)), awkward]),
         ]
         banner = f"{verdict(result)} All figures are from simulated birds."
