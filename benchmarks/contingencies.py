@@ -76,7 +76,13 @@ def main(seed=1, count=200):
             tally["schedules", verdict := score(own, key, schedule, procedure)] += 1
             if verdict != "right":
                 print(verdict, schedule, settings, *(each["text"] for each in own), sep="\n    ")
-        if procedure == "concurrent" and (paying := [e for e in found if e.get("count", 0) and e["about"] == "response" and e["aspect"] == "food"]):
+        if procedure == "concurrent" and (
+            paying := [
+                e
+                for e in found
+                if e.get("count", 0) and e["about"] == "response" and e["aspect"] == "food"
+            ]
+        ):
             delay = max(each.get("changeover_delay", 0) for each in paying)
             is_close = abs(delay - settings["changeover_delay"]) <= 0.2
             if not is_close:

@@ -20,8 +20,13 @@ from chamber.checking.output.result import Result
 from chamber.checking.output.text import as_text
 from chamber.config.errors import InputError, near_miss
 from chamber.config.progress import progress
-from chamber.protocols.protocol import Phase, Protocol, ProtocolLike, is_program
-from chamber.protocols.protocol import protocol as load_protocol
+from chamber.protocols.protocol import (
+    Phase,
+    Protocol,
+    ProtocolLike,
+    is_program,
+    protocol as load_protocol,
+)
 from chamber.simulation.study import chosen_seed
 
 

@@ -7,6 +7,7 @@ from chamber.checking.contingencies.measure import measure
 from chamber.checking.contingencies.timeline import in_common
 from chamber.checking.evidence.paced import PACES, measured_phase
 from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.saved import probes as saved
 from chamber.core.stability import Until
 from chamber.protocols.protocol import Phase, Protocol
 
@@ -29,7 +30,9 @@ def _of_a_design(old: Protocol, run: DryRun) -> Iterator[Difference]:
     named = dict(zip(names, old.phases, strict=True))
     is_by_name = not named.keys().isdisjoint(new_names)
     for place, evidence in enumerate(run.phases):
-        phase = named.get(evidence.phase.name) if is_by_name else dict(enumerate(old.phases)).get(place)
+        phase = (
+            named.get(evidence.phase.name) if is_by_name else dict(enumerate(old.phases)).get(place)
+        )
         if phase and evidence.phase.name not in new_names[:place]:
             for each in _of_a_phase(old, phase, evidence):
                 yield each._replace(phase=evidence.label)
@@ -45,6 +48,9 @@ def _of_a_phase(old: Protocol, phase: Phase, now: Evidence) -> Iterator[Differen
         others = measured_phase(old, phase, seed), measured_phase(now.protocol, now.phase, seed)
         again = {each[:4] for each in _behaviour(*others)}
         yield from (each for each in found if each[:4] in again)
+    if phase.end.program and now.phase.end.program:
+        for variable, was, is_now in saved.differences(before.traced, now.traced):
+            yield Difference("saved", "", variable, "holds", was, is_now)
 
 
 def _length(until: Until) -> str:

@@ -116,8 +116,7 @@ def _spread(values: Sequence[float]) -> Spread:
 def _unfed(evidence: Evidence) -> Unfed | None:
     hungry = [probe.model for probe in evidence.plausible if evidence.goes_hungry(probe)]
     fed = [probe for probe in evidence.plausible if evidence.feeds(probe)]
-    if evidence.pays_for_silence:
-        fed.append(evidence.awkward["silent"])
+    fed += evidence.well_fed_by_waiting
     if not (hungry and fed):
         return None
     rewards, model = max((median(s.rewards for s in each.later), each.model) for each in fed)

@@ -43,7 +43,9 @@ def steps_of(timeline: Timeline) -> Steps:
     for stimulus in sorted(set(stimuli) - {FOOD, OVER}):
         exits = (stimuli == stimulus) & steps.is_exit
         for to_food in True, False:
-            _credit_prompt(steps, np.flatnonzero(exits & ((steps.following == FOOD) == to_food)), tick)
+            _credit_prompt(
+                steps, np.flatnonzero(exits & ((steps.following == FOOD) == to_food)), tick
+            )
     _tell_apart(steps)
     return steps
 
@@ -54,7 +56,9 @@ def _credit_prompt(steps: Steps, rows: Times, tick: int) -> None:
     for key, pecks in steps.timeline.pecks.items():
         pecked = latest(pecks, ends, inclusive=True)
         lags = np.where(pecked > steps.timeline.changes[rows], ends - pecked, 10**9)
-        chance = 1.5 * np.sum((lags > PROMPT[-1]) & (lags <= PROMPT[-1] + _BACKGROUND)) / _BACKGROUND
+        chance = (
+            1.5 * np.sum((lags > PROMPT[-1]) & (lags <= PROMPT[-1] + _BACKGROUND)) / _BACKGROUND
+        )
         window = before = -tick
         for limit in PROMPT:
             hits, due = np.sum((lags > before) & (lags <= limit)), chance * (limit - before)
@@ -125,7 +129,7 @@ def _sequels(steps: Steps, rows: Times) -> NDArray[np.object_]:
 
 
 def _decided(*columns: NDArray[np.object_]) -> float:
-    """How much histories tell of sequels, for the same key. It is 0 unless one rules another out."""
+    """Score how much histories tell of sequels, for one key. It is 0 unless they rule one out."""
     codes = [np.unique(each.astype(str), return_inverse=True)[1] for each in columns]
     counts = np.zeros([each.max(initial=0) + 1 for each in codes])
     np.add.at(counts, tuple(codes), 1)

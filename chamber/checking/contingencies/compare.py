@@ -36,7 +36,9 @@ class Difference(NamedTuple):
 
 def compare(old: Sequence[Contingency], new: Sequence[Contingency]) -> Iterator[Difference]:
     """Yield each statement that the other side contradicts or lacks."""
-    olds, news = ({each.place: each for each in side} for side in (old, new))
+    olds, news = (
+        {each.place: each for each in side if each.about != "saved"} for side in (old, new)
+    )
     for place in {**news, **olds}:
         before, now = olds.get(place), news.get(place)
         if before and now:
@@ -74,7 +76,9 @@ def _is_lacking(found: Contingency, others: Sequence[Contingency]) -> bool:
     if found.about == "output":
         return found.aspect == "count" and found.count >= 3
     if found.about == "session":
-        return found.count >= 3 and not any(each.kind == UNCLEAR for each in (found, *others) if each.about == "session")
+        return found.count >= 3 and not any(
+            each.kind == UNCLEAR for each in (found, *others) if each.about == "session"
+        )
     seen = {each.stimulus for each in others}
     is_named_otherwise = found.stimulus not in seen and any(
         not set(_plain(name)).isdisjoint(_plain(found.stimulus)) for name in seen
@@ -120,6 +124,8 @@ def compare_rates(old: Timeline, new: Timeline, paces: int) -> Iterator[Differen
         both = before + now
         excess, variance = np.sum(now - both * share), np.sum(both * share * (1 - share))
         if abs(excess) > SURE * np.sqrt(variance) + 0.02 * both.sum() + 2 * rounds:
-            rates = (np.mean(counts / spent) for counts, spent in zip((before, now), hours, strict=True))
+            rates = (
+                np.mean(counts / spent) for counts, spent in zip((before, now), hours, strict=True)
+            )
             texts = (f"{phrases.number(rate)} times an hour, for the same birds" for rate in rates)
             yield Difference("output", "", name, "rate", *texts)

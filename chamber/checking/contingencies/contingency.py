@@ -25,7 +25,7 @@ class Measure(NamedTuple):
     """Its standard error."""
 
     def differs_from(self, other: "Measure", leeway: float = 0.0) -> bool:
-        """Whether the two are further apart than chance, or a program's few ticks, could put them."""
+        """Say whether the two are further apart than chance or a few ticks could put them."""
         slack = JITTER + max(0.02, leeway) * max(self.value, other.value)
         return abs(self.value - other.value) > SURE * hypot(self.error, other.error) + slack
 

@@ -22,7 +22,9 @@ def endings(timeline: Timeline) -> Iterator[Contingency]:
     reached, ended = progress(timeline), ~np.isin(reasons, _NOT_ENDED)
     left = ended.copy()
     while left.any():
-        limits = {name: _at_limit(name, values, reasons) & ended for name, values in reached.items()}
+        limits = {
+            name: _at_limit(name, values, reasons) & ended for name, values in reached.items()
+        }
         name = max(limits, key=lambda name: np.sum(limits[name] & left))
         if not np.any(limits[name] & left):
             break

@@ -8,5 +8,5 @@ from chamber.checking.contingencies.timeline import Timeline
 
 
 def measure(timeline: Timeline) -> list[Contingency]:
-    """Return the rules under each stimulus, then what each output does, then what ends a session."""
+    """Return the rules under each stimulus, what each output does, and what ends a session."""
     return [*rules(timeline), *outputs(timeline), *endings(timeline)]

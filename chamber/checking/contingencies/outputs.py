@@ -60,7 +60,9 @@ def _events(timeline: Timeline) -> dict[str, Times]:
 
 def _triggers(effects: Times, events: dict[str, Times]) -> list[Trigger]:
     """Find the few events that the `effects` follow by a fixed time, the commonest first."""
-    lags = {cause: (effects - latest(times, effects, True)) / 1000 for cause, times in events.items()}
+    lags = {
+        cause: (effects - latest(times, effects, True)) / 1000 for cause, times in events.items()
+    }
     left, found = np.ones(len(effects), bool), list[Trigger]()
     while len(found) < 3 and left.sum() > 0.02 * len(effects):
         best, most = None, 0.0
@@ -69,7 +71,9 @@ def _triggers(effects: Times, events: dict[str, Times]) -> list[Trigger]:
             valid = left & (lag < STRIDE / 2000) & (lag > _AT_ONCE if is_output else True)
             usual, count = commonest(lag[valid])
             if cause.startswith("a response") and usual <= _AT_ONCE:
-                usual, count = commonest(lag[valid], _AT_ONCE if count < 0.5 * left.sum() else JITTER)
+                usual, count = commonest(
+                    lag[valid], _AT_ONCE if count < 0.5 * left.sum() else JITTER
+                )
                 count *= count >= 0.6 * left.sum() or usual <= JITTER
             score = count * (1 - 0.1 * is_output) * (1 - 0.1 * (usual > _AT_ONCE)) - 1e-6 * place
             if count >= max(2, 0.25 * left.sum()) and score > most:
@@ -83,14 +87,16 @@ def _triggers(effects: Times, events: dict[str, Times]) -> list[Trigger]:
 
 
 def _in_words(triggers: list[Trigger]) -> str:
-    explained = sum(each.explains.mean() for each in triggers)
-    others = ["at other times" if triggers else "at times that vary"] * bool(explained < AGREE)
-    return phrases.listed([*map(str, triggers), *others], "or")
+    """Name the triggers, if they explain nearly all. Several delays may be so by coincidence."""
+    delayed = sum(each.lag > _AT_ONCE for each in triggers)
+    if sum(each.explains.mean() for each in triggers) < AGREE or (delayed and len(triggers) > 2):
+        return ""
+    return phrases.listed(map(str, triggers), "or").replace(" or at a response on", " or on")
 
 
 def _brought_on(name: str, onsets: Times, events: dict[str, Times]) -> Contingency:
     triggers = _triggers(onsets, events)
-    text, kind, measures = f"on {_in_words(triggers)}", UNCLEAR, {}
+    text, kind, measures = f"on {_in_words(triggers) or 'at times that vary'}", UNCLEAR, {}
     if triggers and triggers[0].explains.mean() > 0.75:
         lag = triggers[0].lag
         kind, measures = triggers[0].cause, {"delay": Measure(lag * (lag > _AT_ONCE))}
@@ -138,8 +144,8 @@ def _how_long(
     text, kind = f"for {words}", "varies" if value.error else "fixed"
     others = {cause: times for cause, times in events.items() if not cause.endswith(f" of {name}")}
     enders = _triggers(ended[:, 1], others) if "mean" in words and name != FOOD else []
-    if enders:
-        text += f", and off {_in_words(enders)}"
+    if until := _in_words(enders):
+        text += f", and off {until}"
     flaw, moment = "", None
     usual, count = commonest(seconds)
     all_seconds = np.diff(spells).ravel() / 1000

@@ -1,21 +1,22 @@
 """Under each stimulus: what each response brings, and what time alone does."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chamber.checking import phrases
 from chamber.checking.contingencies.causes import Steps, credit_delayed, steps_of
 from chamber.checking.contingencies.contingency import (
     FEWEST,
+    JITTER,
     UNCLEAR,
     Contingency,
     Measure,
     spread,
 )
-from chamber.checking.contingencies.schedules import Fit, identify, stays
+from chamber.checking.contingencies.schedules import FROM_LEAVING, Fit, identify, stays
 from chamber.checking.contingencies.timeline import FOOD, OVER, Mask, Timeline, Times
 from chamber.checking.contingencies.timers import Timer, fixed_timer, varying_timer
 from chamber.checking.findings import SURE
@@ -53,6 +54,8 @@ def _timed(steps: Steps, name: str) -> Iterator[Contingency]:
         for turn in range(3):
             if not (timer := fixed_timer(steps.timeline, within, steps.ends[rows])):
                 break
+            if aspect == "change" and _is_only_the_longest(steps, timer, rows):
+                break
             yield _of_time(steps, name, aspect, turn, timer, rows[timer.explains])
             rows = rows[~timer.explains]
         credit_delayed(steps, within, rows)
@@ -60,6 +63,16 @@ def _timed(steps: Steps, name: str) -> Iterator[Contingency]:
         if len(rows) >= max(3, 0.03 * len(exits)):
             timer = varying_timer(steps.timeline, within, steps.ends[rows], aspect == "change")
             yield _of_time(steps, name, aspect, turn, timer, rows)
+
+
+def _is_only_the_longest(steps: Steps, timer: Timer, rows: Times) -> bool:
+    """Say whether a fixed time is just the last of several that a stimulus may take."""
+    seconds = steps.timeline.lengths[rows] / 1000
+    return (
+        not timer.key
+        and "or" in spread(seconds)[0].split()
+        and seconds.max() <= timer.value.value + JITTER
+    )
 
 
 def _is_usual(steps: Steps, exits: Times, resumes: Mask) -> bool:
@@ -111,6 +124,12 @@ def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
     lag = int(np.median(lags)) if np.median(lags) > 120 else 0
     fit = identify(timeline, within, key, np.unique(steps.pecked[rows]), lag)
     what, measures = _sequels(steps, rows)
+    fed = steps.following[rows] == FOOD
+    later, more = (
+        ("", {}) if fed.all() or not _later_food(steps, rows[~fed])[0] else _later_food(steps, rows)
+    )
+    if later:
+        what, measures = _named(steps.following[rows]), more
     if lag:
         words, measures["delay"] = spread(lags / 1000)
         what += f" after an unsignalled delay of {words}"
@@ -119,12 +138,9 @@ def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
         count = within[timeline.step_at(timeline.pecks[key])].sum()
         text = f"{key} brings {what} on a schedule that is unclear"
         text += f" ({len(rows):,} in {count:,} responses){f', with {fit.text}' * bool(fit.text)}"
-    aspect = "food" if np.any(steps.following[rows] == FOOD) else "change"
-    if aspect == "change":
-        later, more = _later_food(steps, rows)
-        text, measures = text + later, measures | more
+    aspect, text = FOOD if fed.any() else "change", text + later
     measures = fit.measures | measures
-    if np.isfinite(soonest := stays(timeline, within, key, steps.pecked[rows])[""].min()):
+    if np.isfinite(soonest := stays(timeline, within, key, steps.pecked[rows])[FROM_LEAVING].min()):
         measures["soonest_after_changeover"] = Measure(soonest)
     found = Rule("response", name, key, aspect, fit.kind, text, len(rows), measures, fit=fit)
     brings, is_steady = frozenset(steps.following[rows].tolist()), _VARIES not in text
@@ -133,18 +149,19 @@ def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
 
 def _sequels(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
     """What these steps gave way to, in words, and the amount and chance of any food."""
-    following, measures = steps.following[rows], {}
-    shares = Counter(following.tolist()).most_common()
-    names = {name: f"'{name}'" for name, _ in shares}
-    if (fed := following == FOOD).any():
-        names[FOOD], measures = _food(steps, rows[fed] + 1)
-        if not fed.all():
-            words, measures["chance"] = _chance(steps, rows, fed)
-            others = phrases.listed((names[name] for name, _ in shares if name != FOOD), "or")
-            return f"{names[FOOD]} {words}, or else {others},", measures
-    if len(shares) > 4:
-        return f"one of {len(shares)} stimuli", measures
-    return phrases.listed(sorted(names.values()), "or"), measures
+    following = steps.following[rows]
+    if not (fed := following == FOOD).any():
+        return _named(following), {}
+    food, measures = _food(steps, rows[fed] + 1)
+    if fed.all():
+        return food, measures
+    chance, measures["chance"] = _chance(steps, rows, fed)
+    return f"{food} {chance}, or else {_named(following[~fed])},", measures
+
+
+def _named(stimuli: NDArray[np.str_]) -> str:
+    names = [name if name == FOOD else f"'{name}'" for name in sorted(set(stimuli))]
+    return phrases.listed(names, "or") if len(names) <= 4 else f"one of {len(names)} stimuli"
 
 
 def _food(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
@@ -174,7 +191,9 @@ def _chance(steps: Steps, rows: Times, fed: Mask) -> tuple[str, Measure]:
     error = float(np.sqrt(variance / count * (1 + 7 * varies)))
     if varies:
         return f"with {_VARIES} (mean {share:.2g})", Measure(share, error)
-    return f"with a chance of {share:.2g}" + f" ± {2 * error:.1g}" * (error > 0.005), Measure(share, error)
+    return f"with a chance of {share:.2g}" + f" ± {2 * error:.1g}" * (error > 0.005), Measure(
+        share, error
+    )
 
 
 def _later_food(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
@@ -199,7 +218,11 @@ def _later_food(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
 def _pooled(steps: Steps, found: list[Contingency]) -> list[Contingency]:
     """Try a key's unclear rules as one, in case its schedule runs on whatever the stimulus."""
     for key in steps.timeline.pecks:
-        own = [each for each in found if (each.about, each.port, each.aspect) == ("response", key, "food")]
+        own = [
+            each
+            for each in found
+            if (each.about, each.port, each.aspect) == ("response", key, "food")
+        ]
         if len(own) > 1 and any(each.kind == UNCLEAR for each in own):
             names = [each.stimulus for each in own]
             within = np.isin(steps.names, names)

@@ -33,6 +33,7 @@ from chamber.checking.contingencies.timeline import (
 from chamber.checking.findings import SURE
 from chamber.core.tape import Floats
 
+FROM_LEAVING = ", from the last response on another key"
 _SHAPES = np.geomspace(0.5, 16, 21)
 _DECISIVE = 5.0
 """A log likelihood ratio, of about 150 to 1."""
@@ -127,10 +128,12 @@ def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
 
 def stays(timeline: Timeline, within: Mask, key: str, times: Times) -> dict[str, Floats]:
     """For responses on `key`, the seconds since the changeover, by both ways of timing that."""
-    others = [t for k, t in timeline.pecks.items() if k != key and within[timeline.step_at(t)].any()]
+    others = [
+        t for k, t in timeline.pecks.items() if k != key and within[timeline.step_at(t)].any()
+    ]
     left, pecks = latest(merged(*others), times), timeline.pecks[key]
     arrived, switched = pecks[np.searchsorted(pecks, left)], left // STRIDE == times // STRIDE
-    origins = {"": arrived, ", from the last response on another key": left}
+    origins = {"": arrived, FROM_LEAVING: left}
     return {name: np.where(switched, (times - at) / 1000, inf) for name, at in origins.items()}
 
 
@@ -166,12 +169,13 @@ def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
 def _changeover(tries: Tries, since: dict[str, Floats]) -> tuple[Fit, Mask]:
     """A time after each changeover in which nothing pays, and the responses that are past it."""
     rate, best = tries.paid.mean(), (7.0, Fit(), tries.paid)
-    first = since[""] == 0
+    first, per_second = since[""] == 0, tries.paid.sum() / max(tries.pauses.sum(), 1e-3)
     ways = [(origin, stay, "") for origin, stay in since.items()]
     for origin, stay, flaw in [*ways, ("", np.where(first, inf, since[""]), "switching-pays")]:
         delay = stay[tries.paid].min()
         barred = np.sort(stay[stay < delay])
-        if delay < _LONGEST_CHANGEOVER and len(barred) * rate > best[0] * (2 if flaw else 1):
+        due = min(len(barred) * rate, tries.pauses[stay < delay].sum() * per_second)
+        if delay < _LONGEST_CHANGEOVER and due > best[0] * (2 if flaw else 1):
             least = barred[-min(len(barred), int(4 / rate))]
             value = roundest(min(least, delay - 0.01), delay)
             text = f"a changeover delay of {phrases.number(value)} s{origin}"
@@ -179,7 +183,7 @@ def _changeover(tries: Tries, since: dict[str, Floats]) -> tuple[Fit, Mask]:
             measures = {"changeover_delay": Measure(value, (delay - least) / 3)}
             moment = int(tries.times[tries.paid & first][0]) if flaw else None
             fit = Fit("", text, measures, flaw=flaw, moment=moment)
-            best = len(barred) * rate, fit, (stay >= delay) & ~(first & bool(flaw))
+            best = due, fit, (stay >= delay) & ~(first & bool(flaw))
     return best[1:]
 
 

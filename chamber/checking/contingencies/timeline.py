@@ -1,7 +1,7 @@
 """Sessions laid end to end on one clock, as lists of the times at which things happened."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +63,9 @@ class Timeline:
     lengths: Times
     """Of each of the `stimuli`."""
 
-    def __init__(self, logs: Sequence[Log], shown: Shown | None = None, food_lasts: int = 0) -> None:
+    def __init__(
+        self, logs: Sequence[Log], shown: Shown | None = None, food_lasts: int = 0
+    ) -> None:
         self.logs, self._shown, self._food_lasts = logs, shown, food_lasts
         self.starts = STRIDE * np.arange(len(logs))
         self.ends = self.starts.copy()
@@ -97,7 +99,9 @@ class Timeline:
         columns = times[rows], events.event[rows], ports, details, events.value[rows]
         switches = list(map(_Switch, *(each.tolist() for each in columns)))
         if REWARD_END not in events.event:
-            ends = np.minimum(times[events.event == REWARD] + self._food_lasts, times.max(initial=0))
+            ends = np.minimum(
+                times[events.event == REWARD] + self._food_lasts, times.max(initial=0)
+            )
             switches += [_Switch(time, REWARD_END, "", "", 0) for time in ends.tolist()]
         return sorted(switches, key=lambda each: each.time)
 
@@ -202,7 +206,9 @@ def _step(steps: list[tuple[int, str]], time: int, stimulus: str) -> None:
 
 def latest(marks: Times, times: Times, inclusive: bool = False) -> Times:
     """For each of `times`, the last of the sorted `marks` before it, or a time long ago."""
-    return np.append(-STRIDE, marks)[np.searchsorted(marks, times, "right" if inclusive else "left")]
+    return np.append(-STRIDE, marks)[
+        np.searchsorted(marks, times, "right" if inclusive else "left")
+    ]
 
 
 def merged(*times: Times) -> Times:

@@ -55,9 +55,13 @@ def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[T
                 for more in [(events, timeline.onsets(within, True)), (onsets,), ()]
             ]
     for words, marks, running, key in origins:
-        waited = (timeline.clock(running, events) - timeline.clock(running, latest(marks, events))) / 1000
+        waited = (
+            timeline.clock(running, events) - timeline.clock(running, latest(marks, events))
+        ) / 1000
         spans = np.diff(timeline.clock(running, merged(marks, timeline.ends))) / 1000
-        spans *= within[timeline.step_at(merged(marks, timeline.ends)[:-1] + 1)] | (running is within)
+        spans *= within[timeline.step_at(merged(marks, timeline.ends)[:-1] + 1)] | (
+            running is within
+        )
         usual, count = commonest(waited)
         for wait in {usual, *np.sort(waited)[:12] * (count < AGREE * len(events))}:
             if wait < 2 * JITTER:
@@ -72,7 +76,12 @@ def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[T
                 yield Timer("DRO" if key else "FT", text, value, hits, key)
             elif count >= max(2 * FEWEST, AGREE * len(events)) and wait == usual and not key:
                 reached = np.sum(spans + JITTER / 2 >= wait)
-                if np.mean(np.abs(waited - wait) <= JITTER) >= AGREE:
+                if np.mean(np.abs(waited - wait) <= JITTER) < AGREE:
+                    continue
+                quiet = events - latest(timeline.all_pecks, events) >= 1000 * (wait - JITTER)
+                if quiet.all():
+                    yield Timer("DRO", f"{text} if no response comes first", value, hits)
+                else:
                     chance = Measure(count / reached, 0.5 / np.sqrt(reached))
                     yield Timer("FT", text, value, hits, chance=chance)
 

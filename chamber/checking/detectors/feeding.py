@@ -84,7 +84,7 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
     birds, end = evidence.plausible, evidence.phase.end
     if evidence.protocol.file.limits.food[0] or not birds:
         return  # the protocol says what is too little
-    if evidence.pays_for_silence:
+    if evidence.well_fed_by_waiting:
         return  # the models just keep pecking, as the forecast says
     hungry = [each for each in birds if evidence.goes_hungry(each) and not _is_sated(each)]
     # A model may slip past a short `idle` by luck, and so there most birds are enough.

@@ -122,11 +122,16 @@ def never_lit(run: DryRun) -> Iterator[Finding]:
         }
     else:
         keys = [s.values for evidence in run.phases for s in evidence.settings if s.is_a(Key)]
-        names = [*ports[len(PORTS) :], *(ports[key.bit_length() - 1] for own in keys for key in own)]
+        names = [
+            *ports[len(PORTS) :],
+            *(ports[key.bit_length() - 1] for own in keys for key in own),
+        ]
         wanted = {(name, ""): f"'{name}'" for name in names}
     for _, session in sessions_of(run.probes):
         log = session.events
-        for port, colour in set(zip(*(e[log.event == LIGHT_ON].tolist() for e in (log.key, log.detail)), strict=True)):
+        for port, colour in set(
+            zip(*(e[log.event == LIGHT_ON].tolist() for e in (log.key, log.detail)), strict=True)
+        ):
             wanted.pop((ports[port], ""), None)
             wanted.pop((ports[port], COLOURS[colour]), None)
         if not wanted:

@@ -12,8 +12,8 @@ from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.findings import Finding, Severity
 
 _ROUNDING = 1e-6
-A_DAYS_FOOD = {"s": 900, "units": 1000}
-"""Far more than a bird can eat, in seconds of grain or in pellets. The figures are assumed."""
+MOST_SECONDS, MOST_REWARDS = 900, 1000
+"""Far more food than a bird can eat in a session. The figures are assumed."""
 
 
 def session_limits(run: DryRun) -> Iterator[Finding]:
@@ -73,7 +73,8 @@ def _food(evidence: Evidence, unit: str) -> Iterator[Finding]:
         )
     if most == inf and (birds := list(sessions_of(evidence.plausible))):
         probe, session = max(birds, key=lambda pair: pair[1].food)
-        if session.food > A_DAYS_FOOD[unit] and session.rewards > A_MEAL:
+        is_long = unit == "s" and session.food > MOST_SECONDS and session.rewards > A_MEAL
+        if is_long or session.rewards > MOST_REWARDS:
             yield evidence.finding(
                 "too-much-food",
                 "warning",

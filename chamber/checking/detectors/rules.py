@@ -10,6 +10,7 @@ from chamber.checking.evidence.settings import Setting
 from chamber.checking.findings import Finding, Severity
 from chamber.config.units import Duration, Probability
 from chamber.core.port_settings import Colour, Key
+from chamber.procedures.built_in.stages import Stages
 from chamber.procedures.pair import ChangeoverDelay
 from chamber.procedures.schedule import Schedule
 
@@ -43,21 +44,21 @@ def flawed(evidence: Evidence) -> Iterator[Finding]:
 def wrong_rate(evidence: Evidence) -> Iterator[Finding]:
     """Find each schedule that no measured rule keeps, while as many rules keep no schedule."""
     declared = [each for each in evidence.settings if isinstance(each.value, Schedule)]
-    rules = [each for each in evidence.contingencies if each.aspect in (FOOD, "nothing")]
+    rules = [each for each in evidence.contingencies if each.stimulus]
+    if not any(rule.aspect == FOOD for rule in rules):
+        return  # `too_few_rewards` says so
+    if not all(_is_held(each.value) or each.value.kind == "EXT" for each in declared):
+        return
     broken = [s for s in declared if _is_held(s.value) and not _kept(s, rules, evidence)]
     stray = [rule for rule in rules if not any(_kept(s, [rule], evidence) for s in declared)]
-    if any(rule.kind == UNCLEAR for rule in stray) or not all(
-        _is_held(each.value) or each.value.kind == "EXT" for each in declared
-    ):
+    paying = [rule for rule in stray if rule.aspect == FOOD]
+    instead = paying or [rule for rule in stray if rule.aspect == "nothing"]
+    if len(instead) != len(broken) or any(rule.kind == UNCLEAR for rule in paying):
         return  # schedules may be joined in ways that have no name
-    if paying := [rule for rule in stray if rule.aspect == FOOD]:
-        stray = [] if _may_be_thinned(evidence, broken, paying) else paying
-    elif not any(rule.aspect == FOOD for rule in rules):
-        return  # with no food at all, `too_few_rewards` says so
-    elif len(broken) < len(stray) + len(declared) and _is_a_link(broken, evidence):
+    if paying and _may_be_thinned(evidence, broken, paying):
         return
-    if len(stray) == len(broken):
-        for setting, rule in zip(broken, stray, strict=True):
+    for setting, rule in zip(broken, instead, strict=True):
+        if rule.aspect != FOOD or setting.value.gives_freely == (rule.about == "time"):
             yield evidence.measured_finding(
                 "wrong-rate",
                 "warning",
@@ -95,14 +96,11 @@ def _may_be_thinned(evidence: Evidence, broken: list[Setting], rules: list[Conti
         for s in evidence.settings
         if not (s.is_a(Colour) or s.is_a(Key) or s.left_off)
     )
+    plain &= not isinstance(evidence.phase.settings, Stages)  # where any other rule may be why
     richest = min((each.value.mean for each in broken), default=0)
-    return not plain and all(rule.measures["value"].value >= richest for rule in rules)
-
-
-def _is_a_link(broken: list[Setting], evidence: Evidence) -> bool:
-    """Say whether any of these schedules is kept by a rule that brings another stimulus."""
-    changes = [each for each in evidence.contingencies if each.aspect.startswith("change")]
-    return any(_kept(setting, changes, evidence) for setting in broken)
+    return not plain and all(
+        rule.measures.get("value", Measure(richest)).value >= richest for rule in rules
+    )
 
 
 def wrong_probability(evidence: Evidence) -> Iterator[Finding]:
@@ -134,7 +132,9 @@ def _decides(setting: Setting, key: str, evidence: Evidence) -> bool:
 
 def no_changeover_delay(evidence: Evidence) -> Iterator[Finding]:
     """Find a declared changeover delay that keys which pay side by side do not keep."""
-    rules = [e for e in evidence.contingencies if e.about == "response" and e.aspect != "nothing"]
+    rules = [e for e in evidence.contingencies if e.about == "response" and e.aspect == FOOD]
+    if isinstance(evidence.phase.settings, Stages):  # where each rule has a delay of its own
+        return
     for setting in evidence.settings:
         if not (setting.is_a(ChangeoverDelay) and setting.value):
             continue

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from chamber.checking import phrases
 from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.evidence.probe import Budget, run_bird

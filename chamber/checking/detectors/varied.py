@@ -40,7 +40,9 @@ def setting_does_nothing(run: DryRun) -> Iterator[Finding]:
     change = "Use it where it is meant to act, or take it out."
     for name in differing:
         problem = f"`{name}` changes nothing, so the phases that differ in it are alike."
-        yield Finding("setting-does-nothing", "error", problem, f"Use `{name}` where it should act.")
+        yield Finding(
+            "setting-does-nothing", "error", problem, f"Use `{name}` where it should act."
+        )
     if others := [f"`{name}`" for name in idle if name not in differing]:
         problem = f"Other values of {phrases.listed(others)} changed nothing that any bird met."
         yield Finding("setting-does-nothing", "warning", problem, change)
@@ -88,25 +90,21 @@ class _Trial:
         """Return the names whose other values change nothing. It tries many at once."""
         if not names:
             return []
-        outcomes = []
-        for turn in range(1, max(len(self.values[name]) for name in names)):
-            own = {name: self.values[name] for name in names}
-            outcomes.append(self._changes({n: v[min(turn, len(v) - 1)] for n, v in own.items()}))
-            if outcomes[-1] or (outcomes[-1] is None and len(names) > 1):
-                break
-        else:
-            return names if False in outcomes else []
+        turns = range(1, max(len(self.values[name]) for name in names))
+        tries = ({n: self.values[n][min(t, len(self.values[n]) - 1)] for n in names} for t in turns)
+        if not any(map(self._changes, tries)):
+            return names
         if len(names) == 1:
             return []
         parts = len(names) if self.budget is TRIES[0][1] else 2
         return [name for part in range(parts) for name in self.idle(names[part::parts])]
 
-    def _changes(self, others: dict[str, Any]) -> bool | None:
-        """Say whether these values change what happens, or None if the protocol refuses them."""
+    def _changes(self, others: dict[str, Any]) -> bool:
+        """Say whether these values change what happens. Being refused counts as a change."""
         try:
             varied = self._run(others)
         except InputError:
-            return None
+            return True
         usual = self._usual = self._usual or self._run({})
         if varied.error or len(varied.sessions) != len(usual.sessions):
             return True

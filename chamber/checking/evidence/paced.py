@@ -5,7 +5,7 @@ from chamber.checking.contingencies.measure import measure
 from chamber.checking.evidence.awkward import run_silent
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.evidence.probe import Budget, run_bird
-
+from chamber.checking.saved.probes import holdings
 from chamber.protocols.protocol import Phase, Protocol
 
 PACES = {
@@ -35,10 +35,14 @@ def run_paced(evidence: Evidence) -> None:
                 recipe = evidence.recipe("paced", changes, _FIRST_SEED + len(evidence.paced))
                 evidence.paced += run_bird(bird, recipe, ONE_SESSION, traced=True)
         if len(evidence.paced) == before or not evidence.measured:
-            return
+            break
         evidence.contingencies = measure(evidence.timeline())
         if all(map(_is_precise, evidence.contingencies)):
-            return
+            break
+    held = holdings(evidence.traced).items()
+    evidence.contingencies += [
+        Contingency("saved", "", name, "holds", "", text, 0) for name, text in held
+    ]
 
 
 def _can_go_on(evidence: Evidence) -> bool:

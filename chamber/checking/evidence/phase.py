@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from chamber.analysis.choice.pecks import one_choice_a_trial
 from chamber.analysis.titration.indifference import what_adjusts
 from chamber.checking.contingencies.contingency import Contingency
 from chamber.checking.contingencies.timeline import STRIDE, Shown, Timeline
@@ -50,10 +49,14 @@ class Evidence:
         return [*self.plausible, *self.awkward.values(), *self.paced]
 
     @property
+    def traced(self) -> list[Probe]:
+        """The birds that the contingencies are measured from."""
+        return [*self.paced, *([self.awkward["silent"]] if "silent" in self.awkward else [])]
+
+    @property
     def measured(self) -> list[tuple[Probe, ProbeSession]]:
         """The sessions that the contingencies are measured from, in the timeline's order."""
-        probes = [*self.paced, *([self.awkward["silent"]] if "silent" in self.awkward else [])]
-        return [(probe, each) for probe, each in sessions_of(probes) if each.end != "stalled"]
+        return [(probe, each) for probe, each in sessions_of(self.traced) if each.end != "stalled"]
 
     def timeline(self, shown: Shown | None = None) -> Timeline:
         return Timeline([session.log for _, session in self.measured], shown)
@@ -93,13 +96,6 @@ class Evidence:
         """Whether the coin-flipper ever pecked to some effect while it had more than one key."""
         return bool(self.coin.sessions) and not self.coin.pecks["forced"].all()
 
-    @cached_property
-    def is_free_operant(self) -> bool:
-        """Whether the coin-flipper's trials are stretches of choices, and not one each."""
-        return self.offers_choices and not one_choice_a_trial(
-            self.coin.run.trials, self.coin.run.responses
-        )
-
     @property
     def adjusts(self) -> str | None:
         """What a titration adjusts: "delay" or "amount"."""
@@ -115,9 +111,10 @@ class Evidence:
         return any(s.ended and s.rewards for s in probe.later) and not self.goes_hungry(probe)
 
     @property
-    def pays_for_silence(self) -> bool:
-        """Whether a bird that never pecks is well fed, as in omission training."""
-        return "silent" in self.awkward and self.feeds(self.awkward["silent"])
+    def well_fed_by_waiting(self) -> list[Probe]:
+        """The silent and the slow bird, if they are well fed, as in omission training."""
+        patient = (self.awkward.get(name) for name in ("silent", "slow"))
+        return [probe for probe in patient if probe and self.feeds(probe)]
 
     def _enough(self, session: ProbeSession) -> float:
         """The fewest rewards that could be meant. A lean interval schedule is meant to be lean."""

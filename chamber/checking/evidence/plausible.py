@@ -18,27 +18,11 @@ OTHER_MODELS = 4_000
 
 Model = tuple[str, dict[str, Any]]
 _SLOWER, _FASTER = {"peck_rate": 80}, {"peck_rate": 180}
-_ONE_KEY: list[Model] = [("bouts", _SLOWER), ("bouts", _FASTER), ("scalar-timing", {})]
-_CHOICE: list[Model] = [
-    ("stay-switch", _SLOWER),
-    ("stimulus-response", {}),
-    ("melioration", _FASTER),
-]
-# A bird that draws each peck's key afresh seldom outlasts a changeover delay, as real ones do.
-_VISITORS: list[Model] = [
-    ("stay-switch", _SLOWER),
-    ("stay-switch", {"switching": 0.1}),
-    ("stay-switch", {"switching": 0.05} | _FASTER),
-]
-_LEARNERS: list[Model] = [
-    ("stimulus-response", _SLOWER),
-    ("stimulus-response", {"memory": 12}),
-    ("stimulus-response", {"memory": 24} | _FASTER),
-]
+_PIGEONS: list[Model] = [("pigeon", {"peck_rate": rate}) for rate in (50, 80, 130)]
 _DISCOUNTER = {"m": 0.5, "choice": "matching", "gamma": 0.25}
 _AWKWARD = {
     *("random", "always-left", "always-right", "one-colour", "alternating"),
-    *("slow", "fast", "pecks-everything", "silent", "quitting"),
+    *("slow", "fast", "pecks-everything", "silent", "quitting", "paced"),
 }
 
 
@@ -86,11 +70,7 @@ def _other_models(own: dict[str, Any], phases: list[Evidence]) -> list[Model]:
             ("discounter", {"alpha": alpha * 2} | _DISCOUNTER | _FASTER),
             ("discounter", {"alpha": alpha / 4} | _DISCOUNTER | {"discounting": "exponential"}),
         ]
-    if not any(each.offers_choices for each in phases):
-        return _ONE_KEY
-    if phases[0].logs("correct"):
-        return _LEARNERS
-    return _VISITORS if any(each.is_free_operant for each in phases) else _CHOICE
+    return _PIGEONS
 
 
 def _shortened(phases: list[Evidence], like: list[Probe], steps: int) -> int | None:

@@ -36,8 +36,6 @@ LONGEST_STUDY = 300_000
 _TRAITS = {
     "agent.discounting": "{}",
     "agent.alpha": "alpha {:g}",
-    "agent.memory": "memory {} s",
-    "agent.switching": "switching {}",
     "agent.peck_rate": "{} pecks/min",
 }
 
@@ -121,7 +119,7 @@ class Probe:
     def command(self, session: ProbeSession | None = None) -> str:
         """The line that runs it again, up to `session` or else as far as it went."""
         last = session.number if session else self.before + len(self.sessions) + bool(self.error)
-        listed = len(self.recipe.protocol().agents()) > 1
+        listed = len(self.plan.protocol.agents()) > 1
         return self.recipe.command(last, 1 if listed else self.number)
 
 
@@ -129,7 +127,9 @@ def sessions_of(probes: list[Probe]) -> Iterator[tuple[Probe, ProbeSession]]:
     return ((probe, session) for probe in probes for session in probe.sessions)
 
 
-def run_bird(bird: str, recipe: Recipe, budget: Budget, number: int = 1, traced: bool = False) -> list[Probe]:
+def run_bird(
+    bird: str, recipe: Recipe, budget: Budget, number: int = 1, traced: bool = False
+) -> list[Probe]:
     """Run a bird, and give a probe for each phase that it reaches. A stalled session stops it.
 
     If it is `traced`, a Med-PC program keeps each write to its variables.

@@ -61,7 +61,9 @@ class ProbeSession:
         return np.array_equal(first, second, equal_nan=True)
 
     def is_like(self, other: "ProbeSession") -> bool:
-        return (self.duration, self.food) == (other.duration, other.food) and self.begins_like(other)
+        return (self.duration, self.food) == (other.duration, other.food) and self.begins_like(
+            other
+        )
 
     def column(self, name: str) -> Floats:
         """A column of the trial table. A variable that is not logged is all NaN."""

@@ -75,7 +75,7 @@ def _within(part: Settings, prefix: str) -> Iterator[Setting]:
                 yield from _within(item, f"{prefix}{name}[{index}].")
         elif value is not None:
             marks = tuple(_marks(hints[name]))
-            is_default = defaults[name] in (value, table.get(name))
+            is_default = repr(defaults[name]) in (repr(value), repr(table.get(name)))
             yield Setting(prefix + name, value, table.get(name), marks, is_default)
 
 

@@ -75,22 +75,38 @@ def verdict(result: Result) -> str:
     return said
 
 
+def difference_lines(result: Result) -> list[str]:
+    return [str(each) for each in result.differences or []] or ["No difference was found."]
+
+
 def described(result: Result) -> dict[str, list[str]]:
     """Return each phase's measured lines. A later phase has only those unlike the first's."""
     phases: dict[str, list[Contingency]] = {}
     for found in result.contingencies:
-        phases.setdefault(found.phase, []).append(found)
+        if found.about != "saved":
+            phases.setdefault(found.phase, []).append(found)
     lines: dict[str, list[str]] = {}
     for phase, own in phases.items():
         if lines:
             changes = list(compare(next(iter(phases.values())), own))
             places, said = {each[:4] for each in changes}, {each.place for each in own}
             own = [each for each in own if each.place in places]
-            gone = [each.port for each in changes if each[:4] not in said and each.about == "output"]
+            gone = [
+                each.port for each in changes if each[:4] not in said and each.about == "output"
+            ]
             lines[phase] = [*_grouped(own), *(f"{port}: never on." for port in gone)]
         else:
             lines[phase] = _grouped(own)
     return {phase: own or ["As in the first."] for phase, own in lines.items()}
+
+
+def saved_lines(result: Result) -> list[str]:
+    """Say what a program's saved variables hold. Those that hold the same share a line."""
+    alike: dict[str, list[str]] = {}
+    for found in result.contingencies:
+        if found.about == "saved":
+            alike.setdefault(found.text, []).append(found.port)
+    return [f"{', '.join(dict.fromkeys(names))}: {text}." for text, names in alike.items()]
 
 
 def _grouped(contingencies: list[Contingency]) -> list[str]:
@@ -101,7 +117,9 @@ def _grouped(contingencies: list[Contingency]) -> list[str]:
     outputs = {each.heading for each in contingencies if each.about == "output"}
     alike: dict[tuple[str, str], list[str]] = {}
     for heading, own in texts.items():
-        alike.setdefault(("" if heading in outputs else heading, "; ".join(own)), []).append(heading)
+        alike.setdefault(("" if heading in outputs else heading, "; ".join(own)), []).append(
+            heading
+        )
     return [f"{phrases.listed(headings)}: {text}." for (_, text), headings in alike.items()]
 
 

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from chamber.checking.output.result import (
     Result,
     described,
+    difference_lines,
     forecast_notes,
     forecast_table,
     heading,
+    saved_lines,
     tried,
     verdict,
 )
@@ -43,7 +45,7 @@ def _findings(result: Result) -> Iterator[str]:
 def _differences(result: Result) -> Iterator[str]:
     if result.differences is not None:
         yield from ["", f"HOW IT DIFFERS from {result.against}"]
-        for line in map(str, result.differences or ["No difference was found."]):
+        for line in difference_lines(result):
             yield from _wrapped(line, "  ", "    ")
 
 
@@ -52,10 +54,16 @@ def _measured(result: Result) -> Iterator[str]:
     for phase, lines in described(result).items():
         indent = "    " if phase else "  "
         yield from [f"  In '{phase}'"] * bool(phase)
-        for line in lines[:MOST_LINES]:
-            yield from _wrapped(line, indent, indent + "  ")
-        if len(lines) > MOST_LINES:
-            yield f"{indent}There are {len(lines) - MOST_LINES} more lines: see --out or --json."
+        yield from _at_most(lines, indent)
+    if saved := saved_lines(result):
+        yield from ["", "WHAT IT SAVES", *_at_most(saved, "  ")]
+
+
+def _at_most(lines: list[str], indent: str) -> Iterator[str]:
+    for line in lines[:MOST_LINES]:
+        yield from _wrapped(line, indent, indent + "  ")
+    if len(lines) > MOST_LINES:
+        yield f"{indent}There are {len(lines) - MOST_LINES} more lines: see --out or --json."
 
 
 def _forecast(result: Result) -> Iterator[str]:
