@@ -54,7 +54,7 @@ def unreachable(program: Program, resolution: float) -> set[int]:
 def unwired(program: Program, worked: set[int]) -> Iterator[Remark]:
     """The first place where the program awaits each input that is not among those `worked`."""
     known = set(worked)
-    for each in every(Input, program.state_sets):
+    for each in program.inputs:
         if each.kind == "R" and isinstance(port := each.value, Number):
             if (number := whole(port.value)) not in known:
                 name = f" (^{port.name})" if port.name else ""
@@ -160,7 +160,7 @@ def _is_passing(state: State, entries: list[tree.Statement], memory: Memory) -> 
 
 def _pulses(program: Program, memory: Memory, trial: str) -> Iterator[Remark]:
     senders = _commands(program.state_sets, "Z")
-    awaiters = [each for each in every(Input, program.state_sets) if each.kind == "Z"]
+    awaiters = [each for each in program.inputs if each.kind == "Z"]
     sent, awaited = _numbers(senders, memory), _numbers(awaiters, memory)
     if trial.startswith("Z"):
         awaited.add(int(trial[1:]))
@@ -221,7 +221,7 @@ def _outputs(program: Program, memory: Memory, wiring: Wiring) -> Iterator[Remar
 
 def _times(program: Program, memory: Memory) -> Iterator[Remark]:
     tick = memory.microseconds / 1e6
-    for each in every(Input, program.state_sets):
+    for each in program.inputs:
         ticks = constant(each.value, memory) if each.kind == "T" else None
         if ticks and abs(ticks - waited(ticks)) > TOLERANCE:
             text = (

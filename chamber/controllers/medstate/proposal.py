@@ -25,7 +25,7 @@ PULSE, MEAL = 1.0, 10.0
 def proposed_rig(program: Program) -> str:
     """Return the text of a rig file, for its user to check."""
     started = _Started(program)
-    awaited = [each.value for each in every(Input, program.state_sets) if each.kind == "R"]
+    awaited = [each.value for each in program.inputs if each.kind == "R"]
     inputs = started.named(awaited, inputs=True)
     inputs = dict(list(inputs.items())[:MOST_KEYS])
     meant = names.input_meanings(inputs)

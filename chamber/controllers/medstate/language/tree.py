@@ -163,6 +163,20 @@ class Program:
         return list(every(Command, self.state_sets))
 
     @cached_property
+    def variables(self) -> list[Variable | Array]:
+        """Each mention of a variable, or of a whole array."""
+        return [*every(Variable, self.state_sets), *every(Array, self.state_sets)]
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        return list(every(Input, self.state_sets))
+
+    @cached_property
+    def looked_at(self) -> set[int]:
+        """The state sets whose present state some expression reads."""
+        return {each.number for each in every(StateOf, self.state_sets)}
+
+    @cached_property
     def sites(self) -> dict[int, int]:
         """Each command's site, by its `id`: two commands may look alike."""
         return {id(command): site for site, command in enumerate(self.commands)}
@@ -179,12 +193,15 @@ def state_names(sets: Iterable[StateSet]) -> list[str]:
     return [state_name(each.number, state.number) for each in sets for state in each.states]
 
 
+_LEAVES = {Number, Time, Array, Reading, StateOf, Target}
+
+
 def every(kind: type[N], root: object) -> Iterator[N]:
-    """All the nodes of one `kind` in `root`, itself included, in the order of the text."""
+    """Yield the nodes of one `kind` in `root`, itself included, in the order of the text."""
     pending = [root]
     while pending:
         node = pending.pop()
-        if isinstance(node, kind):
+        if type(node) is kind:
             yield node
-        if isinstance(node, tuple):
-            pending += reversed(node)
+        if isinstance(node, tuple) and type(node) not in _LEAVES:
+            pending += node[::-1]

@@ -147,6 +147,7 @@ class Commands:
             (memory.locked.add if on else memory.locked.discard)(port)
         if not on and port in memory.locked:
             return
+        memory.has_switched = True
         if on != (port in memory.active_low):
             if memory.switched.setdefault(port, line) != line:
                 memory.switched_again[port] = line

@@ -12,7 +12,6 @@ from chamber.controllers.medstate.machine.trace import TIME, Signal
 from chamber.core.clock import FOREVER
 
 MOST_Z_PASSES = 9
-_NOTHING: frozenset[Signal] = frozenset()
 
 
 class Machine:
@@ -62,7 +61,7 @@ class Machine:
                 self._plan()
             busy = inbox[0][0] if inbox and inbox[0][0] < self._due else self._due
             if busy <= memory.now + 1:
-                self._run_tick()
+                self.run_tick()
             elif self._clocks:
                 self._run_clocks(until if until < busy else busy - 1)
             else:
@@ -121,46 +120,46 @@ class Machine:
     def _run_clocks(self, last: int) -> None:
         """Run the ticks up to `last`, in which only clocks are due, or until one does more."""
         memory, clocks = self.memory, self._clocks
-        self._loop = self._loop or self._compiler.clocks(tuple(each.state for each in clocks))
+        if not (loop := self._loop):
+            loop = self._loop = self._compiler.clocks(tuple([each.state for each in clocks]))
         memory.cause = TIME
-        if found := self._loop(memory.now + 1, last, clocks):
+        if found := loop(memory.now + 1, last, clocks):
             memory.now, place, leaving = found
             self._go(clocks[place], leaving, timed=True)
-            self._finish_tick(self.sets[self.sets.index(clocks[place]) + 1 :], _NOTHING)
+            self._finish_tick(self.sets[self.sets.index(clocks[place]) + 1 :], ())
         else:
             memory.now = last
 
-    def _run_tick(self) -> None:
-        memory, inbox, signals = self.memory, self.memory.inbox, set()
+    def run_tick(self, signals: tuple[Signal, ...] = ()) -> None:
+        """Run the next tick, on which `signals` arrive beside those that were sent for it."""
+        memory, inbox = self.memory, self.memory.inbox
         now = memory.now = memory.now + 1
         while inbox and inbox[0][0] <= now:
-            signals.add(heappop(inbox)[1])
-        if memory.trace:
-            memory.trace.events += [(now, *signal) for signal in sorted(signals)]
+            if (signal := heappop(inbox)[1]) not in signals:
+                signals += (signal,)
+        if memory.trace and signals:
+            memory.trace.events += [(now, *signal) for signal in signals]
         if self._every_tick:
             self._retime()
         if self._due <= now:
             self._planned = False
         self._finish_tick(self.sets, signals)
 
-    def _finish_tick(self, sets: list[StateSet], signals: frozenset[Signal] | set[Signal]) -> None:
-        """The main pass over `sets`, the Z passes, and the outputs."""
+    def _finish_tick(self, sets: list[StateSet], signals: tuple[Signal, ...]) -> None:
+        """Run the main pass over `sets`, the Z passes, and the outputs."""
         memory, now = self.memory, self.memory.now
         self._busy_ticks += 1
         for each in sets:
             state = each.state
             if signals and state.signals:
-                listener = each.satisfied(state.main, signals)
-            else:
-                listener = state.timer if each.due <= now else None
-            if listener:
-                timed = listener is state.timer
-                self._fire(
-                    each, listener, TIME if timed else listener.fixed or listener.signal(now)
-                )
+                if listener := each.satisfied(state.main, signals):
+                    cause = TIME if listener is state.timer else listener.fixed
+                    self._fire(each, listener, cause or listener.signal(now))
+            elif each.due <= now and state.timer:
+                self._fire(each, state.timer, TIME)
         if memory.pulses:
             self._z_passes()
-        if memory.switched.keys() != self.outputs:
+        if memory.has_switched:
             self._write_outputs()
         if self._gauges:
             self.read_gauges()
@@ -185,7 +184,7 @@ class Machine:
 
     def _write_outputs(self) -> None:
         memory, before = self.memory, self.outputs
-        self.outputs = frozenset(memory.switched)
+        self.outputs, memory.has_switched = frozenset(memory.switched), False
         memory.effects += [Effect("OFF", port) for port in sorted(before - self.outputs)]
         memory.effects += [Effect("ON", port) for port in sorted(self.outputs - before)]
 
@@ -198,11 +197,11 @@ class Machine:
             return
         if each.first_due:
             each.review_wait()
-        memory.cause, timer = cause, each.state.timer
+        memory.cause, state = cause, each.state
         leaving = listener.run(memory.now)
         if leaving or self._every_tick:
-            self._go(each, leaving, timed=listener is timer)
-        elif listener is timer:
+            self._go(each, leaving, timed=listener is state.timer)
+        elif listener is state.timer:
             each.restart()
 
     def _changes_data(self, listener: Listener) -> bool:

@@ -87,6 +87,8 @@ class Memory:
         self.effects: list[Effect] = []
         self.switched = dict.fromkeys(self.active_low, 0)
         """The outputs that are active, and the line that made each so."""
+        self.has_switched = False
+        """Whether those may have changed on this tick."""
         self.switched_again: dict[int, int] = {}
         """For an output, the last other line that turned it on while it was on."""
         self.switched_off: dict[int, int] = {}

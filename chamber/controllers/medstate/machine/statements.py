@@ -87,21 +87,21 @@ class Compiler:
 
     def __init__(self, memory: Memory, watched: Collection[str], gauges: object) -> None:
         self.memory, self.watched, self.source = memory, watched, Source(memory)
-        sets = memory.program.state_sets
-        waits = tuple(each.value for each in every(Input, sets) if each.kind == "T")
+        waits = tuple(each.value for each in memory.program.inputs if each.kind == "T")
         self._waited_on = Places(every(Variable, waits), memory)
         self._gauged = Places(every(Variable, gauges), memory)
         readings = {each.name for each in every(tree.Reading, (waits, gauges))}
         self.needs_every_tick = bool(readings - {"BOX"}) or any(every(tree.StateOf, waits))
         """Whether a wait or a gauge can change with no command."""
-        self._looked_at = {each.number for each in every(tree.StateOf, (sets, gauges))}
+        self._looked_at = memory.program.looked_at | {e.number for e in every(tree.StateOf, gauges)}
         self._clocks: dict[tuple[State, ...], Clocks] = {}
 
     def only_shows(self, written: tree.StateSet) -> bool:
         """Whether a state set does nothing but work a display that nobody sees."""
         return not (
             self.memory.display is not None
-            or {each.word for each in every(Command, written)} not in ({"SHOW"}, {"SHOW", "CLEAR"})
+            or any(each.word not in ("SHOW", "CLEAR") for each in every(Command, written))
+            or not any(every(Command, written))
             or written.number in self._looked_at
             or any(name in self.watched for name in tree.state_names([written]))
             or any(each.kind == "R" for each in every(Input, written))
@@ -117,8 +117,7 @@ class Compiler:
         written = {
             id(each.arguments[0]) for each in program.commands if each.word in ("SET", "ADD")
         }
-        named = [*every(Variable, program.state_sets), *every(Array, program.state_sets)]
-        return Places((each for each in named if id(each) not in written), self.memory)
+        return Places((each for each in program.variables if id(each) not in written), self.memory)
 
     def state(self, state_set: int, written: tree.State) -> State:
         name, memory, source = tree.state_name(state_set, written.number), self.memory, self.source

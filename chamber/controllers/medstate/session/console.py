@@ -1,6 +1,5 @@
 """What a person at the Med-PC computer can see of a running program, and send to it."""
 
-from chamber.controllers.medstate.language.tree import Input, every
 from chamber.controllers.medstate.machine.commands import MOST_PULSES
 from chamber.controllers.medstate.machine.expressions import constant, whole
 from chamber.controllers.medstate.machine.machine import Machine
@@ -15,7 +14,7 @@ class Console:
     def __init__(self, machine: Machine, responses: Responses, start: int) -> None:
         self._machine, self._responses, self._start = machine, responses, start
         memory = machine.memory
-        inputs = every(Input, memory.program.state_sets)
+        inputs = memory.program.inputs
         awaited = [constant(each.value, memory) for each in inputs if each.kind == "K"]
         known = sorted({whole(number) for number in awaited if number is not None})
         pulses = range(1, MOST_PULSES["K"] + 1) if None in awaited else known

@@ -1,7 +1,7 @@
 """Turns the switching of feeders into rewards."""
 
 from collections import Counter
-from copy import deepcopy
+from copy import copy
 from functools import cache, partial
 
 from chamber.controllers.medstate.findings import ends_the_session
@@ -26,6 +26,11 @@ class Reward:
         self.on = dict.fromkeys(feeders, began)
         """The feeders that are on, and since when."""
         self._pulses, self._ticks = Counter(self.on.keys()), Counter[int]()
+
+    def copy(self) -> "Reward":
+        other = copy(self)
+        other.on, other._pulses, other._ticks = map(copy, (self.on, self._pulses, self._ticks))  # type: ignore[assignment]
+        return other
 
     def follow(self, effects: list[Effect], now: int, more_pulses: bool) -> None:
         for port in self.feeders:
@@ -64,6 +69,10 @@ class Food:
         self._line, self._foreseen = 0, 0.0
         self.ends = FOREVER
         """The machine's tick at which the present reward is foreseen to end."""
+
+    @property
+    def is_on(self) -> bool:
+        return self._reward is not None
 
     def switched_on(self, effects: list[Effect]) -> dict[int, Output]:
         """The feeders that `effects` turn on for a new reward."""
@@ -129,7 +138,7 @@ class Food:
 
     def _foresee(self, reward: Reward, more_pulses: bool) -> tuple[float, int]:
         """The amount that `reward` comes to if the animal does no more, and the tick of its end."""
-        ahead, reward, now = self._machine.foresight(), deepcopy(reward), self._memory.now
+        ahead, reward, now = self._machine.foresight(), reward.copy(), self._memory.now
         memory, ends = ahead.memory, FOREVER
         until = last = now + self._longest
         while memory.now < until and not ahead.stop:

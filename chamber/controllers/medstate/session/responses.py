@@ -17,7 +17,7 @@ class Responses:
         self._machine, self._panel = machine, panel
         ticks, running = box.clock.ticks, wiring.program
         inputs = {int(number): name for number, name in wiring.inputs.items()}
-        self.keys = {port: box.port(name) for port, name in wiring.keys.items()}
+        self.keys = {port: int(box.port(name)) for port, name in wiring.keys.items()}
         level = {int(number): ticks(held) for number, held in running.level.items()}
         self._held = {port: level.get(port) or 1 for port in inputs}
         self.magazines = {
@@ -25,22 +25,36 @@ class Responses:
         }
         """Their inputs, and the ticks for which an entry holds each."""
         self._released = dict.fromkeys(inputs, 0)
+        self._momentary = {
+            key: tuple(("R", port) for port in self.keys if self.keys[port] == key)
+            for key in set(self.keys.values()) - {self.keys.get(port) for port in level}
+        }
+        """The signals of each key that is not in level mode."""
+        self._awaited: list[int] | None = None
+        self._heeded = 0
+        """The keys among those ports."""
         self.way_to_food = max(1, ticks(running.collect))
         self.entries: deque[int] = deque()
         """When the animal will put its head into the magazine."""
         self._heard = self._heard_at = self._earner = 0
 
-    def peck(self, tick: int) -> None:
-        """A key's switch closes whether it is lit or not. The program decides what that does."""
-        heeded = 0
-        for port in self._machine.awaited_ports():
-            heeded |= self.keys.get(port, 0)
-        key = self._panel.take_peck(heeded)
-        if key & heeded:
+    def peck(self) -> None:
+        """Run the next tick with its peck, which closes a key's switch even if the key is dark."""
+        machine = self._machine
+        if (awaited := machine.awaited_ports()) is not self._awaited:
+            self._awaited, self._heeded = awaited, 0
+            for port in awaited:
+                self._heeded |= self.keys.get(port, 0)
+        key, tick = int(self._panel.take_peck(self._heeded)), machine.memory.now + 1
+        if key & self._heeded:
             self._heard, self._heard_at = key, tick
             if key & self._panel.available:
                 self._earner = key
-        self._close([port for port, each in self.keys.items() if each == key], tick)
+        if signals := self._momentary.get(key):
+            machine.run_tick(signals)
+        else:
+            self._close([port for port, each in self.keys.items() if each == key], tick)
+            machine.run_tick()
 
     def start_trial(self) -> None:
         self._earner &= self._just_pecked()

@@ -53,11 +53,11 @@ class ProgramSession:
         self._food = Food(wiring, self.machine, self._panel, clock)
         self._responses = Responses(wiring, self.machine, self._panel, box)
         self._magazine = Magazine(wiring, self.machine, self._panel.senses, self._responses)
-        self._trials, self._lead = self._play(), LONGEST_RUN
+        self._trials, self._by_hand = self._play(), False
 
     def console(self) -> Console:
         """Give it to a person, who may act on any tick, so that the machine cannot run ahead."""
-        self._lead = 1
+        self._by_hand = True
         return Console(self.machine, self._responses, self._start)
 
     def run_to_next_trial(self) -> None:
@@ -129,24 +129,38 @@ class ProgramSession:
     def _step(self) -> None:
         """Go to the end of the next tick on which the program or the animal does something."""
         machine, memory, panel, start = self.machine, self.machine.memory, self._panel, self._start
-        due = min(memory.now + LONGEST_RUN, self._magazine.next_look)
+        responses, due = self._responses, self._due()
+        # A peck that changes nothing outside the program needs no more attention than this.
+        goes_on = not (responses.magazines or machine.readings or self._food.is_on)
         while True:
             quiet = start + panel.quiet_until()
-            for tick in self._food.ends, start + self._stimuli.tone_ends, *self._responses.entries:
-                if memory.now < tick < due:
-                    due = tick
-            last = min(quiet - 1, due)
-            machine.run(min(last, memory.now + self._lead))
-            if memory.now >= last or memory.effects or machine.stop:
+            last = quiet - 1 if quiet <= due else due
+            machine.run(memory.now + 1 if self._by_hand and memory.now < last else last)
+            if memory.effects or machine.stop or memory.now == due:
+                panel.wait_until(memory.now - start)
                 break
-            panel.wait_until(memory.now - start)
-        if memory.effects or machine.stop or memory.now == due:
-            panel.wait_until(memory.now - start)
-        else:
+            if memory.now < last:
+                panel.wait_until(memory.now - start)
+                due = self._due()  # a person may have sent the animal to the magazine
+                continue
             panel.wait_until(quiet - start)
-            self._responses.peck(quiet)
-            machine.run(quiet)
-        self._responses.log_entries()
+            responses.peck()
+            if memory.effects or machine.stop or memory.now == due or not goes_on:
+                break
+        responses.log_entries()
+
+    def _due(self) -> int:
+        """Return the next tick on which something is to happen outside the program."""
+        now = self.machine.memory.now
+        due = min(now + LONGEST_RUN, self._magazine.next_look)
+        for tick in (
+            self._food.ends,
+            self._start + self._stimuli.tone_ends,
+            *self._responses.entries,
+        ):
+            if now < tick < due:
+                due = tick
+        return due
 
     def _end(self) -> None:
         memory = self.machine.memory
