@@ -75,11 +75,12 @@ imputils.lower_constant(Call)(lambda context, builder, kind, value: context.get_
 
 
 class _Piece(JITCodeLibrary):
-    """Code that is only ever inlined. Optimising it at each level would double the wait."""
+    """Code that is only ever linked into a kernel, and so needs no machine code of its own."""
 
     def _optimize_final_module(self) -> None: ...
 
-    def _finalize_specific(self) -> None: ...
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
 @cache

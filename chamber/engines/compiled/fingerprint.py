@@ -1,6 +1,7 @@
 """Digests of live code, so that an edit to anything that it uses is never missed."""
 
 import hashlib
+import sys
 from functools import partial
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -11,7 +12,7 @@ from chamber.config.plugins import is_users
 
 
 def digest(*values: Any) -> str:
-    """Of functions and constants, and all that the functions reach by name."""
+    """Return a digest of functions and constants, and all that the functions reach by name."""
     return hashlib.sha256(_spell(values, set()).encode()).hexdigest()[:20]
 
 
@@ -36,6 +37,8 @@ def _function(function: FunctionType, seen: set[FunctionType]) -> str:
     seen.add(function)
     if hasattr(function, "python_only"):
         return "python_only"
+    if _is_pythons(function):  # some of its constants differ from one process to the next
+        return function.__qualname__
     names = _names(function.__code__)
     used = [cell.cell_contents for cell in function.__closure__ or ()]
     used += [function.__globals__[name] for name in names if name in function.__globals__]
@@ -48,6 +51,11 @@ def _function(function: FunctionType, seen: set[FunctionType]) -> str:
     if is_users(function.__code__.co_filename):
         used = list(map(_data, used))
     return _spell((function.__code__, defaults, *used), seen)
+
+
+def _is_pythons(function: FunctionType) -> bool:
+    package = function.__globals__.get("__name__", "").partition(".")[0]
+    return package in sys.stdlib_module_names and not is_users(function.__code__.co_filename)
 
 
 def _data(value: Any) -> Any:
