@@ -24,7 +24,7 @@ def agent_file(fitted: FittedBird, confidence: float, folder: Path) -> str:
     for name, value in bird.as_table().items():
         if value is not None:
             origin = _origin(fitted.estimates.get(name), confidence)
-            if name in fitted.leads or f"{name}[0]" in fitted.estimates:
+            if name in (*fitted.leads, *fitted.tables) or f"{name}[0]" in fitted.estimates:
                 origin = ESTIMATED
             lines.append(f"{name} = {as_toml(value)}  # {origin}")
     return "\n".join(lines) + "\n"

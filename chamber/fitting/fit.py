@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
-from scipy.special import ndtri
 
 from chamber.analysis.logged_protocol import logged_protocol
 from chamber.config.errors import InputError, near_miss
 from chamber.config.progress import progress
 from chamber.core.bird.agent import Agent
 from chamber.fitting.agent_file import agent_file
+from chamber.fitting.choices.confidence import standard_errors
 from chamber.fitting.estimates import Estimate
 from chamber.fitting.fitted_bird import FittedBird
 from chamber.fitting.history.history import histories
@@ -66,9 +66,9 @@ def fit(
     models = models_of(agents, fixed)
     if not isinstance(data, Run | pd.DataFrame):
         data = read(data, rig)
-    birds, z = [model.bird for model in models], float(ndtri((1 + confidence) / 2))
+    birds, z = [model.bird for model in models], standard_errors(data, confidence)
     jobs = [
-        partial(FittedBird, model, history, z, starts)
+        partial(FittedBird, model, history, z[history.subject], starts)
         for history in histories(data, compiled=any(map(compiles, birds)))
         for model in models
     ]

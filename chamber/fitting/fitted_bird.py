@@ -1,6 +1,7 @@
 """One agent fitted to one subject: its choices, its timing, and what could not be told."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import isnan
 
 from chamber.analysis.frames import SIDES
@@ -9,15 +10,17 @@ from chamber.config.validation import dotted, validated
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.side_preference import SidePreference
 from chamber.fitting.choices.alternatives import BestFit
-from chamber.fitting.choices.fit import ChoiceFit, obstacle as choice_obstacle
+from chamber.fitting.choices.fit import Scores, obstacle as choice_obstacle
 from chamber.fitting.choices.likelihood import scores_waits
 from chamber.fitting.estimates import NOTES, Estimate
 from chamber.fitting.history.history import History
 from chamber.fitting.models import Model
 from chamber.fitting.parameters import TIMING, Values, as_settings
+from chamber.fitting.pigeon.fit import PigeonFit
 from chamber.fitting.timing.exponential import exponential_timing
 from chamber.fitting.timing.matched import matched_timing
 from chamber.fitting.timing.waits import obstacle as timing_obstacle, waits_in
+from chamber.pigeon.traits import Traits
 
 
 class FittedBird:
@@ -29,7 +32,24 @@ class FittedBird:
         self._no_choices, self._no_timing = choice_obstacle(history), timing_obstacle(history)
         self._usual_pause = type(model.bird).pause is Agent.pause
         self.estimates = {n: Estimate(n) for n in sorted(model.free, key=TIMING.__contains__)}
-        self.choices: ChoiceFit | None = None
+        self.choices: Scores | None = None
+        self.tables: list[str] = []
+        """The settings that were fitted, but have no row among the estimates."""
+        if isinstance(model.bird, Traits):
+            self._fit_pigeon(model.bird, z)
+        else:
+            self._search(z, starts)
+
+    def _fit_pigeon(self, bird: Traits, z: float) -> None:
+        if self._no_choices and self._no_timing:
+            return
+        free = set(bird.setting_names()) - self.model.fixed
+        found = PigeonFit(bird, free, self.history, z, not self._no_choices, not self._no_timing)
+        self.model, self.choices = replace(self.model, bird=found.bird), found.choices
+        self.estimates, self.tables = self.estimates | found.estimates, found.tables
+
+    def _search(self, z: float, starts: int) -> None:
+        model, history = self.model, self.history
         if not self._no_choices:
             _refuse_other_keys(model, history)
             best = BestFit(model, history, z, starts)
@@ -51,6 +71,8 @@ class FittedBird:
 
     @property
     def bird(self) -> Agent:
+        if isinstance(self.model.bird, Traits):
+            return self.model.bird
         values = self._values()
         if self._usual_pause and "peck_rate" in values and "pause_after_food" in self.model.free:
             values.setdefault("pause_after_food", 0.0)  # the rate is then that of all pauses
@@ -65,6 +87,11 @@ class FittedBird:
             yield f"how it chooses cannot be estimated: {self._no_choices}."
         if self._no_timing:
             yield f"its timing cannot be estimated: {self._no_timing}."
+        if isinstance(self.model.bird, Traits) and not self.history.has_times:
+            yield (
+                "the table lacks some trials' `start` or `latency`, so the pigeon's memories were "
+                "taken to fade as if trials were a second apart, and a missing latency a second."
+            )
         for status, note in NOTES.items():
             if names := [name for name, each in self.estimates.items() if each.status == status]:
                 yield f"{self.model.label}: {note.format(', '.join(names))}."

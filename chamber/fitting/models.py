@@ -23,6 +23,7 @@ class Model:
     free: dict[str, Parameter]
     alternatives: dict[str, list[Any]] = field(default_factory=dict)
     """The settings with a few values, each of which is to be tried."""
+    fixed: frozenset[str] = frozenset()
 
 
 def models_of(agents: Agents, fixed: Mapping[str, Any]) -> list[Model]:
@@ -66,4 +67,4 @@ def _model(label: str, cls: type[Agent], given: dict[str, Any], fixed: Mapping[s
     free = {n: each for n, each in parameters(bird).items() if n.partition("[")[0] not in own}
     # A value from an agent file or a ready-made bird is no guess: it says which model is meant.
     tried = {n: values for n, values in alternatives(bird).items() if n not in given | own}
-    return Model(label, bird, free, tried)
+    return Model(label, bird, free, tried, frozenset(own))

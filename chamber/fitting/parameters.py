@@ -10,6 +10,8 @@ from pydantic.fields import FieldInfo
 
 from chamber.config.settings import hints
 from chamber.core.bird.agent import Agent
+from chamber.pigeon.cues import KEY_CUES
+from chamber.pigeon.traits import Traits
 
 Values = dict[str, float]
 """Settings, by name."""
@@ -17,6 +19,11 @@ Point = list[float]
 """A place for each parameter of a search."""
 
 TIMING = ("peck_rate", "shortest_pause", "pause_after_food")
+PIGEONS_OWN = (
+    *("peck_rate", "pause_after_food", "latency", "weber", "discounting", "sample_memory"),
+    *("switching", *KEY_CUES),
+)
+"""The pigeon's settings that get intervals. Its tables are fitted too, and the rest are kept."""
 FEW_VALUES = 20
 """A whole number is fitted if its bounds allow no more than so many."""
 
@@ -60,6 +67,8 @@ def parameters(bird: Agent) -> dict[str, Parameter]:
     fields = type(bird).__pydantic_fields__  # type: ignore[attr-defined]
     found = {}
     for name in sorted(bird.setting_names(), key=lambda name: name == "lapse"):
+        if isinstance(bird, Traits) and name not in PIGEONS_OWN:
+            continue
         field, given = fields[name], getattr(bird, name)
         if field.annotation is float:
             found[name] = _parameter(name, field, given)

@@ -1,5 +1,7 @@
 """Fits one agent to one subject's choices."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf, log, nan
 
@@ -19,7 +21,7 @@ from chamber.fitting.estimates import (
     UNIDENTIFIED,
     Estimate,
 )
-from chamber.fitting.history.history import History, refuse_reliance
+from chamber.fitting.history.history import History, Rows, refuse_reliance
 from chamber.fitting.models import Model
 from chamber.fitting.parameters import TIMING, Parameter, Values, scattered, value_of, values_at
 
@@ -40,7 +42,45 @@ def obstacle(history: History) -> str:
     return ""
 
 
-class ChoiceFit:
+def folds_of(choices: Rows) -> Iterator[Floats]:
+    """Yield up to five ways to hold sessions out, each with 1 for those that are kept."""
+    sessions = np.flatnonzero(choices)
+    folds = min(len(sessions), MOST_FOLDS)
+    for fold in range(folds):
+        scored = np.ones(len(choices))
+        scored[sessions[fold::folds]] = 0
+        yield scored
+
+
+class Scores(ABC):
+    """How well a fitted agent accounts for a subject's choices."""
+
+    _counts: Rows
+    """The pecks that are scored in each session."""
+
+    @property
+    @abstractmethod
+    def log_likelihood(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The number of fitted parameters."""
+
+    @abstractmethod
+    def held_out(self) -> float:
+        """Return the log likelihood of every session, each by a fit that did not score it."""
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.size - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        return log(self._counts.sum()) * self.size - 2 * self.log_likelihood
+
+
+class ChoiceFit(Scores):
     """The maximum likelihood over those of a model's settings that bear on these choices."""
 
     def __init__(self, model: Model, history: History, starts: int, joint: bool = False) -> None:
@@ -75,22 +115,9 @@ class ChoiceFit:
         """Count the fitted settings, with the `extra` ones chosen among a few values."""
         return len(self._maxima.kept.parameters) + self.extra
 
-    @property
-    def aic(self) -> float:
-        return 2 * self.size - 2 * self.log_likelihood
-
-    @property
-    def bic(self) -> float:
-        return log(self._counts.sum()) * self.size - 2 * self.log_likelihood
-
     def held_out(self) -> float:
-        """The log likelihood of every session, each by a fit that did not score it."""
         choices, total = self._counts, 0.0
-        sessions = np.flatnonzero(choices)
-        folds = min(len(sessions), MOST_FOLDS)
-        for fold in range(folds):
-            scored = np.ones(len(choices))
-            scored[sessions[fold::folds]] = 0
+        for scored in folds_of(choices):
             if scored @ choices < FEWEST_CHOICES:
                 return nan
             maxima = self._maximise(scored, self._maxima.peaks, 2 if self._maxima.jagged else None)

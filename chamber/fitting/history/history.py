@@ -63,6 +63,10 @@ class History:
     missing: Rows
     """For each session, how many may have been run since the one before it, by number or date."""
 
+    @property
+    def has_times(self) -> bool:
+        return self.has_latencies and self.has_starts
+
     @cached_property
     def ends(self) -> Rows:
         """Each session's last row."""
@@ -118,7 +122,7 @@ class History:
                 # delay against amount.
                 rows[lessons, AMOUNT] += delays / delays.max()
             yield "amounts", replace(self, rows=rows)
-        if not (self.has_latencies and self.has_starts):
+        if not self.has_times:
             rows = self.rows.copy()
             rows[rows[:, CALL] != LEARN, NOW:] *= 2
             yield "times", replace(self, rows=rows)

@@ -64,6 +64,10 @@ class Playback:
         except Exception as error:
             raise plugins.blame(error) from error
 
+    def once(self) -> Floats:
+        """Return the player's notes, with the settings that the agent was given."""
+        return self._compiled(self._shape, {}, 0) if self._shape else self._in_python({}, 0)
+
     def _in_python(self, values: Values, seed: int) -> Floats:
         self._reseed(seed)
         self._player_for(self._bird.fresh(**as_settings(self._bird, values))).run()

@@ -79,6 +79,19 @@ def teach(agent: Agent, view: View, cells: Cells, at: int) -> None:
         agent.receive_food(view, cells[at + AMOUNT])
 
 
+def tell(agent: Agent, view: View, cells: Cells, at: int) -> None:
+    """Make the call of any row."""
+    call = cells[at + CALL]
+    if call > END:
+        teach(agent, view, cells, at)
+    elif call < END:
+        recall(view, cells, at)
+        if call == NOTICE:
+            agent.notice(view)
+        else:
+            agent.pecked(view, as_port(int(cells[at + KEY])))
+
+
 def heeded_by(agent: Agent, rows: Floats, *calls: int) -> Floats:
     """The rows, less those of these `calls` that the agent's class does nothing with."""
     methods = {NOTICE: "notice", START: "start_session", FOOD: "receive_food"}

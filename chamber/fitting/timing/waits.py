@@ -27,7 +27,8 @@ class Waits:
     """Each wait with a key available, from a peck or a change of view to the next of either."""
 
     rows: Rows
-    """The row of the history after which it began."""
+    ends: Rows
+    """The rows of the history at which it began and ended."""
     seconds: Floats
     pecked: NDArray[np.bool_]
     """False if it was cut short, so that the pause would have been longer."""
@@ -48,7 +49,7 @@ def waits_in(history: History) -> Waits:
     real = (available[:-1] != 0) & (began != END) & (pecked | (ticks > 0))
     seconds = ticks[real] / round(1 / RESOLUTION)
     tick = RESOLUTION * np.gcd.reduce(ticks[real].astype(np.int64))
-    return Waits(told[:-1][real], seconds, pecked[real], after_food[real], tick)
+    return Waits(told[:-1][real], told[1:][real], seconds, pecked[real], after_food[real], tick)
 
 
 def obstacle(history: History) -> str:
