@@ -28,6 +28,7 @@ class PhaseTable(Settings):
     extinction: _Extinction = False
 
 
+DEFAULT_AGENT = "pigeon"
 MOST_DESIGNS = 500
 LONGEST_NAME = 20
 
@@ -126,7 +127,7 @@ class ProtocolFile(Settings):
     agent: Annotated[
         _Agent,
         Field(description="The pigeon when none is given: a name, or a table with its settings"),
-    ] = {"name": "random"}
+    ] = {"name": DEFAULT_AGENT}
     sessions: Annotated[PositiveCount, Field(description="In each phase with no `until`")] = 1
     chamber: ChamberSetup = ChamberSetup()
     settings: Table = {}

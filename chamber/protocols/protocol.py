@@ -23,7 +23,7 @@ from chamber.procedures.load import procedure_class, variables_of
 from chamber.procedures.schedule import schedules_in
 from chamber.protocols import layers, refusals
 from chamber.protocols.agents import birds_of, kind_of
-from chamber.protocols.file import PhaseTable, ProtocolFile, Table
+from chamber.protocols.file import DEFAULT_AGENT, PhaseTable, ProtocolFile, Table
 from chamber.protocols.layers import OVERRIDES, Layer, merged
 
 S = TypeVar("S", bound=Settings)
@@ -222,13 +222,6 @@ class Protocol:
         order = {"order": [phase.name for phase in self.phases]} if repeats else {}
         return common | {"phases": list(phases.values())} | order
 
-    @property
-    def names_an_agent(self) -> bool:
-        tables = [layer.table for layer in self.layers]
-        return any("agent" in table for table in tables) or any(
-            "name" in row.agent for row in self.file.birds.values()
-        )
-
     def locate(self, *places: Place) -> str:
         own = [("birds", self.bird, *place) for place in places if self.bird]
         return layers.locate(self.layers, *own, *places)
@@ -246,7 +239,7 @@ class Protocol:
     def _agent_kind(self) -> tuple[type[Agent], Table]:
         settings = dict(self.file.agent)
         try:
-            cls, saved = kind_of(str(settings.pop("name", "random")))
+            cls, saved = kind_of(str(settings.pop("name", DEFAULT_AGENT)))
         except InputError as error:
             raise _at(self.locate(("agent", "name")), error) from error.__cause__
         row = self.file.birds[self.bird].agent if self.bird else {}

@@ -63,10 +63,6 @@ def command(
     names = ["subject", "session", "phase", "minutes", "trials", "rewards", "food", "end_reason"]
     print(TextTable.of(names + means, [row[1:] for row in rows], count))
     print(f"\n{count:,} session log(s) in {folder}")
-    if not plan.protocol.names_an_agent:
-        print(
-            "No agent was named, so these birds learn nothing. `chamber list` has some for --agent."
-        )
 
 
 def _number_or_names(birds: str) -> Any:
