@@ -42,7 +42,6 @@ from .core.roles import Roles as Roles
 from .fitting.fit import fit as fit
 from .fitting.recovery.recover import recover as recover
 from .io.convert import convert as convert
-from .io.read import read as read
 from .io.run import Run as Run
 from .playing.play import play as play
 from .procedures.deck import Deck as Deck
@@ -52,6 +51,7 @@ from .procedures.window import Window as Window
 from .protocols.agents import agent as agent
 from .protocols.program import ProposedRigWarning as ProposedRigWarning
 from .protocols.protocol import Protocol as Protocol, protocol as protocol
+from .reading import read as read
 from .simulation.agent_check import check_agent as check_agent
 from .simulation.problems import (
     StalledWarning as StalledWarning,

@@ -19,6 +19,7 @@ from chamber.core.ports import COLOURED_PORTS
 from chamber.core.procedure import Procedure
 from chamber.core.roles import PREFERENCE, RATE, Roles
 from chamber.core.stability import Until
+from chamber.procedures.built_in.stages import Stages
 from chamber.procedures.load import procedure_class, variables_of
 from chamber.procedures.schedule import schedules_in
 from chamber.protocols import layers, refusals
@@ -268,7 +269,10 @@ class Protocol:
             values = merged(values, overrides.get(name, {}), (name,))
             if (whole := layers.without_indexed(values)) != values:  # they change a default list
                 values = merged(validated(cls, whole, locate).as_table(), values, (name,))
-            return validated(cls, values, locate)
+            built = validated(cls, values, locate)
+            if isinstance(built, Stages):
+                refusals.refuse_unused_values(self.layers, values.get("values", {}), locate)
+            return built
 
         for name in overrides.get("settings", {}).keys() - {*procedure.setting_names()}:
             if name in self._agent_kind()[0].setting_names():

@@ -1,5 +1,6 @@
 """Refuses protocols in which something that the user wrote would silently do nothing."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
@@ -60,6 +61,15 @@ def refuse_idle_start(
                 f"{place}: gives `{name}` a new start, but it carries over from the phase before; "
                 f'add reset = ["{name}"]'
             )
+
+
+def refuse_unused_values(stack: Sequence[Layer], values: Table, locate: Locate) -> None:
+    """Refuse one of the `values` of stages that no field of any phase or bird takes."""
+    used = re.findall(r"'\$(.+?)'", repr([layer.table for layer in stack]))
+    for name in (name for name in values if name not in used):
+        meant = near_miss(name, dict.fromkeys(used)) if used else "use it, or take it out"
+        cause = f'would do nothing, as no field says "${name}"; {meant}'
+        raise InputError(f"{locate(('values', name))}: {cause}")
 
 
 def check_partners(
