@@ -29,7 +29,5 @@ def _learn(program: Path) -> Draft:
     from chamber.checking.saved.learn import learn_rig
 
     learned = learn_rig(program)
-    origin = (
-        f"Learnt by running {program.name!r}: confirm each code, and fill in any that is empty."
-    )
+    origin = "Learnt by running the program: confirm each code, and fill in any that is empty."
     return Draft(learned.data, origin, learned.units, learned.notes)

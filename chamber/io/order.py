@@ -16,6 +16,7 @@ from chamber.config.errors import InputError, spelt_twice
 from chamber.core.events import SESSION_END
 from chamber.io.header import Header, box_of, start_of
 from chamber.io.log import Log
+from chamber.io.unread import Unread, Why
 
 _Sessions = Sequence[tuple[Path, Header]]
 
@@ -97,13 +98,35 @@ def _sitting(header: Header) -> tuple[str, str, str | None]:
     return header["subject"], header["start"] or "", box_of(header)
 
 
-def distinct(logs: list[Log]) -> list[Log]:
-    """Without the sessions that a rig saved twice. Other doubles are refused."""
+def join_spellings(sessions: _Sessions) -> None:
+    """Give one name to a subject that was typed into a rig in two ways, as P12 and p12."""
+    typed = [(file, header) for file, header in sessions if "session" not in header]
+    usual: dict[str, str] = {}
+    for name, _ in Counter(header["subject"] for _, header in typed).most_common():
+        usual.setdefault(_folded(name), name)
+    odd = {h["subject"]: file for file, h in typed if h["subject"] != usual[_folded(h["subject"])]}
+    if odd:
+        lines = ", ".join(f'"{name}" = "{usual[_folded(name)]}"' for name in odd)
+        warnings.warn(
+            f"{next(iter(odd.values()))}: a subject with two spellings is taken to be one. To "
+            f"confirm that, put subjects = {{{lines}}} in the rig file's [data]",
+            stacklevel=2,
+        )
+    for _, header in typed:
+        header["subject"] = usual[_folded(header["subject"])]
+
+
+def _folded(name: str) -> str:
+    return "".join(name.casefold().split())
+
+
+def distinct(logs: list[Log]) -> list[Log | Unread]:
+    """Return the logs without those that a rig saved twice. Any that clash are damaged."""
     _refuse_renamed_copies(logs)
     from_rigs = [log for log in logs if "session" not in log.header and log.header["start"]]
     copies = _earlier_saves(from_rigs)
-    _refuse_two_boxes_at_once([log for log in from_rigs if id(log) not in copies])
-    return [log for log in logs if id(log) not in copies]
+    clashes = _in_two_boxes_at_once([log for log in from_rigs if id(log) not in copies])
+    return [clashes.get(id(log), log) for log in logs if id(log) not in copies]
 
 
 def _refuse_renamed_copies(logs: list[Log]) -> None:
@@ -139,15 +162,20 @@ def _times(log: Log) -> Any:
     return log.events.time[log.events.event != SESSION_END]
 
 
-def _refuse_two_boxes_at_once(logs: list[Log]) -> None:
-    """A Subject that was mistyped, or left at 0, would put one animal's data among another's."""
+def _in_two_boxes_at_once(logs: list[Log]) -> dict[int, Unread]:
+    """Find, by their ids, the sessions of a mistyped Subject. Either of the two may be wrong."""
+    clashes = {}
     for first, second in pairwise(sorted(logs, key=lambda log: _sitting(log.header)[:2])):
         subject, start, box = _sitting(first.header)
         other, later, other_box = _sitting(second.header)
         if subject == other and box and other_box and box != other_box:
             gap = datetime.fromisoformat(later) - datetime.fromisoformat(start)
             if gap.total_seconds() <= _times(first).max(initial=0):
-                raise InputError(
-                    f"{second.file}: '{subject}' starts in box {other_box} at {later}, while "
-                    f"still in box {box} in {first.file}: correct the Subject line that is wrong"
+                causes = (
+                    f"'{subject}' is still in box {box} when it starts in {second.file}",
+                    f"'{subject}' starts in box {other_box} at {later}, while still in box {box} "
+                    f"in {first.file}: correct the Subject line that is wrong",
                 )
+                for log, cause in zip((first, second), causes, strict=True):
+                    clashes[id(log)] = Unread(str(log.file), cause, Why.DAMAGED)
+    return clashes

@@ -14,7 +14,7 @@ from chamber.io.formats.session_labels import across_files, number_by_label
 from chamber.io.formats.unknown import why_unknown
 from chamber.io.log import Log
 from chamber.io.notes import with_notes
-from chamber.io.order import distinct
+from chamber.io.order import distinct, join_spellings
 from chamber.io.rig.checks import (
     check_absent_codes,
     drop_absent_keys,
@@ -24,7 +24,7 @@ from chamber.io.rig.checks import (
 from chamber.io.rig.file import Data, Rig, load_rig
 from chamber.io.run import Run
 from chamber.io.stored_runs import LoggedRun, Raw, RawRun, Sessions, TableRun, Trials
-from chamber.io.unread import NotALog, Unread, Why, damaged, listed_in, report_unread
+from chamber.io.unread import NotALog, Unread, Why, by_place, damaged, listed_in, report_unread
 
 _START = 2**13
 """The bytes from which a format is told."""
@@ -60,18 +60,23 @@ def read(path: Paths, rig: str | Path | Rig | None = None, skip_damaged: bool = 
         for file in files:
             entries += _read_file(file, loaded.data)
             advance(1)
-    entries = without_other_programs(entries)
-    found = [each for each in entries if not isinstance(each, Unread)]
-    unread = [each for each in entries if isinstance(each, Unread)]
+    found, unread = _parted(without_other_programs(entries))
+    if found:
+        found, more = _parted(_sorted_out(found, loaded))
+        unread += more
     report_unread(unread, bool(found), skip_damaged)
     if loaded.roles != Roles():
         _give_roles(found, loaded.roles, rig)
-    found, discarded = with_notes(_numbered(found, loaded.data), loaded)
     run = _one_run(found, loaded.data)
     if isinstance(run, RawRun):
         run.programs = programs_beside(paths, {each.file for each in found})
-    run.left_out = {each.place: each.cause for each in unread + discarded}
+    run.left_out = by_place(unread)
     return run
+
+
+def _parted(entries: Sequence[Found | Unread]) -> tuple[list[Found], list[Unread]]:
+    found = [each for each in entries if not isinstance(each, Unread)]
+    return found, [each for each in entries if isinstance(each, Unread)]
 
 
 def _read_file(file: Path, data: Data) -> Sequence[Found | Unread]:
@@ -112,19 +117,22 @@ def _give_roles(found: list[Found], roles: Roles, rig: object) -> None:
         header.setdefault("roles", roles.as_table())
 
 
-def _numbered(found: list[Found], data: Data) -> list[Found]:
-    """Number the sessions that go by their labels. All must be of one kind."""
+def _sorted_out(found: list[Found], rig: Rig) -> Sequence[Found | Unread]:
+    """Settle whose each session is and where it comes, and leave out copies and discards."""
     first = found[0]
     for other in found:
         if type(other) is not type(first):
             raise InputError(
                 f"{first.file} {_KINDS[type(first)]}, but {other.file} {_KINDS[type(other)]}: "
-                "read them apart"
+                "read them apart, or list one under `leave_out` in the rig file"
             )
+    join_spellings([(each.file, header) for each in found for header in headers_of(each)])
     if tables := [each for each in found if isinstance(each, Sessions)]:
-        return [*across_files(tables, data.dates)]
-    number_by_label([each for each in found if isinstance(each, Log)], data.dates)
-    return found
+        found = [*across_files(tables, rig.data.dates)]
+    number_by_label([each for each in found if isinstance(each, Log)], rig.data.dates)
+    found, discarded = with_notes(found, rig)
+    logs = [each for each in found if isinstance(each, Log)]
+    return [*(distinct(logs) if logs else found), *discarded]
 
 
 def _one_run(found: list[Found], data: Data) -> Run:
@@ -136,4 +144,4 @@ def _one_run(found: list[Found], data: Data) -> Run:
     warn_of_doubts(logs)
     check_absent_codes(logs, data)
     drop_absent_keys(logs)
-    return LoggedRun(distinct(logs))
+    return LoggedRun(logs)

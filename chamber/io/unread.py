@@ -2,14 +2,14 @@
 
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
 from chamber.config.errors import InputError
-from chamber.io.rig.file import Data, fits
+from chamber.io.rig.file import Data, named_by
 
 _MOST_NAMED = 30
 """Places in one message."""
@@ -53,9 +53,17 @@ def damaged(place: str, error: ValueError) -> Unread:
 def listed_in(data: Data, file: Path) -> Unread | None:
     """The file, if the rig file's `leave_out` has its name, with any of its folders."""
     for pattern in (each.replace("\\", "/") for each in data.leave_out):
-        if fits("/".join(file.absolute().parts[-1 - pattern.count("/") :]), pattern):
+        if named_by("/".join(file.absolute().parts[-1 - pattern.count("/") :]), pattern):
             return Unread(str(file), "is listed under `leave_out` in the rig file", Why.LISTED)
     return None
+
+
+def by_place(unread: Sequence[Unread]) -> dict[str, str]:
+    """Return the causes by their places. A file may have several."""
+    causes = defaultdict[str, list[str]](list)
+    for each in unread:
+        causes[each.place].append(each.cause)
+    return {place: "; ".join(own) for place, own in causes.items()}
 
 
 def report_unread(unread: Sequence[Unread], any_read: bool, skip_damaged: bool) -> None:

@@ -76,6 +76,14 @@ def test_boxes_with_no_subject_are_told_apart(lab, med):
     assert sessions[["subject", "pecks"]].values.tolist() == [["day box 1", 1], ["day box 2", 2]]
 
 
+def test_a_subject_that_was_typed_in_two_ways_is_one(lab, med):
+    files = {name: med(name, day, L=[1]) for day, name in enumerate(["p 12", "P12", "P21"], 1)}
+    with pytest.warns(UserWarning, match='subjects = {"P12" = "p 12"}'):
+        assert lab(files | {"d": med("p 12", 4, L=[2])}, RIG).sessions.subject.nunique() == 2
+    run = lab({}, RIG + '[data.subjects]\n"p 12" = "P12"\nP21 = "P12"')
+    assert run.sessions[["subject", "session"]].values.tolist() == [["P12", n] for n in range(1, 5)]
+
+
 def test_the_condensed_header_and_values_of_fixed_width(lab):
     text = (
         "File: C:\\x\n\nBOX:  1 SUBJECT:  R 1 EXPERIMENT: X GROUP:  2 MSN:    FR1 \n"
@@ -144,3 +152,36 @@ def test_programs_that_keep_events_differently_get_sections(lab, med):
     text = lab({"day": day + med("b", 1, "old", L=[4, 9])}).starting_rig
     run = lab({}, text.replace('"?"', "1"))
     assert run.events.groupby("subject").size().tolist() == [20, 2]
+
+
+PROGRAM = r"""
+^Left = 1
+^Right = 2
+^Pellet = 3
+DIM A = 5000
+S.S.1,
+S1, #START: ---> S2
+S2, #R^{paid}: SET A(I) = T + 0.12; ADD I; ON ^Pellet; SET A(I) = T + 0.54; ADD I ---> S3
+    #R^{other}: SET A(I) = T + 0.13; ADD I ---> SX
+S3, 0.1": OFF ^Pellet ---> S2
+S.S.2,
+S1, #START: ---> S2
+S2, 0.1": ADD T ---> SX
+S.S.3,
+S1, #START: ---> S2
+S2, 2': ---> STOPSAVE
+"""
+
+
+def test_the_programs_beside_the_data_fill_in_the_rig_file(lab, med):
+    events = [10.12, 10.54, 30.13, 50.12, 50.54]
+    files = {
+        "programs/FR1_a.MPC": PROGRAM.format(paid="Left", other="Right"),
+        "programs/FR1_b.MPC": PROGRAM.format(paid="Right", other="Left"),
+        "days/1": med("a", 1, "FR1_a", A=events) + med("b", 1, "FR1_b", A=events),
+    }
+    responses = lab({}, lab(files).starting_rig).responses
+    assert responses[["time", "key", "rewarded"]].values.tolist() == [
+        *([1, "left", True], [3, "right", False], [5, "left", True]),
+        *([1, "right", True], [3, "left", False], [5, "right", True]),
+    ]

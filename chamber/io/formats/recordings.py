@@ -39,7 +39,8 @@ def read_medpc(file: Path, data: Data) -> list[Log | Raw | Unread]:
             entry = damaged(place, error)
         if len(boxes) > 1 and not session.subject and not isinstance(entry, Unread):
             # Each box then had an animal of its own.
-            entry.header["subject"] = f"{file.name} box {box_of(entry.header)}"
+            name = f"{file.name} box {box_of(entry.header)}"
+            entry.header["subject"] = data.subjects.get(name, name)
         found.append(entry)
     if letter := sessions[-1].may_go_on:
         warnings.warn(
@@ -88,6 +89,7 @@ def _sourced(header: Header, file: Path, data: Data) -> Header:
     """Add the file's name to a header, and what the rig file reads in that name."""
     named = fields_in_name(data.file_name, file) or {}
     subject = named.get("subject") or header["subject"] or file.name
+    subject = data.subjects.get(subject, subject)
     header = {"format": FORMAT, **header, "subject": subject, "source": file.name}
     if "phase" in named:
         header["phase"] = named["phase"]

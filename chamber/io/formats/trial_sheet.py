@@ -49,6 +49,8 @@ def trials_in(sheet: Sheet, file: Path, data: Data) -> Trials:
     """Return the trials in a sheet whose columns have our names."""
     if not sheet.lines:
         raise ValueError("has no trials under its header")
+    subjects = [data.subjects.get(name, name) for name in sheet.columns["subject"]]
+    sheet = replace(sheet, columns=sheet.columns | {"subject": subjects})
     named_by_file = not {"session", "date"} & sheet.columns.keys()
     sessions_name = [f"{file} {sheet.tab}".strip()] * len(sheet.lines)
     sheet = replace(

@@ -75,7 +75,7 @@ def check_absent_codes(logs: list[Log], data: Data) -> None:
 def _check_absent_codes(logs: list[Log], data: Data, found: set[str]) -> None:
     unnamed = Counter[str]()
     for log in logs:
-        unnamed.update(log.unnamed)
+        unnamed.update({code: n for code, n in log.unnamed.items() if code not in data.codes})
     legend = {code: rows for code, rows in data.legend.items() if rows}
     meanings = {row[:2] for code in found for row in legend.get(code, ())}
     absent = {code: rows for code, rows in legend.items() if code not in found}

@@ -49,9 +49,10 @@ def variable_in(text: str) -> Variable:
     return Variable(letter.upper(), element and int(element), unit and seconds(unit))
 
 
-def fits(name: str, pattern: str) -> bool:
-    """Whether a name fits a pattern, in any case. Only * and ? are wild."""
-    return fnmatchcase(name.casefold(), pattern.casefold().replace("[", "[[]"))
+def named_by(name: str, pattern: str) -> bool:
+    """Whether a name fits a pattern, in any case. Only * and ? are wild, and | means "or"."""
+    choices = pattern.casefold().replace("[", "[[]").split("|")
+    return any(fnmatchcase(name.casefold(), choice.strip()) for choice in choices)
 
 
 def _understood(text: str) -> str:
@@ -83,7 +84,8 @@ _Letter = Annotated[str, Field(pattern=r"^[A-Za-z]$"), AfterValidator(str.upper)
 _Meanings = Annotated[str, BeforeValidator(_flat), AfterValidator(_understood)]
 _Span = Annotated[Duration, Field(gt=0)]
 _Texts = Annotated[list[str], BeforeValidator(_listed)]
-_Column = Annotated[str, Field(min_length=1)] | Annotated[int, Field(ge=1, le=1000)]
+_Name = Annotated[str, Field(min_length=1)]
+_Column = _Name | Annotated[int, Field(ge=1, le=1000)]
 Heading = _Column | Annotated[list[_Column], Field(min_length=1)]
 """A column's name, its number in a table with no header, or several that make one."""
 DateOrder = Literal["day first", "month first", "year first"] | None
@@ -107,6 +109,7 @@ class Data(Settings):
 
     headings: Annotated[dict[str, Heading], Field(description="A table's names for ours")] = {}
     file_name: Annotated[str, AfterValidator(_a_name_pattern)] | None = None
+    subjects: Annotated[dict[str, _Name], Field(description="Names as typed, and as meant")] = {}
     dates: DateOrder = None
 
     layout: _Layout | None = None
@@ -154,7 +157,7 @@ class Data(Settings):
 
     def sections_of(self, program: str | None) -> list[str]:
         """The patterns in `programs` that a program's name fits."""
-        return [pattern for pattern in self.programs if fits(program or "", pattern)]
+        return [pattern for pattern in self.programs if named_by(program or "", pattern)]
 
     def for_program(self, program: str | None) -> "Data":
         """These settings, with each section that fits the program laid over them in turn."""

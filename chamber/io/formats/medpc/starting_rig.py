@@ -1,11 +1,13 @@
 """Drafts a rig file for Med-PC data, from the programs that wrote them or else from a guess."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from os.path import commonprefix
 from pathlib import Path
 
 from chamber.config.errors import InputError
+from chamber.config.progress import progress
 from chamber.config.toml import as_toml
 from chamber.io.formats.medpc import SavedSession
 from chamber.io.formats.medpc.guess import (
@@ -18,12 +20,14 @@ from chamber.io.formats.medpc.guess import (
     unit_by_clock,
 )
 from chamber.io.formats.medpc.layouts import legend_of
-from chamber.io.rig.file import Data
+from chamber.io.rig.file import Data, named_by
 
 _SETTINGS = (
     *("layout", "array", "code_array", "code_step", "skip", "times"),
     *("duration_variable", "same_reward"),
 )
+_MOST_NAMED = 4
+"""Programs."""
 _FULL = 0.7
 """The share of a file's clock that its events must fill, for a unit to be taken from it."""
 
@@ -52,26 +56,50 @@ def starting_rig(
     for session in sessions:
         by_name[session.header.get("MSN", "")].append(session)
     usual = Draft(guess_layout(sessions), "The layout is a guess: check it against the program.")
-    lines, drafts = [], {}
-    for name, own in sorted(by_name.items()):
-        lines.append(f"# {len(own):,} session(s) of the program {name!r}")
-        try:
-            if learn and (program := _program_of(name, programs, len(by_name))):
-                drafts[name] = _learnt(program, learn, own)
-        except InputError as error:
-            lines.append(f"#   Nothing was learnt from it: {' '.join(str(error).split())}")
-        if name not in drafts:
-            drafts[name] = (
-                usual if _suits(usual.data, own) else replace(usual, data=guess_layout(own))
-            )
+    lines, groups = [], list[tuple[Draft, list[str]]]()
     if not any(each.suffix.lower() == ".mpc" for each in programs):
         lines.append("# With each program's .MPC file beside the data, the codes are filled in.")
-    first, *others = drafts.values()
-    if all(other.data == first.data for other in others):
-        return "\n".join([*lines, *_section("data", first, sessions), ""])
-    for name, draft in drafts.items():
-        lines += _section(f"data.programs.{as_toml(name)}", draft, by_name[name])
-    return "\n".join([*lines, ""])
+    with progress("Drafting a rig file", len(by_name)) as advance:
+        for name, own in sorted(by_name.items()):
+            draft = usual if _suits(usual.data, own) else replace(usual, data=guess_layout(own))
+            try:
+                if learn and (program := _program_of(name, programs, len(by_name))):
+                    draft = _learnt(program, learn, own)
+            except InputError as error:
+                lines.append(f"# Nothing was learnt from {' '.join(str(error).split())}")
+            _join(groups, draft, name)
+            advance(1)
+    for draft, names in groups:
+        table = f"data.programs.{as_toml(_pattern(names, by_name))}" if groups[1:] else "data"
+        own = [session for name in names for session in by_name[name]]
+        more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+        lines += [
+            "",
+            f"# {len(own):,} session(s) of {', '.join(map(repr, names[:_MOST_NAMED]))}{more}",
+        ]
+        lines += _section(table, draft, own)
+    return "\n".join(lines).strip() + "\n"
+
+
+def _join(groups: list[tuple[Draft, list[str]]], draft: Draft, name: str) -> None:
+    """Add a program to the first group of programs that it agrees with, or begin another."""
+    codes = draft.data.codes
+    for place, (other, names) in enumerate(groups):
+        theirs = other.data.codes
+        alike = (other.origin, replace(other.data, codes=codes)) == (draft.origin, draft.data)
+        shared = codes | theirs if draft.data.layout == "array-per-event" else codes.keys() & theirs
+        if alike and all(codes.get(code) == theirs.get(code) for code in shared):
+            data, notes = replace(other.data, codes=codes | theirs), draft.notes | other.notes
+            groups[place] = replace(other, data=data, notes=notes), [*names, name]
+            return
+    groups.append((draft, [name]))
+
+
+def _pattern(names: list[str], every: Collection[str]) -> str:
+    """Return a section's name that fits just these programs."""
+    start = commonprefix(names) + "*"  # noqa: RUF071
+    is_enough = sum(named_by(name, start) for name in every) == len(names)
+    return start if len(names) > 2 and is_enough else " | ".join(names)
 
 
 def _suits(data: Data, sessions: Sequence[SavedSession]) -> bool:
@@ -103,7 +131,7 @@ def _section(table: str, draft: Draft, sessions: Sequence[SavedSession]) -> Iter
         found = [each for k in data.codes for each in recordings(sessions, data_of(k, data))]
     else:
         found = recordings(sessions, data)
-    yield from ("", f"# {draft.origin}", f"[{table}]")
+    yield from (f"# {draft.origin}", f"[{table}]")
     for name in _SETTINGS:
         if (value := getattr(draft.data, name)) != getattr(Data(), name):
             yield f"{name} = {as_toml(value)}"
