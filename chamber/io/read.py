@@ -126,7 +126,7 @@ def _sorted_out(found: list[Found], rig: Rig) -> Sequence[Found | Unread]:
                 f"{first.file} {_KINDS[type(first)]}, but {other.file} {_KINDS[type(other)]}: "
                 "read them apart, or list one under `leave_out` in the rig file"
             )
-    join_spellings([(each.file, header) for each in found for header in headers_of(each)])
+    join_spellings([(each.file, each.header) for each in found if not isinstance(each, Sessions)])
     if tables := [each for each in found if isinstance(each, Sessions)]:
         found = [*across_files(tables, rig.data.dates)]
     number_by_label([each for each in found if isinstance(each, Log)], rig.data.dates)

@@ -218,9 +218,10 @@ def test_typing_makes_no_new_phase_subject_or_key(rows, message, tmp_path):
         read(tmp_path, "subject,session,choice,rewarded,phase\n" + rows)
 
 
-def test_a_subject_has_one_spelling_in_all_files(med_file):
+def test_a_subject_has_one_spelling_in_all_files(lab):
+    head = "subject,session,choice,rewarded\n"
     with pytest.raises(chamber.InputError, match="b: the subject 'P1' is spelt 'p1' in"):
-        chamber.read([med_file("a", A=[1.12]), med_file("b", {"Subject": "P1"}, A=[1.12])])
+        lab({"a": head + "p1,1,L,1\n", "b": head + "P1,2,L,1\n"})
 
 
 def test_an_omission_by_name_and_a_key_by_a_rig_file(tmp_path, same):
