@@ -18,8 +18,14 @@ def responses_in(table: pd.DataFrame) -> pd.DataFrame:
     frames.require(table)
     if "food_followed" in table:
         return table
-    events, played, _ = _played(table)
-    return played.responses(events)
+    return accounts_of(table)[0]
+
+
+def accounts_of(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the responses and the periods in a table of events."""
+    events, played, _ = _played(events)
+    periods = played.periods(frames.split(events, frames.SESSION)[0])
+    return played.responses(events, periods), periods
 
 
 def with_earners(events: pd.DataFrame) -> pd.DataFrame:
@@ -68,5 +74,5 @@ def _played(events: pd.DataFrame) -> tuple[pd.DataFrame, Played, list[str]]:
         ports,
         details,
     )
-    headers = [Header(events=size) for size in sizes.tolist()] or [Header(events=0)]
-    return events, Played(headers, columns), ports
+    headers = [Header(events=size) for size in sizes.tolist()]
+    return events.assign(key=key.set_categories(ports)), Played(headers, columns), ports

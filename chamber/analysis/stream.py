@@ -57,6 +57,12 @@ class Stream:
     def on(self, *keys: str) -> Mask:
         return np.asarray(np.append(self.keys.categories.isin(keys), False)[self.key])
 
+    def marks(self, event: str, key: str | None) -> Mask:
+        """The events of one kind, and on one key if that is given."""
+        if key is not None and key not in self.keys.categories:
+            raise InputError(f"there is no key '{key}'; {near_miss(key, self.keys.categories)}")
+        return self.of(event) if key is None else self.of(event) & self.on(key)
+
     def pecks(self, every_peck: bool = False) -> Mask:
         """All but those known to have had no effect, unless `every_peck` is wanted."""
         return self.of("peck") if every_peck else self.of("peck") & self.nonzero

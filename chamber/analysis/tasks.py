@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
+from chamber.analysis.choice.curves import curve
 from chamber.analysis.frames import CONDITION, By
 from chamber.config.errors import InputError
 from chamber.procedures.schedule import Schedule
@@ -55,15 +56,13 @@ def accuracy_by_delay(
     Correction trials, and those with no answer, are left out.
     """
     frames.require(trials, delay, correct)
-    trials = frames.labelled(trials, sessions, by)
-    labels, numbers = frames.groups(trials, by)
-    columns = {"delay": frames.numbers_in(trials, delay), "hit": frames.numbers_in(trials, correct)}
-    answers = pd.DataFrame({"group": numbers, **columns})
     if "correction" in trials:
-        answers = answers[trials["correction"].to_numpy() != 1]
-    scores = answers.dropna().groupby(["group", "delay"])["hit"]
-    table = scores.agg(trials="size", accuracy="mean").reset_index()
-    return labels.iloc[table.pop("group")].reset_index(drop=True).join(table)
+        trials = trials[trials["correction"] != 1]
+    columns = {"delay": frames.numbers_in(trials, delay), "hit": frames.numbers_in(trials, correct)}
+    kept = trials.filter(dict.fromkeys([*frames.SESSION, *frames.listed(by)]))
+    table = curve(kept.assign(**columns), sessions, "hit", "delay", by)
+    table = table.rename(columns={"count": "trials", "mean": "accuracy"})
+    return table.drop(columns=["mean_low", "mean_high"])
 
 
 def trials_to_reversal(trials: pd.DataFrame) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from chamber.core.bird.agent import NEVER, Agent
 from chamber.core.bird.senses import Senses
 from chamber.core.clock import DAY, Clock
 from chamber.core.events import (
+    CODE,
     FREE,
     LIGHT_OFF,
     LIGHT_ON,
@@ -36,6 +37,7 @@ from chamber.io.columns import EventColumns
 from chamber.io.defaults import KeyRoles, key_roles
 from chamber.io.header import Header, start_of
 from chamber.io.late_pecks import late_pecks, moved
+from chamber.io.periods import Scenes, period_table
 from chamber.io.responses import Account, response_table
 from chamber.io.rig.meaning import FORCED
 
@@ -90,8 +92,10 @@ class Replay:
         """`senses` needs a clock of `RESOLUTION`, and a tally with room for the `variables`."""
         self.senses, self._accounts = senses, accounts
         pecks = int(np.count_nonzero(events.event == PECK))
-        self.account = Account(senses, pecks * accounts, len(events.time) * accounts)
-        ends = np.cumsum([header["events"] for header in headers])
+        changes = len(events.time) - pecks + 2 * len(headers)
+        scenes = Scenes(senses, changes * accounts)
+        self.account = Account(senses, scenes, pecks * accounts, len(events.time) * accounts)
+        ends = np.cumsum([header["events"] for header in headers], dtype=np.intp)
         late, places = late_pecks(events, ends)
         self.order = order = moved(len(events.time), late, places) if len(late) else slice(None)
         self._times, self._values = shared(events.time[order]), shared(events.value[order])
@@ -104,7 +108,7 @@ class Replay:
         self._ends, self._always = ends.tolist(), roles.always_available
         self._options, self._start_keys = roles.options, roles.start_keys
         self._choice_states = [_choice_states(header, events) for header in headers]
-        self._starts = _since_the_last_start(headers)
+        self._starts = since_the_last_start(headers)
         food_ends = np.searchsorted(np.flatnonzero(events.event == REWARD_END), ends)
         self._food_ends = (np.diff(food_ends, prepend=0) > 0).tolist()
         self._forced_detail, self._free_detail = (
@@ -123,12 +127,14 @@ class Replay:
         senses.declare(self._options[session], self._start_keys[session])
         senses.session_start(gap)
         self.account.session_start()
+        self.account.scenes.session_start(session)
         if always:
             senses.light_on(always, WHITE, always)
         self._forced = nan
         end = self._play(session)
         self._close_trial()
         self.account.trial_end()
+        self.account.scenes.session_end(end >= 0)
         if end < 0:
             senses.session_end(NO_DETAIL, self._is_unfinished(always, -1))
         elif isnan(self._values[end]):
@@ -140,6 +146,7 @@ class Replay:
         """Play the rows that are within the session. Give the row of its end, or else -1."""
         senses, clock, view = self.senses, self.senses.clock, self.senses.view
         times, events, keys, values = self._times, self._events, self._keys, self._values
+        scenes = self.account.scenes
         now, end, food_ends = 0.0, -1, self._food_ends[session]
         for row in range(self._ends[session - 1] if session else 0, self._ends[session]):
             time, event = times[row], events[row]
@@ -148,10 +155,13 @@ class Replay:
                     continue
                 if senses.unsettled:
                     senses.settle()
+                if scenes.changed:
+                    scenes.begin()
                 now, clock.now = time, int(time * _TICKS + 0.5)
             if event == PECK:
                 self._peck(row, keys[row], values[row])
-            elif event == LIGHT_ON:
+                continue
+            if event == LIGHT_ON:
                 self._light_on(1 << keys[row], self._details[row], values[row] != 0)
             elif event == LIGHT_OFF:
                 port = 1 << keys[row]
@@ -162,7 +172,7 @@ class Replay:
                 self._close_trial()
                 self.account.trial_end()
                 senses.trial_start()
-                self._withdrawn = -1
+                self._withdrawn, scenes.trial_row = -1, row
             elif event == VARIABLE:
                 self._variable(self._details[row], values[row])
             elif event == REWARD:
@@ -171,8 +181,10 @@ class Replay:
                 senses.reward_end()
             elif event == STATE:
                 self._state(self._details[row], self._choice_states[session])
+                scenes.state = self._details[row]
             elif event == SESSION_END:
                 end = row
+            scenes.changed |= event != CODE and event != SESSION_END
         return end
 
     def _peck(self, row: int, port: int, effect: float) -> None:
@@ -237,7 +249,7 @@ def _choice_states(header: Header, events: EventColumns) -> list[int]:
     return [events.details.index(name) if name in events.details else -2 for name in names]
 
 
-def _since_the_last_start(headers: Sequence[Header]) -> list[float]:
+def since_the_last_start(headers: Sequence[Header]) -> list[float]:
     """For each session, the seconds since its subject's last began: a day, if that is unknown."""
     seconds = [NEVER]
     for before, header in pairwise(headers):
@@ -250,15 +262,14 @@ def _since_the_last_start(headers: Sequence[Header]) -> list[float]:
 
 
 class Played:
-    """Logs that have been played once. That one pass gives sessions, trials and responses."""
+    """Logs that have been played once. That one pass gives all the tables but the events."""
 
     def __init__(
         self, headers: Sequence[Header], events: EventColumns, variables: Sequence[str] = ()
     ) -> None:
         trials = int(np.count_nonzero(events.event == TRIAL_START))
         self.tally = Tally(Clock(RESOLUTION), len(variables), len(headers), trials + 1)
-        self._roles, self._ports = key_roles(headers, events), events.ports
-        self._ends = np.cumsum([header["events"] for header in headers])
+        self._roles, self._events = key_roles(headers, events), events
         senses = Senses(Agent(), self.tally, self._roles.keys)
         replay = Replay(senses, headers, events, self._roles, variables, accounts=True)
         loaded = "chamber.engines.compiled.kernel" in sys.modules
@@ -270,16 +281,18 @@ class Played:
             replay.run()
         self._account, self._order = replay.account, replay.order
 
-    def responses(self, events: pd.DataFrame) -> pd.DataFrame:
-        """The table of responses. `events` is the table of the events that were played."""
+    def periods(self, sessions: pd.DataFrame) -> pd.DataFrame:
+        """Make the table of periods. `sessions` has the subject and number of each header."""
+        events, unlit = self._events, self._roles.always_available
+        return period_table(self._account.scenes, sessions, events, self._order, unlit)
+
+    def responses(self, events: pd.DataFrame, periods: pd.DataFrame) -> pd.DataFrame:
+        """Make the table of responses. `events` is the table of the events that were played."""
         played = np.asarray(self._account.rows)[: self._account.count]
         rows = played if isinstance(self._order, slice) else self._order[played]
-        sessions = np.searchsorted(self._ends, rows, "right")
-        unlit = np.array(self._roles.always_available, np.int64)[sessions]
-        table = response_table(events, rows, self._account, self._ports, unlit)
-        if not isinstance(
-            self._order, slice
-        ):  # a late peck may have gone back into the trial before
+        table = response_table(events, rows, self._account, periods, self._events.key[rows])
+        # A late peck may have gone back into the trial before.
+        if not isinstance(self._order, slice):
             starts = (events["event"] == "trial_start").to_numpy()
             table["trial"] -= (
                 np.cumsum(starts)[rows] - np.cumsum(starts[self._order])[played]

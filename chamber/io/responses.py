@@ -1,6 +1,5 @@
 """The one account of each response: what was on, the wait before it, and the food it earned."""
 
-from collections.abc import Sequence
 from math import isnan
 from typing import Any
 
@@ -8,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from chamber.core.bird.senses import Senses
-from chamber.core.bird.view import colour_in
-from chamber.core.ports import COLOURS, HOPPER, each
 from chamber.core.tape import Bytes, Cells, Ints, Longs, shared
+from chamber.io.periods import Scenes
 
 LONGEST_DELAY = 120.0
 """Seconds by which a real rig's food may follow the response that earned it, in a log that has no
@@ -24,19 +22,20 @@ class Account:
     """Notes each response and reward of a log, as `Replay` plays it to the senses."""
 
     senses: Senses
+    scenes: Scenes
     count: int
     rows: Longs
     """For each response, its row among the events."""
-    lit: Longs
-    colours: Longs
+    periods: Ints
     waits: Cells
     delays: Cells
     rewards_before: Ints
+    rewards: Ints
     flags: Bytes
     credited: Bytes
     """For each event that is a reward, the key that earned it, or -1."""
 
-    _latest: list[int]  # for each port, its last response, or -1
+    _latest: list[int]  # for each port, its last response that may have had an effect, or -1
     _latest_at: list[int]
     _counted: list[int]  # the same, of those that could earn food
     _counted_at: list[int]
@@ -45,12 +44,12 @@ class Account:
     _open: int
     _choice: int
 
-    def __init__(self, senses: Senses, responses: int, events: int) -> None:
-        self.senses, self.count = senses, 0
-        self.rows, self.lit, self.colours = (
-            Longs(np.empty(responses, np.int64).data) for _ in range(3)
+    def __init__(self, senses: Senses, scenes: Scenes, responses: int, events: int) -> None:
+        self.senses, self.scenes, self.count = senses, scenes, 0
+        self.rows = Longs(np.empty(responses, np.int64).data)
+        self.periods, self.rewards_before, self.rewards = (
+            Ints(np.zeros(responses, np.int32).data) for _ in range(3)
         )
-        self.rewards_before = Ints(np.empty(responses, np.int32).data)
         self.waits, self.delays = shared(np.empty(responses)), shared(np.full(responses, np.nan))
         self.flags = Bytes(np.empty(responses, np.int8).data)
         self.credited = Bytes(np.full(events, -1, np.int8).data)
@@ -75,12 +74,15 @@ class Account:
         senses, at = self.senses, self.count
         view, now, key = senses.view, senses.clock.now, 1 << port
         self.count = at + 1
-        self.rows[at], self.lit[at] = row, view.lit
-        self.colours[at], self.rewards_before[at] = view.colours, senses.tally.rewards
+        if self.scenes.changed:
+            self.scenes.begin()
+        self.rows[at], self.periods[at] = row, self.scenes.count - 1
+        self.rewards_before[at] = senses.tally.rewards
         since = max(self._waiting_since, senses.offered_at, view.fed_at)
         self.waits[at] = senses.clock.seconds(now - since)
         flags = _DURING_FOOD if view.feeding else 0
-        self._latest[port], self._latest_at[port] = at, now
+        if effect != 0:
+            self._latest[port], self._latest_at[port] = at, now
         if key & view.available:
             flags |= _AVAILABLE | (_FORCED if key == view.available else 0)
             self._open = at
@@ -107,7 +109,10 @@ class Account:
                 )
                 self.delays[earner] = self.senses.clock.seconds(self.senses.clock.now - at)
             self.flags[earner] |= _REWARDED
+            self.rewards[earner] += 1
             self.credited[row] = port
+        else:
+            self.scenes.free_reward()
         self._unsaid = -1
 
     def _earner(self, port: int) -> int:
@@ -123,38 +128,20 @@ class Account:
 
 
 def response_table(
-    events: pd.DataFrame, rows: Any, account: Account, ports: Sequence[str], unlit: Any
+    events: pd.DataFrame, rows: Any, account: Account, periods: pd.DataFrame, ports: Any
 ) -> pd.DataFrame:
-    """`run.responses`, from the `account` of these `rows` of `events`.
-
-    `unlit` has each response's keys that are always available, and so have no light to show.
-    """
+    """Make `run.responses`, from the `account` of these `rows` of `events` and their `ports`."""
 
     def column(cells: Any) -> Any:
         return np.asarray(cells)[: account.count]
 
-    flags = column(account.flags)
+    flags, period = column(account.flags), column(account.periods)
     table = events[["subject", "session", "trial", "time", "key"]].take(rows).reset_index(drop=True)
-    shown = column(account.lit) & ~unlit & ~HOPPER, column(account.colours)
-    table["stimulus"] = _stimuli(*shown, ports)
-    table["effect"] = events["value"].to_numpy(float)[rows]
+    table["colour"] = account.scenes.colours_of(period, ports)
+    for name in "stimulus", "stage":
+        table[name] = periods[name].array.take(period)
+    table["period"], table["effect"] = period, events["value"].to_numpy(float)[rows]
     table["wait"], table["rewards_before"] = column(account.waits), column(account.rewards_before)
     for bit, name in enumerate(_FLAGS):
         table[name] = flags >> bit & 1 != 0
-    return table.assign(delay=column(account.delays))
-
-
-def _stimuli(lit: Any, colours: Any, ports: Sequence[str]) -> pd.Categorical:
-    """All the lights that were on, such as "left red + right green", or "dark"."""
-    (first, lights), (second, hues) = pd.factorize(lit), pd.factorize(colours)
-    codes, pairs = pd.factorize(first * len(hues) + second)
-    names = [
-        _stimulus(int(lights[pair // len(hues)]), int(hues[pair % len(hues)]), ports)
-        for pair in pairs
-    ]
-    return pd.Categorical(pd.Index(names, dtype="str")).take(codes)
-
-
-def _stimulus(lit: int, colours: int, ports: Sequence[str]) -> str:
-    lights = (f"{ports[p.bit_length() - 1]} {COLOURS[colour_in(colours, p)]}" for p in each(lit))
-    return " + ".join(lights) or "dark"
+    return table.assign(rewards=column(account.rewards), delay=column(account.delays))

@@ -41,7 +41,7 @@ class Run(ABC):
     @cached_property
     def responses(self) -> pd.DataFrame:
         """A row for each response: what was on, the wait before it, and whether it earned food."""
-        table = self._played.responses(self._events_as_logged)
+        table = self._played.responses(self._events_as_logged, self.periods)
         unknown = ["rewards" in header.get("unrecorded", []) for header in self.headers]
         if any(unknown):
             lacking = {(h["subject"], h["session"]) for h in compress(self.headers, unknown)}
@@ -49,6 +49,12 @@ class Run(ABC):
             for name in "food_followed", "rewarded":
                 table[name] = table[name].astype("boolean").mask(rows)
         return table
+
+    @cached_property
+    def periods(self) -> pd.DataFrame:
+        """A row for each stretch of time in which the lights, stage and variables stood still."""
+        self._require("events")
+        return self._played.periods(self._sessions())
 
     @cached_property
     def _events_as_logged(self) -> pd.DataFrame:

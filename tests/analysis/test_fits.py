@@ -53,7 +53,7 @@ def test_too_few_matching_points_give_nan():
     assert np.isnan(matching([0, 2, 3, 4], [1, 2, 3, 0])["sensitivity"])
     assert np.isnan(matching([1, 2, 1, 3], [1, 5, 2, 6], [1, 7, 3, 9])["sensitivity"])
     two = matching([1, 1, 1, 1], [1, 10, 1, 100])
-    assert two["sensitivity"] == 0.5
+    assert two["sensitivity"] == pytest.approx(0.5, abs=1e-12)
     assert two[["sensitivity_low", "r_squared"]].isna().all()
 
 

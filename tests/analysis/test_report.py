@@ -161,7 +161,7 @@ def test_sessions_alone_give_a_report_and_nothing_is_overwritten(tmp_path):
     ]
     with pytest.raises(InputError, match="no subject has a session 7"):
         write_report(run, tmp_path / "out", sessions=[7])
-    assert headings(write_report(run, tmp_path / "out")) == ["Overview", "All sessions"]
+    assert chamber.analyze(run).sections == ["Result", "Steady state", "Overview", "All sessions"]
 
 
 def test_a_table_of_titration_trials_gives_k_with_no_protocol(tmp_path):
@@ -221,6 +221,8 @@ def test_a_birds_numbers_do_not_depend_on_the_other_tasks_in_its_folder(tmp_path
     for bird in tmp_path.iterdir():
         alone = tables_of(chamber.read(bird))
         for file, table in alone.items():
+            if file in ("by_phase", "irt_distribution"):  # which have all birds' means, or bins
+                continue
             own = together[file][together[file]["subject"] == bird.name]
             if "key" in own:  # it has rows of zeros for the other birds' keys
                 own = own[own["key"].astype(str).isin(table["key"].astype(str))]

@@ -1,19 +1,17 @@
 """The generalized matching law: log(B2 / B1) = sensitivity * log(R2 / R1) + log bias."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
-from chamber.analysis import frames
+from chamber.analysis import estimates, frames
+from chamber.analysis.estimates import around, with_intervals
 from chamber.analysis.frames import By, Keys
 from chamber.config.errors import InputError
 from chamber.core.tape import Floats
 
 RATIOS = ("log_reward_ratio", "log_response_ratio")
-_FIT = (
-    *("sensitivity", "sensitivity_low", "sensitivity_high"),
-    *("log_bias", "log_bias_low", "log_bias_high"),
-    "r_squared",
-)
 
 
 def matching_ratios(
@@ -53,33 +51,17 @@ def matching_fit(
     """
     if not 0 < confidence < 1:
         raise InputError(f"confidence is between 0 and 1, such as 0.95, not {confidence}")
-    x, y = (frames.numbers_in(ratios, name) for name in RATIOS)
-    labels, numbers = frames.groups(ratios, by)
-    used = ~np.isnan(x + y)
-    x, y = x[used], y[used]
-    lines = [
-        _line(x[rows], y[rows], confidence) for rows in frames.rows_of(numbers[used], len(labels))
-    ]
-    return labels.join(pd.DataFrame(lines, columns=_FIT, dtype=float)).assign(
-        points=np.bincount(numbers[used], minlength=len(labels)),
-        left_out=np.bincount(numbers[~used], minlength=len(labels)),
-    )
+    data = [frames.numbers_in(ratios, name) for name in RATIOS]
+    names = [*with_intervals("sensitivity", "log_bias"), "r_squared"]
+    return estimates.fit_each(ratios, by, data, partial(_line, confidence), names)
 
 
-def _line(x: Floats, y: Floats, confidence: float) -> list[float]:
-    from scipy.special import stdtrit  # far quicker to import than scipy.stats
-
+def _line(confidence: float, x: Floats, y: Floats) -> list[float] | None:
     if len(x) < 2 or np.ptp(x) < 1e-12:
-        return [np.nan] * len(_FIT)
-    dx, dy, freedom = x - x.mean(), y - y.mean(), len(x) - 2
-    slope = dx @ dy / (dx @ dx)
-    residual = np.sum((dy - slope * dx) ** 2)
-    reach = np.nan  # two points leave no scatter to judge by
-    if freedom:
-        reach = stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(residual / freedom / (dx @ dx))
-    sides = np.array([0, -reach, reach])
-    return [
-        *(slope + sides),
-        *(y.mean() - slope * x.mean() + sides * np.sqrt(np.mean(x**2))),
-        1 - residual / (dy @ dy) if freedom and np.ptp(y) > 1e-12 else np.nan,
-    ]
+        return None
+    line, unscaled = np.polyfit(x, y, 1, cov="unscaled")
+    predicted, freedom = np.polyval(line, x), len(x) - 2
+    variance = frames.ratio(np.sum((y - predicted) ** 2), freedom)
+    reach = estimates.t_value(freedom, confidence) * np.sqrt(variance * unscaled.diagonal())
+    explained = estimates.r_squared(y, predicted) if freedom else np.nan
+    return [*around(line[0], reach[0]), *around(line[1], reach[1]), explained]

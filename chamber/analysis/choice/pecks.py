@@ -1,15 +1,75 @@
 """Which responses are choices."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.frames import Mask, Rows
+from chamber.analysis.responding.stimuli import is_lit, noted, short_names
 from chamber.analysis.responses import counts, responses_in
+from chamber.config.errors import InputError
+from chamber.core.tally import TRIAL_COLUMNS
+from chamber.io.run import Run
 
 MOST_PECKS = 5
 """In the mean trial, if it is one choice and some stray pecks."""
 _FEW_TRIALS = 0.05
+
+
+def choices(
+    run: Run, each: str | None = None, variables: Sequence[str] | None = None
+) -> pd.DataFrame:
+    """Return a row for each choice, with its key (`choice`), `choice_colour` and `variables`.
+
+    `each` is "trial" or "peck", and by default whichever suits the logs. Where the roles name a
+    changeover key, a peck's `choice` is the stimulus that it was made under.
+    """
+    if each not in (None, "trial", "peck"):
+        raise InputError(f'each is "trial" or "peck", not {each!r}')
+    if run.record != "events":
+        return run.trials
+    responses = run.responses
+    if each == "trial" or (each is None and one_choice_a_trial(run.trials, responses)):
+        chosen = responses.loc[responses["is_choice"], [*frames.SESSION, "trial", "colour"]]
+        chosen = chosen.rename(columns={"colour": "choice_colour"})
+        return run.trials.merge(chosen, "left", [*frames.SESSION, "trial"])
+    shown = shown_options(run)
+    if shown is not None:
+        responses = responses[~responses["key"].isin(_role(run, "changeover_keys"))]
+        option = shown.array.take(run.periods.index.get_indexer(responses["period"]))
+        responses = responses.assign(key=option, forced=False).dropna(subset="key")
+    table = _pecks_as_choices(responses, "colour", "period")
+    table = table.rename(columns={"colour": "choice_colour"})
+    for name in noted_in(run) if variables is None else variables:
+        at = run.periods.index.get_indexer(table["period"])
+        if name not in table:
+            table[name] = noted(run.periods, run.events, name).array.take(at)
+    return table
+
+
+def noted_in(run: Run) -> list[str]:
+    """List the variables that have a value on some trial."""
+    names = run.trials.columns.difference([*frames.SESSION, *TRIAL_COLUMNS], sort=False)
+    return [name for name in names if run.trials[name].notna().any()]
+
+
+def shown_options(run: Run) -> pd.Series | None:
+    """With a changeover key, return the option that was on show in each period. Otherwise, None."""
+    if not (switches := _role(run, "changeover_keys")):
+        return None
+    periods, keys = run.periods, run.responses["key"].cat.categories
+    is_on = np.zeros(len(periods), bool)
+    for key in set(_role(run, "options")).intersection(keys) - set(switches):
+        is_on |= is_lit(periods, keys.get_loc(key))
+    shown = periods["stimulus"].where(is_on & ~periods["during_food"])
+    shown = shown.cat.remove_unused_categories()
+    return shown.cat.rename_categories(short_names(shown.cat.categories))
+
+
+def _role(run: Run, name: str) -> list[str]:
+    return list({key for header in run.headers for key in header.get("roles", {}).get(name, [])})
 
 
 def pecks_as_choices(events: pd.DataFrame) -> pd.DataFrame:
@@ -22,13 +82,17 @@ def pecks_as_choices(events: pd.DataFrame) -> pd.DataFrame:
     Pecks on a dark key are left out, but for those that a real rig logs `during_food`: they end
     the burst that earned it, and labs count them. So does `choice_counts`, but no other analysis.
     """
-    responses, session = frames.by_session(responses_in(events))
+    return _pecks_as_choices(responses_in(events))
+
+
+def _pecks_as_choices(responses: pd.DataFrame, *more: str) -> pd.DataFrame:
+    responses, session = frames.by_session(responses)
     counted = counts(responses).to_numpy()
     kept = counted | (responses["during_food"] & responses["effect"].isna()).to_numpy()
     is_free = counted & ~responses["forced"].to_numpy()
     last_counted = _latest(counted, session)
     free = np.where(last_counted >= 0, is_free[last_counted], False)  # a burst stays as it began
-    table = responses.loc[kept, [*frames.SESSION, "trial", "time", "key"]]
+    table = responses.loc[kept, [*frames.SESSION, "trial", "time", "key", *more]]
     rewarded = pd.Series(_credited(responses, session, is_free)[kept], table.index)
     if (unknown := responses["rewarded"].isna()).any():
         rewarded = rewarded.astype("boolean").mask(unknown.to_numpy()[kept])

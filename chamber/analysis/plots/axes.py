@@ -1,9 +1,10 @@
 """What the plots share: colours, a place to draw, and text that stays text."""
 
 from collections.abc import Iterable, Sequence
-from itertools import cycle
+from itertools import cycle, pairwise
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -16,6 +17,11 @@ INK, GREY, PALE = "#1f2933", "#7b8794", "#d5dbe1"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00"
 BLUE, ORANGE, GREEN = PALETTE[:3]
+_MARKERS, _DASHES = "os^vDP<X", ("-", "--", "-.", ":")
+MOST_SERIES = len(_MARKERS)
+LETTER = 0.058
+"""The inches that a small letter takes."""
+_MOST_PHASES, _LONGEST_NAME = 16, 24
 
 
 def canvas(ax: Axes | None, x: str, y: str) -> Axes:
@@ -31,6 +37,31 @@ def canvas(ax: Axes | None, x: str, y: str) -> Axes:
 
 def whole_numbers(ax: Axes) -> None:
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5], integer=True, min_n_ticks=1))
+
+
+def look(series: int) -> dict[str, Any]:
+    """Return the style of a series, which differs from the others in black and white too."""
+    colour = (*PALETTE, INK, GREY)[series % MOST_SERIES]
+    marks = {"marker": _MARKERS[series % MOST_SERIES], "mfc": "white" if series % 2 else colour}
+    return marks | {"color": colour, "ls": _DASHES[series % len(_DASHES)], "ms": 4, "lw": 1}
+
+
+def mark_phases(ax: Axes, names: Sequence[object], edges: Sequence[float]) -> None:
+    """Draw a line where each phase begins, and name it above. `edges` end with the last's end."""
+    if not 1 < len(names) <= _MOST_PHASES:
+        return
+    top, inches = ax.get_xaxis_transform(), ax.bbox.width / ax.figure.dpi
+    ax.vlines(edges[1:-1], 0, 1, transform=top, color=GREY, lw=0.7, ls=":")
+    texts = [plain(shorten(str(name), _LONGEST_NAME)) if pd.notna(name) else "" for name in names]
+    room = np.diff(edges) / np.ptp(ax.get_xlim()) * inches
+    fits = np.all(room >= [LETTER * len(text) for text in texts])
+    slant = {"ha": "center"} if fits else {"rotation": 35, "rotation_mode": "anchor"}
+    for text, (start, end) in zip(texts, pairwise(edges), strict=True):
+        ax.text((start + end) / 2, 1.02, text, slant, transform=top, size="small")
+
+
+def shorten(text: str, letters: int) -> str:
+    return text if len(text) <= letters else f"{text[: letters - 1]}\N{HORIZONTAL ELLIPSIS}"
 
 
 def colours(keys: Iterable[object]) -> dict[object, str]:

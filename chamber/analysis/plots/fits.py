@@ -13,12 +13,12 @@ from chamber.analysis.titration.discounting import MODELS, discount_fits
 def matching(ratios: pd.DataFrame, ax: Axes | None = None, fitted: bool = True) -> Axes:
     """One subject's `analysis.matching_ratios`, their `fitted` line, and strict matching."""
     _one_subject(ratios)
-    fit = matching_fit(ratios, by=[]).iloc[0]
     x, y = ratios[list(RATIOS)].dropna().to_numpy(float).T
     ax = canvas(ax, "log reward ratio", "log response ratio")
     ax.axline((0, 0), slope=1, color=GREY, linewidth=0.8, linestyle="--")
     ax.plot(x, y, "o", color=BLUE, ms=4, mew=0, alpha=0.9 if len(x) < 30 else 0.5)
-    if fitted and not np.isnan(slope := fit["sensitivity"]):
+    fit = matching_fit(ratios if fitted else ratios[:0], by=[]).iloc[0]
+    if not np.isnan(slope := fit["sensitivity"]):
         ends = np.array([x.min(), x.max()])
         line = ax.plot(ends, slope * ends + fit["log_bias"], color=ORANGE)[0]
         legend(ax, [(line, f"sensitivity {slope:z.2f}, log bias {fit['log_bias']:z.2f}")])

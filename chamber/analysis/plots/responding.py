@@ -27,10 +27,10 @@ def irt_histogram(
     ax = canvas(ax, "Inter-response time (s)", "IRTs (%)")
     if not len(times):
         return ax
-    if longest is None:
-        longest = 1.001 * float(np.quantile(times, 0.98)) or 1.0
-    longest = frames.seconds("longest", longest)
-    width = _width(times, longest) if width is None else frames.seconds("width", width)
+    usual, longest = irt_bins(
+        times, None if longest is None else frames.seconds("longest", longest)
+    )
+    width = usual if width is None else frames.seconds("width", width)
     if not (width > 0 and 0 < longest / width <= MOST_BINS):
         raise InputError(f"width and longest should make from 1 to {MOST_BINS:,} bins")
     bins = int(np.ceil(round(longest / width, DIGITS)))
@@ -45,11 +45,18 @@ def irt_histogram(
     return ax
 
 
-def _width(times: np.ndarray, longest: float) -> float:
-    """A whole number of the clock's ticks: other widths make a comb of a smooth distribution."""
+def irt_bins(times: np.ndarray, longest: float | None = None) -> tuple[float, float]:
+    """Return a round width for the bins, and the `longest`: by default, past 98% of the times.
+
+    The width is a whole number of the clock's ticks, as others make a comb of a smooth curve.
+    """
+    if longest is None:
+        longest = 1.001 * float(np.quantile(times, 0.98)) or 1.0
     width = float(np.diff(MaxNLocator(40, steps=[1, 2, 5, 10]).tick_values(0, longest))[0])
     tick = np.gcd.reduce(np.rint(times * 10**DIGITS).astype(np.int64)) / 10**DIGITS
-    return float(np.ceil(round(width / tick, DIGITS)) * tick) if 0 < tick < longest / 5 else width
+    if 0 < tick < longest / 5:
+        width = float(np.ceil(round(width / tick, DIGITS)) * tick)
+    return width, longest
 
 
 def aligned_rates(rates: pd.DataFrame, ax: Axes | None = None, event: str = "the event") -> Axes:

@@ -6,19 +6,15 @@ from matplotlib.axes import Axes
 
 from chamber.analysis import frames
 from chamber.analysis.plots.axes import (
-    GREY,
     INK,
     ORANGE,
     canvas,
     legend,
+    mark_phases,
     only_one,
-    plain,
     whole_numbers,
 )
 from chamber.analysis.titration.indifference import what_adjusts
-
-MOST_NAMED = 8
-"""More phases than this leave no room for their names."""
 
 
 def titration_track(
@@ -51,12 +47,7 @@ def titration_track(
 
     phases, numbers = frames.groups(trials, "phase")
     starts = np.flatnonzero(np.diff(numbers, prepend=-1))
-    for start in starts[1:]:
-        ax.axvline(x[start], color=GREY, linewidth=0.6, linestyle=":")
-    if 1 < len(starts) <= MOST_NAMED:
-        _name_phases(
-            ax, [plain(name) for name in trials["phase"].iloc[starts]], [*x[starts], x[-1]]
-        )
+    mark_phases(ax, list(trials["phase"].iloc[starts]), [*x[starts], x[-1]])
     if points is not None:
         frames.require(points, "subject", "phase", "sessions", "mean")
         own = points[points["subject"] == trials["subject"].iloc[0]]
@@ -68,7 +59,7 @@ def titration_track(
                 used = x[inside & (days >= np.unique(days[inside])[-point["sessions"] :][0])]
                 spans.append((point["mean"], used.min(), used.max()))
         lines = ax.hlines(*np.reshape(spans, (-1, 3)).T, color=ORANGE, linewidth=1.6, zorder=3)
-        legend(ax, [(lines, "indifference point")])
+        legend(ax, [(lines, "indifference point")], loc="lower right", bbox_to_anchor=(1, 0))
     return ax
 
 
@@ -76,12 +67,3 @@ def adjusting_label(adjusts: str | None, food_unit: str = "") -> str:
     """The name of the adjusting value's axis."""
     unit = {"delay": "s", "amount": food_unit}.get(adjusts or "")
     return f"Adjusting {adjusts or 'value'}" + (f" ({unit})" if unit else "")
-
-
-def _name_phases(ax: Axes, names: list[str], edges: list[float]) -> None:
-    """Names run along the top, or down from it if they would collide."""
-    inches = np.diff(edges) / np.ptp(edges) * ax.bbox.width / ax.figure.dpi
-    turn = 0 if np.all(inches >= [0.065 * len(name) for name in names]) else 90
-    for name, start in zip(names, edges, strict=False):
-        place = (start, 1), (3, 0), ax.get_xaxis_transform(), "offset points"
-        ax.annotate(name, *place, va="top", rotation=turn, size="small", color=GREY)

@@ -1,15 +1,15 @@
 """`chamber.analyze`: the sections that suit a run's logs, as tables and as one page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
-from chamber.analysis.report.logs import Logs
-from chamber.analysis.report.page import Page, Section
+from chamber.analysis.report.logs import Logs, Options
+from chamber.analysis.report.page import Block, Note, Page, Section, Table
 from chamber.analysis.report.sections import SECTIONS
-from chamber.config.errors import InputError
+from chamber.config.errors import InputError, near_miss
 from chamber.io.find import Paths
 from chamber.io.read import read
 from chamber.io.run import Run
@@ -23,7 +23,6 @@ class Report:
 
     def __init__(self, logs: Logs, subtitle: str = "") -> None:
         self._logs = logs
-        sections = [Section(name, list(blocks(logs))) for name, blocks in SECTIONS.items()]
         protocols = [header.get("protocol") or {} for header in logs.run.headers]
         titles, sources = (
             "; ".join(dict.fromkeys(each[name] for each in protocols if each.get(name)))
@@ -33,7 +32,7 @@ class Report:
         who = ", ".join(subjects) if len(subjects) <= 3 else f"{len(subjects):,} subjects"
         self._page = Page(
             titles or f"Sessions of {who}",
-            [section for section in sections if section.blocks],
+            list(_sections(logs)),
             " \N{MIDDLE DOT} ".join(filter(None, [sources, subtitle])),
             _banner(logs.run),
         )
@@ -61,6 +60,12 @@ class Report:
     def tables(self) -> dict[str, pd.DataFrame]:
         """Each table, by the name of its CSV file without the `.csv`."""
         return self._page.tables()
+
+    @property
+    def figures(self) -> dict[str, str]:
+        """Each figure's SVG, by the name of its file without the `.svg`."""
+        drawn = self._page.figures().items()
+        return {name.removesuffix(".svg"): svg.decode() for name, svg in drawn}
 
     def save(self, folder: str | Path) -> Path:
         """Write report.html, with its tables and figures beside it, and return its path."""
@@ -92,11 +97,14 @@ def analyze(
     *,
     sessions: Sequence[int] = (),
     last: int = 3,
+    baseline: str | None = None,
+    skip_damaged: bool = False,
     subtitle: str = "",
 ) -> Report:
     """Analyse a run, or whatever `read` takes. With `out`, save the report in that folder.
 
-    A phase's steady state is its `last` sessions. `sessions` are those to draw in detail.
+    A phase's steady state is its `last` sessions. Measures are also given as proportions of the
+    `baseline` phase: by default, one that all subjects began with. `sessions` are drawn in detail.
     """
     if isinstance(logs, Run) and rig is not None:
         raise InputError("a run has been read already: give the rig file to chamber.read")
@@ -104,7 +112,7 @@ def analyze(
         raise InputError(f"last is a number of sessions, 1 or more, not {last}")
     if out is not None:
         refuse_existing([Path(out, FILE)])
-    run = logs if isinstance(logs, Run) else read(logs, rig)
+    run = logs if isinstance(logs, Run) else read(logs, rig, skip_damaged)
     if run.starting_rig:
         raise InputError(
             "a Med-PC file cannot be analysed until a rig file says what its codes mean: complete "
@@ -112,7 +120,11 @@ def analyze(
         )
     if missing := set(sessions) - set(run.sessions["session"]):
         raise InputError(f"no subject has a session {min(missing)}")
-    report = Report(Logs(run, sessions, last), subtitle)
+    studied = Logs(run, Options(sessions, last, baseline))
+    phases = studied.sessions["phase"].dropna().astype(str).unique()
+    if baseline is not None and baseline not in phases:
+        raise InputError(f"baseline: there is no phase '{baseline}'; {near_miss(baseline, phases)}")
+    report = Report(studied, subtitle)
     if out is not None:
         report.save(out)
     return report
@@ -123,6 +135,20 @@ def write_report(
 ) -> Path:
     """Analyse a run, save the report in `folder`, and return the path of its page."""
     return analyze(run, sessions=sessions, last=last, subtitle=subtitle).save(folder)
+
+
+def _sections(logs: Logs) -> Iterator[Section]:
+    """Yield the sections that suit the logs. Those with only links to tables make one, the last."""
+    links: list[Block] = []
+    for title, make in SECTIONS.items():
+        # Two studies may have the same note.
+        blocks = list({b if isinstance(b, Note) else id(b): b for b in make(logs)}.values())
+        if all(isinstance(block, Table) and not block.shown for block in blocks):
+            links += blocks
+        else:
+            yield Section(title, blocks)
+    if links:
+        yield Section("More tables", links)
 
 
 def _banner(run: Run) -> str:

@@ -1,7 +1,8 @@
 """What the sections of a report ask about a run, worked out once."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, wraps
 from typing import TypeVar
 
 import numpy as np
@@ -10,64 +11,113 @@ from pandas.api.types import is_numeric_dtype
 
 from chamber import analysis
 from chamber.analysis import frames
-from chamber.analysis.choice.pecks import MOST_PECKS, one_choice_a_trial
-from chamber.analysis.frames import CONDITION, Keys, Mask
+from chamber.analysis.choice.pecks import MOST_PECKS, noted_in, one_choice_a_trial
+from chamber.analysis.frames import CONDITION, SESSION, Keys, Mask
 from chamber.analysis.logged_protocol import logged_protocol
+from chamber.analysis.steady import numbered_phases
+from chamber.core.ports import PORTS
 from chamber.core.procedure import Procedure
-from chamber.core.roles import Roles
+from chamber.core.roles import PREFERENCE, RATE, Roles
 from chamber.io.header import Header, program_of
 from chamber.io.run import Run
 from chamber.protocols.protocol import Phase, Protocol
 
+T = TypeVar("T")
 P = TypeVar("P", bound=Procedure)
-_CHOICE = [*frames.SESSION, "choice", "forced", "rewarded"]
+_CHOICE = [*SESSION, "trial", "choice", "forced", "rewarded"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user asked of a report."""
+
+    close_ups: Sequence[int] = ()
+    last: int = 3
+    baseline: str | None = None
 
 
 class Logs:
     """A run's tables, or those of some of its sessions. A table that it lacks is None."""
 
-    def __init__(self, run: Run, close_ups: Sequence[int] = (), last: int = 3) -> None:
-        self.last = last
-        self.run, self.sessions, self.close_ups = run, run.sessions, close_ups
-        self.events = run.events if run.record == "events" else None
-        self.responses = run.responses if run.record == "events" else None
-        self.trials = run.trials if run.record != "sessions" and len(run.trials) else None
-        # A real rig's files name no phase, so that only the program's name shows a new condition.
+    def __init__(self, run: Run, options: Options | None = None) -> None:
+        self.options = options or Options()
+        # Where no phase is named, only the program's name shows a new condition.
         programs = pd.Series(list(map(program_of, run.headers)))
-        programs, phases = programs.where(run.sessions["phase"].isna()), run.sessions["phase"]
-        self.phases_are_programs = programs.groupby(run.sessions["subject"]).nunique().max() > 1
+        programs, sessions = programs.where(run.sessions["phase"].isna()), run.sessions
+        self.phases_are_programs = programs.groupby(sessions["subject"]).nunique().max() > 1
         if self.phases_are_programs:
-            self.sessions = run.sessions.assign(phase=phases.astype(object).fillna(programs))
-        # Simulated birds of one protocol share a task. Of a real one, only its own logs can tell.
-        studies = [str(header.get("protocol") or header["subject"]) for header in run.headers]
-        self._tasks = frames.groups(self.sessions.assign(study=studies), ["study", "phase"])[1]
+            sessions = sessions.assign(phase=sessions["phase"].astype(object).fillna(programs))
+        self.run = analysis.select(run, numbered_phases(sessions))
+        self.sessions = self.run.sessions
 
     @cached_property
-    def summary(self) -> pd.DataFrame:
-        return analysis.session_summary(self.sessions, self.trials, self.events)
+    def events(self) -> pd.DataFrame | None:
+        return self.run.events if self.run.record == "events" and len(self.sessions) else None
 
-    def has(self, *variables: str) -> bool:
-        """Whether any trials have numbers for all these."""
-        return bool(self._have(variables).any())
+    @cached_property
+    def responses(self) -> pd.DataFrame | None:
+        return None if self.events is None or self.run.responses.empty else self.run.responses
 
-    # A folder may hold several tasks, so that each section takes the conditions that it suits.
+    @cached_property
+    def trials(self) -> pd.DataFrame | None:
+        return self.run.trials if self.run.record != "sessions" and len(self.run.trials) else None
+
+    @cached_property
+    def by_stimulus(self) -> pd.DataFrame | None:
+        return None if self.events is None else analysis.rates(self.run, by="stimulus")
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return a table of sessions' rows, with their phase and group after the session."""
+        names = list(self.sessions.filter(["group", "phase"]))
+        table = frames.labelled(table, self.sessions, names)
+        return table[list(dict.fromkeys([*SESSION, *names, *table]))]
+
+    # A folder may hold several tasks, so that each section takes the sessions that it suits.
+
+    def where(self, wanted: Mask) -> "Logs":
+        if wanted.all():
+            return self
+        part = object.__new__(Logs)
+        part.options, part.run = self.options, analysis.select(self.run, self.sessions[wanted])
+        part.sessions, part._is_discrete = part.run.sessions, self._is_discrete[wanted]
+        return part
+
+    @cached_property
+    def steady(self) -> "Logs":
+        """The last sessions of each phase."""
+        last = analysis.last_sessions(self.sessions, self.options.last)
+        return self.where(self.sessions.index.isin(last.index))
 
     def having(self, *variables: str) -> "Logs":
-        """The subjects and phases whose trials have numbers for all these."""
-        return self._where(self._have(variables))
+        """Return the subjects and phases whose trials have numbers for all these."""
+        return self.where(self._have(variables))
+
+    def has(self, *variables: str) -> bool:
+        """Say whether any trials have numbers for all these."""
+        return bool(self._have(variables).any())
 
     @cached_property
     def untitrated(self) -> "Logs":
-        return self._where(~self._have(["adjusting"]))
+        return self.where(~self._have(["adjusting"]))
 
     @cached_property
     def discrete(self) -> "Logs":
-        """Those in which a trial is one choice."""
-        return self._where(self._is_discrete)
+        """The sessions in which a trial is one choice."""
+        return self.where(self._is_discrete)
 
     @cached_property
     def free_operant(self) -> "Logs":
-        return self._where(~self._is_discrete)
+        return self.where(~self._is_discrete)
+
+    @cached_property
+    def studies(self) -> list["Logs"]:
+        """The sessions of each kind of experiment: one procedure, with one main measure."""
+        kinds = [
+            (procedure_of(header), *header.get("roles", {}).get("behaviour", [])[:1])
+            for header in self.run.headers
+        ]
+        numbers = pd.factorize(pd.Series(kinds))[0]
+        return [self.where(numbers == number) for number in np.unique(numbers)]
 
     def _have(self, variables: Sequence[str]) -> Mask:
         labels, conditions = frames.groups(self.sessions, CONDITION)
@@ -79,23 +129,22 @@ class Logs:
             have &= np.bincount(noted, minlength=len(labels)) > 0
         return have[conditions]
 
-    def _where(self, wanted: Mask) -> "Logs":
-        if wanted.all():
-            return self
-        part = object.__new__(Logs)
-        part.run, part.sessions = self.run, self.sessions[wanted].reset_index(drop=True)
-        part.events, part.trials, part.responses = (
-            _of(table, part.sessions) for table in (self.events, self.trials, self.responses)
-        )
-        part.last = self.last
-        part._tasks = self._tasks[wanted]
-        return part
-
     @cached_property
     def _is_discrete(self) -> Mask:
-        found, responses = np.zeros(len(self.sessions), bool), self._by_task(self.responses)
-        for task, trials in self._by_task(self.trials).items():
-            own = self._tasks == task
+        # Simulated birds of one protocol share a task. Of a real one, only its own logs can tell.
+        studies = [str(header.get("protocol") or header["subject"]) for header in self.run.headers]
+        tasks = frames.groups(self.sessions.assign(study=studies), ["study", "phase"])[1]
+
+        def by_task(table: pd.DataFrame | None) -> dict[int, pd.DataFrame]:
+            if table is None:
+                return {}
+            task = pd.DataFrame({"task": tasks[frames.session_rows(table, self.sessions)]})
+            labels, rows = frames.split(task, "task")
+            return {each: table.iloc[own] for each, own in zip(labels["task"], rows, strict=True)}
+
+        found, responses = np.zeros(len(self.sessions), bool), by_task(self.responses)
+        for task, trials in by_task(self.trials).items():
+            own = tasks == task
             if self.events is not None:
                 found[own] = task in responses and one_choice_a_trial(trials, responses[task])
             else:
@@ -103,31 +152,25 @@ class Logs:
                 found[own] = not (stretches or frames.counts_pecks(trials))
         return found
 
-    def _by_task(self, table: pd.DataFrame | None) -> dict[int, pd.DataFrame]:
-        if table is None:
-            return {}
-        tasks = self._tasks[frames.session_rows(table, self.sessions)]
-        labels, rows = frames.split(pd.DataFrame({"task": tasks}), "task")
-        return {task: table.iloc[own] for task, own in zip(labels["task"], rows, strict=True)}
-
     @cached_property
     def choices(self) -> pd.DataFrame | None:
         """Trials, or in a free operant, pecks. A titration has none: its options change sides."""
         trials, free = self.untitrated.discrete.trials, self.untitrated.free_operant
         if free.responses is None:
             return None if trials is None else trials[_CHOICE]
-        pecks = analysis.pecks_as_choices(free.responses).drop(columns=["trial", "time"])
+        pecks = analysis.choices(free.run, "peck", [])
         if trials is None:
             return pecks
-        return pd.concat([trials[_CHOICE].assign(during_food=False), pecks], ignore_index=True)
+        parts = [trials[_CHOICE].assign(during_food=False), pecks[[*_CHOICE, "during_food"]]]
+        return pd.concat(parts, ignore_index=True)
 
     @property
     def unit(self) -> str:
         return "pecks" if self.untitrated.discrete.trials is None else "choices"
 
     @cached_property
-    def options(self) -> list[str]:
-        """The keys that subjects chose freely."""
+    def chosen(self) -> list[str]:
+        """The options that subjects chose freely."""
         if self.choices is None:
             return []
         return sorted(self.choices["choice"][frames.is_free(self.choices)].unique())
@@ -135,38 +178,91 @@ class Logs:
     @cached_property
     def keys(self) -> Keys | None:
         """The two options to compare, if there are two."""
-        if self.choices is None or not self.options:
+        if self.choices is None or not self.chosen:
             return None
-        one_key = self.unit == "pecks" and len(self.options) == 1
+        one_key = self.unit == "pecks" and len(self.chosen) == 1 and self.declared != PREFERENCE
         return None if one_key else frames.sides_of(self.choices)
 
+    @cached_property
+    def variables(self) -> list[str]:
+        if self.trials is not None:
+            return noted_in(self.run)
+        means = self.sessions.filter(regex="^mean_").dropna(axis=1, how="all")
+        return [str(name).removeprefix("mean_") for name in means]
+
+    @cached_property
+    def behaviour(self) -> list[str]:
+        """The measures that are known to describe the subjects, and not the apparatus."""
+        lists = (header.get("roles", {}).get("behaviour", []) for header in self.run.headers)
+        declared = Roles(behaviour=list(dict.fromkeys(name for own in lists for name in own)))
+        names = declared.with_defaults(PORTS, self.variables).behaviour
+        return [name for name in names if name in (*self.variables, RATE, PREFERENCE)]
+
+    @property
+    def declared(self) -> str | None:
+        return next(iter(self.behaviour), None)
+
+    @cached_property
+    def main(self) -> str:
+        """What the study measures: "preference", "rate" or a variable.
+
+        Where no role says, it is preference if trials are choices or two keys paid at once.
+        """
+        if any(header.get("roles", {}).get("changeover_keys") for header in self.run.headers):
+            return PREFERENCE if self.declared in (RATE, None) else self.declared or RATE
+        if self.declared:
+            return self.declared
+        is_choice = self.two_keys_pay or (self.unit == "choices" and len(self.chosen) > 0)
+        return PREFERENCE if is_choice else RATE
+
+    @cached_property
+    def two_keys_pay(self) -> bool:
+        """Whether free choices of two keys earned food in one session, or may have."""
+        if self.choices is None:
+            return False
+        paid = self.choices[frames.is_free(self.choices) & (frames.rewarded(self.choices) != 0)]
+        return bool((paid.groupby(SESSION)["choice"].nunique() > 1).any())
+
     def roles_of(self, subject: str) -> Roles:
-        """Those that the subject's logs declare, if they all agree."""
+        """Return those that the subject's logs declare, if they all agree."""
         tables = [each.get("roles", {}) for each in self.run.headers if each["subject"] == subject]
         return Roles(**tables[0]) if all(each == tables[0] for each in tables) else Roles()
 
     def protocol_of(self, subject: str, phase: object) -> Protocol | None:
-        return self._protocols.get((subject, phase))
+        return logged_protocol(self._headers.get((subject, phase), []))
 
     def phase_of(self, subject: str, phase: object) -> Phase | None:
-        found = self.protocol_of(subject, phase)
-        return next((each for each in found.phases if each.name == phase), None) if found else None
+        if (found := self.protocol_of(subject, phase)) is None:
+            return None
+        name = self._headers[subject, phase][0].get("phase")
+        return next((each for each in found.phases if each.name == name), None)
 
     def settings_of(self, subject: str, phase: object, kind: type[P]) -> P | None:
-        """The phase's settings, if it ran this `kind` of procedure."""
+        """Return the phase's settings, if it ran this `kind` of procedure."""
         found = self.phase_of(subject, phase)
         return found.settings if found and isinstance(found.settings, kind) else None
 
     @cached_property
-    def _protocols(self) -> dict[tuple[str, object], Protocol | None]:
+    def _headers(self) -> dict[tuple[str, object], list[Header]]:
         headers: dict[tuple[str, object], list[Header]] = {}
-        for header in self.run.headers:
-            headers.setdefault((header["subject"], header.get("phase")), []).append(header)
-        return {condition: logged_protocol(own) for condition, own in headers.items()}
+        for header, phase in zip(self.run.headers, self.sessions["phase"], strict=True):
+            headers.setdefault((header["subject"], phase), []).append(header)
+        return headers
 
 
-def _of(table: pd.DataFrame | None, sessions: pd.DataFrame) -> pd.DataFrame | None:
-    if table is None or sessions.empty:
-        return None
-    own = frames.labelled(table, sessions, [])
-    return own if len(own) else None
+def once(question: Callable[[Logs], T]) -> Callable[[Logs], T]:
+    """Keep a function's answer with the logs that it was asked of."""
+
+    @wraps(question)
+    def answer(logs: Logs) -> T:
+        if question.__name__ not in vars(logs):
+            vars(logs)[question.__name__] = question(logs)
+        found: T = vars(logs)[question.__name__]
+        return found
+
+    return answer
+
+
+def procedure_of(header: Header) -> str:
+    """Return the name of a simulated session's procedure. For a real one it is empty."""
+    return str((header.get("protocol") or {}).get("procedure", ""))

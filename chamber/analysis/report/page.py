@@ -1,14 +1,18 @@
 """A page of notes, figures and tables. It escapes all text, and needs no script and no network."""
 
+from base64 import b64encode
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.axes import Axes
 
 from chamber.analysis.report import pictures
+from chamber.analysis.report.pictures import Draw
 from chamber.config.progress import progress
 from chamber.io.text_table import TextTable
 from chamber.io.write import new_files
@@ -16,12 +20,15 @@ from chamber.io.write_tables import write_csv
 from chamber.version import __version__
 
 MOST_ROWS = 2000
+B = TypeVar("B")
 
 
 @dataclass(frozen=True)
 class Note:
     text: str
     warning: bool = False
+    link: str = ""
+    """The address that the text leads to, if any."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +41,22 @@ class Facts:
 @dataclass(frozen=True)
 class Figure:
     caption: str
-    draw: Callable[[Axes], object]
+    draw: Draw | Sequence[tuple[str, Draw]]
+    """One plot, or panels with their titles."""
     thirds: float = 1
-    """Of the page's width: 1, 1.5, 2 or 3."""
+    """Of the page's width, for each panel: 1, 1.5, 2 or 3."""
+    name: str = ""
+    """If it is given, the figure is also saved beside the page, as NAME.svg."""
+    shared: bool = False
+    """Whether its panels have one vertical axis."""
+
+    @property
+    def panels(self) -> Sequence[tuple[str, Draw]]:
+        return [("", self.draw)] if callable(self.draw) else self.draw
+
+    @property
+    def columns(self) -> int:
+        return min(len(self.panels), int(3 // self.thirds))
 
 
 @dataclass(frozen=True)
@@ -82,32 +102,58 @@ class Page:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        figures = sum(isinstance(block, Figure) for block in _within(self.sections))
-        with progress("Drawing", figures) as advance, pictures.page_style():
-
-            def picture(figure: Figure) -> str:
-                advance(1)
-                return pictures.data_url(figure.draw, figure.thirds)
-
-            jinja.filters["picture"], jinja.filters["laid_out"] = picture, _laid_out
-            jinja.filters["kind"] = lambda block: type(block).__name__
-            return jinja.get_template("page.html").render(page=self, version=__version__)
+        jinja.filters["picture"] = lambda figure: b64encode(self._pictures[id(figure)]).decode()
+        jinja.filters["file"] = lambda figure: self._figure_files.get(id(figure))
+        jinja.filters["kind"] = lambda block: type(block).__name__
+        jinja.filters["laid_out"] = _laid_out
+        return jinja.get_template("page.html").render(page=self, version=__version__)
 
     def notes(self) -> list[str]:
-        return [block.text for block in _within(self.sections) if isinstance(block, Note)]
+        return [note.text for note in self._all(Note)]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        tables = [t for t in _within(self.sections) if isinstance(t, Table) and t.file]
-        return {table.file.removesuffix(".csv"): table.frame for table in tables}
+        """Return the tables that name a file. Those that name the same one are stacked."""
+        parts = defaultdict(list)
+        for table in self._all(Table):
+            parts[table.file.removesuffix(".csv")].append(table.frame)
+        return {name: pd.concat(own, ignore_index=True) for name, own in parts.items() if name}
+
+    def figures(self) -> dict[str, bytes]:
+        """Return the SVG of each figure that has a name, by the name of its file."""
+        return {file: self._pictures[figure] for figure, file in self._figure_files.items()}
 
     def save(self, file: Path, mark: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame) -> None:
-        """Write the page, and beside it each table that names a file, as `mark` returns it."""
-        tables = [t for t in _within(self.sections) if isinstance(t, Table) and t.file]
-        html = self.html().encode()  # first, so that a kill while it draws leaves nothing behind
-        with new_files(*(file.with_name(table.file) for table in tables), file) as parts:
-            parts[-1].write_bytes(html)
-            for part, table in zip(parts, tables, strict=False):
-                write_csv(mark(table.frame).infer_objects(), part)
+        """Write the page, and beside it the figures and tables, as `mark` returns them."""
+        tables = {f"{name}.csv": table for name, table in self.tables().items()}
+        # All is drawn first, so that a kill while it draws leaves nothing behind.
+        drawn = self.figures() | {file.name: self.html().encode()}
+        with new_files(*map(file.with_name, [*tables, *drawn])) as parts:
+            for part, table in zip(parts, tables.values(), strict=False):
+                write_csv(mark(table).infer_objects(), part)
+            for part, contents in zip(parts[len(tables) :], drawn.values(), strict=True):
+                part.write_bytes(contents)
+
+    @cached_property
+    def _pictures(self) -> dict[int, bytes]:
+        """Each figure's SVG, by the figure's id."""
+        figures, drawn = self._all(Figure), {}
+        with progress("Drawing", len(figures)) as advance, pictures.page_style():
+            for each in figures:
+                drawn[id(each)] = pictures.svg(each.panels, each.columns, each.thirds, each.shared)
+                advance(1)
+        return drawn
+
+    @cached_property
+    def _figure_files(self) -> dict[int, str]:
+        files, seen = {}, Counter[str]()
+        for figure in (each for each in self._all(Figure) if each.name):
+            seen[figure.name] += 1
+            again = f"_{seen[figure.name]}" if seen[figure.name] > 1 else ""
+            files[id(figure)] = f"{figure.name}{again}.svg"
+        return files
+
+    def _all(self, kind: type[B]) -> list[B]:
+        return [block for block in _within(self.sections) if isinstance(block, kind)]
 
 
 def _laid_out(frame: pd.DataFrame) -> TextTable:

@@ -1,16 +1,18 @@
-"""A plot as a picture that a page can hold."""
+"""Lays plots out as one SVG picture, whose text stays text."""
 
 import warnings
-from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation, Transform
 
-from chamber.analysis.plots.axes import GREY, INK
+from chamber.analysis.plots.axes import GREY, INK, LETTER, plain
+
+Draw = Callable[[Axes], object]
 
 _STYLE = {
     "font.size": 9,
@@ -25,8 +27,8 @@ _STYLE = {
     "svg.hashsalt": "chamber",  # so that the same logs give the same page
 }
 _STEPS = 1, 2, 5, 10
-THIRD, HEIGHT = 3.8, 2.8
-"""In inches."""
+THIRD, HEIGHT = 3.4, 1.75
+"""The inches of a third of the page, and of a panel's plot."""
 
 
 @contextmanager
@@ -38,33 +40,88 @@ def page_style() -> Iterator[None]:
         yield
 
 
-def data_url(draw: Callable[[Axes], object], thirds: float) -> str:
-    width, svg = THIRD * thirds, BytesIO()
-    figure = Figure((width, HEIGHT))
-    ax = figure.subplots()
-    # Ticks are most of what a picture costs.
-    ax.locator_params("x", nbins=4 + 2 * int(thirds), steps=_STEPS)
-    ax.locator_params("y", nbins=6, steps=_STEPS)
-    draw(ax)
+def svg(panels: Sequence[tuple[str, Draw]], columns: int, thirds: float, shared: bool) -> bytes:
+    """Draw titled panels in a grid. Series that they have in common get one legend, above them."""
+    width = THIRD * thirds * columns
+    figure, axes = Figure((width, HEIGHT)), []
+    for _, draw in panels:
+        ax = figure.add_axes((0, 0, (THIRD * thirds - 0.5) / width, 1))
+        # Ticks are most of what a picture costs.
+        ax.locator_params("x", nbins=4 + 2 * int(thirds), steps=_STEPS)
+        ax.locator_params("y", nbins=5, steps=_STEPS)
+        draw(ax)
+        axes.append(ax)
+    if axes[0].axison:  # or else it is a diagram, which lays itself out
+        _lay_out(figure, axes, [title for title, _ in panels], columns, shared)
+    file = BytesIO()
+    figure.savefig(file, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type"]))
+    return file.getvalue()
+
+
+def _lay_out(
+    figure: Figure, axes: list[Axes], titles: list[str], columns: int, shared: bool
+) -> None:
+    width, rows = figure.get_figwidth(), -(-len(axes) // columns)
+    twins = [ax for ax in figure.axes if ax not in axes]
+    if shared:
+        lows, highs = zip(*(ax.get_ylim() for ax in axes), strict=True)
+        for ax in axes:
+            ax.set_ylim(min(lows), max(highs))
+
     # Margins are reckoned, not measured: a layout engine would draw everything twice.
-    left, right = _margin(ax), _margin(figure.axes[-1]) if len(figure.axes) > 1 else 0.15
-    figure.subplots_adjust(left / width, 0.5 / HEIGHT, 1 - right / width, 1 - 0.3 / HEIGHT)
-    _place_labels(figure, width - left - right, left, right)
-    figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type"]))
-    return f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}"
-
-
-def _place_labels(figure: Figure, inner: float, left: float, right: float) -> None:
-    """At the margins' edges. An Axes that keeps its own shape is left to measure itself."""
-    ax, *twins = figure.axes
-    if ax.get_aspect() == "auto":
-        ax.xaxis.set_label_coords(0.5, -0.29 / (HEIGHT - 0.8))
-        ax.yaxis.set_label_coords((0.24 - left) / inner, 0.5)
+    left, right = (
+        max(map(_margin, axes[: 1 if shared else None])),
+        max([0.15, *map(_margin, twins)]),
+    )
+    right = max(right, 0.45 * any(text.get_rotation() for ax in axes for text in ax.texts))
+    between = right + (0.1 if shared else left)
+    above, title = max(map(_headroom, axes)), 0.2 * any(titles)
+    inner, row = (width - left - right - between * (columns - 1)) / columns, HEIGHT + above + title
+    height = rows * (row + 0.3) + 0.2 + _add_legend(figure, axes)
+    figure.set_figheight(height)
+    for index, (ax, name) in enumerate(zip(axes, titles, strict=True)):
+        down, across = divmod(index, columns)
+        x, y = left + across * (inner + between), 0.5 + (rows - 1 - down) * (row + 0.3)
+        ax.set_position((x / width, y / height, inner / width, HEIGHT / height))
+        ax.text(0, 1, plain(name), weight="bold", transform=_moved(ax, 0, above + 0.03))
+        ax.xaxis.set_label_coords(0.5, 0, _moved(ax, 0, -0.28))
+        ax.yaxis.set_label_coords(0, 0.5, _moved(ax, 0.22 - left, 0))
+        ax.xaxis.label.set_visible(index + columns >= len(axes))
+        if shared and across:
+            ax.yaxis.label.set_visible(False)
+            ax.tick_params("y", which="both", labelleft=False)
     for twin in twins:
-        twin.xaxis.set_label_coords(0.5, 0)
-        twin.yaxis.set_label_coords(1 + (right - 0.16) / inner, 0.5)
+        twin.yaxis.set_label_coords(1, 0.5, _moved(twin, right - 0.16, 0))
+
+
+def _moved(ax: Axes, right: float, up: float) -> Transform:
+    """Return the panel's coordinates, moved by these inches."""
+    return ax.transAxes + ScaledTranslation(right, up, ax.figure.dpi_scale_trans)
 
 
 def _margin(ax: Axes) -> float:
+    if ax.get_yscale() == "log":
+        return 0.72
     labels = ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks()))
-    return min(1.5, 0.38 + 0.075 * max([4, *map(len, labels)]))
+    return min(1.5, 0.38 + 0.075 * max([3, *map(len, labels)]))
+
+
+def _headroom(ax: Axes) -> float:
+    """Return the inches that a panel's own legend, or the names of its phases, need above it."""
+    slanted = [0.6 * LETTER * len(text.get_text()) for text in ax.texts if text.get_rotation()]
+    legend = ax.get_legend()
+    lines = 0 if legend is None else 1 + (len(legend.texts) > 3)
+    return max(0.06 + 0.17 * lines, 0.2 * bool(ax.texts), 0.15 + max(slanted, default=-1))
+
+
+def _add_legend(figure: Figure, axes: Sequence[Axes]) -> float:
+    """Name the labelled lines above the panels, and return the inches that this takes."""
+    labelled = {str(line.get_label()): line for ax in axes for line in ax.lines}
+    lines = {name: line for name, line in labelled.items() if name and "_child" not in name}
+    if not lines:
+        return 0.0
+    fitting = int(figure.get_figwidth() / (0.55 + LETTER * 1.15 * max(map(len, lines))))
+    columns = max(1, min(len(lines), fitting))
+    place = {"loc": "upper center", "ncols": columns, "frameon": False, "borderaxespad": 0}
+    figure.legend(list(lines.values()), list(lines), **place)
+    return 0.05 + 0.2 * -(-len(lines) // columns)

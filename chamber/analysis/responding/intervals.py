@@ -33,7 +33,7 @@ def inter_response_times(events: pd.DataFrame, every_peck: bool = False) -> pd.D
     feeding = responses["during_food"].to_numpy()
     follows &= ~(feeding | np.roll(feeding, 1))
     gaps = np.diff(responses["time"].to_numpy(), prepend=0).round(DIGITS)
-    table = responses[[*frames.SESSION, "trial", "time", "key"]].assign(
+    table = responses[[*frames.SESSION, "trial", "time", "key", "stimulus"]].assign(
         previous=responses["key"].shift().where(follows),
         irt=np.where(follows, gaps, responses["wait"]),
     )

@@ -6,33 +6,53 @@ from numpy.typing import NDArray
 
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, MOST_BINS, By, Mask, Seconds
-from chamber.analysis.responses import with_earners
+from chamber.analysis.responding.stimuli import rates_by
+from chamber.analysis.responses import accounts_of, with_earners
+from chamber.analysis.steady import select
 from chamber.analysis.stream import DIGITS, Stream, streams
-from chamber.config.errors import InputError, near_miss
+from chamber.config.errors import InputError
 from chamber.core.tape import Floats
+from chamber.io.run import Run
 
 Ticks = NDArray[np.int64]
 
 
 def rates(
-    events: pd.DataFrame,
-    sessions: pd.DataFrame,
+    events: pd.DataFrame | Run,
+    sessions: pd.DataFrame | None = None,
     start: Seconds = 0.0,
     end: Seconds = np.inf,
     exclude_food: bool = False,
     every_peck: bool = False,
+    by: By = (),
 ) -> pd.DataFrame:
-    """Pecks and rewards on each key in each session, from `start` up to but not including `end`.
+    """Count pecks and rewards on each key in each session, from `start` up to `end`.
 
-    `seconds` is the part of that window that the session lasted, and is NaN if its end is unknown.
-    `exclude_food` takes out the time at the hopper and the pecks in it, and needs `reward_end`
-    events. Rewards that no response earned have a row with no key.
+    Give a run, or its events and sessions. `seconds` is the part of the window that the session
+    lasted, and is NaN if its end is unknown. `exclude_food` takes out the time at the hopper and
+    the pecks in it, and needs `reward_end` events. Food that no response earned has no key.
+
+    `by` is "stimulus", "stage", "trial" or a variable, or a list of them. Each value then has the
+    time that it was on and every peck made in it, with or without effect. Food is a stimulus and a
+    stage of its own. By a variable or trial alone, a key has only the time that it was lit.
     """
     start, end = frames.seconds("start", start), frames.seconds("end", end)
     if not 0 <= start < end:
         raise InputError(f"the window should have 0 <= start < end, not {start} to {end}")
-    events = with_earners(frames.labelled(events, sessions, []))
-    return rates_as_logged(events, sessions, start, end, exclude_food, every_peck)
+    run = None
+    if isinstance(events, Run):
+        run = select(events, events.sessions if sessions is None else sessions)
+        events, sessions = run.events, run.sessions
+    elif sessions is None:
+        raise InputError("give run.sessions after run.events, or give the run itself")
+    else:
+        events = frames.labelled(events, sessions, [])
+    if not frames.listed(by):
+        return rates_as_logged(with_earners(events), sessions, start, end, exclude_food, every_peck)
+    responses, periods = (run.responses, run.periods) if run else accounts_of(events)
+    if exclude_food:
+        responses, periods = (each[~each["during_food"]] for each in (responses, periods))
+    return rates_by(responses, periods, events, sessions, frames.listed(by), (start, end))
 
 
 def rates_as_logged(
@@ -113,7 +133,7 @@ def aligned_rates(
     for stream in streams(events, "peck", to):
         own = frames.labelled(stream.labels, logged, ["group", "duration"])
         clock, firsts, lasts = _end_to_end(stream, own["duration"].to_numpy(float))
-        marked = _marked(stream, to, key)
+        marked = stream.marks(to, key)
         session, marks = stream.session[marked], clock[marked]
         first, last, group = firsts[session], lasts[session], own["group"].to_numpy()[session]
         pecks = stream.pecks(every_peck=True)
@@ -140,14 +160,6 @@ def aligned_rates(
     table["pecks"] = pecks_by_key.swapaxes(0, 1).ravel().astype(np.int64)
     table["pecks_per_min"] = frames.ratio(60 * table["pecks"], table["seconds"])
     return table
-
-
-def _marked(stream: Stream, event: str, key: str | None) -> Mask:
-    if key is None:
-        return stream.of(event)
-    if key not in stream.keys.categories:
-        raise InputError(f"there is no key '{key}'; {near_miss(key, stream.keys.categories)}")
-    return stream.of(event) & stream.on(key)
 
 
 def _end_to_end(stream: Stream, durations: Floats) -> tuple[Ticks, Ticks, Ticks]:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, By, Seconds
+from chamber.analysis.steady import last_sessions
 from chamber.config.errors import InputError, near_miss
 
 CLOCK_SLACK = 0.1
@@ -33,11 +34,8 @@ def indifference_points(
     if not 0 <= skip < 1:
         raise InputError(f"skip is a share of the choices, from 0 to below 1, not {skip}")
     if last is not None:
-        if last < 1:
-            raise InputError(f"last is a number of sessions, 1 or more, not {last}")
         apart = [*CONDITION, *(name for name in frames.listed(by) if name not in CONDITION)]
-        numbers = frames.groups(sessions, apart)[1]
-        sessions = sessions[sessions["session"].groupby(numbers).rank(ascending=False) <= last]
+        sessions = last_sessions(sessions, last, apart)
     labels, group_of_session = frames.groups(sessions, by)
 
     rows = frames.session_rows(trials, sessions)

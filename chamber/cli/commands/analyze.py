@@ -5,48 +5,57 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
+from chamber.cli import reading
 from chamber.cli.output import output_folder, print_frame
 from chamber.config.errors import InputError
-from chamber.io.text_table import SHOWN
 
 if TYPE_CHECKING:
     from chamber.io.run import Run
 
 
 def command(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Log files, folders or globs.")],
-    rig: Annotated[
-        Path | None, Option(help="A TOML file that says what a rig's codes mean.")
-    ] = None,
+    paths: reading.LogPaths,
+    rig: reading.DataRig = None,
     out: Annotated[Path | None, Option(help="Default: a new folder in reports/.")] = None,
     sessions: Annotated[
         list[int] | None,
-        Option("--session", help="Draw this session in detail. Default: the first and last."),
+        Option("--session", help="Draw this session in detail. It may be repeated."),
     ] = None,
     last: Annotated[int, Option(help="Sessions that make a phase's steady state.")] = 3,
+    baseline: Annotated[
+        str | None, Option(help="Give measures as proportions of this phase. Default: the first.")
+    ] = None,
+    skip_damaged: reading.SkipDamaged = False,
 ) -> None:
     """Analyse simulated or real logs. Write tidy tables and one HTML report."""
-    from chamber.io.read import read
+    from chamber.reading import read
 
     if out and out.resolve() in {Path(path).resolve() for path in paths}:
         raise InputError(f"{out}: tables among the logs would be taken for logs; use another --out")
-    run = read(paths, rig)
+    run = read(paths, rig, skip_damaged)
     if run.starting_rig:
-        return _print_starting_rig(run, run.starting_rig)
+        return reading.offer_rig_file(run)
     from chamber.analysis.report.analyze import FILE, analyze
 
     with output_folder(out, "reports/report", FILE) as folder:
         more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
         subtitle = Path(paths[0]).resolve().name + more
-        report = analyze(run, out=folder, sessions=sessions or [], last=last, subtitle=subtitle)
+        report = analyze(
+            run,
+            out=folder,
+            sessions=sessions or [],
+            last=last,
+            baseline=baseline,
+            subtitle=subtitle,
+        )
     _print_totals(run)
     if any(header.get("synthetic") for header in run.headers):
         print(f"These logs hold {report.banner[0].lower()}{report.banner[1:]}")
     if run.record == "events" and run.sessions["pecks"].isna().all():
         _print_codes(run)
-    print(f"Report: {folder / FILE}\nIts tables are beside it, as CSV files.")
+    print(f"Report: {folder / FILE}\nIts tables and figures are beside it, as CSV and SVG files.")
 
 
 def _print_totals(run: "Run") -> None:
@@ -65,12 +74,3 @@ def _print_codes(run: "Run") -> None:
     for code, count in sorted(Counter(codes.dropna()).items()):
         print(f'{json.dumps(code)} = ""  # seen {count:,} time(s)')
     print()
-
-
-def _print_starting_rig(run: "Run", text: str) -> None:
-    """All of it is TOML, so that `> lab.toml` saves it."""
-    print(f"# {len(run.headers):,} Med-PC session(s). A report needs to know what the codes mean.")
-    for header in run.headers[:SHOWN]:
-        print(f"#   {header['subject']!r}, {header['start']}, in {header['source']!r}")
-    print("# Save this as lab.toml, complete it, and run again with --rig lab.toml.\n")
-    print(text, end="")

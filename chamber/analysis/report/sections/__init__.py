@@ -4,23 +4,52 @@ from collections.abc import Callable, Iterator
 
 from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.page import Block
-from chamber.analysis.report.sections import choice, close_ups, overview, tasks, timing, titration
+from chamber.analysis.report.sections import (
+    choice,
+    close_ups,
+    curves,
+    overview,
+    responding,
+    result,
+    tasks,
+    timing,
+    titration,
+)
 
-SECTIONS: dict[str, Callable[[Logs], Iterator[Block]]] = {
+Blocks = Callable[[Logs], Iterator[Block]]
+
+
+def of_each_study(*parts: Blocks) -> Blocks:
+    """Join the parts of a section, which is made for each of the studies in the logs."""
+    return lambda logs: (block for study in logs.studies for part in parts for block in part(study))
+
+
+SECTIONS: dict[str, Blocks] = {
+    "Result": of_each_study(result.main_measure),
+    "Against baseline": of_each_study(result.against_baseline),
+    "Demand": of_each_study(responding.demand),
+    "Rate and reward": of_each_study(responding.herrnstein),
+    "Successive rewards": of_each_study(choice.successive_rewards),
+    "Curves": of_each_study(curves.against_variables, curves.through_the_session),
+    "Detection": of_each_study(curves.detection),
+    "Distribution": of_each_study(curves.distribution),
+    "Titration": of_each_study(titration.indifference),
+    "Discounting": of_each_study(titration.discounting),
+    "Progressive ratio": of_each_study(tasks.progressive_ratio),
+    "Peak procedure": of_each_study(tasks.peak),
+    "Fixed intervals": of_each_study(tasks.fixed_interval),
+    "Reversals": of_each_study(tasks.reversals),
+    "Matching": of_each_study(choice.matching),
+    "Preference": of_each_study(choice.preference),
+    "Steady state": of_each_study(result.steady_state),
+    "Other measures": of_each_study(result.other_measures),
+    "By stimulus": of_each_study(responding.by_stimulus),
+    "Magazine": of_each_study(responding.magazine),
+    "Stay and switch": of_each_study(choice.pulses, choice.sequences),
+    "Timing": of_each_study(timing.intervals),
+    "Around food": of_each_study(timing.around_food),
     "Overview": overview.totals,
-    "Across sessions": overview.course,
-    "Titration": titration.indifference,
-    "Discounting": titration.discounting,
-    "Progressive ratio": tasks.progressive_ratio,
-    "Peak procedure": tasks.peak,
-    "Fixed intervals": tasks.fixed_interval,
-    "Delays": tasks.delays,
-    "Reversals": tasks.reversals,
-    "Preference": choice.preference,
-    "Matching": choice.matching,
-    "Stay and switch": choice.sequences,
-    "Timing": timing.intervals,
-    "Around food": timing.around_food,
-    "Sessions in detail": close_ups.sessions,
+    "Not read": overview.left_out,
+    "Sessions in detail": of_each_study(close_ups.sessions),
     "All sessions": overview.every_session,
 }

@@ -1,6 +1,7 @@
 """Choice between two keys."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,28 +12,35 @@ from chamber import analysis, plots
 from chamber.analysis import frames
 from chamber.analysis.choice.matching import RATIOS
 from chamber.analysis.frames import CONDITION
+from chamber.analysis.report.conditions import varied
 from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.page import Block, Note, Table
-from chamber.analysis.report.panels import panels
+from chamber.analysis.report.panels import lines, panels
+from chamber.core.roles import PREFERENCE, RATE
 from chamber.procedures.built_in.probabilistic_choice import ProbabilisticChoice
 
 
 def preference(logs: Logs) -> Iterator[Block]:
-    if logs.choices is None or logs.keys is None:
+    whole, logs = logs, logs.steady
+    if not _chooses_sides(whole) or logs.choices is None or whole.keys is None:
         return
     conditions, numbers = frames.groups(logs.sessions, CONDITION)
     windows = np.array([window_of(schedule_of(logs, *row)) for row in conditions.to_numpy()])
     distribution = pd.concat(
         analysis.proportion_distribution(
-            logs.choices, logs.sessions[windows[numbers] == window], window, logs.keys
+            logs.choices, logs.sessions[windows[numbers] == window], window, whole.keys
         )
         for window in np.unique(windows)
     ).dropna(subset="percent")
     if distribution.empty:
         return
     modes = _with_w(logs, analysis.modes(distribution))
+    if not has_trajectory(whole):
+        yield Table("Modes of the moving share of pecks, s", modes, "modes.csv", shown=False)
+        yield Table("The distributions of s", distribution, "s_distribution.csv", shown=False)
+        return
     yield Note(
-        f"s is the share of {logs.keys[1]} in the {' or '.join(map(str, np.unique(windows)))} "
+        f"s is the share of {whole.keys[1]} in the {' or '.join(map(str, np.unique(windows)))} "
         f"{logs.unit} before each one, counted once a session has had that many. A mode is a peak "
         "that stands out by a tenth of the tallest."
     )
@@ -42,9 +50,22 @@ def preference(logs: Logs) -> Iterator[Block]:
             "1987). The dashed line is the mean of a subject's values from 0 to 1; a value outside "
             "that range is one that the theory cannot produce."
         )
-    yield from panels(distribution, partial(_distribution, logs, modes))
+    draw, caption = partial(_distribution, logs, modes), "The distribution of s"
+    yield from panels("s_distribution", caption, distribution, draw, CONDITION, shared=False)
     yield Table("Modes of s", modes, "modes.csv")
     yield Table("The distributions", distribution, "s_distribution.csv", shown=False)
+
+
+def _chooses_sides(logs: Logs) -> bool:
+    """Say whether the side is the subject's own choice, and is not dictated by a cue."""
+    if logs.main in (PREFERENCE, RATE):
+        return logs.main == PREFERENCE and len(logs.chosen) > 0
+    return logs.two_keys_pay and not varied(logs)
+
+
+def has_trajectory(logs: Logs) -> bool:
+    """Say whether Horner & Staddon's pictures suit the study."""
+    return _chooses_sides(logs) and (logs.unit == "choices" or logs.main != PREFERENCE)
 
 
 def schedule_of(logs: Logs, subject: str, phase: object) -> ProbabilisticChoice | None:
@@ -82,17 +103,19 @@ def _distribution(logs: Logs, modes: pd.DataFrame, own: pd.DataFrame, ax: Axes) 
 
 
 def matching(logs: Logs) -> Iterator[Block]:
-    if logs.choices is None or logs.keys is None:
+    if not _chooses_sides(logs) or logs.choices is None or logs.keys is None:
         return
     first, second = logs.keys
     every = analysis.matching_ratios(analysis.choice_counts(logs.choices, logs.keys))
-    steady = _steady(logs.sessions, logs.last)
+    steady = _steady(logs)
     every["steady"] = frames.session_rows(every, steady) >= 0
     ratios = every[every["steady"]]
     points = ratios.dropna(subset=list(RATIOS))
-    if not (points["subject"].value_counts() >= 3).any():
+    counts = Table("Each session's counts and ratios", every, "matching_ratios.csv", shown=False)
+    if not (fitted := _with_varied_ratios(points, f"rewards_{first}", f"rewards_{second}")):
+        caption = "Matching ratios, whose rewards differ too little for a line to be fitted"
+        yield replace(counts, caption=caption)
         return
-    varied = _varied(points, f"rewards_{first}", f"rewards_{second}")
     yield Note(
         f"Each point is a whole session: log10 of {second} over {first}, for {logs.unit} and for "
         "the rewards obtained. Sessions with a zero count are left out. The dashed line is strict "
@@ -100,39 +123,38 @@ def matching(logs: Logs) -> Iterator[Block]:
     )
     if len(ratios) < len(every):
         yield Note(
-            f"Only each phase's last {logs.last} sessions count: the others are in transition."
+            f"Only each phase's last {logs.options.last} sessions count, as its steady state."
         )
-    if unfitted := ratios["subject"].nunique() - len(varied):
+    if unfitted := ratios["subject"].nunique() - len(fitted):
         yield Note(
             f"No line is fitted for {unfitted:,} subject(s), whose reward ratios differ little "
             "more than by chance. Sensitivity needs conditions with different ratios."
         )
-    if varied & set(logs.discrete.sessions["subject"]):
+    if fitted & set(logs.discrete.sessions["subject"]):
         yield Note(
             "Where each choice has its own chance of food, rewards follow choices whatever the "
             "subject does. A sensitivity near 1 is then no evidence of matching.",
             warning=True,
         )
-    yield from panels(
-        ratios, lambda own, ax: plots.matching(own, ax, own["subject"].iloc[0] in varied), "subject"
-    )
-    if varied:
-        fits = analysis.matching_fit(ratios[ratios["subject"].isin(varied)])
-        caption = "The generalized matching law; 95% intervals take sessions to be independent"
-        yield Table(caption, fits, "matching_fits.csv")
-    yield Table("Each session's counts and ratios", every, "matching_ratios.csv", shown=False)
+
+    def draw(own: pd.DataFrame, ax: Axes) -> None:
+        plots.matching(own, ax, own["subject"].iloc[0] in fitted)
+
+    yield from panels("matching_ratios", "Matching", ratios, draw, shared=False)
+    fits = analysis.matching_fit(ratios[ratios["subject"].isin(fitted)])
+    caption = "The generalized matching law; 95% intervals take sessions to be independent"
+    yield Table(caption, fits, "matching_fits.csv")
+    yield counts
 
 
-def _steady(sessions: pd.DataFrame, last: int) -> pd.DataFrame:
-    """The `last` sessions of each phase. A subject with no phases to go by keeps them all."""
+def _steady(logs: Logs) -> pd.DataFrame:
+    """Return the last sessions of each phase. A subject with no phases to go by keeps them all."""
+    sessions = logs.sessions
     changes = sessions.groupby("subject")["phase"].transform("nunique") > 1
-    phase = frames.groups(sessions, CONDITION)[1]
-    stretch = np.cumsum(np.diff(phase, prepend=-1) != 0)
-    to_go = sessions.groupby(stretch).cumcount(ascending=False)
-    return sessions[~changes | (to_go < last)]
+    return sessions[~changes | (frames.session_rows(sessions, logs.steady.sessions) >= 0)]
 
 
-def _varied(points: pd.DataFrame, *rewards: str) -> set[str]:
+def _with_varied_ratios(points: pd.DataFrame, *rewards: str) -> set[str]:
     """Subjects whose share of rewards varies over sessions four times as much as a coin's would.
 
     Through one condition's scatter, even a strict matcher's line is far too shallow.
@@ -146,8 +168,46 @@ def _varied(points: pd.DataFrame, *rewards: str) -> set[str]:
     return found
 
 
+def successive_rewards(logs: Logs) -> Iterator[Block]:
+    """Yield sensitivity after each reward, where trials are components with different ratios."""
+    steady, keys = logs.steady, logs.keys
+    if logs.main != PREFERENCE or logs.unit != "pecks" or keys is None or steady.trials is None:
+        return
+    kinds = {name: steady.trials[name].nunique() for name in varied(logs)}
+    component = max(kinds, key=kinds.__getitem__, default="")
+    if kinds.get(component, 0) < 3 or steady.sessions["rewards"].sum() < 2 * len(steady.trials):
+        return
+    choices = analysis.choices(steady.run, "peck", [component])
+    table = analysis.sensitivity_by_reward(choices, steady.sessions, component, keys=keys)
+    table = table[table["points"] >= 3]
+    x = "after_rewards", "Rewards so far in the component"
+    draw = lines(table, x, ("sensitivity", "Sensitivity"), "phase", level=0)
+    yield from panels("sensitivity_by_reward", "Sensitivity, with 95% intervals", table, draw)
+    yield Note(f"Pecks are pooled by {component}, and set against the rewards that it obtained.")
+    yield Table("The matching law after each reward", table, "sensitivity_by_reward.csv")
+
+
+def pulses(logs: Logs) -> Iterator[Block]:
+    steady = logs.steady
+    if logs.main != PREFERENCE or logs.unit != "pecks" or steady.choices is None:
+        return
+    table = analysis.preference_pulses(steady.choices, steady.sessions)
+    if table["log_ratio"].notna().any():
+        drawn = table.assign(series="after food on " + table["after"].astype(str))
+        y = "log_ratio", "log (just rewarded / other)"
+        draw = lines(drawn, ("peck", "Pecks since food"), y, "series", level=0)
+        caption = "Preference pulses, with 95% intervals"
+        yield from panels("preference_pulses", caption, drawn, draw, CONDITION)
+        yield Table("The pulses", table, "preference_pulses.csv", shown=False)
+    allocation = analysis.time_allocation(logs.run)
+    yield Table(
+        "Each session's time and changeovers", allocation, "time_allocation.csv", shown=False
+    )
+
+
 def sequences(logs: Logs) -> Iterator[Block]:
-    if logs.choices is None or len(logs.options) < 2:
+    suits, logs = _chooses_sides(logs) and len(logs.chosen) > 1, logs.steady
+    if not suits or logs.choices is None:
         return
     stays = analysis.stay_switch(logs.choices, logs.sessions)
     yield Table(f"Successive free {logs.unit}", stays, "stay_switch.csv")

@@ -10,15 +10,24 @@ from chamber import analysis, plots
 from chamber.analysis import frames
 from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.page import Block, Figure, Fold, Note
-from chamber.analysis.report.panels import MOST_PANELS
-from chamber.analysis.report.sections.choice import curves_of, schedule_of, window_of
+from chamber.analysis.report.panels import MOST_PANELS, panels
+from chamber.analysis.report.sections.choice import (
+    curves_of,
+    has_trajectory,
+    schedule_of,
+    window_of,
+)
+
+_FEW = 3
 
 
 def sessions(logs: Logs) -> Iterator[Block]:
     chosen = _chosen(logs)
+    if len(chosen) < len(logs.sessions) and not logs.options.close_ups:
+        yield from _last_records(logs)
     events, trials, choices = (
         _split(table, chosen)
-        for table in (logs.events, logs.trials, logs.choices if logs.keys else None)
+        for table in (logs.events, logs.trials, logs.choices if has_trajectory(logs) else None)
     )
     folds: list[Fold] = []
     for row, (subject, session, phase) in enumerate(chosen[[*frames.SESSION, "phase"]].to_numpy()):
@@ -42,15 +51,22 @@ def sessions(logs: Logs) -> Iterator[Block]:
 
 
 def _chosen(logs: Logs) -> pd.DataFrame:
+    """Return the sessions that were asked for, or all of a few, or the first subject's last."""
     table = logs.sessions
-    if logs.close_ups:
-        wanted = table[table["session"].isin(logs.close_ups)]
+    if logs.options.close_ups:
+        wanted = table[table["session"].isin(logs.options.close_ups)]
         return wanted[wanted["subject"].isin(wanted["subject"].unique()[:MOST_PANELS])]
-    if len(table) > MOST_PANELS:
-        each = table.groupby("subject")["session"]
-        first, last = (table["session"] == each.transform(end) for end in ("min", "max"))
-        table = table[first | last if (first | last).sum() <= MOST_PANELS else last]
-    return table.head(MOST_PANELS)
+    return table if len(table) <= _FEW else table.groupby("subject").tail(1).head(1)
+
+
+def _last_records(logs: Logs) -> Iterator[Block]:
+    last = logs.sessions.groupby("subject").tail(1)
+    if logs.responses is not None and len(last) > 1:
+        events = frames.labelled(logs.steady.run.events, last, [])
+        caption = "Each subject's last cumulative record; a pip is a reward"
+        yield from panels(
+            "cumulative_records", caption, events, plots.cumulative_record, frames.SESSION
+        )
 
 
 def _split(table: pd.DataFrame | None, sessions: pd.DataFrame) -> list[pd.DataFrame]:

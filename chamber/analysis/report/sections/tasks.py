@@ -1,16 +1,20 @@
 """The scores that belong to one schedule or task."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from chamber import analysis, plots
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION
 from chamber.analysis.report.logs import Logs
-from chamber.analysis.report.page import Block, Figure, Note, Table
-from chamber.analysis.report.panels import panels
+from chamber.analysis.report.page import Block, Note, Table
+from chamber.analysis.report.panels import lines, panels
+from chamber.analysis.report.sections.result import SESSIONS
 from chamber.config.errors import InputError
+from chamber.core.roles import RATE
+
+_AFTER_REVERSAL = 15
+"""Trials."""
 
 
 def progressive_ratio(logs: Logs) -> Iterator[Block]:
@@ -31,15 +35,15 @@ def progressive_ratio(logs: Logs) -> Iterator[Block]:
             "subject stopped. Their breakpoints may be too low.",
             warning=True,
         )
-    draw = partial(plots.across_sessions, table, column="breakpoint", label="Pecks")
-    yield Figure("Breakpoint", draw, 1.5)
+    if "ratio" not in logs.behaviour:  # or else it is the report's main measure
+        draw = lines(table, SESSIONS, ("breakpoint", "Breakpoint (pecks)"))
+        yield from panels("breakpoints", "Breakpoint", table, draw)
     yield Table("Breakpoints", table, "breakpoints.csv")
 
 
 def fixed_interval(logs: Logs) -> Iterator[Block]:
     """Quarter-lives, for the conditions in which food came at a fixed time."""
-    logs = logs.free_operant
-    if logs.events is None:
+    if logs.main != RATE or (logs := logs.free_operant).events is None:
         return
     lives = frames.labelled(
         analysis.quarter_lives(logs.events).dropna(subset="seconds"), logs.sessions
@@ -58,9 +62,9 @@ def fixed_interval(logs: Logs) -> Iterator[Block]:
         "had been made. Steady pecking gives 0.25, and a scallop more."
     )
     each = analysis.quartiles(lives, logs.sessions, "quarter_life", [*frames.SESSION, "phase"])
-    draw = partial(plots.across_sessions, each, column="median", label="Median quarter-life")
-    yield Figure("Quarter-life", draw, 1.5)
-    table = analysis.quartiles(lives, logs.sessions, "quarter_life")
+    draw = lines(each, SESSIONS, ("median", "Median quarter-life"), ylim=(0, 1))
+    yield from panels("quarter_lives", "Quarter-life", each, draw)
+    table = analysis.quartiles(lives, logs.steady.sessions, "quarter_life")
     yield Table("Quarter-lives", table, "quarter_lives.csv")
 
 
@@ -71,7 +75,7 @@ def _spread(values: Any) -> Any:
 
 
 def peak(logs: Logs) -> Iterator[Block]:
-    logs = logs.having("probe")
+    logs = logs.steady.having("probe")
     if logs.events is None or logs.trials is None:
         return
     try:
@@ -84,25 +88,11 @@ def peak(logs: Logs) -> Iterator[Block]:
             "The peak time and spread are the centre and standard deviation of a Gaussian on a "
             "level floor. They are left empty where the rate has no peak."
         )
-        yield from panels(curve, plots.peak_curve)
+        yield from panels(
+            "peak_curves", "Rate through the probes", curve, plots.peak_curve, CONDITION
+        )
         yield Table("Peak times (s)", analysis.peak_times(curve), "peak_times.csv")
         yield Table("Rates through the probes", curve, "peak_curves.csv", shown=False)
-
-
-def delays(logs: Logs) -> Iterator[Block]:
-    if (trials := logs.having("retention", "correct").trials) is not None:
-        table = analysis.accuracy_by_delay(trials, logs.sessions)
-        yield Note("Correction trials are left out.")
-        yield from panels(table, plots.accuracy_by_delay)
-        yield Table("Accuracy by delay", table, "accuracy_by_delay.csv")
-    if (trials := logs.having("large_delay", "chose_large").trials) is not None:
-        table = analysis.accuracy_by_delay(trials, logs.sessions, "large_delay", "chose_large")
-        yield Note("Forced trials and omissions are left out.")
-        yield from panels(
-            table, partial(plots.accuracy_by_delay, label="Share for the large reward")
-        )
-        table = table.rename(columns={"accuracy": "chose_large"})
-        yield Table("Choice of the large reward by its delay", table, "choice_by_delay.csv")
 
 
 def reversals(logs: Logs) -> Iterator[Block]:
@@ -113,10 +103,25 @@ def reversals(logs: Logs) -> Iterator[Block]:
     each = frames.labelled(
         blocks.groupby(frames.SESSION)["reached"].sum().reset_index(), logs.sessions
     )
-    draw = partial(plots.across_sessions, each, column="reached", label="Reversals")
-    yield Figure("Reversals in each session", draw, 1.5)
+    draw = lines(each, SESSIONS, ("reached", "Reversals"))
+    yield from panels("reversal_blocks", "Reversals in each session", each, draw)
+    yield from _after_reversal(logs.steady)
     if blocks["reached"].any():
-        table = analysis.quartiles(blocks[blocks["reached"]], logs.sessions, "trials")
+        table = analysis.quartiles(blocks[blocks["reached"]], logs.steady.sessions, "trials")
         caption = "Trials to reversal, over the blocks that reached the criterion"
         yield Table(caption, table, "trials_to_reversal.csv")
     yield Table("Every block", blocks, "reversal_blocks.csv", shown=False)
+
+
+def _after_reversal(logs: Logs) -> Iterator[Block]:
+    trials = logs.run.trials
+    last = trials["trial"].where(trials["reversal"] == 1)
+    session = frames.session_rows(trials, logs.sessions)
+    since = trials["trial"] - last.groupby(session).ffill().groupby(session).shift()
+    trials = trials.assign(since_reversal=since.where(since <= _AFTER_REVERSAL))
+    points = analysis.curve(trials, logs.sessions, "correct", "since_reversal")
+    axes = ("since_reversal", "Trials since the reversal"), ("mean", "Correct (share of trials)")
+    draw = lines(points, *axes, "phase", level=0.5, ylim=(0, 1))
+    yield from panels("reversal_curve", "After a reversal, with 95% intervals", points, draw)
+    if len(points):
+        yield Table("The points", points, "reversal_curve.csv", shown=False)

@@ -30,7 +30,7 @@ def indifference(logs: Logs) -> Iterator[Block]:
         return
     points = _points(logs, logs.trials)
     yield Note(
-        f"Each indifference point is from the choice trials of a phase's last {logs.last} "
+        f"Each indifference point is from the choice trials of a phase's last {logs.options.last} "
         "sessions: their mean, and Lea's median over those on which the adjusting option was "
         "chosen."
     )
@@ -45,7 +45,7 @@ def indifference(logs: Logs) -> Iterator[Block]:
     if logs.has("overrun") and (count := (logs.trials["overrun"] > 0).sum()):
         yield Note(f"{count:,} trials overran their period, and so delayed the next.", warning=True)
     draw = partial(plots.titration_track, sessions=logs.sessions, points=points)
-    yield from panels(logs.trials, draw, "subject", thirds=3)
+    yield from panels("indifference_points", "The adjusting value", logs.trials, draw, wide=True)
     yield Table("Indifference points", points, "indifference_points.csv")
 
 
@@ -124,7 +124,7 @@ def _amounts(pairs: pd.DataFrame) -> Iterator[Block]:
         "and the exponential is exp(-kD), with D in seconds. An area starts at delay 0, where a "
         "value of 1 is added if none was measured."
     )
-    yield from panels(points, _discount_curve, by)
+    yield from panels("discount_fits", "Discounting", points, _discount_curve, by)
     yield Table("Least-squares fits", analysis.discount_fits(points, by), "discount_fits.csv")
     yield Table("Area under the curve", analysis.area_under_curve(points, by), "auc.csv")
 
@@ -140,7 +140,7 @@ def _delays(pairs: pd.DataFrame) -> Iterator[Block]:
             "Hyperbolic discounting predicts a line whose slope is the ratio of the two amounts. "
             "Exponential discounting predicts a slope of 1."
         )
-        yield from panels(points, plots.indifference_function, by)
+        yield from panels("k", "Indifference function", points, plots.indifference_function, by)
 
 
 def _curves(pairs: pd.DataFrame, amounts: list[str]) -> tuple[pd.DataFrame, list[str]]:
@@ -151,7 +151,9 @@ def _curves(pairs: pd.DataFrame, amounts: list[str]) -> tuple[pd.DataFrame, list
 
 def _points(logs: Logs, trials: pd.DataFrame) -> pd.DataFrame:
     titrated = frames.session_rows(trials[trials["adjusting"].notna()], logs.sessions)
-    return analysis.indifference_points(trials, logs.sessions.iloc[np.unique(titrated)], logs.last)
+    return analysis.indifference_points(
+        trials, logs.sessions.iloc[np.unique(titrated)], logs.options.last
+    )
 
 
 def _verdicts(logs: Logs, trials: pd.DataFrame) -> Iterator[pd.DataFrame]:

@@ -1,0 +1,132 @@
+"""The study's measures across sessions, and in the steady state of each phase."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from chamber import analysis, plots
+from chamber.analysis import frames
+from chamber.analysis.plots.axes import LETTER, MOST_SERIES, canvas, look, plain, shorten
+from chamber.analysis.report.logs import Logs
+from chamber.analysis.report.measures import PECK_RATE, Measure, measures_of
+from chamber.analysis.report.page import Block, Figure, Note, Table
+from chamber.analysis.report.panels import MOST_PANELS, lines, panels
+from chamber.analysis.steady import PROPORTION, phase_columns
+
+SESSIONS = "session", "Session"
+_SERIES = ["measure", "series"]
+
+
+def course(logs: Logs, measure: Measure, name: str) -> Iterator[Block]:
+    """Yield the figure and the table of one measure across sessions."""
+    table = _stacked(logs, [measure])
+    limits = {"ylim": (0, 1)} if measure.is_share else {}
+    draw = lines(table, SESSIONS, ("value", measure.label), "series", **limits)
+    if table["session"].nunique() > 1:
+        yield from panels(name, measure.label, table, draw)
+    yield Table("Each session", table, f"{name}.csv", shown=table["session"].nunique() < 2)
+
+
+def main_measure(logs: Logs) -> Iterator[Block]:
+    for measure in measures_of(logs)[:1]:
+        yield from course(logs, measure, "result")
+
+
+def against_baseline(logs: Logs) -> Iterator[Block]:
+    """Yield the main measure over baseline: on request, or to show resistance to change."""
+    if (baseline := _baseline(logs)) is None or not (found := measures_of(logs)):
+        return
+    table, main = _stacked(logs, found[:1]), found[0]
+    by_stimulus = main.label == PECK_RATE and table["series"].nunique() > 1 and not logs.keys
+    if not (logs.options.baseline or by_stimulus):
+        return
+    table = analysis.of_baseline(
+        table, logs.sessions, "value", baseline, _SERIES, logs.options.last
+    )
+    start = logs.steady.sessions.query("phase == @baseline").groupby("subject")["session"].min()
+    shown = table[table["session"] >= table["subject"].map(start).astype(float)]
+    draw = lines(shown, SESSIONS, (PROPORTION, "Proportion of baseline"), "series", level=1)
+    yield from panels("baseline", f"{main.label}, over its steady state in {baseline}", shown, draw)
+    yield Table("Each session's proportion", table, "baseline.csv", shown=False)
+
+
+def _baseline(logs: Logs) -> str | None:
+    """Return the phase that was named as baseline, or else the one that all subjects began with."""
+    phases = logs.sessions["phase"].dropna().astype(str)
+    if logs.options.baseline:
+        return logs.options.baseline if (phases == logs.options.baseline).any() else None
+    firsts = phases.groupby(logs.sessions["subject"]).first().unique()
+    return str(firsts[0]) if len(firsts) == 1 and phases.nunique() > 1 else None
+
+
+def steady_state(logs: Logs) -> Iterator[Block]:
+    if not (found := measures_of(logs)):
+        return
+    table, last = _stacked(logs, found).rename(columns={"value": "mean"}), logs.options.last
+    columns = ["mean"]
+    if baseline := _baseline(logs):
+        table = analysis.of_baseline(table, logs.sessions, "mean", baseline, _SERIES, last)
+        columns.append(PROPORTION)
+    steady = analysis.steady_state(table, logs.sessions, columns, _SERIES, last)
+    yield Note(
+        f"Each mean is of a phase's last {last} session(s), which the table names. Unless they say "
+        "otherwise, the report's other summaries and fits use the same sessions."
+        + (f" The baseline is the phase {baseline}." if baseline else "")
+    )
+    main = steady[steady["measure"] == found[0].label]
+    if main["phase"].nunique() > 1 and main["subject"].nunique() > 1:
+        draw = partial(_by_phase, main, found[0])
+        caption = "Each phase's mean and standard error over subjects"
+        yield Figure(caption, draw, 2, "by_phase")
+    yield Table("Each subject", steady, "steady_state.csv")
+    means = analysis.across_subjects(steady, columns, _SERIES)
+    shown = steady["subject"].nunique() > 1
+    yield Table("Means over subjects, by phase", means, "by_phase.csv", shown)
+
+
+def _by_phase(steady: pd.DataFrame, measure: Measure, ax: Axes) -> None:
+    """Draw each phase's mean over subjects, with each subject as a small dot."""
+    canvas(ax, "Phase", measure.label)
+    phases = list(steady["phase"].dropna().unique())[: 2 * MOST_SERIES]
+    kinds, rows = frames.split(steady, [*phase_columns(steady)[1:-1], "series"])
+    for index, own in enumerate(steady.iloc[each] for each in rows[:MOST_SERIES]):
+        own = own[own["phase"].isin(phases)]
+        shift = 0.4 * (index - (len(kinds) - 1) / 2) / len(kinds)
+        x = np.array([phases.index(phase) for phase in own["phase"]]) + shift
+        each, style = own["mean"].groupby(x).agg(["mean", "sem"]), look(index) | {"ls": "", "ms": 6}
+        name = ", ".join(filter(None, kinds.iloc[index].dropna().astype(str)))
+        ax.plot(x + 0.04, own["mean"], ".", color=style["color"], ms=3, alpha=0.5)
+        low, high = each["mean"] - each["sem"], each["mean"] + each["sem"]
+        ax.vlines(each.index, low, high, color=style["color"], lw=0.9)
+        ax.plot(each["mean"], label=plain(name) if len(kinds) > 1 else "", **style)
+    letters = int(ax.bbox.width / ax.figure.dpi / len(phases) / LETTER / 1.2)
+    names = [plain(shorten(str(phase), letters)) for phase in phases]
+    ax.set_xticks(range(len(phases)), names)
+    ax.set_xlim(-0.5, len(phases) - 0.5)
+    ax.set_ylim(min(0, steady["mean"].min()), 1 if measure.is_share else None)
+
+
+def other_measures(logs: Logs) -> Iterator[Block]:
+    others = [each for each in measures_of(logs)[1:] if each.table["value"].nunique() > 1]
+    others = [each for each in others if each.table["series"].nunique() == 1][:MOST_PANELS]
+    if not others or not logs.sessions["subject"].duplicated().any():
+        return
+    drawn = [("", partial(_all_subjects, logs.labelled(each.table), each.label)) for each in others]
+    yield Figure("Each subject, across sessions", drawn, 1 if drawn[2:] else 1.5, "other_measures")
+    yield Table("The measures", _stacked(logs, others), "other_measures.csv", shown=False)
+
+
+def _all_subjects(table: pd.DataFrame, label: str, ax: Axes) -> None:
+    plots.across_sessions(table, ax, "value", label)
+
+
+def _stacked(logs: Logs, measures: Sequence[Measure]) -> pd.DataFrame:
+    """Return one table of these measures, in the order of the sessions."""
+    table = pd.concat([each.table.assign(measure=each.label) for each in measures])
+    table = logs.labelled(table[[*frames.SESSION, *_SERIES, "value"]])
+    subject = frames.groups(logs.sessions, "subject")[1][frames.session_rows(table, logs.sessions)]
+    measure = pd.factorize(table["measure"])[0]
+    return table.iloc[np.lexsort((table["session"], subject, measure))].reset_index(drop=True)

@@ -1,0 +1,218 @@
+"""Responding under each stimulus, in each stage, or at each value of a variable."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from chamber.analysis import frames
+from chamber.analysis.frames import SESSION, Mask, Rows
+from chamber.analysis.stream import DIGITS, Stream
+from chamber.config.errors import InputError, near_miss
+from chamber.core.tape import Floats
+from chamber.io.periods import DARK
+
+FOOD = "food"
+MAGAZINE = "magazine"
+"""The `code` event that is a magazine entry."""
+VARIABLE = "variable "
+"""In `by`, this goes before a variable that has the name of one of the table's own columns."""
+_SCENES = "stimulus", "stage"
+_NO_KEY = 62
+"""A port that no log has, for the one row of logs without keys."""
+
+
+def rates_by(
+    responses: pd.DataFrame,
+    periods: pd.DataFrame,
+    events: pd.DataFrame,
+    sessions: pd.DataFrame,
+    by: list[str],
+    window: tuple[float, float] = (0.0, np.inf),
+) -> pd.DataFrame:
+    """Return `analysis.rates` for each session, each value of `by`, and each key."""
+    start, end = window
+    began = periods["start"].to_numpy()
+    ended = began + periods["seconds"].to_numpy()
+    seconds = np.clip(ended, start, end) - np.clip(began, start, end)
+    named = periods[SESSION].assign(**{name: _label(periods, events, name) for name in by})
+    known = named[by].notna().all(axis=1).to_numpy() & (began < end) & ~(ended < start)
+    labels, numbers = frames.groups(named[known], [*SESSION, *by])
+    group = np.full(len(periods), -1)
+    group[known] = numbers
+    trial = _trials(periods, sessions, group)
+
+    def total(values: Floats | Mask, counted: Mask) -> Floats:
+        return np.asarray(np.bincount(group[counted], values[counted], len(labels)), float)
+
+    def trials_in(counted: Mask) -> Rows:
+        rows = np.flatnonzero(counted & (trial >= 0))
+        firsts = rows[np.unique(trial[rows] * len(labels) + group[rows], return_index=True)[1]]
+        return np.bincount(group[firsts], minlength=len(labels))
+
+    responses = responses[responses["time"].between(start, end, inclusive="left")]
+    period, key = periods.index.get_indexer(responses["period"]), responses["key"].cat.codes
+    free = np.where((ended >= start) & ~(ended >= end), periods["free_rewards"], 0)
+    keys = _keys(responses, events) or {_NO_KEY: (None, list(sessions["subject"]))}
+    entries, parts = _entries(periods, events, window), []
+    for code, (name, subjects) in keys.items():
+        own = (key == code).to_numpy()
+        pecks = np.bincount(period[own], minlength=len(periods))
+        rewards = np.bincount(period[own], responses["rewards"].to_numpy()[own], len(periods))
+        is_on = is_lit(periods, code) & ~periods["during_food"].to_numpy()
+        counted = known if set(by) & set(_SCENES) else known & is_on
+        part = labels.assign(
+            key=name,
+            lit=total(is_on, counted) > 0,
+            seconds=total(seconds, counted).round(DIGITS),
+            pecks=total(pecks, counted),
+            rewards=total(rewards, counted),
+            free_rewards=total(free, counted),
+            trials=trials_in(counted),
+            trials_with_peck=trials_in(counted & (pecks > 0)),
+            **({"entries": total(entries, counted)} if entries is not None else {}),
+        )
+        parts.append(part[labels["subject"].isin(subjects) & (total(counted, counted) > 0)])
+    return _with_rates(pd.concat(parts).sort_index(kind="stable", ignore_index=True), sessions)
+
+
+def _with_rates(table: pd.DataFrame, sessions: pd.DataFrame) -> pd.DataFrame:
+    """Add the rates. A count that the rig does not record is NaN."""
+    rows = frames.session_rows(table, sessions)
+    columns = {"pecks": ["pecks", "trials_with_peck"], "rewards": ["rewards", "free_rewards"]}
+    for kind, names in columns.items():
+        unrecorded = sessions[kind].isna().to_numpy()[rows]
+        for name in names:
+            table[name] = table[name].astype(np.int64).mask(unrecorded)
+    for name in table.filter(["pecks", "rewards", "entries"]):
+        table[f"{name}_per_min"] = frames.ratio(60 * table[name], table["seconds"])
+    return table.assign(share_with_peck=frames.ratio(table["trials_with_peck"], table["trials"]))
+
+
+def is_lit(periods: pd.DataFrame, port: int) -> Mask:
+    """Say whether a key was on in each period. `port` is its place among the keys' categories."""
+    return np.asarray(periods["ports_on"].to_numpy() >> port & 1 != 0)
+
+
+def _label(periods: pd.DataFrame, events: pd.DataFrame, name: str) -> pd.Series:
+    """Return each period's stimulus, stage, trial or variable. Food is a stage of its own."""
+    if name == "trial":
+        return periods["trial"]
+    if name not in _SCENES:
+        return noted(periods, events, name.removeprefix(VARIABLE))
+    scene, feeding = periods[name], periods["during_food"].to_numpy()
+    names = list(scene.cat.categories)
+    with_food = [
+        f"{each} + {FOOD}" if name == "stimulus" and each != DARK else FOOD for each in names
+    ]
+    every = pd.Categorical(pd.Index([*names, *with_food], dtype="str"))
+    codes = scene.cat.codes.to_numpy(np.intp)
+    found = every.take(np.where(codes < 0, -1, codes + feeding * len(names)), allow_fill=True)
+    return pd.Series(found, periods.index)
+
+
+def noted(periods: pd.DataFrame, events: pd.DataFrame, name: str) -> pd.Series:
+    """Return a variable's value in each period: its trial's latest so far, or else its first."""
+    notes = events[(events["event"] == "variable") & events["value"].notna()]
+    details = notes["detail"].astype("category").cat.remove_unused_categories()
+    names, _, words = (
+        np.array([str(each).partition("=") for each in details.cat.categories]).reshape(-1, 3).T
+    )
+    if name not in names:
+        known = [*_SCENES, "trial", *dict.fromkeys(map(str, names))]
+        raise InputError(f"there is no variable '{name}'; {near_miss(name, known)}")
+    word, value = words[details.cat.codes], notes["value"].to_numpy()
+    own = (names == name)[details.cat.codes] & ((word == "") | (value == 1))
+    values = pd.Series(value[own])
+    if (word[own] != "").any():
+        values = values.map("{:.15g}".format).where(word[own] == "", word[own]).astype("category")
+    trials = pd.concat([notes.loc[own, [*SESSION, "trial"]], periods[[*SESSION, "trial"]]])
+    trial = frames.groups(trials, [*SESSION, "trial"])[1]
+    order = np.lexsort((np.append(notes["time"][own], periods["start"]), trial))
+    each = values.reindex(order).groupby(trial[order])
+    filled = each.ffill().fillna(
+        each.transform("first").where(trials["trial"].to_numpy()[order] > 0)
+    )
+    return filled.sort_index().iloc[len(values) :].set_axis(periods.index)
+
+
+def _keys(responses: pd.DataFrame, events: pd.DataFrame) -> dict[int, tuple[str | None, list[str]]]:
+    """For each key's place among the categories: its name, and who pecked it or was offered it."""
+    offers = events.loc[
+        (events["event"] == "light_on") & (events["value"] == 1), ["subject", "key"]
+    ]
+    used = [each.groupby("key")["subject"].unique() for each in (responses, offers)]
+    return {
+        code: (name, [subject for each in used for subject in each.get(name, [])])
+        for code, name in enumerate(responses["key"].cat.categories)
+        if any(name in each.index for each in used)
+    }
+
+
+def _trials(periods: pd.DataFrame, sessions: pd.DataFrame, group: Rows) -> Rows:
+    """Number the trials through all sessions. One that was cut short is -1.
+
+    In a session with no trials, each time that a stimulus comes on is one.
+    """
+    row, trial = frames.session_rows(periods, sessions), periods["trial"].to_numpy()
+    has_trials = np.bincount(row, trial, len(sessions))[row] > 0
+    marks = np.where(has_trials, trial, group)
+    numbers = np.cumsum((np.diff(marks, prepend=-2) != 0) | (np.diff(row, prepend=-1) != 0))
+    whole = sessions["trials"].to_numpy()[row] if "trials" in sessions else trial
+    return np.where(has_trials & ((trial == 0) | (trial > whole)), -1, numbers)
+
+
+def _is_entry(events: pd.DataFrame) -> "pd.Series[bool]":
+    return (events["event"] == "code") & (events["detail"] == MAGAZINE)
+
+
+def _entries(
+    periods: pd.DataFrame, events: pd.DataFrame, window: tuple[float, float]
+) -> Floats | None:
+    """Count the magazine entries in each period, if the logs have any."""
+    if (entries := events[_is_entry(events)]).empty:
+        return None
+    entries = entries[entries["time"].between(*window, inclusive="left")].sort_values("time")
+    places = periods[[*SESSION, "start", "seconds"]].assign(place=np.arange(len(periods)))
+    found = pd.merge_asof(
+        entries[[*SESSION, "time"]].astype(places[SESSION].dtypes),
+        places.sort_values("start", kind="stable"),
+        left_on="time",
+        right_on="start",
+        by=SESSION,
+    )
+    inside = ~((found["time"] - found["start"]).round(DIGITS) > found["seconds"])
+    place = found["place"][inside].dropna().to_numpy(np.intp)
+    return np.bincount(place, minlength=len(periods)).astype(float)
+
+
+def magazine_latencies(
+    events: pd.DataFrame, to: str = "reward", key: str | None = None
+) -> pd.DataFrame:
+    """Return the `latency` from each event `to` (on `key`, if given) to the next magazine entry.
+
+    An entry is the event `code magazine`, or a peck on a key of that name. The latency is NaN if
+    the next such event, or the session's end, came first.
+    """
+    frames.require(events, "event", "detail")
+    stream = Stream(events[(events["event"] != "code") | _is_entry(events)], "code", "peck", to)
+    entries, marks = (
+        stream.of("code") | stream.of("peck") & stream.on(MAGAZINE),
+        stream.marks(to, key),
+    )
+    rows = np.flatnonzero(marks)
+    until = stream.following(entries | marks, rows)
+    latency = np.where(
+        (until >= 0) & entries[until], stream.time[until] - stream.time[rows], np.nan
+    )
+    return stream.at(rows).assign(latency=latency.round(DIGITS))
+
+
+def short_names(stimuli: Iterable[str]) -> dict[str, str]:
+    """Name some stimuli by only the lights in which they differ."""
+    lights = {name: name.split(" + ") for name in stimuli}
+    shared = set.intersection(*map(set, lights.values())) if lights else set()
+    short = {
+        name: " + ".join(each for each in own if each not in shared) for name, own in lights.items()
+    }
+    return {name: short[name] or name for name in lights}
