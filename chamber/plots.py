@@ -1,6 +1,6 @@
 """The field's plots. Each takes a table and a matplotlib Axes (or makes one), and returns it."""
 
-from chamber.analysis.plots.course import across_sessions
+from chamber.analysis.plots.course import across_sessions, curves
 from chamber.analysis.plots.fits import discount_curve, indifference_function, matching
 from chamber.analysis.plots.preference import moving_proportion, proportion_distribution, trajectory
 from chamber.analysis.plots.responding import aligned_rates, irt_histogram
@@ -13,6 +13,7 @@ __all__ = [
     "across_sessions",
     "aligned_rates",
     "cumulative_record",
+    "curves",
     "discount_curve",
     "indifference_function",
     "irt_histogram",
