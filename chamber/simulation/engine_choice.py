@@ -1,6 +1,9 @@
-"""Which engine a run takes."""
+"""Which engine a run takes. The estimates here decide how it is run, never what comes out."""
 
-import dataclasses
+import time
+import timeit
+from collections import defaultdict
+from dataclasses import replace
 
 from chamber.config import plugins
 from chamber.config.errors import InputError, PluginError, near_miss
@@ -8,17 +11,28 @@ from chamber.config.settings import Settings, same
 from chamber.core.bird.agent import Agent
 from chamber.core.tape import shared
 from chamber.engines.compiled.shapes import Shape
-from chamber.engines.compiler import can_compile, compiler_fault
+from chamber.engines.compiler import can_compile, compiler_fault, is_compiled, is_loaded
 from chamber.protocols.protocol import Phase
 from chamber.simulation import engine
 from chamber.simulation.chance import own_chance_only
 from chamber.simulation.plan import Plan
 from chamber.simulation.subject import Subject
+from chamber.simulation.workers import cores
 
 ENGINES = ("auto", "simpy", "compiled")
 
 LONG_RUN = 150_000
 """Pecks that take SimPy about as long as loading compiled code or starting other processes."""
+
+# The seconds that things take on one computer. `benchmarks/auto.py` shows how well they choose.
+_A_PECK = 6e-6
+_TO_START_PROCESSES = 0.7
+_TO_LOAD_CODE = 0.6
+_TO_COMPILE_A_BYTE = 2.7e-4
+_TO_SUM_SQUARES = 1.8e-4
+
+_spent = defaultdict[tuple[type, type], float](float)
+"""For each procedure and agent, the seconds on SimPy that `auto` has been asked for so far."""
 
 
 def expected_sessions(plan: Plan) -> int:
@@ -28,7 +42,7 @@ def expected_sessions(plan: Plan) -> int:
 
 
 def expected_pecks(plan: Plan) -> float:
-    """A rough guess at one bird's pecks. It decides only how to run, never what comes out."""
+    """Guess one bird's pecks from the end rules alone."""
     phases = plan.protocol.phases
     return expected_sessions(plan) * sum(map(_pecks_a_session, phases)) / len(phases)
 
@@ -39,8 +53,30 @@ def _pecks_a_session(phase: Phase) -> float:
     return min(filter(None, guesses), default=100_000)
 
 
+def simpy_seconds(plan: Plan, agent: Agent, pecks: float) -> float:
+    """Estimate SimPy's time for a run on one core. One session is timed, if it is a small part.
+
+    Only code that can be compiled is timed, since other code may do more than work the box.
+    """
+    first = plan.protocol.phases[0]
+    share = _pecks_a_session(first) / pecks
+    is_small = share <= 0.1 and _pecks_a_session(first) <= 20_000
+    if not (is_small and opts_in(first.settings) and opts_in(agent)) or plan.protocol.partners:
+        return pecks * _A_PECK
+    subject, started = Subject(replace(plan, sessions=1), agent, 1), time.thread_time()
+    if isinstance(error := engine.on_simpy(subject).error, KeyboardInterrupt):
+        raise error  # the run itself will meet any other
+    return (time.thread_time() - started) / share / _slowness()
+
+
+def _slowness() -> float:
+    """Measure how many times slower this computer is than the one of the figures above."""
+    times = timeit.repeat("sum(n * n for n in range(5000))", number=1, repeat=3)
+    return min(times) / _TO_SUM_SQUARES
+
+
 def batch_size(plan: Plan, writing: bool) -> int:
-    """Events to make room for. A phase that fits one batch is quickest, as nothing is joined."""
+    """Return how many events to make room for. A phase is quickest if it fits one batch."""
     if plan.record == "sessions":
         return engine.COMPILED_BUDGET
     guess = 1 + 6 * expected_pecks(plan) / len(plan.protocol.phases)
@@ -57,26 +93,41 @@ def compiles(part: Settings) -> bool:
 
 
 def shape_for(plan: Plan, agent: Agent, name: str, pecks: float) -> Shape | None:
-    """The compiled shape for this protocol and kind of bird, or None to run them on SimPy."""
+    """Return the shape to compile for a run of about so many `pecks`, or None to use SimPy."""
     if name not in ENGINES:
         raise InputError(f"unknown engine '{name}'; {near_miss(name, ENGINES)}")
     parts = plan.protocol.phases[0].settings, agent
     refusers = [plugins.reference_to(type(part)) for part in parts if not opts_in(part)]
     if name == "compiled" and refusers:
         raise InputError(f"{refusers[0]} runs only on SimPy, until it says `compiled = True`")
-    if name == "simpy" or refusers or (name == "auto" and pecks < LONG_RUN):
+    if name == "simpy" or refusers or (name == "auto" and not _pays(plan, agent, pecks)):
         return None
     if name == "compiled" and compiler_fault():
         raise InputError(
             f"{compiler_fault()}, so the compiled engine cannot run; use auto or simpy"
         )
-    if not can_compile():
-        return None
     shape = engine.sessions_shape(type(parts[0]), type(agent))
     if shape not in _compared and not all(plugins.is_built_in(type(part)) for part in parts):
         compare_engines(plan, agent, shape)
         _compared.add(shape)
     return shape
+
+
+def _pays(plan: Plan, agent: Agent, pecks: float) -> bool:
+    """Whether compiled code would be ready before SimPy had finished.
+
+    Earlier runs in this process count too, since a loop of short runs is a long one.
+    """
+    classes = type(plan.protocol.phases[0].settings), type(agent)
+    if is_loaded() and is_compiled(engine.sessions_shape(*classes)):
+        return True
+    seconds, workers = simpy_seconds(plan, agent, pecks), min(cores(), pecks / expected_pecks(plan))
+    _spent[classes] += min(seconds, _TO_START_PROCESSES + seconds / workers)
+    if _spent[classes] < _TO_LOAD_CODE or not can_compile():
+        return False
+    shape = engine.sessions_shape(*classes)
+    size = sum(len(method.__code__.co_code) for method in shape.methods)
+    return is_compiled(shape) or _spent[classes] > size * _TO_COMPILE_A_BYTE
 
 
 _compared: set[Shape] = set()
@@ -86,9 +137,7 @@ def compare_engines(plan: Plan, agent: Agent, shape: Shape) -> None:
     """Refuse a plug-in whose short run leaves another log or state on the two engines."""
     end = plan.protocol.phases[0].end
     short = {"end.trials": min(end.trials or 500, 500), "end.time": min(end.time or 1800, 1800)}
-    trial = dataclasses.replace(
-        plan, protocol=plan.protocol.changed(short), sessions=1, record="events"
-    )
+    trial = replace(plan, protocol=plan.protocol.changed(short), sessions=1, record="events")
     subject = Subject(trial, agent, 1)
     with own_chance_only(subject.agent, subject.procedure):
         slow = engine.on_simpy(subject)

@@ -1,21 +1,70 @@
+"""Which engine `auto` takes, and whether it finds what has been compiled before."""
+
 import os
 import subprocess
 import sys
+from collections import defaultdict
 
-SHAPES = """
+import pytest
+
 import chamber
-from chamber.protocols.layers import built_in_protocols
+from chamber.simulation import engine, engine_choice
+
+SHAPE = """
+import chamber
 from chamber.simulation.engine import sessions_shape
-protocols = map(chamber.protocol, built_in_protocols())
-pairs = {(type(each.phases[0].settings), type(each.agents()[0])) for each in protocols}
-print(sorted(sessions_shape(*pair).name for pair in pairs))
+procedure = chamber.protocol("findley").phases[0].settings
+print(sessions_shape(type(procedure), type(chamber.agent("pigeon"))).name)
 """
+
+
+class Compiled(Exception):
+    pass
+
+
+@pytest.fixture
+def compiles(monkeypatch):
+    """Says whether a run takes the compiled engine, in a process that has run nothing yet."""
+
+    def stop(*_):
+        raise Compiled
+
+    def run(**size):
+        try:
+            chamber.simulate("horner-staddon-1987-exp1", "ratio-invariance", seed=1, **size)
+        except Compiled:
+            return True
+        return False
+
+    monkeypatch.setattr(engine, "compiled", stop)
+    monkeypatch.setattr(engine_choice, "_spent", defaultdict(float))
+    return run
+
+
+def test_with_an_empty_cache_only_a_long_run_waits_for_the_compiler(
+    compiles, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("CHAMBER_CACHE", str(tmp_path))
+    assert not compiles(sessions=10)
+    assert compiles(sessions=100_000)
+
+
+def test_a_loop_of_short_runs_is_a_long_one(compiles, monkeypatch, tmp_path):
+    monkeypatch.setenv("CHAMBER_CACHE", str(tmp_path))
+    monkeypatch.setattr(engine_choice, "_A_PECK", 1e-3)  # so that a session counts for 3 s
+    first, *later = (compiles(sessions=1) for _ in range(10))
+    assert not first and later[-1]
+
+
+def test_code_that_is_at_hand_is_used_for_the_shortest_run(request):
+    chamber.simulate("horner-staddon-1987-exp1", "ratio-invariance", sessions=1, engine="compiled")
+    assert request.getfixturevalue("compiles")(sessions=1)
 
 
 def test_one_process_finds_the_code_that_another_compiled():
     first, second = (
         subprocess.check_output(
-            [sys.executable, "-c", SHAPES], env=os.environ | {"PYTHONHASHSEED": seed}
+            [sys.executable, "-c", SHAPE], env=os.environ | {"PYTHONHASHSEED": seed}
         )
         for seed in "12"
     )

@@ -1,13 +1,13 @@
 """Compiles an object's `run` method once, and keeps it in memory and on disk."""
 
 import hashlib
+import os
 import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from os import environ
 from pathlib import Path
 from types import FunctionType
 from typing import Any, cast
@@ -25,6 +25,7 @@ from chamber.engines.compiled.calls import Call
 from chamber.engines.compiled.memory import Memory
 from chamber.engines.compiled.shapes import Shape, members
 
+_SEAL = "checksum"
 _building = threading.Lock()
 
 
@@ -53,13 +54,22 @@ def run_in_place(root: object, shape: Shape) -> None:
     memory.save()
 
 
-@cache
-def _kernel(shape: Shape) -> Callable[[int], None]:
+def is_cached(shape: Shape) -> bool:
+    """Whether this shape's code is in the cache."""
+    return os.access(_folder(shape) / _SEAL, os.R_OK)
+
+
+def _folder(shape: Shape) -> Path:
+    """Return a shape's own folder, in which two processes cannot swap its code for another's."""
     source = shape.name + _own_source() + numba.__version__ + sys.version
     key = "run_" + hashlib.sha256(source.encode()).hexdigest()[:24]
-    # A folder for each key, so that two processes filling a cold cache cannot swap entries.
-    folder = Path(environ.get("CHAMBER_CACHE") or user_cache_path("operant-chamber")) / key
-    seal = folder / "checksum"
+    return Path(os.environ.get("CHAMBER_CACHE") or user_cache_path("operant-chamber")) / key
+
+
+@cache
+def _kernel(shape: Shape) -> Callable[[int], None]:
+    folder = _folder(shape)
+    key, seal = folder.name, folder / _SEAL
     try:
         # Numba runs whatever it finds, and so a damaged file would crash every run.
         if not (seal.exists() and seal.read_bytes() == _checksum(folder)):

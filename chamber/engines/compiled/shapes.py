@@ -6,6 +6,7 @@ import typing
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from struct import Struct
+from types import FunctionType
 from typing import Any, Literal
 
 import numpy as np
@@ -57,6 +58,13 @@ class Shape:
             else _block_size(kind) > 0
             for kind in self.fields.values()
         )
+
+    @cached_property
+    def methods(self) -> frozenset[FunctionType]:
+        """Those that may be compiled: its own, and those of all that it holds."""
+        own = (each for each in members(self.cls).values() if isinstance(each, FunctionType))
+        held = (shape.methods for shape in map(_shape_in, self.fields.values()) if shape)
+        return frozenset(each for each in own if not hasattr(each, "python_only")).union(*held)
 
     @cached_property
     def constants(self) -> frozenset[str]:
@@ -144,10 +152,14 @@ def _code(cls: type) -> str:
 _our_code = cache(_code)  # a user's constants and helpers may change in a notebook; ours do not
 
 
-def _block_size(kind: Kind) -> int:
+def _shape_in(kind: Kind) -> Shape | None:
     if isinstance(kind, ListOf):
-        return _block_size(kind.item)
-    return kind.block_size if isinstance(kind, Shape) else 0
+        return _shape_in(kind.item)
+    return kind if isinstance(kind, Shape) else None
+
+
+def _block_size(kind: Kind) -> int:
+    return shape.block_size if (shape := _shape_in(kind)) else 0
 
 
 def _only(kinds: set[Any]) -> Any:
