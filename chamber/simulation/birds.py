@@ -13,11 +13,14 @@ from chamber.simulation import engine
 from chamber.simulation.batch import Batch
 from chamber.simulation.chance import own_chance_only
 from chamber.simulation.engine import Outcome
-from chamber.simulation.engine_choice import LONG_RUN, batch_size, expected_pecks, shape_for
+from chamber.simulation.engine_choice import batch_size, expected_pecks, shape_for, simpy_seconds
 from chamber.simulation.plan import Plan
 from chamber.simulation.subject import Subject
 from chamber.simulation.workers import Place, can_be_sent, cores, finished, halt_cell
 from chamber.simulation.yoking import yoke
+
+LONG_RUN = 1.5
+"""The seconds on SimPy that repay starting other processes."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,8 @@ def batches(
     place: Place = "here"
     if shapes:  # even a lone bird gets a thread, so that the main one can take Ctrl-C and halt it
         place = "threads"
-    elif min(cores(), len(agents)) > 1 and pecks > 2 * LONG_RUN:
-        place = "processes" if can_be_sent(Subject(plan.for_bird(1), agents[0], 1)) else "here"
+    elif min(cores(), len(agents)) > 1:
+        first = plan.for_bird(1), agents[0]
+        if simpy_seconds(*first, pecks) > LONG_RUN and can_be_sent(Subject(*first, 1)):
+            place = "processes"
     return Runner(shapes, folder).batches(subjects, place)

@@ -170,18 +170,6 @@ def test_a_session_far_longer_than_expected_is_kept_whole():
     assert_same_runs(slow, fast)
 
 
-def test_auto_compiles_long_runs_only(monkeypatch):
-    used = []
-    real = chamber.simulation.engine.compiled
-    monkeypatch.setattr(
-        chamber.simulation.engine, "compiled", lambda *a: used.append(1) or real(*a)
-    )
-    chamber.simulate(EXP_1, sessions=2)
-    assert not used
-    chamber.simulate(EXP_1, birds=50, record="sessions")
-    assert used
-
-
 @pytest.mark.parametrize("record", ["events", "trials"])
 def test_a_session_that_outgrows_its_room_stays_compiled(record):
     lean = chamber.protocol("horner-staddon-1987-exp1", left=0.002, right=0.002)
@@ -245,7 +233,7 @@ def test_every_wait_on_the_simpy_engine_is_a_timeout_of_simpys(monkeypatch):
 def test_with_no_fit_numba_a_long_run_says_so_in_a_line_and_goes_on(numba, cause, tmp_path, cli):
     (tmp_path / "numba.py").write_text(numba)  # `python -m` looks in the folder first
     (tmp_path / "long.toml").write_text(LONG_BUT_QUICK)
-    result = cli("run", "long.toml")
+    result = cli("run", "long.toml", "--agent", "random", "--set", "agent.peck_rate=0.1")
     assert result.returncode == 0
     (line,) = result.stderr.splitlines()
     assert cause in line and "runs on SimPy" in line

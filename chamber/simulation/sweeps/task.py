@@ -29,6 +29,7 @@ TASK_SECONDS = 0.1
 BIRD_SECONDS = 5e-4
 MEASURE_SECONDS = 0.01
 PECK_SECONDS = {True: 2e-8, False: 8e-6}
+FEWEST_TASKS = 64
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,12 @@ def _measured(measure: Measure, run: Run) -> pd.DataFrame:
 
 
 def tasks_of(birds: list[Bird], measure: Measure | None, sweep: str) -> Iterator[Task]:
-    """Group the birds into tasks that are worth sending, whatever the number of workers."""
+    """Group the birds into tasks that are worth sending.
+
+    Neither the workers nor the engine matter, since both may differ when a sweep is resumed.
+    """
+    pecks = sum(expected_pecks(bird.cell.plan) for bird in birds)
+    a_peck = np.clip(FEWEST_TASKS * TASK_SECONDS / pecks, PECK_SECONDS[True], PECK_SECONDS[False])
     share: list[Bird] = []
     seconds = 0.0
     for bird in birds:
@@ -120,7 +126,8 @@ def tasks_of(birds: list[Bird], measure: Measure | None, sweep: str) -> Iterator
             yield Task(share, measure, sweep)
             share, seconds = [], 0.0
         share.append(bird)
-        seconds += bird.seconds() + (MEASURE_SECONDS if measure else BIRD_SECONDS)
+        seconds += expected_pecks(bird.cell.plan) * a_peck
+        seconds += MEASURE_SECONDS if measure else BIRD_SECONDS
     yield Task(share, measure, sweep)
 
 
