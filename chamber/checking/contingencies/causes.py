@@ -96,7 +96,9 @@ def _tell_apart(steps: Steps) -> None:
     So a dark delay is told from a dark ITI, and a choice after red from the same one after green.
     """
     timeline, stimuli = steps.timeline, steps.timeline.stimuli
-    pecks = np.bincount(timeline.step_at(timeline.all_pecks), minlength=len(stimuli))
+    pecks = np.zeros(len(stimuli), int)  # on the key that ended each
+    for key, times in timeline.pecks.items():
+        pecks += np.bincount(timeline.step_at(times), minlength=len(stimuli)) * (steps.keys == key)
     named = np.where(stimuli == OVER, "the start", stimuli).astype(object)
     last_seen = np.maximum.accumulate(np.arange(len(named)) * (named != "dark"))
     responses = np.where(steps.keys == "", named, "a response on " + steps.keys)

@@ -66,7 +66,7 @@ def _at_limit(name: str, values: Floats, reasons: "np.ndarray") -> Mask:
     if name in reasons or np.isin(reasons, (TIME, REWARDS, IDLE, "trials", "choices")).any():
         return np.asarray(reasons == name)
     most = values.max()
-    at_most = values >= (min(0.98 * most, most - 2) if name in _TIMES else most)
+    at_most = values >= (min(0.98 * most, most - 2) if name in _TIMES else most - (most > 50))
     is_telling = at_most.sum() >= 2 and most > 2
     return np.asarray(at_most & is_telling)
 

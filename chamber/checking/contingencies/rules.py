@@ -59,7 +59,9 @@ def _timed(steps: Steps, name: str) -> Iterator[Contingency]:
             yield _of_time(steps, name, aspect, turn, timer, rows[timer.explains])
             rows = rows[~timer.explains]
         credit_delayed(steps, within, rows)
-        rows = rows[steps.keys[rows] == ""]
+        delayed, rows = rows[steps.keys[rows] != ""], rows[steps.keys[rows] == ""]
+        if len(delayed):  # a delay may have begun under the stimulus before
+            rows = rows[steps.timeline.lengths[rows] > np.max((steps.ends - steps.pecked)[delayed])]
         if len(rows) >= max(3, 0.03 * len(exits)):
             timer = varying_timer(steps.timeline, within, steps.ends[rows], aspect == "change")
             yield _of_time(steps, name, aspect, turn, timer, rows)
@@ -89,7 +91,7 @@ def _of_time(
     if timer.kind != UNCLEAR and np.all(steps.following[rows] == FOOD):
         size = phrases.about(*value) if value.error else phrases.number(value.value)
         text += f" ({timer.kind} {size} s)" * (aspect == "food" or not value.error)
-    if timer.chance:
+    if timer.chance and timer.chance.value < 0.85:  # the session's end may take up the rest
         text += f", with a chance of {timer.chance.value:.2f}"
         measures["turns"] = timer.chance
     aspect = "food" if np.any(steps.following[rows] == FOOD) else "change"
@@ -106,7 +108,7 @@ def _of_a_key(steps: Steps, name: str, key: str, timed: list[Contingency]) -> It
     if not len(rows):
         if count >= 20 and not any(each.port == key for each in timed):
             kind = "EXT" if count >= IN_VAIN else UNCLEAR
-            text = f"{key} brings nothing ({'EXT, ' * (kind == 'EXT')}in {count:,} responses)"
+            text = f"{key} brings nothing ({kind if kind == 'EXT' else f'in {count} responses'})"
             yield Rule("response", name, key, "nothing", kind, text, count // 20)
         return
     fed = steps.following[rows] == FOOD

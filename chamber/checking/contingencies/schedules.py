@@ -104,11 +104,13 @@ def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
     paid, own = np.isin(times, won), merged(timeline.starts, won + lag)
     food, entries = timeline.food, timeline.entries
     collected = entries[latest(food, entries, inclusive=True) > latest(entries, entries)]
+    onsets = timeline.onsets(within)
     origins = {
         "": (own, within),
-        "afresh when the stimulus begins": (merged(own, timeline.onsets(within)), within),
+        "afresh when the stimulus begins": (merged(own, onsets), within),
         "afresh after any food or change": (merged(own, timeline.onsets(within, True)), within),
         "from the head entry": (merged(own, collected), within),
+        "from the head entry or the onset": (merged(own, collected, onsets), within),
         "also under other stimuli": (own, timeline.stimuli != FOOD),
     }
     found: list[Tries] = []

@@ -11,23 +11,32 @@ from chamber.checking.logs.lights import coloured_offers
 
 GLANCE = 2_500
 """The steps that show how a bird fares."""
+PROGRAM_STEPS = 10_000
+"""As far as the fast bird goes in a program that ends by itself, to find the room in its arrays."""
 COSTLY = LONGEST_SESSION
 """Where one session takes so many steps, few birds run to its end."""
 
 
 def run_awkward(evidence: Evidence) -> None:
     def run(bird: str, agent: str, budget: Budget, **given: Any) -> None:
-        if evidence.crashed:
+        if evidence.crashed and agent != "random":
             return
         if any(probe.stalled for probe in evidence.pecking):  # that is the finding already
             budget = replace(budget, session=GLANCE)
         changes = {f"agent.{name}": value for name, value in given.items()}
-        recipe = evidence.recipe(agent, changes, offset=len(evidence.awkward))
+        recipe = evidence.recipe(agent, changes, offset=len(evidence.awkward) - 1)
         (evidence.awkward[given.get("colour", agent)],) = run_bird(bird, recipe, budget)
 
-    run("a coin-flipping bird", "random", Budget(GLANCE))
-    whole, usual = Budget(), Budget(seconds=affordable_seconds(evidence))
-    brief = usual if _length_matters(evidence) else replace(usual, session=GLANCE)
+    run_silent(evidence)
+    whole = Budget()
+    if _is_brief_enough(evidence):
+        whole = Budget(session=PROGRAM_STEPS)
+        run("a coin-flipping bird", "random", Budget(GLANCE, GLANCE))
+        usual = brief = Budget(session=GLANCE // 4)
+    else:
+        run("a coin-flipping bird", "random", Budget(GLANCE))
+        usual = Budget(seconds=affordable_seconds(evidence))
+        brief = usual if _length_matters(evidence) else replace(usual, session=GLANCE)
     # A fixed preference may take many sessions to drive a titration to its end.
     onward = replace(usual, total=min(evidence.phase.until.longest * GLANCE, LONGEST_STUDY))
     colours = _colours(evidence)
@@ -42,8 +51,6 @@ def run_awkward(evidence: Evidence) -> None:
     run("a very slow bird", "slow", usual)
     run("a very fast bird", "fast", whole if _length_matters(evidence) else brief)
     run("a bird that pecks everything", "pecks-everything", brief)
-    if not evidence.crashed:
-        run_silent(evidence)
     midway = min([1200, *(session.duration for session in evidence.coin.sessions)]) / 2
     run("a bird that quits midway", "quitting", usual, after=round(midway))
 
@@ -59,6 +66,13 @@ def affordable_seconds(evidence: Evidence) -> float:
         if session.cost >= COSTLY:
             return max(1, round(session.duration * COSTLY / session.cost / 5))
     return inf
+
+
+def _is_brief_enough(evidence: Evidence) -> bool:
+    """Say whether this is a program that stops with no response, and has no limits to be held to."""
+    limits, silent = evidence.protocol.file.limits, evidence.awkward["silent"]
+    is_limited = limits.longest_session or limits.food != (0, inf)
+    return evidence.phase.end.program and silent.ended and not is_limited
 
 
 def _length_matters(evidence: Evidence) -> bool:

@@ -10,8 +10,8 @@ from chamber.core.tally import TRIAL_COLUMNS
 from chamber.core.tape import Floats
 from chamber.simulation.batch import Batch
 
-SETTING_UP = 50
-"""The steps that a session costs before its first peck."""
+SETTING_UP, LOADING = 50, 3000
+"""The steps that a session costs before its first peck, and that a program adds to those."""
 
 
 class Feeds(NamedTuple):
@@ -46,7 +46,7 @@ class ProbeSession:
     @property
     def cost(self) -> int:
         """The work of running it, in steps: pecks, trials, and a program's busy ticks."""
-        ticks = sum(record.busy_ticks for record in self.batch.records)
+        ticks = sum(LOADING + record.busy_ticks for record in self.batch.records)
         return SETTING_UP + self.peck_count + self.trials + ticks
 
     def begins_like(self, other: "ProbeSession") -> bool:
