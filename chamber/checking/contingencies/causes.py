@@ -35,7 +35,8 @@ class Steps:
         return np.asarray((self.timeline.stimuli != OVER) & (self.following != OVER))
 
 
-def steps_of(timeline: Timeline) -> Steps:
+def steps_of(timeline: Timeline, apart: bool = True) -> Steps:
+    """Credit each change of stimulus. Unless `apart`, what came before one makes no difference."""
     stimuli, ends = timeline.stimuli, timeline.changes + timeline.lengths
     keys = np.full(len(ends), "", object)
     steps = Steps(timeline, stimuli.astype(object), ends, np.roll(stimuli, -1), keys, ends.copy())
@@ -46,7 +47,8 @@ def steps_of(timeline: Timeline) -> Steps:
             _credit_prompt(
                 steps, np.flatnonzero(exits & ((steps.following == FOOD) == to_food)), tick
             )
-    _tell_apart(steps)
+    if apart:
+        _tell_apart(steps)
     return steps
 
 

@@ -31,11 +31,13 @@ class Rule(Contingency):
     """What a key brings, with what `audit` needs to hold another session to it."""
 
     fit: Fit = Fit()  # noqa: RUF009
+    lag: int = 0
+    """Milliseconds of unsignalled delay."""
 
 
-def rules(timeline: Timeline) -> list[Contingency]:
-    """In the order in which the stimuli first come."""
-    steps, found = steps_of(timeline), list[Contingency]()
+def rules(timeline: Timeline, apart: bool = True) -> list[Contingency]:
+    """Return the rules under each stimulus, in the order in which those first come."""
+    steps, found = steps_of(timeline, apart), list[Contingency]()
     names = [name for name in dict.fromkeys(steps.names) if name not in (FOOD, OVER)]
     timed = {name: list(_timed(steps, name)) for name in names}  # it also credits delayed outcomes
     for name in names:
@@ -144,7 +146,9 @@ def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
     measures = fit.measures | measures
     if np.isfinite(soonest := stays(timeline, within, key, steps.pecked[rows])[FROM_LEAVING].min()):
         measures["soonest_after_changeover"] = Measure(soonest)
-    found = Rule("response", name, key, aspect, fit.kind, text, len(rows), measures, fit=fit)
+    found = Rule(
+        "response", name, key, aspect, fit.kind, text, len(rows), measures, fit=fit, lag=lag
+    )
     brings, is_steady = frozenset(steps.following[rows].tolist()), _VARIES not in text
     return replace(found, flaw=fit.flaw, moment=fit.moment, brings=brings, is_steady=is_steady)
 

@@ -66,7 +66,9 @@ def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[T
         for wait in {usual, *np.sort(waited)[:12] * (count < AGREE * len(events))}:
             if wait < 2 * JITTER:
                 continue
-            hits = (np.abs(waited - np.rint(waited / wait) * wait) <= 1.5 * JITTER) & (waited > JITTER)
+            hits = (np.abs(waited - np.rint(waited / wait) * wait) <= 1.5 * JITTER) & (
+                waited > JITTER
+            )
             due, count = np.sum((spans + JITTER / 2) // wait), int(hits.sum())
             value = Measure(roundest(wait - JITTER, wait))
             text = f"after {phrases.number(value.value)} s{words}"

@@ -25,11 +25,11 @@ PRECISE = 0.05
 _FIRST_SEED = 100
 
 
-def run_paced(evidence: Evidence) -> None:
+def run_paced(evidence: Evidence, steps: int = STEPS) -> None:
     """Run rounds of the paced birds, and measure the phase's contingencies from their logs."""
     for rounds in ROUNDS:
         before = len(evidence.paced)
-        while len(evidence.paced) < rounds * len(PACES) and _can_go_on(evidence):
+        while len(evidence.paced) < rounds * len(PACES) and _can_go_on(evidence, steps):
             for bird, pace in PACES.items():
                 changes = {f"agent.{name}": value for name, value in pace.items()}
                 recipe = evidence.recipe("paced", changes, _FIRST_SEED + len(evidence.paced))
@@ -45,9 +45,9 @@ def run_paced(evidence: Evidence) -> None:
     ]
 
 
-def _can_go_on(evidence: Evidence) -> bool:
+def _can_go_on(evidence: Evidence, steps: int) -> bool:
     spent = sum(session.cost for probe in evidence.paced for session in probe.sessions)
-    return spent < STEPS and not any(probe.error for probe in evidence.paced)
+    return spent < steps and not any(probe.error for probe in evidence.paced)
 
 
 def _is_precise(found: Contingency) -> bool:
@@ -57,9 +57,9 @@ def _is_precise(found: Contingency) -> bool:
     return found.kind != UNCLEAR and is_close
 
 
-def measured_phase(protocol: Protocol, phase: Phase, seed: int) -> Evidence:
+def measured_phase(protocol: Protocol, phase: Phase, seed: int, steps: int = STEPS) -> Evidence:
     """Measure a phase's contingencies, with no other birds than those that it takes."""
     evidence = Evidence(protocol, phase, seed)
     run_silent(evidence)
-    run_paced(evidence)
+    run_paced(evidence, steps)
     return evidence

@@ -1,0 +1,179 @@
+"""What is wrong with one real session, beside what a phase of its protocol does."""
+
+from collections.abc import Iterator, Sequence
+from math import sqrt
+
+import numpy as np
+
+from chamber.checking import phrases
+from chamber.checking.auditing.schedules import FAR, WRONG_PROGRAM, Fault, broken, under
+from chamber.checking.contingencies.causes import steps_of
+from chamber.checking.contingencies.compare import ENOUGH
+from chamber.checking.contingencies.contingency import UNCLEAR, Contingency
+from chamber.checking.contingencies.ending import IDLE, REWARDS, TIME, endings, progress
+from chamber.checking.contingencies.rules import Rule, rules
+from chamber.checking.contingencies.timeline import FOOD, OVER, Log, Shown, Timeline, in_common
+from chamber.checking.evidence.phase import Evidence
+from chamber.checking.findings import SURE
+from chamber.core.events import LIGHT_OFF
+
+DEAD_KEY, CUT_SHORT = "dead-key", "cut-short"
+NEGLECT = 300
+"""Responses on other keys, after which a key that has had none may be dead."""
+SILENCE = 600
+"""Seconds with no response, after which the only key may be dead."""
+OUT_OF_CHARACTER = 8
+"""How many times longer than any before it such a stretch must be."""
+
+
+class Expected:
+    """What a phase does, as far as logs like the `real` ones could show it."""
+
+    def __init__(self, evidence: Evidence, real: Sequence[Log], whole: Timeline) -> None:
+        self.label, self.end = evidence.label, evidence.phase.end
+        model = evidence.timeline()
+        ended = {log.events.ports[key] for log in real for key in _darkened(log)}
+        self.shown: Shown = {p: c for p, c in in_common(model, whole).items() if p in ended}
+        self.model = evidence.timeline(self.shown)
+        self.food_lasts = _usual_food(model)
+        self.rules = rules(self.model, apart=False)
+        self.endings = list(endings(model))
+        self.told_apart = set(self.model.stimuli[steps_of(self.model).names != self.model.stimuli])
+        self.is_blind = _hides_a_wait(model, self.model)
+
+    def timeline(self, log: Log) -> Timeline:
+        return Timeline([log], self.shown, self.food_lasts)
+
+    def faults(self, timeline: Timeline, measured: list[Contingency]) -> list[Fault]:
+        paying = [e for e in self.rules if isinstance(e, Rule) and e.aspect != "nothing"]
+        found = list(_dead_keys(timeline, paying))
+        for rule in paying:
+            own = list(broken(timeline, rule, self.model, self.is_blind))
+            found += own or self._unlike(rule, measured)
+        found += [*self._wrong_timers(timeline), *self._stray_food(timeline, measured)]
+        return list(dict.fromkeys([*found, *self._wrong_length(timeline)]))
+
+    def _unlike(self, rule: Rule, measured: list[Contingency]) -> Iterator[Fault]:
+        """Yield what the session shows by itself, where that is plainly another rule."""
+        for seen in (
+            each for each in measured if each.place == rule.place and each.count >= ENOUGH
+        ):
+            kinds, mine, theirs = {seen.kind, rule.kind}, rule.measures, seen.measures
+            is_other = len(kinds) > 1 and UNCLEAR not in kinds and not self.is_blind
+            is_other &= kinds != {"VI", "VR"} or seen.count >= 3 * ENOUGH
+            names = ["first", "value"] * (kinds == {"PR"})
+            is_other |= any(n in mine and n in theirs and mine[n] != theirs[n] for n in names)
+            if rule.is_steady and rule.stimulus not in self.told_apart and "chance" in mine:
+                chance = theirs.get("chance")
+                is_other |= bool(chance and chance.differs_from(mine["chance"], 1 - 1 / FAR))
+            if is_other:
+                yield WRONG_PROGRAM, f"{seen.text}, where the protocol's {rule.text}"
+
+    def _wrong_timers(self, timeline: Timeline) -> Iterator[Fault]:
+        """Yield each stimulus that only time should end, and that lasts far longer or shorter."""
+        acting = [each for each in self.rules if each.aspect != "nothing"]
+        for rule in acting:
+            is_alone = sum(each.stimulus == rule.stimulus for each in acting) == 1
+            is_plain = rule.kind in ("FT", "VT") and "turns" not in rule.measures
+            if is_alone and is_plain and rule.count >= 3 * ENOUGH and not self.is_blind:
+                within, value = under(timeline, rule.stimulus), rule.measures["value"].value
+                seen = np.sum(within & (np.roll(timeline.stimuli, -1) != OVER))
+                due = timeline.lengths[within].sum() / 1000 / value
+                is_fixed = rule.kind == "FT"
+                chance = 2 + (0 if is_fixed else (SURE - 1) * sqrt(due))
+                if abs(seen - due) > chance + 0.2 * due:
+                    said = f"'{rule.stimulus}' ended {phrases.counted(seen, 'time')}"
+                    yield WRONG_PROGRAM, f"{said}, where about {due:,.0f} were due: {rule.text}"
+
+    def _stray_food(self, timeline: Timeline, measured: list[Contingency]) -> Iterator[Fault]:
+        """Yield food that the protocol never gives, and food of quite another length."""
+        feeding = [each for each in self.rules if FOOD in each.brings]
+        known = {name for each in feeding for name in each.stimulus.split(" or ")} | {FOOD}
+        before = timeline.stimuli[np.roll(timeline.stimuli, -1) == FOOD]
+        stray = before[~np.isin(before, list(known))]
+        if len(stray) >= max(3, 0.2 * len(before)):
+            said = f"food came {len(stray)} times after '{stray[0]}'"
+            yield WRONG_PROGRAM, f"{said}, where the protocol gives none"
+        idle = {each.place[:3] for each in self.rules if each.kind == "EXT"}
+        for seen in measured:
+            if seen.place[:3] in idle and seen.aspect == FOOD and seen.count >= ENOUGH // 2:
+                yield WRONG_PROGRAM, f"{seen.text}, where the protocol gives nothing"
+        lasts, meant = _usual_food(timeline), self.food_lasts
+        if lasts and meant >= 1000 and not 1 / FAR < lasts / meant < FAR and _is_usual(self.model):
+            yield WRONG_PROGRAM, f"food lasted {lasts / 1000:g} s, and not {meant / 1000:g} s"
+
+    def _wrong_length(self, timeline: Timeline) -> Iterator[Fault]:
+        """Yield a session that reached none of the limits that end one, or went far past one."""
+        reached = {name: float(values[0]) for name, values in progress(timeline).items()}
+        limits = {each.kind: each.measures["value"].value for each in self.endings if each.measures}
+        declared = {TIME: self.end.time, REWARDS: self.end.rewards, IDLE: self.end.idle}
+        limits |= {name: value for name, value in declared.items() if value}
+        lasted = (
+            f"{phrases.time(reached[TIME])}, with {phrases.counted(reached[REWARDS], 'reward')}"
+        )
+        if any(reached[name] >= FAR * limits.get(name, np.inf) for name in (TIME, REWARDS)):
+            yield WRONG_PROGRAM, f"it ran for {lasted}, far past the protocol's end"
+        if any(reached.get(name, 0) >= 0.95 * limit for name, limit in limits.items()):
+            return
+        if (
+            any(not reached.get(name) for name in limits.keys() - {TIME, REWARDS, IDLE})
+            or self.end.choices
+        ):
+            whole = [
+                log.end_reason != "cut" for log in self.model.logs
+            ]  # the log may not count that
+            if reached[TIME] >= min(progress(self.model)[TIME][whole], default=0) / FAR:
+                return
+        if limits:
+            yield CUT_SHORT, f"it ended after {lasted}, short of what ends a session"
+
+
+def _darkened(log: Log) -> set[int]:
+    return set(log.events.key[log.events.event == LIGHT_OFF].tolist())
+
+
+def _food_lengths(timeline: Timeline) -> "np.ndarray":
+    return np.diff(timeline.spells[FOOD]).ravel() if FOOD in timeline.spells else np.zeros(1, int)
+
+
+def _usual_food(timeline: Timeline) -> int:
+    return int(np.median(_food_lengths(timeline)))
+
+
+def _is_usual(timeline: Timeline) -> bool:
+    """Say whether nearly all food lasts as long, whatever the bird chooses."""
+    return bool(np.mean(_food_lengths(timeline) == _usual_food(timeline)) > 0.9)
+
+
+def _hides_a_wait(whole: Timeline, shown: Timeline) -> bool:
+    """Say whether some stimulus that takes no responses looks, in the logs, like one that does."""
+
+    def answered(timeline: Timeline) -> float:
+        met = set(timeline.stimuli[timeline.step_at(timeline.all_pecks)])
+        return float(timeline.lengths[np.isin(timeline.stimuli, list(met))].sum())
+
+    return answered(shown) > 1.02 * answered(whole)
+
+
+def _dead_keys(timeline: Timeline, paying: list[Rule]) -> Iterator[Fault]:
+    """Yield each paying key that had no response, or whose responses stop out of all character."""
+    if paying and not len(timeline.all_pecks):
+        yield DEAD_KEY, "no response was recorded at all"
+        return
+    for key in dict.fromkeys(rule.port for rule in paying):
+        offered = np.any([under(timeline, e.stimulus) for e in paying if e.port == key], axis=0)
+        own = timeline.pecks.get(key, timeline.all_pecks[:0])
+        others = np.setdiff1d(timeline.all_pecks, own)
+        others = others[offered[timeline.step_at(others)]]
+        *earlier, last = np.bincount(np.searchsorted(own, others), minlength=len(own) + 1)
+        since = f"after {phrases.time(own[-1] / 1000)}" if len(own) else "at all"
+        if last >= max(NEGLECT, OUT_OF_CHARACTER * max(earlier, default=0)):
+            yield DEAD_KEY, f"{key} had no response {since}, while other keys had {last:,}"
+        elif len(timeline.pecks) == 1 and len(own) >= NEGLECT and _goes_quiet(timeline, paying):
+            yield DEAD_KEY, f"{key} had no response {since}, and no long pause before"
+
+
+def _goes_quiet(timeline: Timeline, paying: list[Rule]) -> bool:
+    *earlier, last = np.diff(timeline.all_pecks, append=timeline.ends[0]) / 1000
+    is_meant = any(rule.kind == "PR" for rule in paying)
+    return last >= max(SILENCE, OUT_OF_CHARACTER * max(earlier)) and not is_meant
