@@ -2,6 +2,7 @@
 
 from . import analysis as analysis, plots as plots, report as report, theory as theory
 from .analysis.report.analyze import analyze as analyze
+from .checking.auditing.audit import audit as audit
 from .checking.check import check as check
 from .config.errors import InputError as InputError, PluginError as PluginError
 from .config.settings import Settings as Settings, derived as derived, state as state
