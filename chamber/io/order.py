@@ -168,14 +168,17 @@ def _in_two_boxes_at_once(logs: list[Log]) -> dict[int, Unread]:
     for first, second in pairwise(sorted(logs, key=lambda log: _sitting(log.header)[:2])):
         subject, start, box = _sitting(first.header)
         other, later, other_box = _sitting(second.header)
-        if subject == other and box and other_box and box != other_box:
-            gap = datetime.fromisoformat(later) - datetime.fromisoformat(start)
-            if gap.total_seconds() <= _times(first).max(initial=0):
-                causes = (
-                    f"'{subject}' is still in box {box} when it starts in {second.file}",
-                    f"'{subject}' starts in box {other_box} at {later}, while still in box {box} "
-                    f"in {first.file}: correct the Subject line that is wrong",
-                )
-                for log, cause in zip((first, second), causes, strict=True):
-                    clashes[id(log)] = Unread(str(log.file), cause, Why.DAMAGED)
+        in_two = (box and other_box and box != other_box) or "fed3" in first.header
+        gap = datetime.fromisoformat(later[:19]) - datetime.fromisoformat(start[:19])
+        if subject == other and in_two and gap.total_seconds() <= _times(first).max(initial=0):
+            here, there = (f"in box {each}" if each else "at a feeder" for each in (box, other_box))
+            cure = (
+                "correct the Subject line that is wrong" if box else "give the rig file a file_name"
+            )
+            causes = (
+                f"'{subject}' is still here when it starts in {second.file}",
+                f"'{subject}' starts {there} at {later}, while still {here} in {first.file}: {cure}",
+            )
+            for log, cause in zip((first, second), causes, strict=True):
+                clashes[id(log)] = Unread(str(log.file), cause, Why.DAMAGED)
     return clashes

@@ -71,6 +71,7 @@ def test_times_as_numbers_or_as_a_clock(times, data, right, start, lab):
     [
         (table(5000, 750_000, 800_000), "line 4: time '800000' is over a day.* give .* a unit"),
         (table(5, 70, 71, 3, 9), "line 5: time '3' is earlier than a row above"),
+        (table(45365.5412, 45365.5413), "line 2: .* looks like a spreadsheet's days"),
         (table(5, "", 8), "line 3: time '' is empty"),
         (table(5, "soon", 8), "line 3: time 'soon' is not a number"),
         (table("9:00:00", "9:61:00"), "line 3: time '9:61:00' is not a time"),

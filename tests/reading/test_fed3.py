@@ -16,7 +16,7 @@ ROWS = [
     ("23:59:58", "Left", "1,1,0,nan"),
     ("23:59:59", "RightWithPellet", "1,1,0,nan"),
     ("0:09:00", "Pellet", "1,1,1,Timed_out"),
-    ("0:09:10", "LeftShort", "2,1,1,nan"),
+    ("0:09:10", "LefinTimeOut", "2,1,1,nan"),
     ("0:09:20", "Left", "3,1,1,nan"),
     ("0:09:23", "Pellet", "3,1,2,1.25"),
 ]
@@ -67,6 +67,13 @@ def test_early_versions_go_by_their_counts(lab):
 def test_a_file_from_switching_it_on_is_passed_over(lab):
     with pytest.warns(UserWarning, match="b.csv: is a FED3 file with no events"):
         assert len(lab({"a.csv": fed3(), "b.csv": HEAD}).sessions) == 1
+
+
+def test_two_mice_are_not_taken_for_one(lab):
+    files = {"m1.csv": fed3(), "m2.csv": fed3(ROWS[1:])}
+    with pytest.raises(InputError, match="'FED007' starts .* while still .* file_name"):
+        lab(files)
+    assert lab({}, '[data]\nfile_name = "{subject}"').sessions.subject.tolist() == ["m1", "m2"]
 
 
 def test_lost_rows_are_noticed(lab):

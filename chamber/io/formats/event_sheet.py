@@ -14,7 +14,7 @@ from chamber.core.tape import Floats
 from chamber.io.formats import dates
 from chamber.io.formats.recordings import log_of
 from chamber.io.formats.session_labels import numbers_in
-from chamber.io.formats.sheet import NotNumbers, Sheet
+from chamber.io.formats.sheet import NotNumbers, Sheet, folded
 from chamber.io.header import Header
 from chamber.io.log import Log
 from chamber.io.rig.file import Data
@@ -27,6 +27,8 @@ _A_YEAR = 365 * DAY
 _HOUR = 3600.0
 _PAUSE = {False: 2 * _HOUR, True: 12 * _HOUR}
 """What parts two sessions on a clock, by whether the table names sessions. Both are assumed."""
+_QUICKEST = 0.005
+"""Seconds. Events that are usually closer than this are in some other unit."""
 _STEP_BACK = 1.0
 """Seconds by which a row may be logged out of turn."""
 
@@ -53,7 +55,7 @@ class _Table:
     def __init__(self, sheet: Sheet, data: Data) -> None:
         self.sheet, self.data = sheet, data
         self.codes = sheet.columns["code"]
-        self.legend = {_spelt(code): meant for code, meant in data.legend.items()}
+        self.legend = {folded(code): meant for code, meant in data.legend.items()}
         self.days = dates.dates_in(sheet, "date", data.dates) if "date" in sheet.columns else {}
         self.labels = sheet.columns.get("session", [])
         self.numbers = numbers_in(self.labels)
@@ -81,7 +83,7 @@ class _Table:
             raise ValueError("has no events under its header")
         *others, last = self.codes
         is_part = last not in others and any(code.startswith(last) for code in set(others))
-        if sheet.ends_in_mid_line and is_part and _spelt(last) not in self.legend:
+        if sheet.ends_in_mid_line and is_part and folded(last) not in self.legend:
             raise sheet.fault("code", -1, "is cut off (if it is whole, end that line with Enter)")
         if self.is_clock:
             time = dates.clock_seconds(sheet, "time", data.dates)
@@ -89,11 +91,24 @@ class _Table:
             time = sheet.numbers("time") * (data.unit or 1)
             if data.unit is None and np.nanmin(time) > 100 * _A_YEAR:
                 raise sheet.fault("time", 0, 'is no time in seconds: give a unit, such as "1 ms"')
+            steps = np.diff(np.unique(time[has_code]))
+            if data.unit is None and len(steps) and np.median(steps) < _QUICKEST:
+                cause = (
+                    "looks like a spreadsheet's days: format the column as times, or give a unit"
+                )
+                raise sheet.fault("time", 0, cause)
         sheet.refuse("time", has_code & ~(np.abs(time) < 200 * _A_YEAR), "is not a time")
         return time
 
     def cell(self, name: str, row: int) -> str:
         return self.sheet.columns[name][row] if name in self.sheet.columns else ""
+
+    def constant(self, name: str, rows: Any) -> str:
+        """Return what a column says of a whole session, or nothing if it changes within it."""
+        cells = {self.cell(name, row) for row in rows.tolist()} - {""}
+        if len(cells) > 1 and name in self.data.headings:
+            raise self.sheet.fault(name, rows[-1], "is not that of its session's other rows")
+        return cells.pop() if len(cells) == 1 else ""
 
     def whose(self, row: int) -> tuple[str, str]:
         return self.cell("subject", row), self.cell("session", row)
@@ -126,7 +141,7 @@ class _Table:
         return [self._in_order(piece) for piece in np.split(rows, cuts)]
 
     def _starts(self, code: str) -> bool:
-        return any(row.event == SESSION_START for row in self.legend.get(_spelt(code), ()))
+        return any(row.event == SESSION_START for row in self.legend.get(folded(code), ()))
 
     def _in_order(self, rows: Any) -> Any:
         """Sort rows by time. It may fall only where the table goes on to another code."""
@@ -161,9 +176,9 @@ class _Table:
             "synthetic": False,
             "subject": subject,
             "start": start.isoformat() if start else None,
-            "phase": self.cell("phase", first) or None,
+            "phase": self.constant("phase", rows) or None,
         }
-        if group := self.cell("group", first):
+        if group := self.constant("group", rows):
             header["group"] = group
         if label:
             header["label"] = label
@@ -177,7 +192,7 @@ class _Table:
             cause = 'is over a day, in seconds: give the rig file a unit, such as "1 ms" or "1 s"'
             raise self.sheet.fault("time", rows[-1], cause)
         words, trial, noted = Words(), None, dict[str, Meaning]()
-        meant = {code: self.legend.get(_spelt(code), ()) for code in {self.codes[r] for r in rows}}
+        meant = {code: self.legend.get(folded(code), ()) for code in {self.codes[r] for r in rows}}
         by_column = "trial" in self.data.headings and not self.data.has(TRIAL_START)
         for row, now in zip(rows.tolist(), time.tolist(), strict=True):
             code, own = self.codes[row], meant[self.codes[row]]
@@ -194,15 +209,8 @@ class _Table:
                 if (note := notes[row]) and note != noted.get(name):
                     words.add(now, note, (note,))
                     noted[name] = note
-        seen = set(map(_spelt, meant))
-        return words.recording(header, {code for code in self.data.codes if _spelt(code) in seen})
-
-
-def _spelt(code: str) -> str:
-    """Return one spelling of a code, whatever its capitals, spaces or leading zeros."""
-    code = " ".join(code.casefold().split())
-    whole = code.removesuffix(".0")
-    return whole.lstrip("0") or "0" if whole.isdigit() else code
+        seen = set(map(folded, meant))
+        return words.recording(header, {code for code in self.data.codes if folded(code) in seen})
 
 
 def _notes(sheet: Sheet, name: str) -> list[Meaning | None]:

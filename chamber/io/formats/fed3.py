@@ -1,5 +1,6 @@
 """Reads the CSV file of a FED3, a feeder with two nose pokes. It needs no rig file."""
 
+import re
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 from chamber.core.events import CODE, FREE, PECK, REWARD, TRIAL_START, VARIABLE
 from chamber.io.formats import dates
 from chamber.io.formats.recordings import log_of
-from chamber.io.formats.sheet import MISSING, Book, Sheet
+from chamber.io.formats.sheet import MISSING, Book, Sheet, folded
 from chamber.io.header import Header
 from chamber.io.log import Log
 from chamber.io.rig.file import Data
@@ -43,7 +44,7 @@ def _log(sheet: Sheet, file: Path, data: Data) -> Log:
     about = {name: sheet.columns[name][0] for name in _ABOUT if name in sheet.columns}
     header: Header = {
         "synthetic": False,
-        "subject": f"FED{about['device_number']:0>3}" if "device_number" in about else "",
+        "subject": _device(file, about),
         "start": (dates.EPOCH + timedelta(seconds=time[0])).isoformat(),
         "fed3": about,
     }
@@ -58,6 +59,13 @@ def _log(sheet: Sheet, file: Path, data: Data) -> Log:
     if len(time) > 10 and not (time % 60).any():
         log.doubts.append("has its times in whole minutes: a spreadsheet has dropped the seconds")
     return log
+
+
+def _device(file: Path, about: dict[str, str]) -> str:
+    """Return the device's name. Labs that leave every number at 0 rename the files."""
+    if named := re.match(r"FED\d{3}(?=_)", file.name):
+        return named[0]
+    return f"FED{folded(about['device_number']):0>3}" if "device_number" in about else ""
 
 
 def _event_names(sheet: Sheet) -> list[str]:
@@ -79,7 +87,8 @@ def _words(sheet: Sheet, names: list[str], times: list[float], is_free: bool) ->
     words, earner = Words(), None
     for row, (name, time) in enumerate(zip(names, times, strict=True)):
         plain, event = Meaning(CODE, detail=name), name.lower()
-        side = next((side for side in _SIDES if event.startswith(side)), None)
+        # Some versions print "LefinTimeOut".
+        side = next((side for side in _SIDES if event.startswith(side[:3])), None)
         if event == side:
             words.add(time, plain, (Meaning(TRIAL_START), Meaning(PECK, side, name, 1.0)))
             _note(words, time, sheet, row, _SETTINGS)

@@ -59,9 +59,9 @@ def _read(file: Path, data: Data) -> list[Found | Unread]:
         raise (ValueError if data.headings else NotALog)(str(error)) from None
     if logs := fed3.logs_in(book, file, data):
         return [*logs]
-    known = {*event_sheet.KNOWN, *trial_sheet.KNOWN, *names_of(data.headings)}
     for headings, names in _kinds(data):
-        has_events = names == _OF_EVENTS
+        has_events, known = names == _OF_EVENTS, {*trial_sheet.KNOWN, *names_of(headings)}
+        known |= set(event_sheet.KNOWN if names != trial_sheet.NEEDED else ())
         sheets = book.sheets(_needed(headings, names), known, ragged=has_events)
         if sheets := [renamed(sheet, headings) for sheet in sheets if sheet.lines or not sheet.tab]:
             return [each for sheet in sheets for each in _entries(sheet, file, data, has_events)]

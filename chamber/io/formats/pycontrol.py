@@ -18,7 +18,8 @@ from chamber.io.header import Header
 from chamber.io.rig.file import Data
 from chamber.io.rig.meaning import COLUMNS, Meaning, Recording
 
-COLUMNS_OF_TSV = ("time", "type", "subtype", "content")
+COLUMNS_OF_TSV = ("time", "type", "subtype", "content"), ("time", "kind", "name", "value_json")
+"""Of version 2, and of version 3."""
 
 _VERSION_1 = re.compile(rb"\W*+I [\w ]+:")
 _VERSION_2 = re.compile(rb"\W*+time\ttype\tsubtype\tcontent\s")
@@ -266,7 +267,9 @@ class _Version3(Session):
         time, kind, name, text, source = [*line.split("\t"), "", "", ""][:5]
         if kind == "kind":
             return
-        value, by_hand = from_json(text or "null"), source in ("operator", "task_handler")
+        is_bare = kind == "info" and not text.startswith('"')  # a spreadsheet drops the quotes
+        value = text if is_bare else from_json(text or "null")
+        by_hand = source.strip() in ("operator", "task_handler")
         if kind in ("event", "state"):
             self.add(
                 float(time), STATE if kind == "state" else CODE, name, _BY_HAND if by_hand else None

@@ -13,6 +13,7 @@ from math import isfinite, nan
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -134,6 +135,13 @@ def _has_columns(cells: list[str], needed: Collection[str | int]) -> bool:
 
 def _name(cell: str) -> str:
     return "_".join(cell.strip().strip('\ufeff"').lower().split())
+
+
+def folded(name: str) -> str:
+    """Return one spelling of a name, whatever its capitals, spaces or leading zeros."""
+    name = "".join(normalize("NFKC", name).casefold().split()).rstrip(".")
+    whole = name.removesuffix(".0")
+    return whole.lstrip("0") or "0" if whole.isdigit() else name
 
 
 def listed(heading: Heading) -> list[str | int]:

@@ -26,7 +26,7 @@ from chamber.io.stored_runs import Trials, blank_sessions
 
 NEEDED = ("subject", "session", "choice", "rewarded")
 _SESSION = ["subject", "session"]
-_KNOWN = (*_SESSION, "phase", "group", "synthetic", *TRIAL_COLUMNS)
+_KNOWN = (*_SESSION, "phase", "synthetic", *TRIAL_COLUMNS)
 _SCORED = (
     ("adjusting", "chose_adjusting"),
     ("large_delay", "chose_large"),
@@ -35,7 +35,7 @@ _SCORED = (
     ("correct", "reversal"),
 )
 """Variables that a report scores if it finds them together. They are then numbers, or yes or no."""
-KNOWN = (*_KNOWN, "date", *chain(*_SCORED))
+KNOWN = (*_KNOWN, *chain(*_SCORED))
 _QUANTITIES = "adjusting", "large_delay", "retention"
 _OMITTED = (*MISSING, "omission", "omit", "omitted", "miss", "missed", "no response", "timeout")
 

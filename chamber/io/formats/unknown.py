@@ -42,7 +42,7 @@ def _sign_of_damage(file: Path, start: str) -> str | None:
         return "is cut off before the end of its first line"
     if file.suffix == ".parquet" and file.stem in write_tables.TABLES:
         return f"cannot be read without the {write_tables.INDEX} that `convert` writes beside it"
-    if find_header(start, pycontrol.COLUMNS_OF_TSV):
+    if any(find_header(start, columns) for columns in pycontrol.COLUMNS_OF_TSV):
         return "is a pyControl file that was edited or saved again: read the original"
     for rig, part in _PARTS_OF_LOGS.items():
         if re.search(part, start, re.MULTILINE):

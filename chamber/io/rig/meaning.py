@@ -43,7 +43,7 @@ def meanings(text: str) -> tuple[Meaning, ...]:
     parts = [part for part in text.split(",") if part.strip()]
     if len(parts) > MOST_MEANINGS:
         raise ValueError(f"is over the limit of {MOST_MEANINGS} events for one code")
-    rows = tuple(_meaning(shlex.split(part)) for part in parts)
+    rows = tuple(_meaning(shlex.split(" ".join(part.split()))) for part in parts)
     if sum(EVENTS[row.event] == "reward" for row in rows) > 1:
         raise ValueError('has two rewards; give one its amount, as in "reward 2"')
     return rows

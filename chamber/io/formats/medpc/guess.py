@@ -78,7 +78,9 @@ def _has_codes(sessions: Sequence[SavedSession], data: Data) -> bool:
     counts = codes_in(found)
     if 2 * len(found) <= len(sessions) or not 1 < len(counts) <= _MOST_CODES:
         return False
-    if data.times == "gaps" and (len(counts) < 3 or data.layout == "code+time"):
+    if data.times == "gaps" and (
+        not 2 < len(counts) < min(_MOST_CODES / 2, counts.total() / 5) or data.layout == "code+time"
+    ):
         return False  # almost any numbers would pass
     if data.layout == "time+code":
         if any("." in code for code in counts):

@@ -61,7 +61,7 @@ def starting_rig(
         lines.append("# With each program's .MPC file beside the data, the codes are filled in.")
     with progress("Drafting a rig file", len(by_name)) as advance:
         for name, own in sorted(by_name.items()):
-            draft = usual if _suits(usual.data, own) else replace(usual, data=guess_layout(own))
+            draft = replace(usual, data=_guess(own, usual.data))
             try:
                 if learn and (program := _program_of(name, programs, len(by_name))):
                     draft = _learnt(program, learn, own)
@@ -102,9 +102,13 @@ def _pattern(names: list[str], every: Collection[str]) -> str:
     return start if len(names) > 2 and is_enough else " | ".join(names)
 
 
-def _suits(data: Data, sessions: Sequence[SavedSession]) -> bool:
-    """Whether a layout reads a program's sessions. It need not have all of an event's arrays."""
-    return fits(sessions, data) or any(fits(sessions, data_of(k, data)) for k in data.codes)
+def _guess(sessions: Sequence[SavedSession], usual: Data) -> Data:
+    """Return the lab's usual layout if it reads a program's sessions, and otherwise their own."""
+    if usual.array and fits(sessions, usual):
+        return usual
+    own = guess_layout(sessions)
+    has_some = any(fits(sessions, data_of(letter, usual)) for letter in usual.codes)
+    return usual if has_some and not own.array else own
 
 
 def _program_of(name: str, programs: Sequence[Path], count: int) -> Path | None:
