@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from chamber.checking.saved.clocks import GAP, Clock, clock_of
-from chamber.checking.saved.commands import sites_of
+from chamber.checking.saved.codes import PLAIN, Coding, packed, paired
+from chamber.checking.saved.commands import Site, sites_of
 from chamber.checking.saved.events import ALL, SPAN, START, STOP, Event, Events, Match, Moments
 from chamber.controllers.medstate.language.tree import Array, Program, Variable, every
 from chamber.controllers.medstate.machine.expressions import fixed_index
@@ -18,7 +20,7 @@ from chamber.controllers.medstate.machine.trace import BY_HAND, MOST_WRITES, Tra
 from chamber.io.rig.wiring import Wiring
 
 Saved = dict[str, list[float] | float]
-MAINLY = 0.8
+MAINLY = 0.7
 """The share of a list's entries that makes it a list of that kind."""
 
 
@@ -62,10 +64,14 @@ class Listed:
     streams: list[Stream] = field(default_factory=list)
     clock: Clock | None = None
     """That of its entries, if it is a list of times."""
-    layout: str = "array-per-event"
-    code_step: int = 0
-    partner: str = ""
-    """The array with its times' codes, or the one whose codes it holds."""
+    coding: Coding = field(default_factory=lambda: Coding(PLAIN))
+
+    @property
+    def unit(self) -> float:
+        """The seconds that 1 stands for in a list of times, once any code is taken out."""
+        assert self.clock
+        step = self.coding.step if self.coding.layout == "time*code" else 1
+        return round(self.clock.unit * step, 9)
 
 
 class Account:
@@ -79,10 +85,15 @@ class Account:
         self.sites = sites_of(self.memory)
         self.events = Events([each.trace for each in sessions], wiring)
         self.writes = pd.concat(map(self._rows, range(len(sessions))), ignore_index=True)
-        sites = self.writes.site
-        self.writes["moves"] = sites.isin([at for at, each in self.sites.items() if each.moves])
-        blank = sites.isin([at for at, each in self.sites.items() if each.is_blank])
-        self.writes["is_data"] = ~blank & (self.writes.new != SEAL) & (sites != BY_HAND)
+        about = pd.DataFrame.from_dict(self.sites, orient="index", columns=list(Site._fields))
+        about["is_data"] = [not each.is_blank for each in self.sites.values()]
+        by_hand = {"moves": False, "is_data": False, "source": "", "added": 0.0, "offset": 0.0}
+        about = pd.concat(
+            [about[list(by_hand)], pd.DataFrame(by_hand, [BY_HAND])][not len(about) :]
+        )
+        self.writes = rows = self.writes.join(about, on="site")
+        rows["is_data"] &= rows.new != SEAL
+        rows["counts"] = np.isclose(rows.new - rows.old, 1) & (rows.source != "")
 
     def _rows(self, session: int) -> pd.DataFrame:
         trace, saved = self.sessions[session]
@@ -126,83 +137,73 @@ class Account:
     @cached_property
     def counters(self) -> dict[tuple[str, int], Stream]:
         """The fixed elements that only ever go up by 1, once the session has begun."""
-        found = {}
-        fixed = self.writes[~self.writes.moves]
-        rises = np.isclose(fixed.new - fixed.old, 1) & fixed.is_data
-        fixed = fixed.assign(rises=rises)[~fixed.early]
-        for place, rows in fixed.groupby(["letter", "element"]):
-            letter, element = str(place[0]), int(place[1])  # type: ignore[call-overload]
-            if (
-                rows.rises.all()
-                and rows.whole.all()
-                and all(self.sites[s].source for s in {*rows.site})
-            ):
-                found[letter, element] = self.stream(self.name(letter, element), rows, counts=True)
-        return found
+        fixed = self.writes[~self.writes.moves & ~self.writes.early]
+        places = (rows for _, rows in fixed.groupby(["letter", "element"]))
+        found = {(rows.letter.iloc[0], rows.element.iloc[0]): rows for rows in places}
+        return {
+            place: self.stream(self.name(*place), rows, counts=True)
+            for place, rows in found.items()
+            if rows.counts.all() and rows.whole.all()
+        }
 
     @cached_property
     def lists(self) -> dict[str, Listed]:
         entries = self.writes[self.writes.moves & self.writes.is_data]
-        found = {
-            str(letter): Listed(str(letter), rows) for letter, rows in entries.groupby("letter")
-        }
+        found = {str(k): Listed(str(k), rows) for k, rows in entries.groupby("letter")}
         for each in found.values():
             each.streams = list(self._by_source(each))
         for each in found.values():
-            self._find_codes(each, found)
+            self._gather_times(each, [other for other in found.values() if other is not each])
         return found
 
     def _by_source(self, listed: Listed) -> Iterator[Stream]:
+        """Split a list by the expression that is written, and by the field of its record."""
         rows, moments = listed.rows, listed.rows["at"].to_numpy()
-        sources = rows.site.map({at: each.source for at, each in self.sites.items()})
-        rows = rows.assign(added=rows.site.map({at: e.added for at, e in self.sites.items()}))
-        for source, part in rows.groupby(sources):
-            counts = bool(np.isclose(part.new - part.old, 1).all()) and source != ""
-            values, clock = (part.new - part.added).to_numpy(), None
-            if source and not counts:
+        has_fields = rows.offset.nunique() > 1
+        for _, part in rows.groupby(["offset", "source"]):
+            counts, clock = bool(part.counts.all()), None
+            if part.source.iloc[0] and not counts:
+                values = (part.new - part.added).to_numpy()
                 clock = clock_of(part["at"].to_numpy(), values, moments, self.events)
-            yield self.stream(listed.letter, part, counts=counts, clock=clock)
+            name = f"{listed.letter}(i{part.offset.iloc[0]:+g})" if has_fields else listed.letter
+            yield self.stream(name, part, counts=counts, clock=clock)
 
-    def _find_codes(self, listed: Listed, lists: dict[str, Listed]) -> None:
-        """Find whether it is a list of times, and split it by the codes of its entries."""
+    def _gather_times(self, listed: Listed, others: list[Listed]) -> None:
+        """If it is a list of times, split it afresh by the codes of its entries."""
         timed = [each for each in listed.streams if each.is_times]
-        if not timed:
+        if not (timed and (clock := max(timed, key=lambda each: len(each.rows)).clock)):
             return
-        clock = max(timed, key=lambda each: len(each.rows)).clock
         timed = [each for each in timed if each.clock == clock]
+        if clock.origin == GAP:  # a code on its own has a gap of 0
+            timed += [
+                e for e in listed.streams if e.rows.new.between(0, 1).all() and e not in timed
+            ]
         rows = pd.concat(each.rows for each in timed).sort_index()
         if len(rows) < MAINLY * len(listed.rows):
             return
-        listed.clock = clock
-        codes = _packed_codes(listed, rows)
-        for other in lists.values() if codes is None else ():
-            if other is not listed and (codes := _codes_in(other, rows)) is not None:
-                listed.layout, listed.partner, other.partner = (
-                    "time+code",
-                    other.letter,
-                    listed.letter,
-                )
-                break
+        partners = (each.rows for each in others if not each.rows.counts.any())
+        codings = chain([packed(rows, clock.unit)], (paired(rows, each) for each in partners))
+        listed.clock, listed.coding = clock, next(filter(None, codings), listed.coding)
         listed.streams = [each for each in listed.streams if each not in timed]
-        if codes is None:
+        if listed.coding.codes is None:
             listed.streams.insert(0, self.stream(listed.letter, rows, clock=clock))
-        for code, part in rows.groupby(codes) if codes is not None else ():
+            return
+        for code, part in rows.groupby(listed.coding.codes):
             name = f"{listed.letter} code {code:.10g}".replace(" 0.", " .")
             listed.streams.append(self.stream(name, part, clock=clock, code=code))
 
     def stream(self, name: str, rows: pd.DataFrame, **kind: Any) -> Stream:
         """Return `rows` with the events that they go with. The text decides between equals."""
         beside = [each for site in rows.site.unique() for each in self.sites[site].beside]
-        causes = set(rows.cause)
-
-        is_fed = self.events.feeders.__contains__
+        causes, is_fed = set(rows.cause), self.events.feeders.__contains__
 
         def rank(match: Match) -> tuple[int, int]:
             event, is_full = match.event, match.share >= ALL
             is_input = event[0] == "R" and (causes == {event} or is_full)
             reasons = [
-                is_input and "counts" in kind and kind["counts"],
+                is_input and bool(kind.get("counts")),
                 event in beside and is_fed(event),
+                is_input and is_full and "code" not in kind,
                 event in beside,
                 is_input or event in (START, STOP),
                 is_fed(event) and is_full,
@@ -212,38 +213,3 @@ class Account:
 
         matches = sorted(self.events.matches(rows["at"].to_numpy()), key=rank)
         return Stream(name, rows, matches, beside, **kind)
-
-
-def _packed_codes(listed: Listed, rows: pd.DataFrame) -> "pd.Series[float] | None":
-    """Return each entry's code, if that is packed into one number with its time."""
-    added, times = rows.added.round(9), (rows.new - rows.added).round(6)
-    fractions = (rows.new % 1).round(5)
-    if ((added > 0) & (added < 1)).all() and (times % 1 == 0).all():
-        listed.layout = "time.code"
-        return added
-    if added.min() <= 0 or (added % 1).any():
-        assert listed.clock
-        is_in_ticks = listed.clock.unit <= 0.01 and (fractions > 0).all()
-        listed.layout = "time.code" if is_in_ticks else listed.layout
-        return fractions if is_in_ticks else None
-    for step in (10**power for power in range(9, 0, -1)):
-        if added.max() < step and (times % step == 0).all():
-            listed.layout, listed.code_step = "time*code", step
-            return added
-        if step >= 1000 and (added % step == 0).all():
-            listed.layout, listed.code_step = "code+time", step
-            return added // step
-    return None
-
-
-def _codes_in(other: Listed, rows: pd.DataFrame) -> "pd.Series[float] | None":
-    """Return each entry's code, if `other` is given one at the same moment and place."""
-    theirs = other.rows.drop_duplicates(["at", "element"], keep="last").set_index(["at", "element"])
-    codes = theirs.new.reindex(pd.MultiIndex.from_frame(rows[["at", "element"]])).set_axis(
-        rows.index
-    )
-    by_site = codes.groupby(rows.site).nunique()
-    is_code = codes.notna().mean() >= ALL and not any(each.counts for each in other.streams)
-    few = by_site.max() == 1 or codes.nunique() <= min(60, len(codes) / 20)
-    is_timed = sum(len(each.rows) for each in other.streams if each.clock) > len(other.rows) / 2
-    return codes if is_code and few and codes.nunique() > 1 and not is_timed else None

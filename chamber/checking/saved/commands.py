@@ -29,6 +29,8 @@ class Site(NamedTuple):
     letter: str
     moves: bool
     """Whether its subscript can change, as a list's does."""
+    offset: float
+    """The constant part of that subscript: 2 in `B(I + 2)`."""
     added: float
     """The constant part of its value: 0.12 in `T + 0.12`."""
     name: str
@@ -71,7 +73,10 @@ def _site(command: Command, memory: Memory) -> Site | None:
                     added += sign * number
                     name = name or next((each.name for each in every(Number, term)), "")
         moves = fixed_index(target, memory) is None
-        return Site(command.line, target.letter, moves, added, name, " ".join(sorted(rest)), ())
+        terms = _terms(target.subscript, 1) if target.subscript else ()
+        offset = sum(sign * (constant(term, memory) or 0.0) for sign, term in terms)
+        source = " ".join(sorted(rest))
+        return Site(command.line, target.letter, moves, offset, added, name, source, ())
     return None
 
 

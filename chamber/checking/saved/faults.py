@@ -1,7 +1,6 @@
 """The faults in what a program saves."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -159,11 +158,9 @@ def _out_of_order(account: Account, listed: Listed) -> Iterator[Remark]:
     if listed.clock.origin == GAP or not _is_plain(listed.rows):
         return
     rows = listed.rows[listed.rows.kept].sort_values(["session", "element"])
-    times: Any = rows.new
-    if listed.layout == "code+time":
-        times = times % listed.code_step
-    elif listed.layout in ("time.code", "time*code"):
-        times = times // (listed.code_step or 1) * (listed.code_step or 1)
+    layout, _, step, _ = listed.coding
+    times = rows.new % step if layout == "code+time" else rows.new
+    times = times // step * step if layout in ("time.code", "time*code") else times
     steps = times.groupby(rows.session).diff() * listed.clock.unit
     falls = rows[steps < -1]
     timed = pd.concat(each.rows for each in listed.streams if each.is_times).index
@@ -171,8 +168,8 @@ def _out_of_order(account: Account, listed: Listed) -> Iterator[Remark]:
     if len(strays) or 0 < falls.session.value_counts().max() < TRIAL_CLOCK:
         row = (strays if len(strays) else falls).iloc[:1]
         name, value = account.name(listed.letter, row.element.iloc[0]), row.new.iloc[0]
-        before = value - steps[row.index[0]] / listed.clock.unit
-        text = f"among its times, {name} gets {value:.10g} after {before:.10g}"
+        before = rows.new.shift()[row.index[0]]
+        text = f"among its times, {name} gets {value:.12g} after {before:.12g}"
         yield Remark("times-out-of-order", _line(account, row), text)
 
 
@@ -183,7 +180,7 @@ def _lost_digits(account: Account, listed: Listed) -> Iterator[Remark]:
     form = program.width, program.decimals
     rows = rows.drop_duplicates("new").nlargest(2000, "new")
     errors = np.abs([float(printed(value, *form)) - value for value in rows.new])
-    has_codes = listed.layout == "time.code"
+    has_codes = listed.coding.layout == "time.code"
     least = 1e-5 if has_codes else max(0.004, 0.4 * account.events.tick) / listed.clock.unit
     if (errors >= least).any():
         row = rows.iloc[[int(errors.argmax())]]

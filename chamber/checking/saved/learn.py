@@ -8,6 +8,7 @@ import numpy as np
 
 from chamber.checking.saved.account import Account, Listed, Stream, Traced
 from chamber.checking.saved.clocks import GAP
+from chamber.checking.saved.codes import PLAIN
 from chamber.checking.saved.events import ALL, START, STOP, Event, Match
 from chamber.checking.saved.words import occasion
 from chamber.config.errors import InputError
@@ -102,7 +103,7 @@ def _groups(account: Account) -> list[list[Listed]]:
     groups: dict[object, list[Listed]] = {}
     for each in account.lists.values():
         if each.clock and each.rows.kept.any():
-            is_plain = each.layout == "array-per-event"
+            is_plain = each.coding.layout == PLAIN
             groups.setdefault(each.clock if is_plain else each.letter, []).append(each)
     return list(groups.values())
 
@@ -110,11 +111,10 @@ def _groups(account: Account) -> list[list[Listed]]:
 def _reading(account: Account, lists: list[Listed]) -> Learned:
     first, program = lists[0], account.program
     assert first.clock
-    unit = first.clock.unit * (first.code_step if first.layout == "time*code" else 1)
-    table: dict[str, Any] = {"layout": first.layout, "unit": round(unit, 9)}
-    if first.layout != "array-per-event":
-        table |= {"array": first.letter, "code_array": first.partner or None}
-    table |= {"code_step": first.code_step} if first.code_step else {}
+    layout, _, step, partner = first.coding
+    table: dict[str, Any] = {"layout": layout, "unit": first.unit}
+    table |= {"array": first.letter, "code_array": partner or None} if layout != PLAIN else {}
+    table |= {"code_step": step} if step > 1 else {}
     table |= {"times": "gaps"} if first.clock.origin == GAP else {}
     table["skip"] = min(int(each.rows.element.min()) for each in lists)
     table |= {"columns": program.columns, "width": program.width, "decimals": program.decimals}
@@ -122,8 +122,8 @@ def _reading(account: Account, lists: list[Listed]) -> Learned:
     streams = [stream for each in lists for stream in each.streams if stream.is_times]
     meanings, codes, notes = _meanings(account, streams), {}, {}
     for stream in streams:
-        code = stream.name if stream.code is None else f"{stream.code:.10g}"
-        if first.layout == "time.code":
+        code = stream.name[0] if stream.code is None else f"{stream.code:.10g}"
+        if layout == "time.code":
             code = f"{stream.code:.9f}"[2:].rstrip("0").ljust(program.decimals, "0")
         name = account.sites[stream.rows.site.iloc[0]].name
         codes[code] = ", ".join(meanings[stream])

@@ -8,7 +8,7 @@ import pandas as pd
 from chamber.checking import phrases
 from chamber.checking.saved.account import Account, Listed, Stream
 from chamber.checking.saved.clocks import GAP, Clock, unit_of
-from chamber.checking.saved.events import ALL, LATEST, START, STOP
+from chamber.checking.saved.events import ALL, START, STOP
 from chamber.controllers.medstate.language.tree import Variable, every
 from chamber.controllers.medstate.machine.expressions import changed_by, fixed_index
 from chamber.controllers.medstate.machine.memory import SEAL
@@ -56,7 +56,8 @@ def occasion(account: Account, stream: Stream) -> str:
         return f"each {noun}"
     foods = [each for each in stream.matches if each.event in events.feeders]
     if best.event[0] == "R" and foods:
-        earned = events.since(best.event, events.moments[foods[0].event] + 1) <= LATEST
+        soon = 2 * (best.lag + foods[0].lag) + 1.5 * events.tick
+        earned = events.since(best.event, events.moments[foods[0].event] + 1) <= soon
         is_each = len(best.met) >= ALL * earned.sum()
         return (
             f"each {noun} that brings food" if is_each else f"some {_plural(noun)} that bring food"
@@ -76,21 +77,23 @@ def _unit(unit: float) -> str:
 
 
 def _list(account: Account, listed: Listed) -> dict[str, str]:
-    letter, clock = listed.letter, listed.clock
+    letter, clock, coding = listed.letter, listed.clock, listed.coding
     room = f"room for {account.program.sizes[letter]:,}"
     if not listed.rows.kept.any():
-        return {letter: f"{EMPTY}: what is written to it is lost; {room}"}
-    if listed.partner and not clock:
-        return {letter: f"the code of each time in {listed.partner}; {room}"}
-    coded = [each for each in listed.streams if each.code is not None]
-    told = [_entries(account, each) for each in listed.streams if each.code is None]
-    if coded and clock:
-        unit = clock.unit * (listed.code_step if listed.layout == "time*code" else 1)
+        return {letter: f"{EMPTY}, since what is written to it is lost; {room}"}
+    for other in account.lists.values():
+        if other.coding.partner == letter:
+            return {letter: f"the code of each time in {other.letter}; {room}"}
+    said: dict[str, list[str]] = {letter: []}
+    if clock and coding.codes is not None:
         gaps = ", each from the last" * (clock.origin == GAP)
-        codes = f"codes in {listed.partner}" if listed.partner else f"codes ({listed.layout})"
-        told.insert(0, f"times in {_unit(round(unit, 9))}{gaps}, with {codes}")
-    words = "; ".join([*dict.fromkeys(told), room])
-    return {letter: words} | {each.name: occasion(account, each) for each in coded}
+        codes = f"codes in {coding.partner}" if coding.partner else f"codes ({coding.layout})"
+        said[letter] += [f"times in {_unit(listed.unit)}{gaps}, with {codes}"]
+    for each in listed.streams:
+        words = _entries(account, each) if each.code is None else occasion(account, each)
+        said.setdefault(each.name, []).append(words)
+    said[letter] = [*(said[letter] or ["records of several fields"]), room]
+    return {name: "; ".join(dict.fromkeys(words)) for name, words in said.items()}
 
 
 def _entries(account: Account, stream: Stream) -> str:
@@ -163,6 +166,8 @@ def _element(
     if not unseen and rows.early.all():
         if len(set(finals)) > 1:
             return "differs from session to session"
+        if rows.empty and not finals[0]:
+            return "stays 0"
         # A setting that START turns into ticks is told as the operator sees it.
         before = rows[rows.tick < account.sessions[0].trace.start].new
         seen = (

@@ -44,10 +44,10 @@ REMEDIES: dict[str, tuple[Literal["error", "warning", "note"], str]] = {
     ),
     "shadowed-input": ("warning", "Join the two statements, or move one to another state set."),
     "pulse-never-sent": ("warning", "Send the pulse, or mend its number."),
-    "pulse-never-awaited": ("warning", "Await the pulse, or mend its number."),
+    "pulse-never-awaited": ("note", "Await the pulse, or mend its number."),
     "no-such-pulse": ("warning", "Mend the pulse's number."),
     "no-such-port": ("warning", "Mend the output's number, or set its variable sooner."),
-    "unwired-input": ("warning", "Name it under [inputs] in the rig file, so that birds try it."),
+    "unwired-input": ("note", "Name it under [inputs] in the rig file, so that birds try it."),
     "division-by-zero": ("warning", "Test the divisor with IF first."),
     "negative-subscript": ("warning", "Treat the first element apart, with IF."),
     "rounded-time": (
