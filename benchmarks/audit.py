@@ -85,9 +85,7 @@ def main(root, every="1"):
                     if session.ok != (case == "own program") and "program" in case:
                         print(f"{case} ({left}, {right}): {session}", flush=True)
     for case, counts in tally.items():
-        print(
-            f"{case}: {counts[False]} of {counts.total()} rejected ({counts[False] / counts.total():.1%})"
-        )
+        print(f"{case}: {counts[False]} of {counts.total()} rejected")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 """How two protocols or programs differ, when the same birds try both."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from chamber.checking import phrases
 from chamber.checking.contingencies.compare import Difference, compare, compare_rates
 from chamber.checking.contingencies.measure import measure
 from chamber.checking.contingencies.timeline import in_common
+from chamber.checking.detectors.programs import program_mistakes
 from chamber.checking.evidence.paced import PACES, measured_phase
 from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.saved import probes as saved
@@ -51,6 +54,25 @@ def _of_a_phase(old: Protocol, phase: Phase, now: Evidence) -> Iterator[Differen
     if phase.end.program and now.phase.end.program:
         for variable, was, is_now in saved.differences(before.traced, now.traced):
             yield Difference("saved", "", variable, "holds", was, is_now)
+        olds, news = _mistakes(before), _mistakes(now)
+        for name in olds | news:
+            if len(olds.get(name, [])) != len(news.get(name, [])):
+                lines = (_on_lines(each.get(name, [])) for each in (olds, news))
+                yield Difference("finding", "", name, "lines", *lines)
+
+
+def _mistakes(evidence: Evidence) -> dict[str, tuple[int, ...]]:
+    """Return the lines of each mistake that a program's text, or the measured birds, show."""
+    silent = {"silent": evidence.awkward["silent"]}
+    alone = replace(evidence, awkward=silent, plausible=[])
+    found = program_mistakes(DryRun(evidence.protocol, evidence.seed, [alone], []))
+    return {each.name: each.lines for each in found if each.severity != "note"}
+
+
+def _on_lines(lines: Sequence[int]) -> str:
+    if not lines:
+        return "not found"
+    return f"on line{'s' * (len(lines) > 1)} {phrases.listed(map(str, lines))}"
 
 
 def _length(until: Until) -> str:

@@ -12,7 +12,15 @@ from chamber.checking.contingencies.compare import ENOUGH
 from chamber.checking.contingencies.contingency import UNCLEAR, Contingency
 from chamber.checking.contingencies.ending import IDLE, REWARDS, TIME, endings, progress
 from chamber.checking.contingencies.rules import Rule, rules
-from chamber.checking.contingencies.timeline import FOOD, OVER, Log, Shown, Timeline, in_common
+from chamber.checking.contingencies.timeline import (
+    FOOD,
+    OVER,
+    Log,
+    Shown,
+    Timeline,
+    Times,
+    in_common,
+)
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.findings import SURE
 from chamber.core.events import LIGHT_OFF
@@ -132,7 +140,7 @@ def _darkened(log: Log) -> set[int]:
     return set(log.events.key[log.events.event == LIGHT_OFF].tolist())
 
 
-def _food_lengths(timeline: Timeline) -> "np.ndarray":
+def _food_lengths(timeline: Timeline) -> Times:
     return np.diff(timeline.spells[FOOD]).ravel() if FOOD in timeline.spells else np.zeros(1, int)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from chamber.checking import phrases
 from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure
-from chamber.checking.contingencies.timeline import STRIDE, Timeline
+from chamber.checking.contingencies.timeline import STRIDE, Timeline, Times
 from chamber.checking.findings import SURE
 
 ENOUGH = 10
@@ -19,7 +19,7 @@ _INCIDENTAL = "highest", "soonest_after_changeover"
 
 class Difference(NamedTuple):
     about: str
-    """As for a contingency, or "saved", or "study"."""
+    """As for a contingency, or "finding", or "study"."""
     stimulus: str
     port: str
     """The key, output or saved variable."""
@@ -36,8 +36,12 @@ class Difference(NamedTuple):
 
 def compare(old: Sequence[Contingency], new: Sequence[Contingency]) -> Iterator[Difference]:
     """Yield each statement that the other side contradicts or lacks."""
+    yield from _endings(
+        *([each for each in side if each.about == "session"] for side in (old, new))
+    )
     olds, news = (
-        {each.place: each for each in side if each.about != "saved"} for side in (old, new)
+        {each.place: each for each in side if each.about not in ("session", "saved")}
+        for side in (old, new)
     )
     for place in {**news, **olds}:
         before, now = olds.get(place), news.get(place)
@@ -50,9 +54,19 @@ def compare(old: Sequence[Contingency], new: Sequence[Contingency]) -> Iterator[
             yield Difference(*place, before.text, _instead(before, new))
 
 
+def _endings(old: list[Contingency], new: list[Contingency]) -> Iterator[Difference]:
+    """Yield one difference if a limit has moved, or if one side ends by a rule of its own."""
+    olds, news = ({each.kind: each for each in side} for side in (old, new))
+    own = [each for each in (*old, *new) if (each.kind in olds) != (each.kind in news)]
+    is_other = any(each.count >= 3 for each in own) and UNCLEAR not in olds | news
+    if is_other or any(contradicts(olds[kind], news[kind]) for kind in olds.keys() & news.keys()):
+        texts = (phrases.listed(each.text for each in side) for side in (old, new))
+        yield Difference("session", "", "", "end", *texts)
+
+
 def contradicts(first: Contingency, second: Contingency) -> bool:
     """Say whether two statements about one place cannot both be true."""
-    least = ENOUGH if first.stimulus else 2
+    least = ENOUGH if first.stimulus else 2 - (first.kind == "time")
     if min(first.count, second.count) < least:
         return False
     if first.brings and second.brings and first.brings.isdisjoint(second.brings):
@@ -75,10 +89,6 @@ def _is_lacking(found: Contingency, others: Sequence[Contingency]) -> bool:
     """Say whether the other side should have shown this too, if it held there."""
     if found.about == "output":
         return found.aspect == "count" and found.count >= 3
-    if found.about == "session":
-        return found.count >= 3 and not any(
-            each.kind == UNCLEAR for each in (found, *others) if each.about == "session"
-        )
     seen = {each.stimulus for each in others}
     is_named_otherwise = found.stimulus not in seen and any(
         not set(_plain(name)).isdisjoint(_plain(found.stimulus)) for name in seen
@@ -103,7 +113,7 @@ def _instead(found: Contingency, others: Sequence[Contingency]) -> str:
     own = [each.text for each in others if each.place[:3] == found.place[:3]]
     if own:
         return phrases.listed(own)
-    is_seen = found.about == "session" or any(each.stimulus == found.stimulus for each in others)
+    is_seen = any(each.stimulus == found.stimulus for each in others)
     return "that does not happen" if is_seen else "that stimulus never comes"
 
 
@@ -111,7 +121,7 @@ def compare_rates(old: Timeline, new: Timeline, paces: int) -> Iterator[Differen
     """Yield each output that comes on more often, or less. Both have `paces` birds in rotation."""
     rounds = min(len(old.logs), len(new.logs)) // paces
 
-    def by_pace(values: "np.ndarray") -> "np.ndarray":
+    def by_pace(values: Times) -> Times:
         return np.asarray(values[: rounds * paces].reshape(rounds, paces).sum(axis=0))
 
     hours = [by_pace(each.ends - each.starts) / 3.6e6 + 1e-9 for each in (old, new)]

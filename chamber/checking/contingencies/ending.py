@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chamber.checking import phrases
 from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure
@@ -25,7 +26,7 @@ def endings(timeline: Timeline) -> Iterator[Contingency]:
         limits = {
             name: _at_limit(name, values, reasons) & ended for name, values in reached.items()
         }
-        name = max(limits, key=lambda name: np.sum(limits[name] & left))
+        name = max(limits, key=lambda name: np.sum(limits[name] & left) / _doubt(name))
         if not np.any(limits[name] & left):
             break
         yield _limit(timeline, name, reached[name][limits[name]].min(), limits[name])
@@ -61,11 +62,19 @@ def progress(timeline: Timeline) -> dict[str, Floats]:
     return found
 
 
-def _at_limit(name: str, values: Floats, reasons: "np.ndarray") -> Mask:
+def _doubt(name: str) -> float:
+    """Return how much more a limit must explain than the usual ones, to be named before them."""
+    return 1.0 if name in (TIME, REWARDS) else 1.3
+
+
+def _at_limit(name: str, values: Floats, reasons: NDArray[np.str_]) -> Mask:
     """Mark the sessions that ended at this limit: by their log's word, or because several did."""
     if name in reasons or np.isin(reasons, (TIME, REWARDS, IDLE, "trials", "choices")).any():
         return np.asarray(reasons == name)
     most = values.max()
+    if name == TIME and len(values) > 4 and np.sum(values >= 0.98 * most) == 1:
+        most = np.sort(values)[-2]  # a program may wait for one bird to finish
+        values = np.where(values > most, 0, values)
     at_most = values >= (min(0.98 * most, most - 2) if name in _TIMES else most - (most > 50))
     is_telling = at_most.sum() >= 2 and most > 2
     return np.asarray(at_most & is_telling)

@@ -16,6 +16,7 @@ from chamber.checking.contingencies.contingency import (
     spread,
 )
 from chamber.checking.contingencies.timeline import FOOD, STRIDE, Mask, Timeline, Times, latest
+from chamber.core.tape import Floats
 
 START = "the start"
 MANY = 10
@@ -150,7 +151,7 @@ def _how_long(
     usual, count = commonest(seconds)
     all_seconds = np.diff(spells).ravel() / 1000
     stuck = all_seconds > max(5 * usual, usual + 2)
-    if count >= max(MANY, 0.6 * len(seconds)) and _are_uneven(all_seconds[stuck]):
+    if count >= max(MANY, 0.3 * len(seconds)) and _are_uneven(all_seconds[stuck], usual):
         longest = phrases.time(all_seconds.max())
         text = f"for {phrases.number(usual)} s, but {phrases.counted(stuck.sum(), 'time')} in "
         text += f"{len(spells):,} for far longer, up to {longest}"
@@ -159,6 +160,7 @@ def _how_long(
     return Contingency("output", "", name, "length", kind, text, len(ended), measures, flaw, moment)
 
 
-def _are_uneven(seconds: "np.ndarray") -> bool:
-    """Say whether these times follow no plan: none of them keeps coming up."""
-    return len(seconds) > 0 and commonest(seconds)[1] < max(2, 0.2 * len(seconds))
+def _are_uneven(seconds: Floats, usual: float) -> bool:
+    """Say whether some long times follow no plan: they are many or vast, and none keeps coming."""
+    is_telling = len(seconds) >= 5 or seconds.max(initial=0) > 50 * usual
+    return bool(is_telling and commonest(seconds)[1] < max(2, 0.2 * len(seconds)))

@@ -46,6 +46,8 @@ def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[T
         ("", merged(starts, events), within, ""),
         ("", starts, within, ""),
         (", food included", merged(starts, events, onsets), np.ones_like(within), ""),
+        (" with no food", merged(starts, timeline.food), np.ones_like(within), ""),
+        (" with no food", merged(starts, timeline.onsets(within, True), timeline.food), within, ""),
     ]
     for key, pecks in timeline.pecks.items():
         if len(pecks := pecks[within[timeline.step_at(pecks)]]):
@@ -73,7 +75,7 @@ def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[T
             value = Measure(roundest(wait - JITTER, wait))
             text = f"after {phrases.number(value.value)} s{words}"
             # A list of times that is dealt out in full also takes a fixed time, once in a while.
-            least = (AGREE if "food" in words else 0 if key else 0.2) * len(events)
+            least = (AGREE if words.endswith("included") else 0 if key else 0.2) * len(events)
             if count >= max(min(FEWEST, len(events)), AGREE * due, least, 2):
                 yield Timer("DRO" if key else "FT", text, value, hits, key)
             elif count >= max(2 * FEWEST, AGREE * len(events)) and wait == usual and not key:
@@ -99,7 +101,7 @@ def varying_timer(timeline: Timeline, within: Mask, events: Times, ends_it: bool
     spent = (timeline.clock(within, timeline.ends) - timeline.clock(within, timeline.starts)) / 1000
     mean = spent.sum() / len(events)
     seen, due = np.bincount(events // STRIDE, minlength=len(spent)), spent / mean
-    if np.any(np.abs(seen - due) > (SURE - 1) * np.sqrt(due) + 0.1 * due + 1):
+    if mean > waits.max() or np.any(np.abs(seen - due) > (SURE - 1) * np.sqrt(due) + 0.1 * due + 1):
         return Timer(UNCLEAR, f"after {words}, by a rule that is unclear", value, every)
     value = Measure(mean, mean / np.sqrt(len(events)) * min(1, waits.std() / waits.mean()))
     low, high = map(phrases.number, (waits.min(), waits.max()))

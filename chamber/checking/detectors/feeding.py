@@ -26,6 +26,8 @@ def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
     long, brief, count = [], [], 0
     for probe, session in sessions_of([*evidence.plausible, evidence.coin]):
         _, seconds, amounts = session.feeds
+        if len(seconds) == 1 and session.end == "program":
+            continue  # access until the program stops, as to a sipper
         timed = (np.abs(seconds - amounts) <= evidence.tick) & (seconds > 0)
         timed[-1:] = False  # a program's stop may cut the last one short
         long += [(each, probe, session) for each in seconds[seconds > LONGEST]]

@@ -21,10 +21,13 @@ from chamber.procedures.schedule import Schedule
 TRIES = [
     ("a steady bird", Budget(session=150, seconds=120)),
     ("a steady bird", Budget(session=1000, seconds=900)),
+    ("a silent bird", Budget(seconds=3 * 3600)),
     ("an erratic bird", Budget(total=2000, session=2000, seconds=3 * 3600)),
     ("a hasty bird", Budget(total=6000, session=6000, seconds=3 * 3600)),
 ]
 """Most settings show at once. Only those that have not yet shown go on to the longer tries."""
+STEPS = 250_000
+"""For all the tries in a phase. A setting that is undecided by then is taken to act."""
 
 
 def setting_does_nothing(run: DryRun) -> Iterator[Finding]:
@@ -34,8 +37,10 @@ def setting_does_nothing(run: DryRun) -> Iterator[Finding]:
     values = [_values(evidence) for evidence in run.phases]
     idle = [name for name in values[0] if all(name in each for each in values)]
     for evidence, own in zip(run.phases, values, strict=True):
+        spent = 0
         for bird, budget in TRIES:
-            idle = _Trial(evidence, own, bird, budget).idle(idle)
+            trial = _Trial(evidence, own, bird, budget, spent)
+            idle, spent = trial.idle(idle), trial.spent
     differing = [name for name in idle if any(each[name] != values[0][name] for each in values)]
     change = "Use it where it is meant to act, or take it out."
     for name in differing:
@@ -84,6 +89,7 @@ class _Trial:
     values: dict[str, tuple[Any, ...]]
     bird: str
     budget: Budget
+    spent: int
     _usual: Probe | None = field(default=None, init=False)
 
     def idle(self, names: list[str]) -> list[str]:
@@ -101,6 +107,8 @@ class _Trial:
 
     def _changes(self, others: dict[str, Any]) -> bool:
         """Say whether these values change what happens. Being refused counts as a change."""
+        if self.spent > STEPS:
+            return True
         try:
             varied = self._run(others)
         except InputError:
@@ -117,12 +125,15 @@ class _Trial:
         return isinstance(self.evidence.phase.settings, MedPc)
 
     def _run(self, others: dict[str, Any]) -> Probe:
-        changes: dict[str, Any] = {f"agent.{name}": v for name, v in PACES[self.bird].items()}
+        changes: dict[str, Any] = {f"agent.{n}": v for n, v in PACES.get(self.bird, {}).items()}
         if self._is_program:
             changes["settings.operator.set"] = others
         else:
             changes |= {f"settings.{name}": value for name, value in others.items()}
-        return run_bird(self.bird, self.evidence.recipe("paced", changes), self.budget)[0]
+        recipe = self.evidence.recipe("paced" if self.bird in PACES else "silent", changes)
+        probe = run_bird(self.bird, recipe, self.budget)[0]
+        self.spent += sum(session.cost for session in probe.sessions)
+        return probe
 
 
 def _saved_changes(usual: ProbeSession, varied: ProbeSession) -> set[tuple[float, float]]:

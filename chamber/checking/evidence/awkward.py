@@ -69,7 +69,7 @@ def affordable_seconds(evidence: Evidence) -> float:
 
 
 def _is_brief_enough(evidence: Evidence) -> bool:
-    """Say whether this is a program that stops with no response, and has no limits to be held to."""
+    """Say whether this is a program that stops with no response, and has no `[limits]`."""
     limits, silent = evidence.protocol.file.limits, evidence.awkward["silent"]
     is_limited = limits.longest_session or limits.food != (0, inf)
     return evidence.phase.end.program and silent.ended and not is_limited

@@ -70,7 +70,7 @@ def _other_models(own: dict[str, Any], phases: list[Evidence]) -> list[Model]:
             ("discounter", {"alpha": alpha * 2} | _DISCOUNTER | _FASTER),
             ("discounter", {"alpha": alpha / 4} | _DISCOUNTER | {"discounting": "exponential"}),
         ]
-    return _PIGEONS
+    return _PIGEONS[::2] if own["name"] == "pigeon" else _PIGEONS
 
 
 def _shortened(phases: list[Evidence], like: list[Probe], steps: int) -> int | None:

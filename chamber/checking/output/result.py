@@ -90,7 +90,12 @@ def described(result: Result) -> dict[str, list[str]]:
         if lines:
             changes = list(compare(next(iter(phases.values())), own))
             places, said = {each[:4] for each in changes}, {each.place for each in own}
-            own = [each for each in own if each.place in places]
+            ends_otherwise = any(each.about == "session" for each in changes)
+            own = [
+                each
+                for each in own
+                if each.place in places or (each.about == "session" and ends_otherwise)
+            ]
             gone = [
                 each.port for each in changes if each[:4] not in said and each.about == "output"
             ]
