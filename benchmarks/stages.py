@@ -14,8 +14,8 @@ import chamber
 
 os.environ["CHAMBER_CORES"] = "1"
 TESTS = Path(__file__).parent.parent / "tests"
-PECKS = {"compiled": 300_000, "simpy": 5_000}
-MOST_SESSIONS, REPEATS = 2000, 3
+PECKS = {"compiled": 1_000_000, "simpy": 5_000}
+MOST_SESSIONS, REPEATS = 10_000, 3
 
 TWO_PECKS = {
     "start": {"lit": {"top": "white"}, "on": "top", "to": "choice"},

@@ -47,6 +47,7 @@ class Schedule:
     _first: float
     _hold: float
     _differential: bool
+    _is_fixed: bool
     _collected: int  # -1 until it is started
     _progress: int
     _lapses: int
@@ -64,6 +65,7 @@ class Schedule:
         self.counts = self.kind in ("CRF", "FR", "VR", "RR", "PR")
         self.gives_freely = self.kind in ("FT", "VT", "RT", "DRO")
         self._differential = self.kind in ("DRL", "DRH", "DRO", "Percentile", "Lag")
+        self._is_fixed = self.kind in ("CRF", "FR", "FI", "FT")
         self.values = list(terms.values)
         if self.values:
             self.mean = fmean(self.values)
@@ -188,7 +190,10 @@ class Schedule:
     def collect(self, box: Chamber) -> None:
         """The reward has been taken: set up the next."""
         self._collected += 1
-        self._set_up(box)
+        if self._is_fixed:
+            self._progress = 0
+        else:
+            self._set_up(box)
 
     @seldom
     def _meets_criterion(self, rng: Generator, key: int) -> bool:

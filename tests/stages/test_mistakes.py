@@ -36,7 +36,7 @@ MISTAKES = [
     (stage('after = "3 secnds"'), "stages.a.after", "a duration"),
     (stage('after = "FI 3 s"'), "stages.a.after", "VT 60 s"),
     (stage('on = "top", food = true'), "stages.a.food", "a duration"),
-    (stage('on = ["left", "right"]'), "stages.a.on", "one word or number"),
+    (stage('on = ["left", "right"]'), "stages.a.on", "a rule for each"),
     (stage('after = "$t"') + "\nlists.x.t = [1, -1]", "lists.x.t[1]", "used at stages.a.after"),
     # Lists and variables
     (f"{WORK}\nlists.x = {{ p = [1, 2], q = [1] }}", "lists.x", "p has 2, q has 1"),
@@ -112,6 +112,15 @@ def test_a_mistake_of_one_phase_or_bird_is_laid_at_its_door(tmp_path, owner, pla
     with pytest.raises(chamber.InputError) as refusal:
         load(tmp_path, settings, f'{owner}\nsettings.values.key = "left"')
     assert f"study.toml: {place}.settings.values.key: no key 'left'" in str(refusal.value)
+
+
+def test_a_value_need_be_used_in_only_one_phase(tmp_path):
+    phases = '[[phases]]\n[[phases]]\nsettings.stages.a.lit.top = "$novel"'
+    protocol = load(tmp_path, WORK, f'{phases}\n[birds]\nP1.settings.values.novel = "blue"')
+    run = chamber.simulate(protocol, "random", seed=1, engine="simpy")
+    colours = run.events.query("event == 'light_on' and key == 'top'").groupby("session")["detail"]
+    assert colours.first().tolist() == ["white", "blue"]
+    assert chamber.protocol(run.headers[0]["protocol"]).only("phase 1")
 
 
 @pytest.mark.parametrize(

@@ -221,6 +221,17 @@ def test_only_a_choice_stage_gives_the_choice_and_its_latency():
     assert (trial["choice"], trial["latency"]) == ("right", 3)
 
 
+def test_a_peck_in_a_choice_stage_is_the_choice_though_no_rule_listens_to_its_key():
+    settings = """
+        [stages.choose]
+        lit = { left = "white", right = "white" }
+        choice = true
+        when = [{ on = "right", food = 1, to = "end" }]
+        """
+    trial = run(settings, at(1, 2, sides="LR")).trials.iloc[0]
+    assert (trial["choice"], trial["latency"]) == ("left", 1)
+
+
 def dealt(lists, trials=24, sessions=1):
     settings = f'stages.only = {{ after = 1, to = "end" }}\n[lists]\n{lists}'
     return run(settings, seconds=trials + 0.5, sessions=sessions).trials

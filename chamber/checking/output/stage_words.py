@@ -112,7 +112,7 @@ def _cause(design: Design, rule: Rule) -> str:
     if all(each.kind == "DRO" for each in schedules):
         return f"on {schedule}, which {_event(design, rule)} resets"
     if not rule.on or all(each.gives_freely for each in schedules):
-        return f"on {schedule}, with no peck needed"
+        return f"with no peck needed, on {schedule}"
     event = _event(design, rule)
     return f"when {event} completes {schedule}" if counted else f"after {event}"
 
@@ -132,10 +132,19 @@ def _terms(rule: Rule, stage: Stage) -> str:
     terms = [
         f"with a changeover delay of {_said(rule.cod, _time)}" if rule.cod else "",
         "scheduled dependently" * rule.dependent,
-        "begun afresh each time" * rule.afresh,
+        "begun afresh each time"
+        if rule.afresh
+        else "carried over between visits" * _may_carry_over(rule, stage),
         f"a rule shared with {phrases.listed(others)}" if others else "",
     ]
     return f" ({'; '.join(filter(None, terms))})" if any(terms) else ""
+
+
+def _may_carry_over(rule: Rule, stage: Stage) -> bool:
+    """Say whether a ratio or an interval may be left part done, because another rule moves on."""
+    kinds = {each.kind for each in rule.schedule.given()} - {"CRF", "EXT", "DRL", "DRH", "DRO"}
+    targets = {to for each in stage.rules if each is not rule for to in each.targets()}
+    return bool(kinds and targets - set(rule.stages))
 
 
 def _effects(rule: Rule) -> Iterator[str]:

@@ -26,6 +26,7 @@ class Stages(StagesFile, Procedure):
 
     def __post_init__(self) -> None:
         design = Design(self)
+        self.values = design.values  # without those that only other phases use
         variables = Variables(design)
         self.machine = Builder(design, variables).machine()
         self.names, self.words = variables.names, variables.words

@@ -82,6 +82,11 @@ class Stage:
     """All that are in force in it, in the order in which they are written."""
     choice: bool
 
+    @property
+    def choices(self) -> list[Column[str]]:
+        """The ports that it lights for the trial's choice."""
+        return [lamp.port for lamp in self.lamps if lamp.available and self.choice]
+
 
 class Design:
     """Reads the settings, and refuses any one field that makes no sense.
@@ -113,7 +118,7 @@ class Design:
         self.iti = read(("iti",), file.iti, self._time)
         self.period = read(("period",), file.period, self._seconds)
         self.changeover_key = read(("changeover_key",), file.changeover_key, str)
-        self.unused = [name for name in file.values if name not in self._columns.used]
+        self.values = {name: v for name, v in file.values.items() if name in self._columns.used}
         self.listed = {
             name: read(("lists", list_name, name), f"${name}", _as_written)
             for list_name, table in file.lists.items()

@@ -22,6 +22,10 @@ MOST_STAGES, MOST_RULES, MOST_LISTS, MOST_ROWS, MOST_COPIES = 100, 50, 20, 1000,
 
 
 def _one_value(value: Any) -> Any:
+    if isinstance(value, list):
+        raise ValueError(
+            'takes one value: write a rule for each, or "$name" for a column of a list'
+        )
     if not isinstance(value, str | int | float):
         raise ValueError('should be one word or number, or "$name" for a column of a list')
     if isinstance(value, float) and not isfinite(value):

@@ -27,13 +27,6 @@ def _check_names(design: Design) -> None:
     for name in design.stages:
         if not re.fullmatch(r"\w([\w -]{0,38}\w)?", name):
             raise FieldError("a stage's name has up to 40 letters and digits", ("stages", name))
-    for name in design.unused:
-        if design.file.values[name] is not False:
-            used = [each for each in design.file.values if each not in design.unused]
-            meant = near_miss(name, used) if used else "use it, or take it out"
-            raise FieldError(
-                f'would do nothing, as no field says "${name}"; {meant}', ("values", name)
-            )
     measure, known = design.file.measure, [*design.scored, RATE, PREFERENCE]
     if measure and measure not in known:
         cause = f"no rule notes or counts '{measure}'; {near_miss(measure, known)}"

@@ -13,6 +13,7 @@ def roles_of(design: Design, keys: Collection[str]) -> Roles:
     choice_states = [stage.name for stage in stages if stage.choice]
     choosing = choice_states or [name for name, rules in heeded.items() if len(rules) > 1]
     options = {key for name in choosing for key in heeded[name]}
+    options |= {key for stage in stages for port in stage.choices for key in port.given()}
     changeover_keys = design.changeover_key.given()
     options -= set(changeover_keys)
     rules = {key: [rule for each in heeded.values() for rule in each.get(key, [])] for key in keys}
@@ -46,18 +47,20 @@ def _has_consequence(rule: Rule) -> bool:
     return can_be_met and bool(rule.food or rule.to or rule.repeat)
 
 
+def _is_concurrent(heeded: dict[str, list[Rule]]) -> bool:
+    """Say whether a stage's keys have schedules of their own."""
+    schedules = {tuple(r.place for r in rules if r.schedule.place) for rules in heeded.values()}
+    return len(schedules - {()}) > 1
+
+
 def _behaviour(
     design: Design, has_options: bool, choices: list[dict[str, list[Rule]]]
 ) -> list[str]:
     """List the measures of the bird, with the main one first."""
     noted = [name for name in design.scored if name not in (*design.counters, CORRECTION)]
-    scheduled = [
-        [key for key, rules in heeded.items() if any(rule.schedule.place for rule in rules)]
-        for heeded in choices
-    ]
     if "correct" in noted:
         main = "correct"
-    elif has_options and any(len(keys) > 1 for keys in scheduled):
+    elif has_options and any(map(_is_concurrent, choices)):
         main = PREFERENCE
     else:
         main = next(iter(noted), PREFERENCE if has_options else RATE)

@@ -30,7 +30,6 @@ class Builder:
     def __init__(self, design: Design, variables: Variables) -> None:
         self._design, self._variables = design, variables
         self._dealers = {n: Dealer(t.cards, t.order, t.each) for n, t in design.file.lists.items()}
-        self._fixed = Dealer([0])
         self._counters = {name: Counter(name) for name in design.counters}
         self._places = {name: index for index, name in enumerate(design.stages)} | {said.END: END}
         self._schedules: list[Schedule] = []
@@ -42,7 +41,9 @@ class Builder:
         rules = {rule.place: self._rule(rule) for rule in design.rules}
         stages = [
             RunningStage(
-                self._scene(design.lamps + stage.lamps), [rules[rule.place] for rule in stage.rules]
+                self._scene(design.lamps + stage.lamps),
+                [rules[rule.place] for rule in stage.rules],
+                [self._port(port, str, absent=0) for port in stage.choices],
             )
             for stage in design.stages.values()
         ]
@@ -128,10 +129,12 @@ class Builder:
     ) -> Cell:
         """Make a cell of the numbers or words that `convert` gives, with `absent` for `false`."""
         if column is None:
-            return Cell(self._fixed, [float(NOT_GIVEN)], [""])
+            return Cell([float(NOT_GIVEN)], [""])
         values = [absent if value is None else convert(value) for value in column.values]
-        return Cell(
-            self._dealers[column.list_name] if column.list_name else self._fixed,
+        cell = Cell(
             [0.0 if isinstance(value, str) else float(value) for value in values],
             [value if isinstance(value, str) else "" for value in values],
         )
+        if column.list_name:
+            self._dealers[column.list_name].cells.append(cell)
+        return cell

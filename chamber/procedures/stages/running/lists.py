@@ -6,18 +6,42 @@ from chamber.core.box.chamber import Chamber
 from chamber.procedures.deck import Deck
 
 
-class Dealer:
-    """Keeps one list's present row."""
+class Cell:
+    """Holds a field's value in its list's present row. NaN stands for `false`."""
 
+    value: float
     row: int
+    numbers: list[float]
+    words: list[str]
+    """For each row, a variable's word or a port's name, or else no text."""
+
+    def __init__(self, numbers: list[float], words: list[str]) -> None:
+        self.numbers, self.words = numbers, words
+        self.turn_to(0)
+
+    def turn_to(self, row: int) -> None:
+        self.row, self.value = row, self.numbers[row]
+
+    def find_ports(self, box: Chamber) -> None:
+        """Give each port that it names its number in this chamber."""
+        for row in range(len(self.words)):
+            if self.words[row] != "":
+                self.numbers[row] = box.port(self.words[row])
+        self.turn_to(self.row)
+
+
+class Dealer:
+    """Deals one list's rows to the cells that take their values from it."""
+
     cards: list[int]
     order: str
+    cells: list[Cell]
 
     _each: int
     _deck: Deck
 
-    def __init__(self, cards: list[int], order: str = "listed", each: int = 1) -> None:
-        self.row, self.cards, self.order, self._each = 0, cards, order, each
+    def __init__(self, cards: list[int], order: str, each: int) -> None:
+        self.cards, self.order, self.cells, self._each = cards, order, [], each
         self._deck = Deck(len(cards))
 
     def start(self) -> None:
@@ -33,29 +57,11 @@ class Dealer:
             card = int(box.rng.random() * len(self.cards))
         else:
             card = trial // self._each % len(self.cards)
-        self.row = self.cards[card]
+        self.turn_up(card)
 
-
-class Cell:
-    """Gives a field's value in its list's present row. NaN stands for `false`."""
-
-    dealer: Dealer
-    numbers: list[float]
-    words: list[str]
-    """For each row, a variable's word or a port's name, or else no text."""
-
-    def __init__(self, dealer: Dealer, numbers: list[float], words: list[str]) -> None:
-        self.dealer, self.numbers, self.words = dealer, numbers, words
-
-    @property
-    def value(self) -> float:
-        return self.numbers[self.dealer.row]
-
-    def find_ports(self, box: Chamber) -> None:
-        """Give each port that it names its number in this chamber."""
-        for row in range(len(self.words)):
-            if self.words[row] != "":
-                self.numbers[row] = box.port(self.words[row])
+    def turn_up(self, card: int) -> None:
+        for cell in self.cells:
+            cell.turn_to(self.cards[card])
 
 
 class Note:
@@ -68,7 +74,7 @@ class Note:
         self._name, self._cell = name, cell
 
     def write(self, box: Chamber) -> None:
-        word = self._cell.words[self._cell.dealer.row]
+        word = self._cell.words[self._cell.row]
         if word != "":
             box.note_word(self._name, word)
         elif not isnan(self._cell.value):
@@ -117,7 +123,7 @@ class Lists:
         card = self._crossed.deal(box.rng) if self._combinations > 1 else 0
         for dealer in self._dealers:
             if dealer.order == "crossed":
-                dealer.row = dealer.cards[card % len(dealer.cards)]
+                dealer.turn_up(card % len(dealer.cards))
                 card //= len(dealer.cards)
             else:
                 dealer.deal(box, self._dealt)

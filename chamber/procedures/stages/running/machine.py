@@ -18,6 +18,8 @@ MOST_MOVES_ON_ONE_TICK = 1000
 class RunningStage:
     scene: Scene
     rules: list[RunningRule]
+    choices: list[Cell]
+    """The keys whose pecks are choices, even if no rule listens to them."""
 
 
 @dataclass
@@ -100,6 +102,8 @@ class Machine:
         self.timers.clear()
         self.visit += 1
         heeded, delayed = int(self.changeover_key.value) & stage.scene.offered, 0
+        for key in stage.choices:
+            heeded |= int(key.value) & stage.scene.offered
         for rule in stage.rules:
             if rule.is_left_out():
                 continue

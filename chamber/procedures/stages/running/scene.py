@@ -26,13 +26,20 @@ class Scene:
     _lights: list[Light]
     _lit: int
     _colours: int
+    _varies: bool
+    _is_read: bool
 
     def __init__(self, lights: list[Light]) -> None:
         self._lights = lights
         self.offered = self._lit = self._colours = 0
+        self._varies = any(len(each.port.numbers + each.colour.numbers) > 2 for each in lights)
+        self._is_read = False
 
     def read_rows(self, box: Chamber) -> None:
         """Work out the lights for the lists' present rows."""
+        if self._is_read:
+            return
+        self._is_read = not self._varies
         lit = offered = colours = 0
         for light in self._lights:
             if not isnan(light.port.value + light.colour.value):
