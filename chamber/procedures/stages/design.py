@@ -64,6 +64,11 @@ class Rule:
             return self.on.given()
         return [ANY] if any(each.kind == "DRO" for each in self.schedule.given()) else []
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether time alone can meet it."""
+        return bool(self.after) or any(each.gives_freely for each in self.schedule.given())
+
     def is_left_out(self, rows: Rows = ANY_ROWS) -> bool:
         """Say whether `false` is sure to leave it out at these rows."""
         return not all(column.given(rows) for column in self.columns)

@@ -44,6 +44,7 @@ class Builder:
                 self._scene(design.lamps + stage.lamps),
                 [rules[rule.place] for rule in stage.rules],
                 [self._port(port, str, absent=0) for port in stage.choices],
+                any(rule.is_timed for rule in stage.rules),
             )
             for stage in design.stages.values()
         ]

@@ -39,24 +39,30 @@ class Dealer:
 
     _each: int
     _deck: Deck
+    _card: int
+    _holds: int  # the trials for which the present row has yet to hold
 
     def __init__(self, cards: list[int], order: str, each: int) -> None:
         self.cards, self.order, self.cells, self._each = cards, order, [], each
         self._deck = Deck(len(cards))
+        self.start()
 
     def start(self) -> None:
         self._deck.shuffle()
+        self._card, self._holds = -1, 0
 
-    def deal(self, box: Chamber, trial: int) -> None:
-        """Take a row for the session's `trial`, counted from 0 and without corrections."""
-        if self._each > 1 and trial % self._each:
+    def deal(self, box: Chamber) -> None:
+        """Take a row for a new trial, unless the last one still holds."""
+        if self._holds:
+            self._holds -= 1
             return
         if self.order == "shuffled":
             card = self._deck.deal(box.rng)
         elif self.order == "random":
             card = int(box.rng.random() * len(self.cards))
         else:
-            card = trial // self._each % len(self.cards)
+            card = self._card + 1 if self._card + 1 < len(self.cards) else 0
+        self._card, self._holds = card, self._each - 1
         self.turn_up(card)
 
     def turn_up(self, card: int) -> None:
@@ -106,10 +112,9 @@ class Lists:
     _columns: list[Note]
     _combinations: int
     _crossed: Deck
-    _dealt: int
 
     def __init__(self, dealers: list[Dealer], columns: list[Note]) -> None:
-        self._dealers, self._columns, self._dealt = dealers, columns, 0
+        self._dealers, self._columns = dealers, columns
         self._combinations = prod(len(each.cards) for each in dealers if each.order == "crossed")
         self._crossed = Deck(self._combinations)
 
@@ -117,7 +122,6 @@ class Lists:
         for dealer in self._dealers:
             dealer.start()
         self._crossed.shuffle()
-        self._dealt = 0
 
     def deal(self, box: Chamber) -> None:
         card = self._crossed.deal(box.rng) if self._combinations > 1 else 0
@@ -126,8 +130,7 @@ class Lists:
                 dealer.turn_up(card % len(dealer.cards))
                 card //= len(dealer.cards)
             else:
-                dealer.deal(box, self._dealt)
-        self._dealt += 1
+                dealer.deal(box)
 
     def write(self, box: Chamber) -> None:
         for column in self._columns:

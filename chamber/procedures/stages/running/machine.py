@@ -20,6 +20,8 @@ class RunningStage:
     rules: list[RunningRule]
     choices: list[Cell]
     """The keys whose pecks are choices, even if no rule listens to them."""
+    is_timed: bool
+    """Whether any of its rules can be met by time alone."""
 
 
 @dataclass
@@ -154,12 +156,18 @@ class Machine:
 
     def _try(self, box: Chamber, stage: RunningStage, event: int) -> int:
         """Let each schedule count the event. Then those that are met act, until one moves on."""
+        if event == TIME and not stage.is_timed:
+            return STAY
         any_met = False
         for rule in stage.rules:
             rule.is_met = (
                 rule.visit == self.visit
                 and rule.counts(box, self.timers.schedules[rule.slot], event, self.now)
-                and (event <= 0 or self.changeover.is_over(box, max(rule.cod.value, 0.0)))
+                and (
+                    rule.cod.value <= 0
+                    or event <= 0
+                    or self.changeover.is_over(box, rule.cod.value)
+                )
             )
             any_met |= rule.is_met
         if any_met:
