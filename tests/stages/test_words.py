@@ -36,7 +36,7 @@ def words(name, **changes):
         ("added-food", "On trials that have `added`, with no peck needed, on VT 30 s"),
         (
             "added-food",
-            "differs from 'baseline' as follows. In 'blackout', all is dark. With no",
+            "differs from 'baseline' as follows. In 'blackout', all is dark.",
         ),
         ("resurgence", "A peck on the right key is on extinction."),
         ("timeout-punishment", "with probability 0.05, `timeouts` goes up by 1"),
