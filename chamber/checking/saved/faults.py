@@ -20,6 +20,12 @@ TRIAL_CLOCK = 5
 
 def faults(account: Account) -> Iterator[Remark]:
     """Yield each fault, on the line of a command that writes."""
+    found = list(_all_faults(account))
+    lost = {each.line for each in found if each.name == "list-lost"}
+    yield from (each for each in found if each.name == "list-lost" or each.line not in lost)
+
+
+def _all_faults(account: Account) -> Iterator[Remark]:
     streams = [stream for each in account.lists.values() for stream in each.streams]
     counters = [each for at, each in account.counters.items() if at not in account.indexes]
     for stream in streams + counters:

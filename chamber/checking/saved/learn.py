@@ -119,10 +119,10 @@ def _reading(account: Account, lists: list[Listed]) -> Learned:
     table["skip"] = min(int(each.rows.element.min()) for each in lists)
     table |= {"columns": program.columns, "width": program.width, "decimals": program.decimals}
 
-    streams = [stream for each in lists for stream in each.streams if stream.is_times]
+    streams = [stream for each in lists for stream in each.streams if stream.clock == first.clock]
     meanings, codes, notes = _meanings(account, streams), {}, {}
     for stream in streams:
-        code = stream.name[0] if stream.code is None else f"{stream.code:.10g}"
+        code = stream.name if stream.code is None else f"{stream.code:.10g}"
         if layout == "time.code":
             code = f"{stream.code:.9f}"[2:].rstrip("0").ljust(program.decimals, "0")
         name = account.sites[stream.rows.site.iloc[0]].name
@@ -186,6 +186,7 @@ def _best(stream: Stream) -> Event:
 
 def _cover(event: Event, streams: list[Stream]) -> tuple[list[Stream], float]:
     """Return streams that record `event` without overlap, and the share of it that they record."""
+    streams = sorted(streams, key=lambda each: each.rows.site.min())
     found: list[tuple[Stream, Match]] = [
         (stream, match) for stream in streams for match in stream.matches if match.event == event
     ]

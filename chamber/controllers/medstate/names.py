@@ -15,7 +15,10 @@ _SIDES = {
 _LIGHT = r"light|lite|lamp|\bled\b|cue|stim"
 _LEVER = r"lev|\bbar\b"
 _PELLET = r"pellet|\bpel$|(reward|reinf\w*|^rft?|^sr)( \d+)?$"
-_HOPPER = r"hopper|feed|food|grain|dipper|pump|sipper|dispenser|infus|sucrose|water|syringe"
+_HOPPER = (
+    r"hopper|feed|food|grain|dipper|pump|sipper|dispenser|infus|syringe"
+    r"|\bsuc(rose)?\b|water|liquid|milk|juice|ethanol"
+)
 _HEAD_ENTRY = rf"mag|head|recep|tray|trough|cup|\b[ph]e\b|entry|{_PELLET}|{_HOPPER}"
 _POKE = r"poke|\bport|^np\b|beam"
 _BY_HAND = r"manual|\bman ?(switch|rew)|\bhand|experimenter|remote|shap(e|ing)"
