@@ -114,6 +114,13 @@ def test_a_mistake_of_one_phase_or_bird_is_laid_at_its_door(tmp_path, owner, pla
     assert f"study.toml: {place}.settings.values.key: no key 'left'" in str(refusal.value)
 
 
+def test_rules_that_name_too_many_rows_are_refused():
+    rules = [{"after": "$t", "food": "$t", "amount": "$t", "to": "end"}] * 50
+    settings = {"stages": {"a": {"when": rules}}, "lists": {"x": {"t": [1] * 1000}}}
+    with pytest.raises(chamber.InputError, match="limit of 100,000 values"):
+        chamber.protocol({"procedure": "stages", "settings": settings, "end": {"time": 1}})
+
+
 def test_a_value_need_be_used_in_only_one_phase(tmp_path):
     phases = '[[phases]]\n[[phases]]\nsettings.stages.a.lit.top = "$novel"'
     protocol = load(tmp_path, WORK, f'{phases}\n[birds]\nP1.settings.values.novel = "blue"')

@@ -21,7 +21,7 @@ def words(name, **changes):
     [
         (
             "second-order",
-            "When a peck on the top key completes FI 15 s, the trial moves to 'brief'.",
+            "When a peck on the top key completes FI 15 s, the trial moves to 'brief'",
         ),
         ("second-order", "top is lit white as a signal only"),
         (

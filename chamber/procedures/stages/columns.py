@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
@@ -11,6 +12,9 @@ from chamber.config.errors import FieldError, near_miss
 from chamber.config.settings import adapter
 from chamber.config.validation import Place, dotted
 from chamber.procedures.stages.file import StagesFile, Value
+
+MOST_VALUES = 100_000
+"""In all the fields. One that names a column has a value for each row."""
 
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
@@ -35,7 +39,13 @@ class Column(Generic[T_co]):
 
     def given(self, rows: Rows = ANY_ROWS) -> list[T_co]:
         """Give its different values, other than `false`."""
-        return [value for value in dict.fromkeys(self.at(rows)) if value is not None]
+        if self.list_name in rows:
+            return [value for value in self.at(rows) if value is not None]
+        return self._different
+
+    @cached_property
+    def _different(self) -> list[T_co]:
+        return [value for value in dict.fromkeys(self.values) if value is not None]
 
     def source(self, row: int) -> Place:
         """Give the place at which a row's value is written."""
@@ -55,6 +65,7 @@ class Columns:
 
     def __init__(self, file: StagesFile) -> None:
         self.used: set[str] = set()
+        self._count = 0
         self._named = {name: ("", [value]) for name, value in file.values.items()}
         for list_name, table in file.lists.items():
             for name, column in table.columns.items():
@@ -70,6 +81,10 @@ class Columns:
             name = self._name_in(value, place)
             list_name, written = self._named[name]
             self.used.add(name)
+        self._count += len(written)
+        if self._count > MOST_VALUES:
+            cause = f"the fields are over the limit of {MOST_VALUES:,} values, counting every row"
+            raise FieldError(f"{cause} of each column that they name; shorten the lists", place)
         values: list[T | None] = []
         for row, each in enumerate(written):
             try:
