@@ -27,6 +27,7 @@ class Sighting(NamedTuple):
     remark: Remark
     command: str = ""
     """The line that shows it, if it takes a run."""
+    session: int | None = None
 
 
 class Met(NamedTuple):
@@ -38,7 +39,9 @@ class Met(NamedTuple):
 
     def told(self, **changes: str) -> Sighting:
         remark = self.remark._replace(text=f"for {self.probe.bird}, {self.remark.text}")
-        return Sighting(remark._replace(**changes), self.probe.command(self.session))  # type: ignore[arg-type]
+        return Sighting(
+            remark._replace(**changes), self.probe.command(self.session), self.session.number
+        )  # type: ignore[arg-type]
 
 
 def program_mistakes(run: DryRun) -> Iterator[Finding]:
@@ -50,13 +53,22 @@ def program_mistakes(run: DryRun) -> Iterator[Finding]:
         found[each.remark.name].setdefault(each.remark.line, each)
     for name, group in sorted(found.items()):
         sightings = sorted(group.values(), key=lambda each: each.remark[:3])
-        told = [f"Line {each.line}: {each.text}." for each, _ in sightings]
+        told = [f"Line {each.line}: {each.text}." for each, *_ in sightings]
         if len(told) > MOST_LINES:
             told[MOST_LINES - 1 :] = [f"There are {len(told) - MOST_LINES + 1} more."]
-        command = next((command for _, command in sightings if command), "")
+        remark, command, session = next((e for e in sightings if e.command), sightings[0])
         severity, change = REMEDIES[name]
-        lines = tuple(sorted({each.line for each, _ in sightings}))
-        yield Finding(name, severity, "\n".join(told), change, command, lines=lines)
+        lines = tuple(sorted({each.line for each, *_ in sightings}))
+        yield Finding(
+            name,
+            severity,
+            "\n".join(told),
+            change,
+            command,
+            lines=lines,
+            session=session,
+            time=remark.time,
+        )
 
 
 def _in_the_text(run: DryRun) -> Iterator[Sighting]:
@@ -66,9 +78,8 @@ def _in_the_text(run: DryRun) -> Iterator[Sighting]:
             for remark in mistakes(program, run.protocol.chamber.resolution, settings):
                 if not (remark.name == "never-stops" and phase.end.time):
                     yield Sighting(remark)
-            if run.phases:
-                worked = {*map(int, settings.inputs), *settings.operator.test}
-                yield from map(Sighting, unwired(program, worked))
+            worked = {*map(int, settings.inputs), *settings.operator.test}
+            yield from map(Sighting, unwired(program, worked))
 
 
 def _in_the_runs(run: DryRun, known: set[tuple[str, int]]) -> Iterator[Sighting]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from chamber.checking.evidence.probe import Probe, sessions_of
 from chamber.checking.evidence.session import ProbeSession
 from chamber.checking.saved.account import Account, Traced
-from chamber.checking.saved.words import described
+from chamber.checking.saved.words import INDEX, WORKING, described
 from chamber.controllers.med_pc import MedPc
 
 ABSENT = "not saved"
@@ -45,4 +45,9 @@ def differences(old: Iterable[Probe], new: Iterable[Probe]) -> list[tuple[str, s
     if not (was and now):
         return []
     pairs = ((name, was.get(name, ABSENT), now.get(name, ABSENT)) for name in sorted(was | now))
-    return [(name, before, after) for name, before, after in pairs if before != after]
+    return [pair for pair in pairs if pair[1] != pair[2] and _is_telling(*pair[1:])]
+
+
+def _is_telling(*sides: str) -> bool:
+    """Whether a change is more than one in the program's own scratch values."""
+    return {WORKING, INDEX}.isdisjoint(sides) or any(each.startswith("counts") for each in sides)

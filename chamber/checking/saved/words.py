@@ -15,7 +15,7 @@ from chamber.controllers.medstate.machine.memory import SEAL
 
 EMPTY = "stays empty"
 TIMER = "each end of a timer"
-WORKING = "a working value"
+WORKING, INDEX = "a working value", "a place in an array"
 
 
 def described(account: Account) -> dict[str, str]:
@@ -91,6 +91,7 @@ def _list(account: Account, listed: Listed) -> dict[str, str]:
         said[letter] += [f"times in {_unit(listed.unit)}{gaps}, with {codes}"]
     for each in listed.streams:
         words = _entries(account, each) if each.code is None else occasion(account, each)
+        words += ", but none is kept" * (not each.rows.kept.any() and each.is_times)
         said.setdefault(each.name, []).append(words)
     said[letter] = [*(said[letter] or ["records of several fields"]), room]
     return {name: "; ".join(dict.fromkeys(words)) for name, words in said.items()}
@@ -185,4 +186,4 @@ def _element(
             return f"the session's time, in {_unit(unit)}"
     if counter and not unseen and (counter.matches or place not in account.indexes):
         return f"counts {occasion(account, counter)}"
-    return "a place in an array" if place in account.indexes else WORKING
+    return INDEX if place in account.indexes else WORKING
