@@ -25,7 +25,7 @@ def accounts_of(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the responses and the periods in a table of events."""
     events, played, _ = _played(events)
     periods = played.periods(frames.split(events, frames.SESSION)[0])
-    return played.responses(events, periods), periods
+    return played.responses(periods), periods
 
 
 def with_earners(events: pd.DataFrame) -> pd.DataFrame:

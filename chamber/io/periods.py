@@ -95,17 +95,26 @@ class Scenes:
 
 
 def period_table(
-    scenes: Scenes, sessions: pd.DataFrame, events: EventColumns, order: Any, unlit: list[int]
+    scenes: Scenes,
+    sessions: pd.DataFrame,
+    events: EventColumns,
+    order: Any,
+    unlit: list[int],
+    first_trials: Any,
 ) -> pd.DataFrame:
     """Make `run.periods`, from `events` that were played in this `order`.
 
     `unlit` has each session's keys that are always available, and so have no light to show.
+    `first_trials` are those under way as each session's events begin.
     """
     session, trial_row, lit = map(scenes.column, (_SESSION, _TRIAL_ROW, _LIT))
     start, end = (np.asarray(times)[: scenes.count] for times in (scenes.starts, scenes.ends))
     lights = lit & ~np.array(unlit, np.int64)[session] & ~HOPPER
+    trial = np.where(
+        trial_row < 0, first_trials[session], events.trial[np.append(order, 0)[trial_row]]
+    )
     columns = {
-        "trial": np.append(events.trial[order], 0)[trial_row].astype(np.int32),
+        "trial": trial.astype(np.int32),
         "start": start,
         "seconds": (end - start).round(6),
         "stimulus": _named(events.ports, lights, scenes.column(_COLOURS)),

@@ -1,6 +1,5 @@
 """Plays a log's events to the same senses and tally that run live."""
 
-import sys
 from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import pairwise
@@ -29,22 +28,23 @@ from chamber.core.events import (
     WORD,
 )
 from chamber.core.ports import COLOURED_PORTS, COLOURS, WHITE
-from chamber.core.tally import Tally
+from chamber.core.tally import SESSION_COLUMNS, Tally
 from chamber.core.tape import Bytes, Cells, Ints, shared
 from chamber.engines.compiled.shapes import Shape, shape_of
-from chamber.engines.compiler import compiler_fault
+from chamber.engines.compiler import compiler_fault, is_compiled, is_loaded
 from chamber.io.columns import EventColumns
 from chamber.io.defaults import KeyRoles, key_roles
 from chamber.io.header import Header, start_of
-from chamber.io.late_pecks import late_pecks, moved
+from chamber.io.peck_runs import PeckRuns, playing_order
 from chamber.io.periods import Scenes, period_table
 from chamber.io.responses import Account, response_table
 from chamber.io.rig.meaning import FORCED
 
 RESOLUTION = 1e-6
 """A log's times are read to the microsecond."""
-WORTH_COMPILING = 600_000
-"""Events that take Python about as long to play as Numba takes to load."""
+WORTH_COMPILING = 1_500_000
+"""Events that take Python about as long to play as Numba takes to compile. Loading it from the
+cache takes a fifth of that, or less once it is imported."""
 _TICKS = round(1 / RESOLUTION)
 
 
@@ -87,25 +87,30 @@ class Replay:
         events: EventColumns,
         roles: KeyRoles,
         variables: Sequence[str] = (),
-        accounts: bool = False,
+        rows: Any = None,
     ) -> None:
-        """`senses` needs a clock of `RESOLUTION`, and a tally with room for the `variables`."""
-        self.senses, self._accounts = senses, accounts
-        pecks = int(np.count_nonzero(events.event == PECK))
-        changes = len(events.time) - pecks + 2 * len(headers)
-        scenes = Scenes(senses, changes * accounts)
-        self.account = Account(senses, scenes, pecks * accounts, len(events.time) * accounts)
+        """`senses` needs a clock of `RESOLUTION`, and a tally with room for the `variables`.
+
+        If `rows` are given, only those are played, and an account is kept of them.
+        """
+        self.senses, self._accounts = senses, rows is not None
         ends = np.cumsum([header["events"] for header in headers], dtype=np.intp)
-        late, places = late_pecks(events, ends)
-        self.order = order = moved(len(events.time), late, places) if len(late) else slice(None)
+        order = playing_order(events, ends) if rows is None else rows
+        kinds = events.event[order]
+        pecks, others = (
+            int(np.count_nonzero(each)) * self._accounts for each in (kinds == PECK, kinds != PECK)
+        )
+        scenes = Scenes(senses, others + len(headers) * self._accounts)
+        self.account = Account(senses, scenes, pecks, pecks + others)
         self._times, self._values = shared(events.time[order]), shared(events.value[order])
-        self._events = Bytes(np.ascontiguousarray(events.event[order], np.int8).data)
+        self._events = Bytes(np.ascontiguousarray(kinds, np.int8).data)
         self._keys = Bytes(np.ascontiguousarray(events.key[order], np.int8).data)
         self._details = Ints(np.ascontiguousarray(events.detail[order], np.int32).data)
         slots = {name: slot for slot, name in enumerate(variables)}
         self._slots = [slots.get(detail.partition("=")[0], -1) for detail in events.details]
         self._is_word = ["=" in detail for detail in events.details]
-        self._ends, self._always = ends.tolist(), roles.always_available
+        self._ends = np.searchsorted(np.maximum.accumulate(order), ends).tolist()
+        self._always = roles.always_available
         self._options, self._start_keys = roles.options, roles.start_keys
         self._choice_states = [_choice_states(header, events) for header in headers]
         self._starts = since_the_last_start(headers)
@@ -194,7 +199,7 @@ class Replay:
         if key & senses.view.available or not isnan(effect):
             senses.about_to_peck()
         if self._accounts:
-            self.account.respond(row, port, effect)
+            self.account.respond(port, effect)
         senses.peck(key, effect != 0)
 
     def _light_on(self, port: int, detail: int, offered: bool) -> None:
@@ -271,40 +276,43 @@ class Played:
         self.tally = Tally(Clock(RESOLUTION), len(variables), len(headers), trials + 1)
         self._roles, self._events = key_roles(headers, events), events
         senses = Senses(Agent(), self.tally, self._roles.keys)
-        replay = Replay(senses, headers, events, self._roles, variables, accounts=True)
-        loaded = "chamber.engines.compiled.kernel" in sys.modules
-        if len(events.time) >= WORTH_COMPILING // (4 if loaded else 1) and not compiler_fault():
+        self._ends = np.cumsum([header["events"] for header in headers], dtype=np.intp)
+        self._runs = runs = PeckRuns(events, self._ends)
+        replay = Replay(senses, headers, events, self._roles, variables, runs.rows)
+        if _is_worth_compiling(len(runs.rows)):
             from chamber.engines.compiled import kernel
 
             kernel.run_in_place(replay, _shape())
         else:
             replay.run()
-        self._account, self._order = replay.account, replay.order
+        self._account = replay.account
+        pecks = np.bincount(runs.sessions, minlength=len(headers))
+        self.tally.session_rows.rows()[:, SESSION_COLUMNS.index("pecks")] = pecks
 
     def periods(self, sessions: pd.DataFrame) -> pd.DataFrame:
         """Make the table of periods. `sessions` has the subject and number of each header."""
         events, unlit = self._events, self._roles.always_available
-        return period_table(self._account.scenes, sessions, events, self._order, unlit)
+        # Events that were picked from a log may begin within a trial.
+        firsts = np.append(0, self._ends)[:-1].clip(max=len(events.time) - 1)
+        begun = events.trial[firsts] - (events.event[firsts] == TRIAL_START)
+        return period_table(self._account.scenes, sessions, events, self._runs.rows, unlit, begun)
 
-    def responses(self, events: pd.DataFrame, periods: pd.DataFrame) -> pd.DataFrame:
-        """Make the table of responses. `events` is the table of the events that were played."""
-        played = np.asarray(self._account.rows)[: self._account.count]
-        rows = played if isinstance(self._order, slice) else self._order[played]
-        table = response_table(events, rows, self._account, periods, self._events.key[rows])
-        # A late peck may have gone back into the trial before.
-        if not isinstance(self._order, slice):
-            starts = (events["event"] == "trial_start").to_numpy()
-            table["trial"] -= (
-                np.cumsum(starts)[rows] - np.cumsum(starts[self._order])[played]
-            ).astype(np.int32)
-        return table
+    def responses(self, periods: pd.DataFrame) -> pd.DataFrame:
+        """Make the table of responses."""
+        return response_table(self._account, self._runs, self._events, periods)
 
     @cached_property
     def earners(self) -> Any:
         """For each event that is a reward, the key of the response that earned it, or -1."""
-        keys = np.empty(len(self._account.credited), np.int8)
-        keys[self._order] = self._account.credited
+        keys = np.full(len(self._events.time), -1, np.int8)
+        keys[self._runs.rows] = self._account.credited
         return keys
+
+
+def _is_worth_compiling(events: int) -> bool:
+    if events < WORTH_COMPILING // (20 if is_loaded() else 5) or compiler_fault():
+        return False
+    return events >= WORTH_COMPILING or is_compiled(_shape())
 
 
 @cache

@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 
 from chamber.core.bird.senses import Senses
-from chamber.core.tape import Bytes, Cells, Ints, Longs, shared
+from chamber.core.tape import Bytes, Cells, Ints, shared
+from chamber.io import tables
+from chamber.io.columns import EventColumns
+from chamber.io.peck_runs import PeckRuns
 from chamber.io.periods import Scenes
 
 LONGEST_DELAY = 120.0
@@ -24,10 +27,9 @@ class Account:
     senses: Senses
     scenes: Scenes
     count: int
-    rows: Longs
-    """For each response, its row among the events."""
     periods: Ints
-    waits: Cells
+    offers: Cells
+    """For each response, when keys were last offered or food last ended."""
     delays: Cells
     rewards_before: Ints
     rewards: Ints
@@ -40,17 +42,15 @@ class Account:
     _counted: list[int]  # the same, of those that could earn food
     _counted_at: list[int]
     _unsaid: int  # the port of the last of those since food, if the log gives no effects, or -1
-    _waiting_since: int
     _open: int
     _choice: int
 
     def __init__(self, senses: Senses, scenes: Scenes, responses: int, events: int) -> None:
         self.senses, self.scenes, self.count = senses, scenes, 0
-        self.rows = Longs(np.empty(responses, np.int64).data)
         self.periods, self.rewards_before, self.rewards = (
             Ints(np.zeros(responses, np.int32).data) for _ in range(3)
         )
-        self.waits, self.delays = shared(np.empty(responses)), shared(np.full(responses, np.nan))
+        self.offers, self.delays = shared(np.empty(responses)), shared(np.full(responses, np.nan))
         self.flags = Bytes(np.empty(responses, np.int8).data)
         self.credited = Bytes(np.full(events, -1, np.int8).data)
         self._latest, self._latest_at, self._counted, self._counted_at = (
@@ -62,24 +62,22 @@ class Account:
         for port in range(len(self._latest)):
             self._latest[port] = self._counted[port] = -1
         self._unsaid = self._open = self._choice = -1
-        self._waiting_since = 0
 
     def trial_end(self) -> None:
         if self._choice >= 0 and self.senses.tally.in_trial and self.senses.tally.choice:
             self.flags[self._choice] |= _IS_CHOICE
         self._choice = -1
 
-    def respond(self, row: int, port: int, effect: float) -> None:
+    def respond(self, port: int, effect: float) -> None:
         """Note a response that the senses are about to be given."""
         senses, at = self.senses, self.count
         view, now, key = senses.view, senses.clock.now, 1 << port
         self.count = at + 1
         if self.scenes.changed:
             self.scenes.begin()
-        self.rows[at], self.periods[at] = row, self.scenes.count - 1
+        self.periods[at] = self.scenes.count - 1
         self.rewards_before[at] = senses.tally.rewards
-        since = max(self._waiting_since, senses.offered_at, view.fed_at)
-        self.waits[at] = senses.clock.seconds(now - since)
+        self.offers[at] = senses.clock.seconds(max(senses.offered_at, view.fed_at))
         flags = _DURING_FOOD if view.feeding else 0
         if effect != 0:
             self._latest[port], self._latest_at[port] = at, now
@@ -87,7 +85,7 @@ class Account:
             flags |= _AVAILABLE | (_FORCED if key == view.available else 0)
             self._open = at
             if effect != 0:
-                self._counted[port], self._counted_at[port], self._waiting_since = at, now, now
+                self._counted[port], self._counted_at[port] = at, now
                 self._unsaid = port if isnan(effect) else -1
                 if not senses.tally.choice:
                     self._choice = at
@@ -128,20 +126,44 @@ class Account:
 
 
 def response_table(
-    events: pd.DataFrame, rows: Any, account: Account, periods: pd.DataFrame, ports: Any
+    account: Account, runs: PeckRuns, events: EventColumns, periods: pd.DataFrame
 ) -> pd.DataFrame:
-    """Make `run.responses`, from the `account` of these `rows` of `events` and their `ports`."""
+    """Make `run.responses`, from the `account` of those pecks that were played."""
 
-    def column(cells: Any) -> Any:
-        return np.asarray(cells)[: account.count]
+    def shared_by_run(cells: Any) -> Any:
+        return np.asarray(cells)[runs.like]
 
-    flags, period = column(account.flags), column(account.periods)
-    table = events[["subject", "session", "trial", "time", "key"]].take(rows).reset_index(drop=True)
-    table["colour"] = account.scenes.colours_of(period, ports)
-    for name in "stimulus", "stage":
-        table[name] = periods[name].array.take(period)
-    table["period"], table["effect"] = period, events["value"].to_numpy(float)[rows]
-    table["wait"], table["rewards_before"] = column(account.waits), column(account.rewards_before)
-    for bit, name in enumerate(_FLAGS):
-        table[name] = flags >> bit & 1 != 0
-    return table.assign(rewards=column(account.rewards), delay=column(account.delays))
+    def own(cells: Any, otherwise: float) -> Any:
+        values = np.full(len(runs.pecks), otherwise, np.asarray(cells).dtype)
+        values[runs.is_played] = cells
+        return values
+
+    time, key, effect = (column[runs.pecks] for column in (events.time, events.key, events.value))
+    period = shared_by_run(account.periods)
+    flags = own(account.flags, 0) | shared_by_run(account.flags) & (_IS_CHOICE - 1)
+    counted = (flags & _AVAILABLE != 0) & (effect != 0)
+    before = np.maximum.accumulate(np.append(0, np.where(counted, np.arange(len(time)) + 1, 0)))[
+        :-1
+    ]
+    last_counted = np.where(
+        (before > 0) & (runs.sessions[before - 1] == runs.sessions), time[before - 1], 0
+    )
+
+    def of_period(*names: str) -> dict[str, Any]:
+        return {name: periods[name].array.take(period) for name in names}
+
+    columns = {
+        **of_period("subject", "session", "trial"),
+        "time": time,
+        "key": tables.words(key, events.ports),
+        "colour": account.scenes.colours_of(period, key),
+        **of_period("stimulus", "stage"),
+        "period": period,
+        "effect": effect,
+        "wait": (time - np.maximum(last_counted, shared_by_run(account.offers))).round(6),
+        "rewards_before": shared_by_run(account.rewards_before),
+        **{name: flags >> bit & 1 != 0 for bit, name in enumerate(_FLAGS)},
+        "rewards": own(account.rewards, 0),
+        "delay": own(account.delays, np.nan),
+    }
+    return pd.DataFrame(columns, copy=False)

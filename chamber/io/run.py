@@ -41,7 +41,8 @@ class Run(ABC):
     @cached_property
     def responses(self) -> pd.DataFrame:
         """A row for each response: what was on, the wait before it, and whether it earned food."""
-        table = self._played.responses(self._events_as_logged, self.periods)
+        periods = self.periods
+        table = self._played.responses(periods)
         unknown = ["rewards" in header.get("unrecorded", []) for header in self.headers]
         if any(unknown):
             lacking = {(h["subject"], h["session"]) for h in compress(self.headers, unknown)}
@@ -57,13 +58,8 @@ class Run(ABC):
         return self._played.periods(self._sessions())
 
     @cached_property
-    def _events_as_logged(self) -> pd.DataFrame:
-        self._require("events")
-        return self._events()
-
-    @cached_property
     def _played(self) -> Played:
-        return Played(self.headers, event_columns(self._events_as_logged))
+        return Played(self.headers, event_columns(self._events()))
 
     @cached_property
     def sessions(self) -> pd.DataFrame:

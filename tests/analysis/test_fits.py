@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 from chamber import InputError, analysis
+from chamber.analysis.responding import laws
 
 nan = np.nan
 COUNTS = ["responses_left", "responses_right", "rewards_left", "rewards_right"]
@@ -131,3 +132,78 @@ def test_a_bad_cell_is_named():
 def test_amounts_are_not_taken_for_relative_values():
     with pytest.raises(InputError, match="divide each indifference point"):
         analysis.discount_fits(points([0, 4, 16], [95, 60, 25]))
+
+
+def test_demand_is_what_beezdemand_publishes():
+    # Participant 19 of its `apt` data, and its guide's fit with k = 2, whose intervals are normal.
+    prices = [0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10, 15, 20]
+    drinks = [10, 10, 10, 8, 8, 8, 7, 7, 7, 6, 6, 5, 5, 4, 3, 2]
+    table = pd.DataFrame({"subject": 19, "price": prices, "consumption": drinks})
+    fit = analysis.demand_fit(table, k=2).iloc[0]
+    assert fit["q0"] == pytest.approx(10.158665, rel=1e-6)
+    assert (fit["q0_high"] - fit["q0"]) / stats.t.ppf(0.975, 14) == pytest.approx(
+        0.2685323, rel=1e-5
+    )
+    assert laws.demand(6, *fit[["q0", "alpha", "k"]]) == pytest.approx(5.918026, rel=1e-6)
+
+
+def test_most_is_spent_at_p_max():
+    price = 2.0 ** np.arange(9)
+    eaten = 200 * 10 ** (2.5 * (np.exp(-1e-4 * 200 * price) - 1))
+    table = pd.DataFrame({"subject": "a", "price": [*price, 999], "consumption": [*eaten, 0]})
+    fit = analysis.demand_fit(table, k=2.5).iloc[0]
+    assert fit[["q0", "alpha", "left_out"]].tolist() == pytest.approx([200, 1e-4, 1])
+    fine = np.linspace(1, 40, 400_000)
+    spent = fine * 200 * 10 ** (2.5 * (np.exp(-0.02 * fine) - 1))
+    assert_allclose(
+        fit[["p_max", "o_max"]].tolist(), [fine[spent.argmax()], spent.max()], rtol=1e-4
+    )
+
+
+def test_herrnsteins_hyperbola_is_that_of_nonlinear_least_squares():
+    x, y = np.array([0.1, 0.3, 1, 2, 5]), np.array([22, 41, 70, 79, 95.0])
+    table = pd.DataFrame({"subject": "a", "rewards_per_min": x, "pecks_per_min": y})
+    fit = analysis.herrnstein_fit(table).iloc[0]
+    best, variance = optimize.curve_fit(lambda r, k, e: k * r / (r + e), x, y)
+    high = best + stats.t.ppf(0.975, 3) * variance.diagonal() ** 0.5
+    assert_allclose(fit[["k", "r_e", "k_high", "r_e_high"]].tolist(), [*best, *high], rtol=1e-5)
+    for rates in 10 * x, 0 * x + 50:  # one never levels off, and one never rises
+        assert np.isnan(analysis.herrnstein_fit(table.assign(pecks_per_min=rates))["k"][0])
+
+
+def psychometric(x, mean, count=100):
+    table = pd.DataFrame({"subject": "a", "phase": "A", "x": x, "mean": mean, "count": count})
+    return analysis.psychometric_fit(table, "x").iloc[0]
+
+
+@pytest.mark.parametrize("shares", [[0.25, 0.75], [0.75, 0.25]])
+def test_two_points_give_the_logistic_in_closed_form(shares):
+    fit = psychometric([3, 5], shares)
+    assert fit[["midpoint", "limen", "weber_fraction"]].tolist() == pytest.approx([4, 1, 0.25])
+    assert fit["rises"] == (shares[0] < shares[1])
+    logit_error = 1 / np.sqrt(100 * 0.25 * 0.75)
+    reach = 1.96 * logit_error / np.sqrt(2) / np.log(3)
+    assert fit["midpoint_high"] - 4 == pytest.approx(reach, rel=1e-4)
+    assert np.log(fit["limen_high"]) == pytest.approx(reach, rel=1e-4)
+
+
+@pytest.mark.parametrize("shares", [[0, 0, 1, 1], [0, 0.5, 1, 1], [0.5, 0.49, 0.5, 0.51], [1] * 4])
+def test_a_step_or_a_level_line_has_no_psychometric_function(shares):
+    assert np.isnan(psychometric([1, 2, 3, 4], shares)["midpoint"])
+
+
+@pytest.mark.parametrize("tick", [0.01, 0.1])
+def test_bouts_are_recovered_from_their_own_model(tick):
+    # Each limb's evenly spaced quantiles: bouts of 5 pecks at 240 a minute, begun 12 times a minute.
+    limbs = [
+        stats.expon.ppf((np.arange(n) + 0.5) / n, 0.2, mean)
+        for n, mean in ((4000, 0.25), (1000, 5))
+    ]
+    times = np.floor(np.concatenate(limbs) / tick + 1e-9) * tick
+    irts = pd.DataFrame({"subject": "a", "session": 1, "irt": times})
+    sessions = irts.head(1).assign(phase="A")
+    fit = analysis.bout_fit(irts, sessions).iloc[0]
+    for name, truth in {"bout_length": 5, "within_per_min": 240, "bouts_per_min": 12}.items():
+        assert fit[name] == pytest.approx(truth, rel=0.01)
+        assert 0.85 * truth < fit[f"{name}_low"] < truth < fit[f"{name}_high"] < 1.15 * truth
+    assert np.isnan(analysis.bout_fit(irts[4000:], sessions)["bout_length"][0])
