@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from simpy import Environment, Process
+from simpy import Environment, Process, Timeout
 
 from chamber.config.errors import InputError, number_in
 from chamber.core.box.ending import SessionOver
@@ -51,12 +51,12 @@ class SimpyClock(Clock):
 
     def advance(self, tick: int) -> bool:
         env = self.env
-        if env.active_process:
+        if env.started and env.active_process:
             raise InputError("only `trial` may wait or feed; a SimPy process yields a timeout")
         alone = env.peek() > tick
         if not alone:
             tick = math.ceil(env.peek())  # another process may switch a light for the bird to see
-        env.timeout(tick - self.now)
+        Timeout(env, tick - self.now)
         self.now = tick
         env.step()
         while not alone and env.peek() <= tick:

@@ -3,6 +3,7 @@
 import inspect
 import traceback
 from dataclasses import dataclass
+from functools import cache
 
 from chamber.config import plugins
 from chamber.config.errors import InputError
@@ -35,7 +36,16 @@ class Outcome:
 
 
 def sessions_shape(procedure: type[Procedure], agent: type[Agent]) -> Shape:
+    """Return the layout of the session loop with this procedure and agent."""
+    cannot_change = plugins.is_built_in(procedure) and plugins.is_built_in(agent)
+    return (_kept_shape if cannot_change else _shape)(procedure, agent)
+
+
+def _shape(procedure: type[Procedure], agent: type[Agent]) -> Shape:
     return shape_of(SessionLoop, {Procedure: procedure, Agent: agent})
+
+
+_kept_shape = cache(_shape)
 
 
 def on_simpy(

@@ -21,9 +21,6 @@ from chamber.simulation.workers import cores
 
 ENGINES = ("auto", "simpy", "compiled")
 
-LONG_RUN = 150_000
-"""Pecks that take SimPy about as long as loading compiled code or starting other processes."""
-
 # The seconds that things take on one computer. `benchmarks/auto.py` shows how well they choose.
 _A_PECK = 6e-6
 _TO_START_PROCESSES = 0.7
