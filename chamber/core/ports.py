@@ -10,7 +10,7 @@ class _Named(int):
     """A number that refuses to be compared with text, or with a number of the other kind."""
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, str | _Named) and type(other) is not type(self):
+        if type(other) is not type(self) and isinstance(other, (str, _Named)):
             kind, example = ("port", "LEFT") if isinstance(self, Port) else ("colour", "RED")
             wrong = f'the text "{other}"' if isinstance(other, str) else "the other kind"
             raise InputError(f"compare a {kind} with a constant such as {example}, not {wrong}")
