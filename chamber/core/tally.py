@@ -79,7 +79,8 @@ class Tally:
     def choose(self, key: int, forced: bool, offered: int) -> None:
         """A peck with an effect, on a key that has been available since the tick `offered`."""
         if not self.choice:
-            self.choice, self.forced, self.chosen = key, forced, self.clock.now
+            self.choice = int(key)  # Python is slow to compare a `Port`
+            self.forced, self.chosen = forced, self.clock.now
             self.offered = offered if offered > self.started else self.started
 
     def keep_peck(self, side: float) -> None:

@@ -26,7 +26,7 @@ def words(name, **changes):
         ("second-order", "top is lit white as a signal only"),
         (
             "second-order",
-            "(carried over between visits), food comes for 4 s and the trial ends. Otherwise, after",
+            "(carried over between visits), food comes for 4 s and the trial ends. Otherwise",
         ),
         ("go-no-go", "at random, without replacement: 1, green (twice); 0, red (twice)."),
         ("go-no-go", "The interval between trials is 5 s."),
