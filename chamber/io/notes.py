@@ -86,7 +86,7 @@ def with_notes(found: list[Found], rig: Rig) -> tuple[list[Found], list[Unread]]
         number_by_start(sessions)
     discarded, idle = {}, {id(row): row for own in rows.values() for row in own}
     for file, header in sessions:
-        own = [*rows.get("", []), *rows.get(folded(header["subject"]), [])]
+        own = [*rows.get("", []), *rows.get(_spelt(header["subject"]), [])]
         own = [row for row in own if row.is_about(header)]
         facts = _facts(own, header)
         for row in own:
@@ -164,13 +164,17 @@ def _warn_of_idle_discards(idle: set[int], rows: dict[str, list[_Row]], read: li
     """Name a discard that fits no session, though it falls among a subject's dates."""
     starts = defaultdict[str, list[str]](list)
     for header in read:
-        starts[folded(header["subject"])] += filter(None, [header.get("start")])
+        starts[_spelt(header["subject"])] += filter(None, [header.get("start")])
     for subject, own in rows.items():
         for row in own if starts[subject] else ():
             day = row.date.date().isoformat() if row.date else ""
             among = min(starts[subject])[:10] <= day <= max(starts[subject])[:10]
             if id(row) in idle and "discard" in row.facts and among:
                 warnings.warn(f"{row.place}: discards a session that was not found", stacklevel=4)
+
+
+def _spelt(subject: str) -> str:
+    return folded(subject).replace(" ", "")
 
 
 def _rows_by_subject(notes: Notes, rig: Rig) -> dict[str, list[_Row]]:
@@ -230,7 +234,7 @@ def _rows(sheet: Sheet, file: Path, notes: Notes) -> list[_Row]:
         number = re.search(r"\d{1,9}", "" if date else columns["session"][at])
         place = f"{file}{f', tab {sheet.tab!r}' * bool(sheet.tab)}, line {line}"
         said = {name: text for name, text in facts.items() if text}
-        subject = "" if subjects[at].lower() == "all" else folded(subjects[at])
+        subject = "" if subjects[at].lower() == "all" else _spelt(subjects[at])
         session = int(number[0]) if number else None
         rows.append(_Row(place, subject, said, session, date, first, last))
     return rows

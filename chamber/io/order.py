@@ -177,7 +177,8 @@ def _in_two_boxes_at_once(logs: list[Log]) -> dict[int, Unread]:
             )
             causes = (
                 f"'{subject}' is still here when it starts in {second.file}",
-                f"'{subject}' starts {there} at {later}, while still {here} in {first.file}: {cure}",
+                f"'{subject}' starts {there} at {later}, while still {here} in {first.file}: "
+                f"{cure}",
             )
             for log, cause in zip((first, second), causes, strict=True):
                 clashes[id(log)] = Unread(str(log.file), cause, Why.DAMAGED)

@@ -71,7 +71,7 @@ def test_a_file_from_switching_it_on_is_passed_over(lab):
 
 def test_two_mice_are_not_taken_for_one(lab):
     files = {"m1.csv": fed3(), "m2.csv": fed3(ROWS[1:])}
-    with pytest.raises(InputError, match="'FED007' starts .* while still .* file_name"):
+    with pytest.raises(InputError, match=r"'FED007' starts .* while still .* file_name"):
         lab(files)
     assert lab({}, '[data]\nfile_name = "{subject}"').sessions.subject.tolist() == ["m1", "m2"]
 

@@ -139,7 +139,7 @@ def _name(cell: str) -> str:
 
 def folded(name: str) -> str:
     """Return one spelling of a name, whatever its capitals, spaces or leading zeros."""
-    name = "".join(normalize("NFKC", name).casefold().split()).rstrip(".")
+    name = " ".join(normalize("NFKC", name).casefold().split()).rstrip(".")
     whole = name.removesuffix(".0")
     return whole.lstrip("0") or "0" if whole.isdigit() else name
 

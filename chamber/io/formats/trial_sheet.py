@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -237,7 +238,7 @@ def _choices(sheet: Sheet, data: Data) -> pd.Categorical:
     for code, meant in data.legend.items():
         names[code.lower()] = next((row.key for row in meant if row.event == PECK), None)
     cells = sheet.columns.get("choice", [""] * len(sheet.lines))
-    keys = [names.get(cell, cell) for cell in map(str.lower, cells)]
+    keys = [names.get(cell, cell) for cell in (normalize("NFKC", c).lower() for c in cells)]
     ports = list(dict.fromkeys([*PORTS, *filter(None, keys)]))
     if len(ports) > MOST_PORTS:
         row = keys.index(ports[MOST_PORTS])

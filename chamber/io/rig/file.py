@@ -3,6 +3,7 @@
 import re
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -161,9 +162,16 @@ class Data(Settings):
 
     def for_program(self, program: str | None) -> "Data":
         """These settings, with each section that fits the program laid over them in turn."""
-        if not self.programs:
-            return self
-        table, patterns = self.as_table() | {"programs": {}}, self.sections_of(program)
+        if self.programs and program not in self._by_program:
+            self._by_program[program] = self._laid_over(program)
+        return self._by_program.get(program, self)
+
+    @cached_property
+    def _by_program(self) -> dict[str | None, "Data"]:
+        return {}
+
+    def _laid_over(self, program: str | None) -> "Data":
+        table, patterns = self.table | {"programs": {}}, self.sections_of(program)
         for section in map(self.programs.__getitem__, patterns):
             if section.get("layout", table["layout"]) != (table["layout"] or section.get("layout")):
                 table |= {
@@ -191,7 +199,12 @@ class Data(Settings):
         """Whether any code means this event."""
         return any(row.event == event for meant in self.legend.values() for row in meant)
 
-    @property
+    @cached_property
+    def table(self) -> dict[str, Any]:
+        """These settings, as a header keeps them."""
+        return self.as_table()
+
+    @cached_property
     def legend(self) -> dict[str, tuple[Meaning, ...]]:
         return {code: meanings(text) for code, text in self.codes.items()}
 

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import partial
+from functools import cache, lru_cache, partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,14 @@ from chamber.core.events import (
     VARIABLE,
 )
 from chamber.core.ports import PORTS
-from chamber.io.columns import EventColumns, coded, rows_of
+from chamber.io.columns import EVENT_COLUMNS, EventColumns, coded, rows_of
 from chamber.io.header import MOST_EVENTS, Header
 from chamber.io.late_pecks import late_pecks, moved
 from chamber.io.rig.file import Data
 from chamber.io.rig.meaning import Meaning, Recording
 from chamber.io.rig.session_span import Span, span_of
 
-Choices = list[tuple[Meaning, ...]]
+Choices = tuple[tuple[Meaning, ...], ...]
 """For each code, the rows that it becomes."""
 _BEYOND_CHANCE = 3
 """Times that a code must share its tick with another, if it always does, to be its echo."""
@@ -54,7 +55,7 @@ def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns, l
         "always_available": [key for key in keys if key not in lit],
         "unrecorded": [n for n, e in (("pecks", PECK), ("rewards", REWARD)) if e not in mapped],
         "variables": list(dict.fromkeys(events.details[each].partition("=")[0] for each in noted)),
-        "rig": data.as_table(),
+        "rig": data.table,
     }
     return header, events, span.doubts
 
@@ -69,11 +70,11 @@ def _choices(recording: Recording, data: Data, keys: list[str]) -> Choices:
             row = row._replace(detail=code)
         return row
 
-    return [
+    return tuple(
         tuple(completed(row, plain.detail if uses[meant] > 1 else None) for row in meant)
         or (plain,)
         for meant, plain in zip(recording.meant, recording.plain, strict=True)
-    ]
+    )
 
 
 def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventColumns, Span]:
@@ -81,24 +82,27 @@ def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventCo
 
     Codes outside the session, and a reward's later pellets, stay as the plain codes that they were.
     """
-    order = np.argsort(recording.time, kind="stable")
-    time, code = recording.time[order], recording.code[order]
+    time, code = recording.time, recording.code
+    if (time[1:] < time[:-1]).any():
+        order = np.argsort(time, kind="stable")
+        time, code = time[order], code[order]
     for event in PECK, TRIAL_START, *([REWARD] if data.same_reward is None else []):
         _refuse_echoes(event, recording, time, code)
-    starts, ends = (_rows_with(event, code, choices) for event in (SESSION_START, SESSION_END))
-    rows = partial(_rows_with, code=code, choices=choices)
+    rows = cache(partial(_rows_with, code=code, choices=choices))
+    starts, ends = rows(SESSION_START), rows(SESSION_END)
     span = span_of(time, rows, recording, data)
     time, end = np.round(time - span.start, 6), span.length
     stays_plain = (time < 0) | (time > end)
     stays_plain[starts[1:]] = stays_plain[ends[1:]] = True
     amounts = None
     if data.same_reward is not None:
-        pellets = np.setdiff1d(_rows_with(REWARD, code, choices), np.flatnonzero(stays_plain))
+        pellets = np.setdiff1d(rows(REWARD), np.flatnonzero(stays_plain))
         is_first = np.round(np.diff(time[pellets], prepend=-np.inf), 6) > data.same_reward
         amounts = np.add.reduceat(_amounts(choices)[code[pellets]], np.flatnonzero(is_first))
         stays_plain[pellets[~is_first]] = True
-    code = code + stays_plain * len(choices)
-    choices = [*choices, *((row,) for row in recording.plain), (Meaning(SESSION_END),)]
+    if stays_plain.any():
+        code = code + stays_plain * len(choices)
+    choices = (*choices, *zip(recording.plain), (Meaning(SESSION_END),))
     if end < np.inf and not len(ends):
         at = np.searchsorted(time, end, "right")
         time, code = np.insert(time, at, end), np.insert(code, at, len(choices) - 1)
@@ -110,14 +114,16 @@ def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventCo
 
 def _refuse_swapped_rewards(events: EventColumns) -> None:
     """Refuse a key's rewards if they keep coming with another key's pecks, and not with its own."""
-    is_peck, is_reward = (events.event == PECK) & (events.value != 0), events.event == REWARD
-    for key in np.unique(events.key[is_reward & (events.key >= 0)]):
-        fed = events.time[is_reward & (events.key == key)]
-        own, others = (
-            _prompt(fed, events.time[is_peck & whose])
-            for whose in (events.key == key, events.key != key)
-        )
-        if others >= _BEYOND_CHANCE and 2 * others > len(fed) and 4 * own < others:
+    rewards = (events.event == REWARD).nonzero()[0]
+    if not (keys := set(events.key[rewards].tolist()) - {-1}):
+        return
+    pecks = ((events.event == PECK) & (events.value != 0)).nonzero()[0]
+    for key in sorted(keys):
+        fed, is_own = events.time[rewards[events.key[rewards] == key]], events.key[pecks] == key
+        if (others := _prompt(fed, events.time[pecks[~is_own]])) < _BEYOND_CHANCE:
+            continue
+        own = _prompt(fed, events.time[pecks[is_own]])
+        if 2 * others > len(fed) and 4 * own < others:
             raise ValueError(
                 f"{others:,} of its {len(fed):,} rewards for '{events.ports[key]}' come with a "
                 f"peck on another key, and {own:,} with one on that: are two of the rig file's "
@@ -127,13 +133,14 @@ def _refuse_swapped_rewards(events: EventColumns) -> None:
 
 def _prompt(rewards: Any, pecks: Any) -> int:
     """How many of the rewards come with one of these pecks."""
-    before, until = np.searchsorted(pecks, rewards - _LAG), np.searchsorted(pecks, rewards, "right")
+    before, until = pecks.searchsorted(rewards - _LAG), pecks.searchsorted(rewards, "right")
     return int(np.count_nonzero(until > before))
 
 
 def _refuse_echoes(event: int, recording: Recording, time: Any, code: Any) -> None:
     """Refuse two codes for one event, such as a reinforcer and the feeder's coming on."""
-    counted = [tuple(row for row in rows if row.value != 0) for rows in recording.meant]
+    if not (counted := _rivals(event, tuple(recording.meant))):
+        return
     rows = _rows_with(event, code, counted)
     time, code = time[rows], code[rows]
     shared = np.flatnonzero((time[1:] == time[:-1]) & (code[1:] != code[:-1]))
@@ -150,10 +157,19 @@ def _refuse_echoes(event: int, recording: Recording, time: Any, code: Any) -> No
             )
 
 
+@lru_cache(256)
+def _rivals(event: int, meant: Choices) -> Choices:
+    """Return the codes' rows that count, or nothing if no two codes can mean one such event."""
+    counted = tuple(tuple(row for row in rows if row.value != 0) for rows in meant)
+    keys = filter(None, ({row.key for row in rows if row.event == event} for rows in counted))
+    return counted * any(len((a | b) - {None}) < 2 for a, b in combinations(keys, 2))
+
+
 def _rows_with(event: int, code: Any, choices: Choices) -> Any:
     """The rows whose code means this event."""
-    has = np.array([any(row.event == event for row in rows) for rows in choices], bool)
-    return np.flatnonzero(has[code])
+    has = np.zeros(len(choices), bool)
+    has[[at for at, rows in enumerate(choices) for row in rows if row.event == event]] = True
+    return has.take(code).nonzero()[0]
 
 
 def _amounts(choices: Choices) -> Any:
@@ -163,34 +179,37 @@ def _amounts(choices: Choices) -> Any:
 
 
 def _expanded(time: Any, code: Any, choices: Choices) -> EventColumns:
-    """A row for each meaning of each code."""
+    """Return a row for each meaning of each code."""
     counts = np.bincount(code, minlength=len(choices)).tolist()
-    choices = [rows if count else () for rows, count in zip(choices, counts, strict=True)]
-    rows = [row for rows in choices for row in rows]
-    sizes = np.array([len(rows) for rows in choices])
-    pick = (np.cumsum(sizes) - sizes)[code]
-    if several := sizes.max() > 1:
+    used = tuple(rows if count else () for rows, count in zip(choices, counts, strict=True))
+    kinds, sizes, firsts = _kinds_of_row(used)
+    pick = firsts.take(code)
+    if several := max(map(len, used)) > 1:
         each = sizes[code]
         if each.sum() > MOST_EVENTS:
             raise ValueError(f"is over the limit of {MOST_EVENTS:,} events")
         within = np.arange(each.sum()) - np.repeat(np.cumsum(each) - each, each)
         time, pick = np.repeat(time, each), np.repeat(pick, each) + within
-    keys, ports = coded([row.key or "" for row in rows])
-    notes, details = coded([row.detail or "" for row in rows])
-    events = EventColumns(
-        time,
-        np.zeros(len(time), np.int32),
-        np.array([row.event for row in rows], np.int8)[pick],
-        keys[pick],
-        notes[pick],
-        np.array([row.value for row in rows], float)[pick],
-        ports,
-        details,
-    )
+    event, key, detail, value = (getattr(kinds, name).take(pick) for name in EVENT_COLUMNS[2:])
+    trial = np.zeros(len(time), np.int32)
+    events = EventColumns(time, trial, event, key, detail, value, kinds.ports, kinds.details)
     if several and TRIAL_START in events.event:
         events = _with_early_trials(events, within > 0)
     np.cumsum(events.event == TRIAL_START, out=events.trial)
     return events
+
+
+@lru_cache(64)
+def _kinds_of_row(choices: Choices) -> tuple[EventColumns, Any, Any]:
+    """Return all the codes' rows as columns, how many each code has, and where its own begin."""
+    rows = [row for rows in choices for row in rows]
+    sizes = np.array([len(rows) for rows in choices])
+    keys, ports = coded([row.key or "" for row in rows])
+    notes, details = coded([row.detail or "" for row in rows])
+    kinds = np.array([row.event for row in rows], np.int8)
+    values = np.array([row.value for row in rows], float)
+    table = EventColumns(values, kinds, kinds, keys, notes, values, ports, details)
+    return table, sizes, np.cumsum(sizes) - sizes
 
 
 def _with_early_trials(events: EventColumns, follows: Any) -> EventColumns:

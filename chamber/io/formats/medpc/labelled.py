@@ -1,11 +1,10 @@
 """Med-PC's usual form: labelled header lines, then variables, then arrays in numbered rows."""
 
 import re
+from functools import lru_cache
 from string import ascii_uppercase
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from chamber.core.tape import Floats
 from chamber.io.formats.medpc.session import FIELDS, SavedSession, number
@@ -34,7 +33,12 @@ _CONDENSED = {
 _LONGEST_LINE = 500
 """Characters of a condensed header."""
 _FEW_ROWS = 500
-"""Characters. Up to here, Python is quicker than a call to Arrow."""
+"""Characters. Up to here, Python is quicker than NumPy."""
+_NONE = np.empty(0)
+_EVEN_ROW = re.compile(r"\n( *\d+):((?: +\d+(?:\.\d+)?)+) *(?=\n)")
+_SHAPES = bytes.maketrans(b"123456789", b"000000000")
+_MOST_DIGITS = 15
+"""That a float keeps exactly."""
 
 
 class _RowError(ValueError):
@@ -109,37 +113,69 @@ def _array(rows: str) -> Floats:
         raise _RowError(
             f"{cause} Take it out, or put spaces before it", rows.count("\n", 0, added.end())
         )
-    if len(rows) > _FEW_ROWS and (even := _even_rows(rows)) is not None:
-        return even
+    even, count, rest = _even_rows(rows) if len(rows) > _FEW_ROWS else (_NONE, 0, rows)
     values: list[float] = []
-    for below, line in enumerate(rows.split("\n")):
+    for below, line in enumerate(rest.split("\n"), count):
         if not line.strip():
             continue
-        row = _ROW.match(line)
-        if not row or int(row[1]) != len(values):
-            raise _RowError(f"the row numbered {len(values)} should be here", below)
+        row, index = _ROW.match(line), len(even) + len(values)
+        if not row or int(row[1]) != index:
+            raise _RowError(f"the row numbered {index} should be here", below)
         try:
             values += map(number, row[2].split())
         except ValueError as error:
             raise _RowError(error, below) from None
-    return np.array(values)
+    return np.concatenate([even, values]) if count else np.array(values)
 
 
-def _even_rows(rows: str) -> Floats | None:
-    """The values of rows that are all as long as the first, but for the last. Otherwise None."""
-    columns = len(rows[:1000].partition(":")[2].partition("\n")[0].split())
-    text = rows.replace(":", " ").strip().encode()
-    ends = pa.py_buffer(np.array([0, len(text)], np.int64))
-    whole = pa.Array.from_buffers(pa.large_string(), 1, [None, ends, pa.py_buffer(text)])
-    try:
-        cells = pc.ascii_split_whitespace(whole).values.cast(pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
+def _even_rows(rows: str) -> tuple[Floats, int, str]:
+    """Read at once the rows that are laid out like the first, as sums of their digits.
+
+    Return their values, their count, and the text that is left. With a fault, all is left.
+    """
+    first = _EVEN_ROW.match(rows)
+    if not first or not (layout := _layout(first[0].encode().translate(_SHAPES))):
+        return _NONE, 0, rows
+    width, size = first.end(), rows.rfind("\n", 0, len(rows.rstrip()))  # the last row may be short
+    if size % width or not rows.isascii():
+        return _NONE, 0, rows
+    text = np.frombuffer(rows.encode(), np.uint8, size)
+    digits = text - np.uint8(ord("0"))
+    is_digit = digits < 10
+    table = text.reshape(-1, width)
+    marks, lasts, weights, scale = layout
+    is_even = (
+        (table[:, marks] == table[0, marks]).all()
+        and is_digit.reshape(-1, width)[:, lasts].all()
+        and np.count_nonzero(is_digit[:-1] > is_digit[1:]) + is_digit[-1] == len(table) * len(lasts)
+        and np.count_nonzero(is_digit | (text == ord(" "))) == size - len(table) * len(marks)
+    )
+    if not is_even:
+        return _NONE, 0, rows
+    digits *= is_digit
+    cells = digits.reshape(-1, width) @ weights
+    if (cells[:, 0] != np.arange(len(cells)) * len(scale)).any() or cells.max() >= 10**_MOST_DIGITS:
+        return _NONE, 0, rows
+    return (cells[:, 1:] / scale).ravel(), len(cells), rows[size:]
+
+
+@lru_cache(256)
+def _layout(shape: bytes) -> tuple[list[int], list[int], Floats, Floats] | None:
+    """Describe a row whose digits are all 0, by its columns.
+
+    Return those of its marks and those that end a run of digits, what a digit in each is worth to
+    each number, and what each value must then be divided by.
+    """
+    if len(shape) > _LONGEST_LINE:
         return None
-    indexes = cells[:: columns + 1]
-    even = len(indexes) == rows.count(":") and (indexes == np.arange(len(indexes)) * columns).all()
-    if not (even and np.isfinite(cells).all()):
-        return None
-    return np.delete(cells, slice(None, None, columns + 1))
+    marks = [found.start() for found in re.finditer(rb"[^ 0]", shape)]
+    lasts = [found.end() - 1 for found in re.finditer(rb"0+", shape)]
+    fields = list(re.finditer(rb" *0+(?:\.(0+))?", shape))
+    weights = np.zeros((len(shape), len(fields)))
+    for place, field in enumerate(fields):
+        columns = [column for column in range(*field.span()) if column not in marks]
+        weights[columns[::-1], place] = 10.0 ** np.arange(len(columns))
+    return marks, lasts, weights, np.array([10.0 ** len(each[1] or b"") for each in fields[1:]])
 
 
 def _note_decimals(session: SavedSession, letter: str, rows: str) -> None:

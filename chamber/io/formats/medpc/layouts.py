@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from chamber.core.events import CODE, PECK, REWARD
@@ -45,7 +45,7 @@ def legend_of(data: Data, decimals: int) -> dict[str, tuple[Meaning, ...]]:
     """The rig file's codes, spelt as they are in a log that was printed with `decimals`."""
     legend = {}
     for code, meant in data.legend.items():
-        if (name := spelt(code.strip(), data, decimals)) in legend:
+        if (name := _spelt(code.strip(), data.layout, decimals)) in legend:
             raise ValueError(f"the rig file has the code {name} twice")
         legend[name] = meant
     return legend
@@ -53,10 +53,15 @@ def legend_of(data: Data, decimals: int) -> dict[str, tuple[Meaning, ...]]:
 
 def spelt(code: str, data: Data, decimals: int) -> str:
     """One spelling for each code: .12 and 120 are the same in a `time.code` array."""
-    if data.layout == "array-per-event":
+    return _spelt(code, data.layout, decimals)
+
+
+@lru_cache(4096)
+def _spelt(code: str, layout: str | None, decimals: int) -> str:
+    if layout == "array-per-event":
         if re.fullmatch("[A-Za-z]", code):
             return code.upper()
-    elif data.layout != "time.code":
+    elif layout != "time.code":
         if re.fullmatch(r"-?\d+(\.\d*)?", code):
             return _plain(float(code))
     elif digits := re.fullmatch(r"(0?\.)?(\d+)", code):
@@ -66,10 +71,11 @@ def spelt(code: str, data: Data, decimals: int) -> str:
                 f'printed after the point, "{code:0<{decimals}}" or "{code:0>{decimals}}"'
             )
         return digits[2].rstrip("0").ljust(decimals, "0")
-    kind = "an array's letter" if data.layout == "array-per-event" else "a number"
+    kind = "an array's letter" if layout == "array-per-event" else "a number"
     raise ValueError(f'the rig file\'s code "{code}" should be {kind}')
 
 
+@lru_cache(4096)
 def _plain(number: float) -> str:
     return np.format_float_positional(number, trim="-")
 
@@ -94,15 +100,27 @@ def decode(session: SavedSession, data: Data) -> Recording:
         letters = list(data.arrays.values())
         _refuse_lost_digits(session, legend, data)
         ticks, codes = _unpack([_array(session, k, data) for k in letters], data, session.decimals)
-        time, (code, found) = _seconds(ticks, letters[0], data), pd.factorize(codes)
+        time, (code, found) = _seconds(ticks, letters[0], data), _numbered(codes)
         fraction = data.layout == "time.code"
         names = [f"{n:0{session.decimals}}" if fraction else _plain(n) for n in found.tolist()]
-    plain = [Meaning(CODE, detail=name) for name in names]
+    plain = list(map(_as_it_is, names))
     header = header_of(session, frozenset(letters))
     seen = {written for written, name in zip(data.codes, legend, strict=True) if name in names}
     meant = [legend.get(name, ()) for name in names]
     clock = None if session.simulated_as else session.saved_after
     return Recording(header, time, code, plain, meant, seen, clock, _duration(session, data))
+
+
+@lru_cache(4096)
+def _as_it_is(code: str) -> Meaning:
+    return Meaning(CODE, detail=code)
+
+
+def _numbered(codes: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Return each code's place among the distinct ones, and those."""
+    ordered = np.sort(codes)
+    distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+    return distinct.searchsorted(codes), distinct
 
 
 def _duration(session: SavedSession, data: Data) -> float | None:
@@ -174,11 +192,15 @@ def _array(session: SavedSession, letter: str, data: Data) -> Floats:
 
 
 def unsealed(values: Floats) -> Floats:
+    if values.min(initial=0) >= 0:
+        return values
     seals = np.flatnonzero(np.abs(values - SEAL) < 0.005)
     return values[: seals[0]] if len(seals) else values
 
 
 def unpadded(values: Floats) -> Floats:
+    if len(values) and values[-1]:
+        return values
     filled = np.flatnonzero(values)
     return values[: filled[-1] + 1 if len(filled) else 0]
 
@@ -215,15 +237,15 @@ def _unpack(arrays: list[Floats], data: Data, decimals: int) -> tuple[Floats, ND
 
 def _seconds(ticks: Floats, letter: str, data: Data) -> Floats:
     assert data.unit
-    if (ticks < 0).any():
+    if ticks.min(initial=0) < 0:
         raise ValueError(
             f"array {letter}: {ticks.min():g} is not a time; "
             "if the array begins with a marker, put skip = 1 in the rig file"
         )
-    if (ticks >= 10**_MOST_DIGITS).any():
+    if ticks.max(initial=0) >= 10**_MOST_DIGITS:
         raise ValueError(f"array {letter}: {ticks.max():g} is not a time")
     time = np.round((np.cumsum(ticks) if data.times == "gaps" else ticks) * data.unit, 6)
-    if len(back := np.flatnonzero(np.diff(time) < -_LONGEST_STEP_BACK)):
+    if len(back := (time[:-1] - time[1:] > _LONGEST_STEP_BACK).nonzero()[0]):
         raise ValueError(
             f"array {letter}: time falls from {time[back[0]]:g} s to {time[back[0] + 1]:g} s; "
             'check the rig file\'s layout, or put times = "gaps" in it'

@@ -23,4 +23,4 @@ def read_sessions(content: bytes) -> list[SavedSession]:
 def _text(content: bytes) -> str:
     content = content.removeprefix(codecs.BOM_UTF8).rstrip(_END_OF_FILE)
     content = content.replace(b"\r", b"" if b"\n" in content else b"\n")
-    return content.decode(ENCODING, "backslashreplace")
+    return content.decode("ascii" if content.isascii() else ENCODING, "backslashreplace")

@@ -4,7 +4,8 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from math import isfinite
+from functools import lru_cache
+from math import isfinite, nan
 
 from chamber.core.tape import Floats
 from chamber.io.header import Header
@@ -67,15 +68,20 @@ class SavedSession:
         if not (date and time):
             return None
         with suppress(ValueError, OverflowError):
-            month, day, year = map(int, date.split("/"))
-            if year < 100:
-                year += 1900 if year >= 80 else 2000
-            hour, minute, second = map(int, time.split(":"))
-            return datetime(year, month, day, hour, minute, second)
+            return _moment(date, time)
         raise ValueError(
             f"its {edge} Date and Time, '{date[:30]} {time[:30]}', "
             "are not a month/day/year and an hour:minute:second"
         )
+
+
+@lru_cache(4)
+def _moment(date: str, time: str) -> datetime:
+    month, day, year = map(int, date.split("/"))
+    if year < 100:
+        year += 1900 if year >= 80 else 2000
+    hour, minute, second = map(int, time.split(":"))
+    return datetime(year, month, day, hour, minute, second)
 
 
 def synthetic_fields(session: int, phase: str | None) -> dict[str, str]:
@@ -95,7 +101,10 @@ def clock_fields(start: datetime, end: datetime) -> dict[str, str]:
 
 def number(text: str) -> float:
     """One printed value, with a decimal point or a decimal comma."""
-    with suppress(ValueError):
-        if isfinite(value := float(text.replace(",", "."))):
-            return value
-    raise ValueError(f"'{text.strip()[:40]}' is not a number")
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        value = nan
+    if not isfinite(value):
+        raise ValueError(f"'{text.strip()[:40]}' is not a number")
+    return value
