@@ -59,9 +59,12 @@ def command(
             raise
     kinds = " and ".join(describe(each)["name"] for each in {type(a): a for a in agents}.values())
     print(f"{title}: {len(agents)} bird(s), agent {kinds}, seed {plan.seed}\n")
-    means = [f"mean_{name}" for name in plan.protocol.variables]
     names = ["subject", "session", "phase", "minutes", "trials", "rewards", "food", "end_reason"]
-    print(TextTable.of(names + means, [row[1:] for row in rows], count))
+    names += [f"mean_{name}" for name in plan.protocol.variables]
+    columns = zip(names, *(row[1:] for row in rows), strict=True)
+    filled = (column for column in columns if not all(cell != cell for cell in column[1:]))  # NaN
+    heads, *cells = zip(*filled, strict=True)
+    print(TextTable.of(heads, cells, count))
     print(f"\n{count:,} session log(s) in {folder}")
 
 
