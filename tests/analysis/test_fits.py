@@ -194,7 +194,7 @@ def test_a_step_or_a_level_line_has_no_psychometric_function(shares):
 
 @pytest.mark.parametrize("tick", [0.01, 0.1])
 def test_bouts_are_recovered_from_their_own_model(tick):
-    # Each limb's evenly spaced quantiles: bouts of 5 pecks at 240 a minute, begun 12 times a minute.
+    # Each limb's even quantiles: bouts of 5 pecks at 240 a minute, begun 12 times a minute.
     limbs = [
         stats.expon.ppf((np.arange(n) + 0.5) / n, 0.2, mean)
         for n, mean in ((4000, 0.25), (1000, 5))

@@ -61,7 +61,9 @@ def mark_phases(ax: Axes, names: Sequence[object], edges: Sequence[float]) -> No
 
 
 def shorten(text: str, letters: int) -> str:
-    return text if len(text) <= letters else f"{text[: letters - 1]}\N{HORIZONTAL ELLIPSIS}"
+    """Cut a long name's middle out, since programs' names often differ only at the end."""
+    head, tail = letters // 3, max(1, letters - letters // 3 - 1)
+    return text if len(text) <= letters else f"{text[:head]}\N{HORIZONTAL ELLIPSIS}{text[-tail:]}"
 
 
 def colours(keys: Iterable[object]) -> dict[object, str]:

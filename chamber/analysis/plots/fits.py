@@ -24,6 +24,7 @@ def matching(ratios: pd.DataFrame, ax: Axes | None = None, fitted: bool = True) 
         legend(ax, [(line, f"sensitivity {slope:z.2f}, log bias {fit['log_bias']:z.2f}")])
     reach = 1.1 * np.abs([*x, *y]).max(initial=0.5)
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+    ax.locator_params(nbins=5)
     return ax
 
 

@@ -104,7 +104,7 @@ def analyze(
     """Analyse a run, or whatever `read` takes. With `out`, save the report in that folder.
 
     A phase's steady state is its `last` sessions. Measures are also given as proportions of the
-    `baseline` phase: by default, one that all subjects began with. `sessions` are drawn in detail.
+    `baseline` phase: by default, rates are over the first. `sessions` are drawn in detail.
     """
     if isinstance(logs, Run) and rig is not None:
         raise InputError("a run has been read already: give the rig file to chamber.read")

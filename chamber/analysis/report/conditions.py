@@ -40,8 +40,8 @@ def varied(logs: Logs) -> list[str]:
 def dimension(logs: Logs) -> str | None:
     """Return the varied number that has the most values, if they are enough for a curve."""
     numbers = [name for name in varied(logs) if is_numeric_dtype(logs.run.trials[name])]
-    levels = {name: logs.run.trials[name].nunique() for name in numbers}
-    enough = [name for name in numbers if levels[name] >= 3 or name in DELAYS]
+    levels = {name: logs.steady.run.trials[name].nunique() for name in numbers}
+    enough = [name for name in numbers if levels[name] >= (2 if name in DELAYS else 3)]
     return max(enough, key=lambda name: (name in DELAYS, levels[name]), default=None)
 
 

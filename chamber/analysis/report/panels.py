@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
@@ -29,17 +30,18 @@ def panels(
 ) -> Iterator[Block]:
     """Yield the figure NAME.svg, with a panel for each group in a table.
 
-    If the groups are too many, subjects come before phases.
+    If the groups are too many, subjects come before phases, and those with more data first.
     """
     if table.empty:
         return
     labels, rows = frames.split(table, [*frames.listed(by), *table.filter(["group"])])
-    turns = labels.groupby("subject").cumcount().sort_values(kind="stable")
+    sizes = table["subject"].value_counts()[labels["subject"]].to_numpy()
+    turns = np.lexsort((-sizes, labels.groupby("subject").cumcount()))
     if "phase" in labels and labels["phase"].nunique() < 2:
         labels = labels.drop(columns="phase")
     drawn = [
         (_title(labels.iloc[group]), partial(draw, table.iloc[rows[group]]))
-        for group in sorted(turns.index[:MOST_PANELS])
+        for group in sorted(turns[:MOST_PANELS])
     ]
     thirds = 3 if wide else 2 if len(drawn) == 1 else 1.5 if len(drawn) in (2, 4) else 1
     yield Figure(caption, drawn, thirds, name, shared)

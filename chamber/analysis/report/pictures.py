@@ -75,14 +75,15 @@ def _lay_out(
     )
     right = max(right, 0.45 * any(text.get_rotation() for ax in axes for text in ax.texts))
     between = right + (0.1 if shared else left)
+    tall = HEIGHT if axes[0].get_aspect() == "auto" else 1.35 * HEIGHT
     above, title = max(map(_headroom, axes)), 0.2 * any(titles)
-    inner, row = (width - left - right - between * (columns - 1)) / columns, HEIGHT + above + title
+    inner, row = (width - left - right - between * (columns - 1)) / columns, tall + above + title
     height = rows * (row + 0.3) + 0.2 + _add_legend(figure, axes)
     figure.set_figheight(height)
     for index, (ax, name) in enumerate(zip(axes, titles, strict=True)):
         down, across = divmod(index, columns)
         x, y = left + across * (inner + between), 0.5 + (rows - 1 - down) * (row + 0.3)
-        ax.set_position((x / width, y / height, inner / width, HEIGHT / height))
+        ax.set_position((x / width, y / height, inner / width, tall / height))
         ax.text(0, 1, plain(name), weight="bold", transform=_moved(ax, 0, above + 0.03))
         ax.xaxis.set_label_coords(0.5, 0, _moved(ax, 0, -0.28))
         ax.yaxis.set_label_coords(0, 0.5, _moved(ax, 0.22 - left, 0))

@@ -50,12 +50,12 @@ def rates_by(
         firsts = rows[np.unique(trial[rows] * len(labels) + group[rows], return_index=True)[1]]
         return np.bincount(group[firsts], minlength=len(labels))
 
+    keys = _keys(responses, events) or {_NO_KEY: None}
     responses = responses[responses["time"].between(start, end, inclusive="left")]
     period, key = periods.index.get_indexer(responses["period"]), responses["key"].cat.codes
     free = np.where((ended >= start) & ~(ended >= end), periods["free_rewards"], 0)
-    keys = _keys(responses, events) or {_NO_KEY: (None, list(sessions["subject"]))}
     entries, parts = _entries(periods, events, window), []
-    for code, (name, subjects) in keys.items():
+    for code, name in keys.items():
         own = (key == code).to_numpy()
         pecks = np.bincount(period[own], minlength=len(periods))
         rewards = np.bincount(period[own], responses["rewards"].to_numpy()[own], len(periods))
@@ -72,7 +72,8 @@ def rates_by(
             trials_with_peck=trials_in(counted & (pecks > 0)),
             **({"entries": total(entries, counted)} if entries is not None else {}),
         )
-        parts.append(part[labels["subject"].isin(subjects) & (total(counted, counted) > 0)])
+        users = periods["subject"][is_on | (pecks > 0) | (name is None)].unique()
+        parts.append(part[labels["subject"].isin(users) & (total(counted, counted) > 0)])
     return _with_rates(pd.concat(parts).sort_index(kind="stable", ignore_index=True), sessions)
 
 
@@ -136,17 +137,11 @@ def noted(periods: pd.DataFrame, events: pd.DataFrame, name: str) -> pd.Series:
     return filled.sort_index().iloc[len(values) :].set_axis(periods.index)
 
 
-def _keys(responses: pd.DataFrame, events: pd.DataFrame) -> dict[int, tuple[str | None, list[str]]]:
-    """For each key's place among the categories: its name, and who pecked it or was offered it."""
-    offers = events.loc[
-        (events["event"] == "light_on") & (events["value"] == 1), ["subject", "key"]
-    ]
-    used = [each.groupby("key")["subject"].unique() for each in (responses, offers)]
-    return {
-        code: (name, [subject for each in used for subject in each.get(name, [])])
-        for code, name in enumerate(responses["key"].cat.categories)
-        if any(name in each.index for each in used)
-    }
+def _keys(responses: pd.DataFrame, events: pd.DataFrame) -> dict[int, str | None]:
+    """Return the keys that were pecked or offered, by their place among the categories."""
+    offers = events["key"][(events["event"] == "light_on") & (events["value"] == 1)]
+    used = {*responses["key"].unique(), *offers.unique()}
+    return {code: key for code, key in enumerate(responses["key"].cat.categories) if key in used}
 
 
 def _trials(periods: pd.DataFrame, sessions: pd.DataFrame, group: Rows) -> Rows:

@@ -145,9 +145,9 @@ def through_the_session(logs: Logs) -> Iterator[Block]:
     """Yield a learning or a reversal curve, if what pays holds for long blocks of trials."""
     if logs.main == RATE or dimension(logs) or (trials := logs.steady.trials) is None:
         return
-    if (block := _block(logs)) is None or (
-        logs.main == PREFERENCE and not (logs.keys and logs.unit == "choices")
-    ):
+    if (block := _block(logs)) is None or 0 < block < _SHORTEST_BLOCK / 2:  # no set places
+        return
+    if logs.main == PREFERENCE and not (logs.keys and logs.unit == "choices"):
         return
     if (colours := swapped_colours(logs)) is not None:
         choices, is_share = analysis.choices(logs.steady.run, "trial"), True
@@ -156,7 +156,7 @@ def through_the_session(logs: Logs) -> Iterator[Block]:
     else:
         choices, label, is_share = _scores(logs, [])
     most = max(1, trials["trial"].max() // _POINTS)
-    size = next(size for size in range(most, 0, -1) if block % size == 0)
+    size = next((size for size in range(most, most // 2, -1) if block % size == 0), most)
     choices = choices.assign(to_trial=-(-choices["trial"] // size) * size)
     points = analysis.curve(choices, logs.steady.sessions, _SCORE, "to_trial")
     if _SCORE in points:

@@ -23,7 +23,8 @@ from chamber.analysis.responding import laws
 from chamber.analysis.responding.stimuli import MAGAZINE
 from chamber.core.roles import RATE
 
-_FEWEST_RATES, _LEAST_RANGE = 4, 4
+_FEWEST_RATES = 4
+"""Rates of reward that the hyperbola needs, each about twice the last or more."""
 
 
 def by_stimulus(logs: Logs) -> Iterator[Block]:
@@ -102,9 +103,8 @@ def herrnstein(logs: Logs) -> Iterator[Block]:
     names = ["rewards_per_min", "pecks_per_min"]
     points = analysis.steady_state(table, logs.sessions, names, "series", logs.options.last)
     points = points[points["rewards_per_min"] > 0]
-    each = points.groupby("subject")["rewards_per_min"]
-    is_wide = each.transform("max") >= _LEAST_RANGE * each.transform("min")
-    if (points := points[is_wide & (each.transform("nunique") >= _FEWEST_RATES)]).empty:
+    doublings = np.log2(points["rewards_per_min"]).round().groupby(points["subject"])
+    if (points := points[doublings.transform("nunique") >= _FEWEST_RATES]).empty:
         return
     fits, x = analysis.herrnstein_fit(points), np.linspace(0, points["rewards_per_min"].max(), 200)
 

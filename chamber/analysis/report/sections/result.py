@@ -15,6 +15,7 @@ from chamber.analysis.report.measures import PECK_RATE, Measure, measures_of
 from chamber.analysis.report.page import Block, Figure, Note, Table
 from chamber.analysis.report.panels import MOST_PANELS, lines, panels
 from chamber.analysis.steady import PROPORTION, phase_columns
+from chamber.core.roles import RATE
 
 SESSIONS = "session", "Session"
 _SERIES = ["measure", "series"]
@@ -26,8 +27,21 @@ def course(logs: Logs, measure: Measure, name: str) -> Iterator[Block]:
     limits = {"ylim": (0, 1)} if measure.is_share else {}
     draw = lines(table, SESSIONS, ("value", measure.label), "series", **limits)
     if table["session"].nunique() > 1:
+        if "group" in table or table["subject"].nunique() > MOST_PANELS:
+            yield from _group_means(table, measure, f"{name}_means")
         yield from panels(name, measure.label, table, draw)
     yield Table("Each session", table, f"{name}.csv", shown=table["session"].nunique() < 2)
+
+
+def _group_means(table: pd.DataFrame, measure: Measure, name: str) -> Iterator[Block]:
+    group = table["group"].astype(object).fillna("no group") if "group" in table else "all subjects"
+    each = table.assign(group=group).groupby(["group", "series", "session"])["value"]
+    means = each.agg(subjects="count", value="mean", value_se="sem").reset_index()
+    low, high = means["value"] - means["value_se"], means["value"] + means["value_se"]
+    drawn = means.assign(value_low=low, value_high=high).rename(columns={"group": "subject"})
+    draw = lines(drawn, SESSIONS, ("value", measure.label), "series")
+    yield from panels(name, "Means over subjects, with standard errors", drawn, draw)
+    yield Table("The means", means, f"{name}.csv", shown=False)
 
 
 def main_measure(logs: Logs) -> Iterator[Block]:
@@ -54,12 +68,13 @@ def against_baseline(logs: Logs) -> Iterator[Block]:
 
 
 def _baseline(logs: Logs) -> str | None:
-    """Return the phase that was named as baseline, or else the one that all subjects began with."""
+    """Return the phase that was named as baseline, or for rates, the one that all began with."""
     phases = logs.sessions["phase"].dropna().astype(str)
     if logs.options.baseline:
         return logs.options.baseline if (phases == logs.options.baseline).any() else None
     firsts = phases.groupby(logs.sessions["subject"]).first().unique()
-    return str(firsts[0]) if len(firsts) == 1 and phases.nunique() > 1 else None
+    has_one = len(firsts) == 1 and phases.nunique() > 1 and logs.main == RATE
+    return str(firsts[0]) if has_one else None
 
 
 def steady_state(logs: Logs) -> Iterator[Block]:
@@ -102,7 +117,7 @@ def _by_phase(steady: pd.DataFrame, measure: Measure, ax: Axes) -> None:
         low, high = each["mean"] - each["sem"], each["mean"] + each["sem"]
         ax.vlines(each.index, low, high, color=style["color"], lw=0.9)
         ax.plot(each["mean"], label=plain(name) if len(kinds) > 1 else "", **style)
-    letters = int(ax.bbox.width / ax.figure.dpi / len(phases) / LETTER / 1.2)
+    letters = int(ax.bbox.width / ax.figure.dpi / len(phases) / LETTER / 1.35)
     names = [plain(shorten(str(phase), letters)) for phase in phases]
     ax.set_xticks(range(len(phases)), names)
     ax.set_xlim(-0.5, len(phases) - 0.5)
