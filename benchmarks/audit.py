@@ -10,6 +10,7 @@ import random
 import re
 import sys
 import tempfile
+import warnings
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -54,6 +55,7 @@ def planted(file, pattern, folder):
 
 
 def main(root, every="1"):
+    warnings.simplefilter("ignore")  # of codes that the planted faults take away
     sessions, rng, tally = defaultdict(list), random.Random(1), defaultdict(Counter)
     for file in sorted(Path(root, "ConcurrentData", "Raw MED files").iterdir())[:: int(every)]:
         if named := re.search(r"MSN: .*L_(\d+)_\1_\1_R_(\d+)_\2_\2\b", file.read_text("latin-1")):

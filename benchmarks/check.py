@@ -1,43 +1,29 @@
-"""CPU time of `chamber check`, beside that of `chamber run` on the same protocol, in one run.
+"""What `check` finds in each built-in protocol, which should be next to nothing, and its CPU time.
 
 python benchmarks/check.py [PROTOCOL...]
 """
 
-import os
-import subprocess
 import sys
-import tempfile
+import time
+from statistics import median
 
-REPEATS = 3
-PROTOCOLS = [
-    "variable-interval",
-    "concurrent-vi-vi",
-    "horner-staddon-1987-exp1",
-    "mazur-adjusting-amount",
-    "horner-staddon-1987-exp2",
-    "mazur-adjusting-delay",
-]
+import chamber
+from chamber.protocols.layers import built_in_protocols
 
 
-def seconds(*arguments):
-    before = os.times()
-    subprocess.run([sys.executable, "-m", "chamber", *arguments], check=True, capture_output=True)
-    after = os.times()
-    return sum(after[2:4]) - sum(before[2:4])
-
-
-def run_seconds(protocol):
-    with tempfile.TemporaryDirectory() as folder:
-        return seconds("run", protocol, "--seed", "1", "--out", folder)
-
-
-def main():
-    print("| Protocol | `check`, s | `run`, s | Ratio |\n|---|--:|--:|--:|")
-    for name in sys.argv[1:] or PROTOCOLS:
-        rounds = [(seconds("check", name), run_seconds(name)) for _ in range(REPEATS)]
-        check, run = map(min, zip(*rounds, strict=True))
-        print(f"| `{name}` | {check:.2f} | {run:.2f} | {check / run:.1f} |")
+def main(*names):
+    print("| Protocol | CPU, s | Errors and warnings |\n|---|--:|---|")
+    seconds = []
+    for name in names or built_in_protocols():
+        began = time.process_time()
+        checked = chamber.check(name)
+        seconds.append(time.process_time() - began)
+        found = ", ".join(
+            f"{each.severity} {each.name}" for each in checked.errors + checked.warnings
+        )
+        print(f"| `{name}` | {seconds[-1]:.1f} | {found} |", flush=True)
+    print(f"\nThe median is {median(seconds):.1f} s.")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

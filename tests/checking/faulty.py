@@ -92,17 +92,17 @@ class Switching(Procedure):
     """One peck in twenty pays, but not soon after a switch."""
 
     fault: str = ""
-    changeover_delay: Duration = 1.0
+    lockout: Duration = 1.0
 
     def trial(self, box):
         box.light(LEFT | RIGHT)
-        last, switched = 0, 0.0
+        last, switched = 0, -1e6
         while True:
             key = box.wait_for_peck(LEFT | RIGHT)
             if key != last and not self.fault:
                 last, switched = key, box.now
-            pays = box.now >= switched + self.changeover_delay and box.chance(0.05)
-            if key != last:  # too late, if there is a fault
+            pays = box.now >= switched + self.lockout and box.chance(0.05)
+            if key != last and self.fault == "late":
                 last, switched = key, box.now
             if pays:
                 return box.feed(2)

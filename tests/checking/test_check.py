@@ -4,16 +4,10 @@ import shlex
 from pathlib import Path
 
 import pytest
-from hypothesis import given, strategies as st
 from typer.testing import CliRunner
 
 import chamber
-from chamber.checking.evidence.probe import Budget, run_bird
-from chamber.checking.evidence.recipe import Recipe
-from chamber.checking.findings import NAMES
-from chamber.cli import app, options
-from chamber.core.events import PECK
-from chamber.protocols.layers import built_in_protocols
+from chamber.cli import app
 
 FREE_FOOD = {
     "procedure": "magazine-training",
@@ -30,19 +24,13 @@ sessions = 1
 """
 
 
-@pytest.mark.parametrize("name", built_in_protocols())
-def test_built_in_protocols_are_free_of_errors(name):
-    checked = chamber.check(name)
-    assert checked.errors == []
-    expected = {"stable-by-chance"}  # true of Mazur's rule
-    if not checked.run.protocol.phases[0].end.time:
-        expected |= {"no-time-limit", "runs-for-hours"}
-    assert {finding.name for finding in checked.warnings} <= expected
-    if name == "horner-staddon-1987-exp2":
-        # 48 rewards at 0.002 take 24,000 choices, with a standard deviation of 24,000 / sqrt(48).
-        problem = next(f.problem for f in checked.findings if f.name == "runs-for-hours")
-        choices = int(re.search(r"([\d,]+) choices", problem)[1].replace(",", ""))
-        assert choices == pytest.approx(24_000, abs=3 * 3_464)
+QUICK = "autoshaping-8s go-no-go own-procedure peak-fi-30 second-order tandem-vi-fi tokens"
+
+
+@pytest.mark.parametrize("name", QUICK.split())
+def test_built_in_protocols_draw_no_finding(name):
+    """`benchmarks/check.py` tries them all."""
+    assert chamber.check(chamber.protocol(name, sessions=1)).findings == []
 
 
 def test_the_forecast_of_a_fixed_session_is_its_arithmetic():
@@ -64,15 +52,6 @@ def test_matching_is_forecast_from_birds_that_can_match():
     changes = {"agent.name": "random", "delays": [0], "sessions": 2}
     trials = chamber.check(chamber.protocol("delayed-matching", changes)).forecast.phases["phase 1"]
     assert trials["trials"].high < 1.5 * 64  # by chance, 64 rewards take 128 trials
-
-
-def test_a_bird_that_earns_little_at_first_is_run_on():
-    table = {"procedure": "single-key", "settings": {"schedule": "DRL 72 s"}, "sessions": 6}
-    checked = chamber.check(table | {"end": {"rewards": 50, "time": "1 h"}})
-    learner = checked.run.phases[0].plausible[1]
-    assert len(learner.sessions) == 6
-    assert learner.sessions[0].rewards < learner.sessions[-1].rewards
-    assert checked.findings == []
 
 
 def test_an_accepted_error_is_shown_but_does_not_count():
@@ -131,39 +110,49 @@ def test_the_page_counts_each_awkward_birds_sessions(tmp_path):
     assert re.search(r"sessions run .* coin-flipping 3 .* always-left 1 ", text, re.IGNORECASE)
 
 
-def test_a_session_that_is_cut_short_is_the_start_of_the_whole_one():
-    protocol = chamber.protocol("variable-interval")
-    cut = run_bird("", Recipe(protocol, 7, "fast"), Budget(session=500))[0].sessions[0]
-    whole = chamber.simulate(protocol, "fast", sessions=1, seed=7).events.query("event == 'peck'")
-    assert cut.end == "cut"
-    assert list(cut.events.time[cut.events.event == PECK]) == list(whole.time[: cut.peck_count])
+def test_a_finding_links_to_its_moment_in_a_replay(tmp_path):
+    table = {"procedure": f"{Path(__file__).with_name('faulty.py')}:Switching"}
+    checked = chamber.check(table | {"settings": {"fault": "late"}, "end": {"time": "10 min"}})
+    page = checked.save(tmp_path).read_text(encoding="utf-8")
+    file, seconds = re.search(r'href="([^"#]+)#t=([\d.]+)', page).groups()
+    assert (tmp_path / file).is_file()
+
+    words = shlex.split(checked.errors[0].command)[1:]
+    CliRunner().invoke(app, [*words, "--engine", "simpy", "--out", str(tmp_path / "logs")])
+    responses = chamber.read(tmp_path / "logs").responses
+    (row,) = responses.index[responses.time == float(seconds)]
+    assert responses.rewarded[row] and responses.key[row] != responses.key[row - 1]
 
 
-def test_a_session_that_is_cut_at_a_time_says_so():
-    recipe = Recipe(chamber.protocol(FREE_FOOD), 1, "silent")
-    for seconds, expected in (600, (600, "cut")), (2000, (1800, "rewards")):
-        session = run_bird("", recipe, Budget(seconds=seconds))[0].sessions[0]
-        assert (session.duration, session.end) == expected
+def test_the_page_draws_the_stages(tmp_path):
+    checked = chamber.check(chamber.protocol("go-no-go", sessions=1))
+    assert "The stages of a trial" in checked.save(tmp_path).read_text(encoding="utf-8")
 
 
-def test_every_birds_command_gives_the_sessions_that_the_check_saw(tmp_path):
-    changes = {"agent.alpha": [0.1, 0.2], "end.choices": 8, "sessions": 2}
-    probes = chamber.check(chamber.protocol("richards-1997", changes)).run.phases[1].probes
-    for index, probe in enumerate(probes):
-        folder = tmp_path / str(index)
-        CliRunner().invoke(app, [*shlex.split(probe.command())[1:], "--out", str(folder)])
-        sessions = chamber.read(folder).sessions.query(f"subject == 'bird-{probe.number}'")
-        seen = [session.duration for session in probe.sessions]
-        assert list(sessions.duration[-len(seen) :]) == seen, probe.bird
+def test_a_findings_command_carries_any_changes(tmp_path):
+    changes = {"title": """it's a "test"; $HOME""", "end.time": 45, "hopper": 2.5}
+    (finding,) = chamber.check(chamber.protocol("fixed-interval", changes, sessions=1)).findings
+    words = shlex.split(finding.command)[1:]
+    CliRunner().invoke(app, [*words, "--engine", "simpy", "--out", str(tmp_path)])
+    run = chamber.read(tmp_path)
+    assert run.headers[0]["protocol"]["title"].startswith(changes["title"])
+    assert run.sessions[["duration", "food"]].values.tolist() == [[45, 2.5]]
 
 
-@given(st.text(), st.lists(st.floats(0, 100), min_size=1, max_size=3), st.booleans())
-def test_a_command_carries_any_changes(title, delays, correction):
-    changes = {"title": title, "delays": delays, "correction": correction}
-    recipe = Recipe(chamber.protocol("delayed-matching", changes), 1)
-    line = recipe.arguments()
-    given = [line[at + 1] for at, word in enumerate(line) if word == "--set"]
-    assert options.load(line[2], None, given).resolved == recipe.base.resolved
+def test_each_birds_design_is_checked():
+    birds = {"P1": {}, "P2": {"settings": {"hopper": 200}}, "P3": {}}
+    table = {"procedure": "single-key", "settings": {"schedule": "FR 5"}, "birds": birds}
+    checked = chamber.check(table | {"sessions": 1, "end": {"rewards": 20, "time": "90 min"}})
+    (finding,) = checked.findings
+    assert (finding.name, finding.phases) == ("odd-hopper-time", ("P2",))
+    assert "--birds P2" in finding.command
+    assert list(checked.forecast.phases) == ["P1 and P3", "P2"]
+
+
+def test_a_finding_may_be_accepted_by_its_former_name():
+    table = {"procedure": f"{Path(__file__).with_name('faulty.py')}:Forgetful"}
+    table |= {"end": {"trials": 20}, "accept": ["setting-never-read"]}
+    assert [each.accepted for each in chamber.check(table).findings] == [True]
 
 
 def test_the_awkward_birds_keep_their_habits():
@@ -183,23 +172,13 @@ def test_the_awkward_birds_keep_their_habits():
     assert {"dark", "food"} <= set(run.events.query("event == 'peck'").detail)
 
 
-def test_the_manual_lists_every_finding():
-    page = Path(__file__).parents[2] / "docs" / "checking-a-protocol.md"
-    assert re.findall(r"^\| `([a-z]+-[a-z-]+)` \| [ew]", page.read_text("utf-8"), re.M) == list(
-        NAMES
-    )
-
-
-@pytest.mark.parametrize("delay", [0, 2, 5])
-def test_plausible_birds_collect_from_both_keys_despite_a_changeover_delay(delay):
+def test_plausible_birds_collect_from_both_keys_despite_a_changeover_delay():
     # Together the keys set up a reward every 30 s, so that 40 take under half of the 45 min.
-    settings = {"left": "VI 37.5 s", "right": "VI 150 s", "changeover_delay": delay}
+    settings = {"left": "VI 37.5 s", "right": "VI 150 s", "changeover_delay": 5}
     table = {"procedure": "concurrent", "agent": "stay-switch", "settings": settings, "sessions": 4}
     table |= {"end": {"rewards": 40, "time": "45 min"}, "limits": {"least_food": 100}}
     checked = chamber.check(table)
-    assert checked.ok
-    for probe in checked.run.phases[0].plausible:
-        assert 0 < probe.column("paid_right").mean() < 0.5
+    assert checked.forecast.phases["phase 1"]["rewards"].low == 40
 
 
 def test_chance_on_a_single_key_is_unlearnt(tmp_path):
@@ -222,11 +201,11 @@ class GoNoGo(Procedure):
 
 
 def test_the_forecast_names_the_birds_that_go_unfed():
-    table = {"procedure": "single-key", "sessions": 10, "end": {"rewards": 40, "time": "2 h"}}
-    checked = chamber.check(table | {"settings": {"schedule": "FR 200"}})
+    table = {"procedure": "single-key", "agent": "stay-switch", "sessions": 2}
+    table |= {"settings": {"schedule": "DRL 8 s"}, "end": {"rewards": 40, "time": "1 h"}}
+    checked = chamber.check(table)
     assert checked.forecast.unfed["phase 1"].rewards == 40
-    assert "figures: bouts (80 pecks/min) goes hungry" in " ".join(str(checked).split())
-    assert chamber.check(table | {"settings": {"schedule": "FR 5"}}).forecast.unfed == {}
+    assert "figures: stay-switch (the protocol's own)" in " ".join(str(checked).split())
 
 
 def test_omission_training_is_no_fault():

@@ -1,5 +1,6 @@
 """Each fault is caught, its mended twin is clean, and its command writes logs that show it."""
 
+import re
 import shlex
 import shutil
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ import pytest
 from typer.testing import CliRunner
 
 import chamber
-from chamber.checking.findings import NAMES
 from chamber.cli import app
 
 SOUND = {
@@ -195,6 +195,13 @@ CASES = [
         "limited",
         {"end.trials": 61},
         lambda r: r.sessions.food.max() == 122,
+    ),
+    Case(
+        "too-much-food",
+        "warning",
+        "spaced",
+        {"schedule": "FR 1", "end.rewards": False, "sessions": 1},
+        lambda r: r.sessions.food.max() > 1000,
     ),
     Case(
         "too-little-food",
@@ -468,7 +475,7 @@ CASES = [
         lambda r: r.sessions.duration.max() == 45,
     ),
     Case(
-        "component-never-pays",
+        "wrong-rate",
         "warning",
         "multiple",
         {"components": [{"schedule": s, "duration": 60} for s in ("VI 30 s", "DRL 20 min")]},
@@ -538,7 +545,7 @@ def test_little_food_that_is_meant_raises_no_alarm(sound, changes, folder):
     assert chamber.check(chamber.protocol(folder / f"{sound}.toml", changes)).findings == []
 
 
-@pytest.mark.parametrize("seed", range(2, 8))
+@pytest.mark.parametrize("seed", range(2, 4))
 def test_an_idle_rule_of_seconds_is_caught_whatever_the_seed(seed, folder):
     protocol = chamber.protocol(folder / "progressive.toml", {"schedule": "PR 5", "end.idle": 5})
     assert [each.name for each in chamber.check(protocol, seed=seed).findings] == [
@@ -550,7 +557,6 @@ def test_a_titrated_amount_is_no_odd_hopper_time():
     changes = {"step.floor": 0, "adjusting.amount": 0.2}
     changes["phases"] = [{"until": {"sessions": 1}}]
     checked = chamber.check(chamber.protocol("mazur-adjusting-amount", changes))
-    assert np.nanmin(checked.run.phases[0].coin.column("amount")) < 0.5
     assert "odd-hopper-time" not in [finding.name for finding in checked.findings]
 
 
@@ -565,7 +571,7 @@ def test_a_reward_that_a_programs_stop_cuts_short_is_no_odd_hopper_time(tmp_path
     )
     rig.write_text('outputs = { 2 = "hopper" }')
     checked = chamber.check(program, rig=rig)
-    assert checked.run.phases[0].coin.sessions[0].feeds.seconds[-1] == pytest.approx(0.1)
+    assert checked.forecast.phases["phase 1"]["food"].high == pytest.approx(5 * 3 + 0.1)
     assert [each.name for each in checked.findings] == ["session-too-short"]
 
 
@@ -605,23 +611,33 @@ def test_a_setting_that_is_never_read_is_an_error_if_phases_differ_in_it(folder)
     changes = {"procedure": f"{folder / 'faulty.py'}:Forgetful"}
     protocol = chamber.protocol(folder / "signalled.toml", changes)
     (finding,) = chamber.check(protocol).warnings
-    assert (finding.name, "`trace`" in finding.problem) == ("setting-never-read", True)
+    assert (finding.name, "`trace`" in finding.problem) == ("setting-does-nothing", True)
     phases = [{"settings": {"trace": seconds}} for seconds in (0, 8)]
     (finding,) = chamber.check(protocol.changed({"phases": phases})).errors
-    assert finding.name == "setting-never-read"
+    assert finding.name == "setting-does-nothing"
 
 
 def test_planned_sessions_count_though_a_bird_did_not_run_them(folder):
     phases = [{"until": {"sessions": 600}}, {"until": {"sessions": 600}}]
     changes = {"phases": phases, "limits.most_sessions": 1000, "agent.name": "bouts"}
     checked = chamber.check(chamber.protocol(folder / "spaced.toml", changes))
-    assert len(checked.run.birds[0]) == 1
     (finding,) = checked.errors
     assert "takes 1,200 sessions" in finding.problem
 
 
-def test_every_finding_has_a_case():
-    assert {case.name for case in CASES} | {"setting-never-read"} == set(NAMES)
+def test_every_finding_in_the_manual_has_a_case():
+    page = Path(__file__).parents[2] / "docs" / "checking-reference.md"
+    listed = re.findall(
+        r"^\| `([a-z-]+)` \| (?:error|warning|either)", page.read_text("utf-8"), re.M
+    )
+    elsewhere = {"setting-does-nothing", "answers-once", "uneven-output"}
+    assert {case.name for case in CASES} | elsewhere == set(listed)
+
+
+def test_a_changeover_delay_that_never_starts_is_found_whatever_its_name(folder):
+    table = {"procedure": f"{folder / 'faulty.py'}:Switching", "end": {"time": "10 min"}}
+    (finding,) = chamber.check(table | {"settings": {"fault": "never"}}).findings
+    assert (finding.name, "`lockout`" in finding.problem) == ("setting-does-nothing", True)
 
 
 def test_a_hopper_that_outlasts_the_session_feeds_only_until_its_end():

@@ -1,7 +1,7 @@
 """Whether one session's responses earned what a measured rule says that they should."""
 
 from collections.abc import Iterator
-from math import exp, gamma, log
+from math import exp, gamma, hypot, log
 
 import numpy as np
 
@@ -28,8 +28,8 @@ LEEWAY = 1.1
 """Whether a timer runs on during food moves an interval by about this factor."""
 FAR = 2.0
 """The factor by which a value must be off, where the rule is not known exactly."""
-_REFUTED = 6.0
-"""A log likelihood ratio that chance passes in about one test of 2,000."""
+_REFUTED = 5.0
+"""A log likelihood ratio that chance passes in about one test of 600, before any leeway."""
 _DROUGHT = 9.0
 """The rewards that were due, in a stretch that had none."""
 _FIXED = "FR", "FI", "DRL", "DRH"
@@ -103,7 +103,7 @@ def _stopped(tries: Tries, is_overdue: bool) -> bool:
 
 def _variable(tries: Tries, rule: Rule) -> Iterator[Fault]:
     value, shape = rule.fit.measures["value"], min(rule.fit.shape, 2.0)
-    leeway = LEEWAY * exp(value.error / value.value)
+    leeway = exp(hypot(log(LEEWAY), value.error / value.value))
     unpaid, _ = tries.bounds(rule.kind)
     if _stopped(tries, unpaid[-1] / (value.value * leeway) > _DROUGHT):
         yield _never_pays(tries, rule)

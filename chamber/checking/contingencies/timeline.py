@@ -77,6 +77,7 @@ class Timeline:
             times = self.starts[number] + np.rint(events.time * 1000).astype(np.int64)
             self.ends[number] = times.max(initial=self.starts[number])
             is_peck = events.event == PECK
+            times[is_peck & (events.time == 0)] += 1  # so that it comes after the start
             for key in np.unique(events.key[is_peck]):
                 pecks[events.ports[key]].append(times[is_peck & (events.key == key)])
             if MAGAZINE in events.details:

@@ -1,0 +1,154 @@
+"""What `check` measures is what was programmed, and `--against` names what was changed."""
+
+import json
+import random
+
+import pytest
+
+import chamber
+
+PROGRAM = """\
+^Key = 1
+^Light = 1
+^Feeder = 2
+^Marker = 3
+VAR_ALIAS Ratio = F
+VAR_ALIAS Minutes = M
+DIM A = 9999
+S.S.1,
+S1, 0.01": SET F = 5, M = 10 ---> S2
+S2, #START: ON ^Light ---> S3
+S3, F#R^Key: OFF ^Light; ON ^Feeder; ADD N; Z1 ---> S4
+S4, 3": OFF ^Feeder; ON ^Light ---> S3
+S.S.2,
+S1, #Z1: ON ^Marker ---> S2
+S2, 0.5": OFF ^Marker ---> S1
+S.S.3,
+S1, #START: SET T = M * 1' ---> S2
+S2, T#T: ---> STOPSAVE
+"""
+RIG = """inputs = { 1 = "top" }
+outputs = { 1 = "top", 2 = "hopper" }
+protocol.agent = "slow"
+"""
+MEANT = {"procedure": "single-key", "settings": {"schedule": "FR 5"}, "end": {"time": "10 min"}}
+
+
+@pytest.fixture
+def program(tmp_path):
+    def write(old="", new="", name="task"):
+        assert old in PROGRAM
+        (tmp_path / f"{name}.MPC").write_text(PROGRAM.replace(old, new, 1))
+        (tmp_path / "box.toml").write_text(RIG)
+        return chamber.protocol(tmp_path / f"{name}.MPC", rig=tmp_path / "box.toml")
+
+    return write
+
+
+def measured(protocol, **wanted):
+    found = chamber.check(protocol).as_dict()["contingencies"]
+    return [each for each in found if wanted.items() <= each.items()]
+
+
+@pytest.mark.parametrize("kind", ["FR", "VR", "FI", "VI", "DRL", "FT", "VT"])
+def test_a_drawn_schedule_is_read_back(kind):
+    value = random.Random(kind).randint(4, 15)
+    table = MEANT | {"settings": {"schedule": f"{kind} {value}"}, "sessions": 1}
+    (rule,) = measured(table, aspect="food")
+    assert (rule["kind"], rule["stimulus"], rule["amount"]) == (kind, "top", 3)
+    assert rule["value"] == pytest.approx(value, rel=0.2 if kind[0] == "V" else 0)
+
+
+def test_a_changeover_delay_is_read_back():
+    settings = {"left": "VI 10 s", "right": "VR 12", "changeover_delay": 1.5}
+    table = {"procedure": "concurrent", "settings": settings, "end": {"time": "20 min"}}
+    rules = measured(table | {"sessions": 1}, aspect="food")
+    assert [(each["kind"], each["changeover_delay"]) for each in rules] == [
+        ("VI", 1.5),
+        ("VR", 1.5),
+    ]
+
+
+def test_a_signalled_delay_and_its_chance_are_read_back():
+    class Delayed(chamber.Procedure):
+        def trial(self, box):
+            box.light(chamber.TOP)
+            box.wait_for_peck(chamber.TOP)
+            box.light(chamber.TOP, chamber.RED, available=False)
+            box.wait(4)
+            box.dark(chamber.TOP)
+            if box.chance(0.3):
+                box.feed(2)
+            box.iti(5)
+
+    (rule,) = measured({"procedure": Delayed, "end": {"time": "20 min"}}, about="response")
+    assert (rule["kind"], rule["value"], rule["delay"]) == ("FR", 1, 4)
+    assert rule["chance"] == pytest.approx(0.3, abs=0.06)
+
+
+def test_a_rule_with_no_name_is_unclear():
+    settings = {"schedule": "Percentile 75 of last 19"}
+    (rule,) = measured(MEANT | {"settings": settings, "sessions": 1}, aspect="food")
+    assert rule["kind"] == "unclear"
+
+
+def test_a_programs_rules_outputs_and_end_are_described(program):
+    checked = chamber.check(program())
+    text = " ".join(str(checked).split())
+    assert "While top: top brings food (3 s) on FR 5." in text
+    assert "on at a response on top; for 0.5 s." in text
+    assert "The session: ends after 10 min." in text
+    assert checked.errors + checked.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "name", "named"),
+    [
+        ("F#R^Key", "5#R^Key", "setting-does-nothing", "`Ratio`"),
+        ("M * 1'", "10'", "setting-does-nothing", "`Minutes`"),
+        ("^Marker ---> S1", "^Marker ---> S3\nS3, #K1: ---> S1", "answers-once", "output 3"),
+        (
+            '0.5": OFF ^Marker ---> S1',
+            '0.5": WITHPI = 9000 [@a, @b] @a: OFF ^Marker ---> S1 @b: ---> S1',
+            "uneven-output",
+            "output 3",
+        ),
+    ],
+)
+def test_a_finding_follows_from_the_measurement(program, old, new, name, named):
+    found = {each.name: each.problem for each in chamber.check(program(old, new)).warnings}
+    assert named in found[name]
+
+
+def test_two_copies_of_a_program_do_not_differ(program):
+    assert chamber.check(program(), against=program(name="copy")).differences == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (
+            "F = 5",
+            "F = 6",
+            "now top brings food (3 s) on FR 6; before, top brings food (3 s) on FR 5",
+        ),
+        ('0.5"', '0.8"', "output 3: now for 0.8 s; before, for 0.5 s"),
+        ("M = 10", "M = 8", "now ends after 8 min; before, ends after 10 min"),
+        ("ADD N; ", "", "N: now"),
+    ],
+)
+def test_a_change_is_named(program, old, new, said):
+    differences = chamber.check(program(old, new), against=program(name="old")).differences
+    assert any(said in str(each) for each in differences), differences
+
+
+def test_a_program_is_held_against_the_protocol_that_it_is_meant_to_be(program, cli, tmp_path):
+    program("ON ^Marker", "ADD X")
+    (tmp_path / "meant.toml").write_text(
+        'procedure = "single-key"\nsettings.schedule = "FR 5"\nend.time = "10 min"'
+    )
+    result = cli("check", "task.MPC", "--rig", "box.toml", "--against", "meant.toml", "--json")
+    assert json.loads(result.stdout)[0]["differences"] == []
+    other = MEANT | {"settings": {"schedule": "FI 5 s"}}
+    differences = chamber.check(tmp_path / "task.MPC", against=other, rig=tmp_path / "box.toml")
+    assert "FI 5 s" in str(differences.differences[0])
