@@ -44,14 +44,14 @@ PLANTED = {
 }
 
 
-def planted(file, pattern, folder):
-    """Copy a session, with these events' codes changed to one that means nothing."""
-    text = re.sub(
-        rf"(?<= ){pattern}", lambda found: found[0][:-3] + "740", file.read_text("latin-1")
-    )
-    folder.mkdir(exist_ok=True)
-    (folder / file.name).write_text(text, "latin-1")
-    return folder / file.name
+def copy(file, case, folder):
+    """Copy a session as a subject of its own. A planted fault makes some codes mean nothing."""
+    text, subject = file.read_text("latin-1"), f"{case} {file.name}"
+    text = re.sub("(?m)^Subject:.*", f"Subject: {subject}", text, count=1)
+    if case in PLANTED:
+        text = re.sub(rf"(?<= ){PLANTED[case]}", lambda found: found[0][:-3] + "740", text)
+    (folder / subject).write_text(text, "latin-1")
+    return folder / subject
 
 
 def main(root, every="1"):
@@ -73,19 +73,15 @@ def main(root, every="1"):
     with tempfile.TemporaryDirectory() as scratch:
         (rig := Path(scratch, "jape.toml")).write_text(RIG)
         for (left, right), listed in cases.items():
-            for file in sessions[left, right][::5]:
-                listed += [
-                    (name, planted(file, each, Path(scratch, name)))
-                    for name, each in PLANTED.items()
-                ]
+            listed += [(case, file) for file in sessions[left, right][2::10] for case in PLANTED]
+            files = [copy(file, case, Path(scratch)) for case, file in listed]
             name = f"japede_L_{left}_{left}_{left}_R_{right}_{right}_{right}.MPC"
-            program = chamber.protocol(Path(root, "ConcurrentPrograms", name), rig=rig)
-            for case in dict(listed):
-                files = [file for each, file in listed if each == case]
-                for session in chamber.audit(files, program, rig=rig).sessions:
-                    tally[case][session.ok] += 1
-                    if session.ok != (case == "own program") and "program" in case:
-                        print(f"{case} ({left}, {right}): {session}", flush=True)
+            program = Path(root, "ConcurrentPrograms", name)
+            for session in chamber.audit(files, program, rig=rig).sessions:
+                case = session.subject.rpartition(" ")[0]
+                tally[case][session.ok] += 1
+                if session.ok != (case == "own program") and case not in PLANTED:
+                    print(f"Against {left} and {right} s: {session}", flush=True)
     for case, counts in tally.items():
         print(f"{case}: {counts[False]} of {counts.total()} rejected")
 

@@ -4,8 +4,10 @@ import json
 import random
 
 import pytest
+from typer.testing import CliRunner
 
 import chamber
+from chamber.cli import app
 
 PROGRAM = """\
 ^Key = 1
@@ -142,12 +144,15 @@ def test_a_change_is_named(program, old, new, said):
     assert any(said in str(each) for each in differences), differences
 
 
-def test_a_program_is_held_against_the_protocol_that_it_is_meant_to_be(program, cli, tmp_path):
+def test_a_program_is_held_against_the_protocol_that_it_is_meant_to_be(
+    program, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     program("ON ^Marker", "ADD X")
     (tmp_path / "meant.toml").write_text(
         'procedure = "single-key"\nsettings.schedule = "FR 5"\nend.time = "10 min"'
     )
-    result = cli("check", "task.MPC", "--rig", "box.toml", "--against", "meant.toml", "--json")
+    result = CliRunner().invoke(app, "check task.MPC --rig box.toml --against meant.toml --json")
     assert json.loads(result.stdout)[0]["differences"] == []
     other = MEANT | {"settings": {"schedule": "FI 5 s"}}
     differences = chamber.check(tmp_path / "task.MPC", against=other, rig=tmp_path / "box.toml")

@@ -128,7 +128,7 @@ def test_with_no_rig_file_the_text_is_checked_and_a_rig_proposed(files, cli, tmp
 
 
 def test_the_manual_lists_every_finding():
-    page = (Path(__file__).parents[2] / "docs" / "med-pc-programs.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "med-pc-reference.md").read_text("utf-8")
     listed = re.findall(r"^\| `([a-z-]+)` \| (error|warning|note) \|", page, re.MULTILINE)
     assert listed == [(name, severity) for name, (severity, _) in REMEDIES.items()]
 

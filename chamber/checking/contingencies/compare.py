@@ -1,12 +1,13 @@
 """How two sets of contingencies differ, beyond what chance could do."""
 
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from chamber.checking import phrases
-from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure
+from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure, heading_of
 from chamber.checking.contingencies.timeline import STRIDE, Timeline, Times
 from chamber.checking.findings import SURE
 
@@ -28,9 +29,12 @@ class Difference(NamedTuple):
     new: str
     phase: str = ""
 
+    @property
+    def heading(self) -> str:
+        return heading_of(self.stimulus, self.port)
+
     def __str__(self) -> str:
-        where = f"While {self.stimulus}" if self.stimulus else self.port or "The session"
-        where = f"In '{self.phase}', {where[0].lower()}{where[1:]}" if self.phase else where
+        where = f"In '{self.phase}': {self.heading}" if self.phase else self.heading
         return f"{where}: now {self.new}; before, {self.old}."
 
 
@@ -88,7 +92,10 @@ def contradicts(first: Contingency, second: Contingency) -> bool:
 def _is_lacking(found: Contingency, others: Sequence[Contingency]) -> bool:
     """Say whether the other side should have shown this too, if it held there."""
     if found.about == "output":
-        return found.aspect == "count" and found.count >= 3
+        is_there = any(each.place[:3] == found.place[:3] for each in others)
+        return found.count >= {"count": 3, "break": 3 * ENOUGH if is_there else inf}.get(
+            found.aspect, inf
+        )
     seen = {each.stimulus for each in others}
     is_named_otherwise = found.stimulus not in seen and any(
         not set(_plain(name)).isdisjoint(_plain(found.stimulus)) for name in seen
@@ -109,7 +116,7 @@ def _rivals(found: Contingency, others: Sequence[Contingency]) -> list[Contingen
 
 def _instead(found: Contingency, others: Sequence[Contingency]) -> str:
     if found.about == "output":
-        return "never on"
+        return "never on" if found.aspect == "count" else "not so"
     own = [each.text for each in others if each.place[:3] == found.place[:3]]
     if own:
         return phrases.listed(own)

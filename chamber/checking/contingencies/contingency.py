@@ -65,12 +65,16 @@ class Contingency:
 
     @property
     def heading(self) -> str:
-        return f"While {self.stimulus}" if self.stimulus else self.port or "The session"
+        return heading_of(self.stimulus, self.port)
 
     def as_dict(self) -> dict[str, Any]:
         names = "phase", "about", "stimulus", "port", "aspect", "kind", "count"
         values = {name: float(f"{each.value:.6g}") for name, each in self.measures.items()}
         return {name: getattr(self, name) for name in names} | values | {"text": str(self)}
+
+
+def heading_of(stimulus: str, port: str) -> str:
+    return f"While {stimulus}" if stimulus else port or "The session"
 
 
 def roundest(above: float, most: float) -> float:

@@ -9,13 +9,20 @@ from chamber.checking import phrases
 from chamber.checking.contingencies.contingency import (
     AGREE,
     JITTER,
-    UNCLEAR,
     Contingency,
     Measure,
     commonest,
     spread,
 )
-from chamber.checking.contingencies.timeline import FOOD, STRIDE, Mask, Timeline, Times, latest
+from chamber.checking.contingencies.timeline import (
+    FOOD,
+    PASSING,
+    STRIDE,
+    Mask,
+    Timeline,
+    Times,
+    latest,
+)
 from chamber.core.tape import Floats
 
 START = "the start"
@@ -39,10 +46,29 @@ class Trigger(NamedTuple):
 def outputs(timeline: Timeline) -> Iterator[Contingency]:
     events = _events(timeline)
     for name, spells in timeline.spells.items():
-        yield _how_often(timeline, name, spells[:, 0], events)
+        whole, breaks = (
+            (spells, spells[:, 0] * 0) if name == FOOD else _across_food(timeline, spells)
+        )
+        yield _how_often(timeline, name, whole[:, 0], events)
         if name != FOOD:  # the rules say what brings that
-            yield _brought_on(name, spells[:, 0], events)
-        yield _how_long(timeline, name, spells, events)
+            yield from _brought_on(name, whole[:, 0], events)
+        yield _how_long(timeline, name, whole, breaks, events)
+        if count := len(spells) - len(whole):
+            yield Contingency("output", "", name, "break", "food", "off during food", count)
+
+
+def _across_food(timeline: Timeline, spells: Times) -> tuple[Times, Times]:
+    """Join the spells that only food comes between. Also return each one's time off for food."""
+    if FOOD not in timeline.spells:
+        return spells, spells[:, 0] * 0
+    (ons, offs), food = spells.T, timeline.spells[FOOD]
+    meals = food[np.minimum(np.searchsorted(food[:, 0], offs - PASSING), len(food) - 1)]
+    is_fed, end = np.abs(meals[:, 0] - offs) < PASSING, timeline.ends[ons // STRIDE]
+    resumes = is_fed & (np.abs(meals[:, 1] - np.roll(ons, -1)) < PASSING)
+    firsts = np.flatnonzero(~np.roll(resumes, 1))
+    lasts = np.where(is_fed & (meals[:, 1] + PASSING > end) & resumes.any(), end, offs)[~resumes]
+    whole = np.stack([ons[firsts], lasts], axis=1)
+    return whole, lasts - ons[firsts] - np.add.reduceat(offs - ons, firsts)
 
 
 def _events(timeline: Timeline) -> dict[str, Times]:
@@ -90,18 +116,19 @@ def _triggers(effects: Times, events: dict[str, Times]) -> list[Trigger]:
 def _in_words(triggers: list[Trigger]) -> str:
     """Name the triggers, if they explain nearly all. Several delays may be so by coincidence."""
     delayed = sum(each.lag > _AT_ONCE for each in triggers)
-    if sum(each.explains.mean() for each in triggers) < AGREE or (delayed and len(triggers) > 2):
+    if sum(each.explains.mean() for each in triggers) < AGREE or delayed > 1:
         return ""
     return phrases.listed(map(str, triggers), "or").replace(" or at a response on", " or on")
 
 
-def _brought_on(name: str, onsets: Times, events: dict[str, Times]) -> Contingency:
+def _brought_on(name: str, onsets: Times, events: dict[str, Times]) -> Iterator[Contingency]:
     triggers = _triggers(onsets, events)
-    text, kind, measures = f"on {_in_words(triggers) or 'at times that vary'}", UNCLEAR, {}
-    if triggers and triggers[0].explains.mean() > 0.75:
-        lag = triggers[0].lag
-        kind, measures = triggers[0].cause, {"delay": Measure(lag * (lag > _AT_ONCE))}
-    return Contingency("output", "", name, "onset", kind, text, len(onsets), measures)
+    if words := _in_words(triggers):
+        cause, lag, explains = triggers[0]
+        kind, measures = cause, {"delay": Measure(lag * (lag > _AT_ONCE))}
+        if explains.mean() < 0.75:
+            kind, measures = "varies", {}
+        yield Contingency("output", "", name, "onset", kind, f"on {words}", len(onsets), measures)
 
 
 def _how_often(
@@ -134,13 +161,14 @@ def _first_of_many(onsets: Times, events: dict[str, Times]) -> str:
 
 
 def _how_long(
-    timeline: Timeline, name: str, spells: Times, events: dict[str, Times]
+    timeline: Timeline, name: str, spells: Times, breaks: Times, events: dict[str, Times]
 ) -> Contingency:
     cut = spells[:, 1] >= timeline.ends[spells[:, 0] // STRIDE]
     if cut.all():
         return Contingency("output", "", name, "length", "stays on", "until the end", len(spells))
     ended = spells[~cut]
-    seconds = np.diff(ended).ravel() / 1000
+    all_seconds = (np.diff(spells).ravel() - breaks) / 1000
+    seconds = all_seconds[~cut]
     words, value = spread(seconds)
     text, kind = f"for {words}", "varies" if value.error else "fixed"
     others = {cause: times for cause, times in events.items() if not cause.endswith(f" of {name}")}
@@ -149,7 +177,6 @@ def _how_long(
         text += f", and off {until}"
     flaw, moment = "", None
     usual, count = commonest(seconds)
-    all_seconds = np.diff(spells).ravel() / 1000
     stuck = all_seconds > max(5 * usual, usual + 2)
     if count >= max(MANY, 0.3 * len(seconds)) and _are_uneven(all_seconds[stuck], usual):
         longest = phrases.time(all_seconds.max())

@@ -149,7 +149,7 @@ def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
         return plain[1]
     if once := _once(timeline, within, every[0]):
         return once
-    if len(won) < FEWEST:
+    if every[0].paid.sum() < FEWEST:
         return Fit()
     since = stays(timeline, within, key, every[0].times)
     delay, free = _changeover(every[0], since)
@@ -157,10 +157,12 @@ def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
         spaced = _fixed([stayed])  # a pause hides any changeover delay that is shorter
         if spaced and spaced[1].kind == "DRL" and not every[0].paid[since[""] == 0].any():
             return replace(spaced[1], text=f"{spaced[1].text}, but not just after a changeover")
+    if not delay.text:  # one that is too little tried to be named would make a VI look like a VR
+        free = since[""] >= min(since[""][every[0].paid].min(), _LONGEST_CHANGEOVER)
+    past = [each.only(np.isin(each.times, every[0].times[free])) for each in every]
     if delay.text:
-        every = [each.only(np.isin(each.times, every[0].times[free])) for each in every]
-        plain = _fixed(every)
-    fit = plain[1] if plain else _rising(every) or _variable(timeline, every)
+        every, plain = past, _fixed(past)
+    fit = plain[1] if plain else _rising(every) or _variable(timeline, past)
     if not delay.text:
         return fit
     text = f"{fit.text} and {delay.text}" if fit.text else delay.text

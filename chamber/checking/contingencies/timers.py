@@ -16,7 +16,15 @@ from chamber.checking.contingencies.contingency import (
     roundest,
     spread,
 )
-from chamber.checking.contingencies.timeline import STRIDE, Mask, Timeline, Times, latest, merged
+from chamber.checking.contingencies.timeline import (
+    FOOD,
+    STRIDE,
+    Mask,
+    Timeline,
+    Times,
+    latest,
+    merged,
+)
 from chamber.checking.findings import SURE
 
 
@@ -35,59 +43,59 @@ class Timer:
 def fixed_timer(timeline: Timeline, within: Mask, events: Times) -> Timer | None:
     """The fixed time that best explains some `events`, all of which came `within` those steps."""
     fits = list(_fixed_timers(timeline, within, events))
-    return max(fits, key=lambda fit: (not fit.chance, fit.explains.sum()), default=None)
+    return max(
+        fits,
+        key=lambda fit: (not fit.chance, "first" not in fit.text, fit.explains.sum()),
+        default=None,
+    )
 
 
 def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[Timer]:
-    onsets, starts = timeline.onsets(within), timeline.starts
-    origins = [
-        ("", merged(starts, events, timeline.onsets(within, after_food=True)), within, ""),
-        ("", merged(starts, events, onsets), within, ""),
-        ("", merged(starts, events), within, ""),
-        ("", starts, within, ""),
-        (", food included", merged(starts, events, onsets), np.ones_like(within), ""),
-        (" with no food", merged(starts, timeline.food), np.ones_like(within), ""),
-        (" with no food", merged(starts, timeline.onsets(within, True), timeline.food), within, ""),
-    ]
-    for key, pecks in timeline.pecks.items():
-        if len(pecks := pecks[within[timeline.step_at(pecks)]]):
-            words = f" with no response on {key}"
-            origins += [
-                (words, merged(starts, pecks, *more), within, key)
-                for more in [(events, timeline.onsets(within, True)), (onsets,), ()]
-            ]
-    for words, marks, running, key in origins:
-        waited = (
-            timeline.clock(running, events) - timeline.clock(running, latest(marks, events))
-        ) / 1000
-        spans = np.diff(timeline.clock(running, merged(marks, timeline.ends))) / 1000
-        spans *= within[timeline.step_at(merged(marks, timeline.ends)[:-1] + 1)] | (
-            running is within
-        )
+    for words, marks, running, key in _origins(timeline, within, events):
+        began = timeline.clock(running, latest(marks, events))
+        waited = (timeline.clock(running, events) - began) / 1000
+        edges = merged(marks, timeline.ends)
+        spans = np.diff(timeline.clock(running, edges)) / 1000
+        if running is not within:
+            spans *= (within | (timeline.stimuli == FOOD))[timeline.step_at(edges[:-1] + 1)]
         usual, count = commonest(waited)
+        # A list of times that is dealt out in full also takes a fixed time, once in a while.
+        least = (AGREE if "food" in words else 0 if key else 0.2) * len(events)
         for wait in {usual, *np.sort(waited)[:12] * (count < AGREE * len(events))}:
             if wait < 2 * JITTER:
                 continue
-            hits = (np.abs(waited - np.rint(waited / wait) * wait) <= 1.5 * JITTER) & (
-                waited > JITTER
-            )
+            hits = np.abs(waited - np.rint(waited / wait).clip(1) * wait) <= 1.5 * JITTER
             due, count = np.sum((spans + JITTER / 2) // wait), int(hits.sum())
             value = Measure(roundest(wait - JITTER, wait))
             text = f"after {phrases.number(value.value)} s{words}"
-            # A list of times that is dealt out in full also takes a fixed time, once in a while.
-            least = (AGREE if words.endswith("included") else 0 if key else 0.2) * len(events)
             if count >= max(min(FEWEST, len(events)), AGREE * due, least, 2):
                 yield Timer("DRO" if key else "FT", text, value, hits, key)
-            elif count >= max(2 * FEWEST, AGREE * len(events)) and wait == usual and not key:
-                reached = np.sum(spans + JITTER / 2 >= wait)
-                if np.mean(np.abs(waited - wait) <= JITTER) < AGREE:
-                    continue
-                quiet = events - latest(timeline.all_pecks, events) >= 1000 * (wait - JITTER)
-                if quiet.all():
+            elif np.sum(np.abs(waited - wait) <= JITTER) >= max(2 * FEWEST, AGREE * len(events)):
+                if not key and np.all(
+                    events - latest(timeline.all_pecks, events) >= 1000 * (wait - JITTER)
+                ):
                     yield Timer("DRO", f"{text} if no response comes first", value, hits)
-                else:
+                elif not key:
+                    reached = max(count, np.sum(spans + JITTER / 2 >= wait))
                     chance = Measure(count / reached, 0.5 / np.sqrt(reached))
                     yield Timer("FT", text, value, hits, chance=chance)
+
+
+def _origins(
+    timeline: Timeline, within: Mask, events: Times
+) -> Iterator[tuple[str, Times, Mask, str]]:
+    """Yield each way to time: its words, when it restarts, when it runs, and a key that resets it."""
+    starts, always = timeline.starts, np.ones_like(within)
+    onsets, resumed = timeline.onsets(within), timeline.onsets(within, after_food=True)
+    for marks in (events, resumed), (events, onsets), (events,), ():
+        yield "", merged(starts, *marks), within, ""
+    yield ", food included", merged(starts, events, onsets), always, ""
+    yield " with no food", merged(starts, timeline.food), always, ""
+    yield " with no food", merged(starts, resumed, timeline.food), within, ""
+    for key, pecks in timeline.pecks.items():
+        if len(pecks := pecks[within[timeline.step_at(pecks)]]):
+            for marks in (events, resumed), (onsets,), ():
+                yield f" with no response on {key}", merged(starts, pecks, *marks), within, key
 
 
 def varying_timer(timeline: Timeline, within: Mask, events: Times, ends_it: bool) -> Timer:

@@ -85,24 +85,17 @@ def described(result: Result) -> dict[str, list[str]]:
     for found in result.contingencies:
         if found.about != "saved":
             phases.setdefault(found.phase, []).append(found)
-    lines: dict[str, list[str]] = {}
-    for phase, own in phases.items():
-        if lines:
-            changes = list(compare(next(iter(phases.values())), own))
-            places, said = {each[:4] for each in changes}, {each.place for each in own}
-            ends_otherwise = any(each.about == "session" for each in changes)
-            own = [
-                each
-                for each in own
-                if each.place in places or (each.about == "session" and ends_otherwise)
-            ]
-            gone = [
-                each.port for each in changes if each[:4] not in said and each.about == "output"
-            ]
-            lines[phase] = [*_grouped(own), *(f"{port}: never on." for port in gone)]
-        else:
-            lines[phase] = _grouped(own)
-    return {phase: own or ["As in the first."] for phase, own in lines.items()}
+    if not phases:
+        return {}
+    (name, first), *later = phases.items()
+    lines = {name: _grouped(first)}
+    for phase, own in later:
+        changes = list(compare(first, own))
+        headings = {each.heading for each in changes}
+        lines[phase] = _grouped([each for each in own if each.heading in headings])
+        lines[phase] += [f"{each.port}: never on." for each in changes if each.new == "never on"]
+        lines[phase].append(f"{'Otherwise as' if lines[phase] else 'As'} in '{name}'.")
+    return lines
 
 
 def saved_lines(result: Result) -> list[str]:
