@@ -26,7 +26,7 @@ def main(cache, protocol, agent, *sizes):
     run = [protocol, "--agent", agent, "--birds", "6", "--seed", "1", "--sessions"]
     first, second = (seconds([*run, "1"], "compiled", cache) for _ in range(2))
     print(
-        "| Sessions | Time | SimPy | Compiled | Auto | Ratio | Compiled, cold | Auto, cold | Ratio |"
+        "| Sessions | Time | SimPy | Compiled | Auto | Ratio | Cold compiled | Cold auto | Ratio |"
     )
     for size in sizes:
         paths = ("simpy", None), ("compiled", cache), ("auto", cache), ("auto", None)
