@@ -8,15 +8,9 @@ import numpy as np
 from chamber.checking import phrases
 from chamber.checking.contingencies.contingency import FEWEST, Measure
 from chamber.checking.contingencies.rules import Rule
-from chamber.checking.contingencies.schedules import (
-    FROM_LEAVING,
-    Tries,
-    likelihoods,
-    stays,
-    tries_of,
-    varying,
-)
 from chamber.checking.contingencies.timeline import Mask, Timeline, Times, latest, merged
+from chamber.checking.contingencies.tries import FROM_LEAVING, Tries, stays, tries_of
+from chamber.checking.contingencies.varying import likelihoods, varying
 
 WRONG_PROGRAM, NEVER_PAYS = "wrong-program", "never-pays"
 Fault = tuple[str, str]

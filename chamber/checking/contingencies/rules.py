@@ -16,9 +16,10 @@ from chamber.checking.contingencies.contingency import (
     Measure,
     spread,
 )
-from chamber.checking.contingencies.schedules import FROM_LEAVING, Fit, identify, stays
+from chamber.checking.contingencies.schedules import Fit, identify
 from chamber.checking.contingencies.timeline import FOOD, OVER, Mask, Timeline, Times
 from chamber.checking.contingencies.timers import Timer, fixed_timer, varying_timer
+from chamber.checking.contingencies.tries import FROM_LEAVING, stays
 from chamber.checking.findings import SURE
 
 IN_VAIN = 100

@@ -6,8 +6,7 @@ VR and VI are thresholds that vary, and are told apart because birds differ in p
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from math import gamma, inf
+from math import inf
 
 import numpy as np
 
@@ -22,66 +21,16 @@ from chamber.checking.contingencies.contingency import (
     roundest,
 )
 from chamber.checking.contingencies.timeline import (
-    FOOD,
     STRIDE,
     Mask,
     Timeline,
     Times,
-    latest,
-    merged,
 )
-from chamber.checking.findings import SURE
+from chamber.checking.contingencies.tries import Tries, stays, tries_of
+from chamber.checking.contingencies.varying import DECISIVE, is_steady, varying
 from chamber.core.tape import Floats
 
-FROM_LEAVING = ", from the last response on another key"
-_SHAPES = np.geomspace(0.5, 16, 21)
-_DECISIVE = 5.0
-"""A log likelihood ratio, of about 150 to 1."""
 _LONGEST_CHANGEOVER = 20.0
-
-
-@dataclass(frozen=True)
-class Tries:
-    """A key's responses under one stimulus, each measured from one kind of starting point."""
-
-    origin: str
-    """That starting point in words. It is empty for the last outcome."""
-    times: Times
-    paid: Mask
-    runs: Times
-    """The responses that count from the same starting point have the same number."""
-    counts: Floats
-    seconds: Floats
-    pauses: Floats
-
-    def only(self, rows: Mask) -> "Tries":
-        columns = self.times, self.paid, self.runs, self.counts, self.seconds, self.pauses
-        return Tries(self.origin, *(each[rows] for each in columns))  # type: ignore[arg-type]
-
-    @cached_property
-    def firsts(self) -> Times:
-        """The row at which each run begins."""
-        return np.flatnonzero(np.diff(self.runs, prepend=-1))
-
-    def measured(self, kind: str) -> Floats:
-        """What a kind of schedule goes by."""
-        if kind.startswith("DR"):
-            return self.pauses if kind == "DRL" else np.where(self.counts > 1, -self.pauses, -inf)
-        return self.counts if kind.endswith("R") else self.seconds
-
-    def bounds(self, kind: str) -> tuple[Floats, Floats]:
-        """For each run: what was too little, and what was enough (infinite, if nothing was)."""
-        values, floor = self.measured(kind), -inf if kind == "DRH" else 0
-        low = np.maximum.reduceat(np.where(self.paid, floor, values), self.firsts)
-        return low, np.minimum.reduceat(np.where(self.paid, values, inf), self.firsts)
-
-    def agreement(self, kind: str, value: float, slack: float = JITTER) -> tuple[int, int]:
-        """The runs that fit a fixed schedule, and those that put it to the test."""
-        low, high = self.bounds(kind)
-        value, slack = -value if kind == "DRH" else value, 0.5 if kind == "FR" else slack
-        too_many = low > value - slack if kind == "FR" else low > value + slack
-        fits = ~too_many & (high >= value - slack) & (high < inf)
-        return int(fits.sum()), int(np.sum(too_many | (high < inf)))
 
 
 @dataclass(frozen=True)
@@ -94,49 +43,6 @@ class Fit:
     """Of a variable schedule's Weibull distribution. 1 is a constant chance."""
     flaw: str = ""
     moment: int | None = None
-
-
-def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 0) -> list[Tries]:
-    """The responses on `key` `within` some steps. Those at `won` paid, `lag` ms later."""
-    times = timeline.pecks.get(key, won)
-    times = merged(times[within[timeline.step_at(times)]])
-    times = times[np.searchsorted(won, times) == np.searchsorted(won + lag, times)]  # in no delay
-    paid, own = np.isin(times, won), merged(timeline.starts, won + lag)
-    food, entries = timeline.food, timeline.entries
-    collected = entries[latest(food, entries, inclusive=True) > latest(entries, entries)]
-    onsets = timeline.onsets(within)
-    origins = {
-        "": (own, within),
-        "afresh when the stimulus begins": (merged(own, onsets), within),
-        "afresh after any food or change": (merged(own, timeline.onsets(within, True)), within),
-        "from the head entry": (merged(own, collected), within),
-        "from the head entry or the onset": (merged(own, collected, onsets), within),
-        "also under other stimuli": (own, timeline.stimuli != FOOD),
-    }
-    found: list[Tries] = []
-    for origin, (marks, running) in origins.items():
-        runs = np.searchsorted(marks, times)
-        began, now = latest(marks, times), timeline.clock(running, times)
-        counts = np.arange(1.0, len(times) + 1) - np.searchsorted(times, began, "right")
-        seconds = (now - timeline.clock(running, began)) / 1000
-        pauses = np.where(counts > 1, np.diff(seconds, prepend=0), seconds)
-        tries = Tries(origin, times, paid, runs, counts, seconds, pauses)
-        if "entry" in origin and len(collected):
-            tries = tries.only(latest(collected, times) >= latest(food, times))
-        if len(tries.times) and not any(np.array_equal(tries.seconds, e.seconds) for e in found):
-            found.append(tries)
-    return found
-
-
-def stays(timeline: Timeline, within: Mask, key: str, times: Times) -> dict[str, Floats]:
-    """For responses on `key`, the seconds since the changeover, by both ways of timing that."""
-    others = [
-        t for k, t in timeline.pecks.items() if k != key and within[timeline.step_at(t)].any()
-    ]
-    left, pecks = latest(merged(*others), times), timeline.pecks[key]
-    arrived, switched = pecks[np.searchsorted(pecks, left)], left // STRIDE == times // STRIDE
-    origins = {"": arrived, FROM_LEAVING: left}
-    return {name: np.where(switched, (times - at) / 1000, inf) for name, at in origins.items()}
 
 
 def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 0) -> Fit:
@@ -277,74 +183,19 @@ def _rising(every: list[Tries]) -> Fit | None:
     return None
 
 
-@dataclass(frozen=True)
-class Varying:
-    """A threshold with a Weibull distribution, as fitted to some tries."""
-
-    tries: Tries
-    kind: str
-    shape: float
-    scale: float
-    likelihood: float
-    error: float
-    """Of the logarithm of the scale."""
-
-    @property
-    def mean(self) -> float:
-        mean = self.scale * gamma(1 + 1 / self.shape)
-        if self.kind == "VI" or mean > 50:
-            return mean + 0.5 * (self.kind == "VR")
-        return float(np.exp(-((np.arange(2000) / self.scale) ** self.shape)).sum())
-
-    @property
-    def chances(self) -> Floats:
-        """For each response, the chance that it would pay."""
-        hazard = (self.tries.measured(self.kind) / self.scale) ** self.shape
-        gained = np.diff(hazard, prepend=0)
-        gained[self.tries.firsts] = hazard[self.tries.firsts]
-        return np.asarray(-np.expm1(-gained))
-
-
-def likelihoods(tries: Tries, kind: str, shapes: Floats, scales: Floats) -> Floats:
-    """The log likelihood of the tries, for each pair of a shape and a scale."""
-    low, high = tries.bounds(kind)
-    passed = (low / scales[:, None]) ** shapes[:, None]
-    gained = (high[high < inf] / scales[:, None]) ** shapes[:, None] - passed[:, high < inf]
-    return np.asarray(np.log(-np.expm1(-np.maximum(gained, 1e-9))).sum(axis=1) - passed.sum(axis=1))
-
-
-def varying(tries: Tries, kind: str, shapes: Floats = _SHAPES) -> Varying:
-    """The likeliest such threshold. There must be an outcome among the tries."""
-    low, high = tries.bounds(kind)
-    unit, paid = max(float(np.median(high[high < inf])), 1e-3), high < inf
-    passed = (low / unit) ** shapes[:, None]
-    spans = np.maximum((high[paid] / unit) ** shapes[:, None] - passed[:, paid], 1e-12)
-    passed = passed.sum(axis=1)
-    rates = paid.sum() / (passed + spans.sum(axis=1))
-    for _ in range(12):  # expectation and maximisation: where in its span each threshold lay
-        each = np.clip(rates[:, None] * spans, 1e-6, 500)
-        rates = paid.sum() / (passed + (spans * (1 / each - 1 / np.expm1(each))).sum(axis=1))
-    scales = unit * rates ** (-1 / shapes)
-    scores = likelihoods(tries, kind, shapes, scales)
-    best = int(scores.argmax())
-    information = np.sum((each[best] / (2 * np.sinh(each[best] / 2))) ** 2)
-    error = 1 / (shapes[best] * np.sqrt(information + 1e-9))
-    return Varying(tries, kind, shapes[best], scales[best], scores[best], error)
-
-
 def _variable(timeline: Timeline, every: list[Tries]) -> Fit:
     whole = [each for each in every if len(each.times) == len(every[0].times)]
     ratio, interval = (
         max(
             (varying(tries, kind) for tries in whole),
-            key=lambda fit: fit.likelihood - _DECISIVE * bool(fit.tries.origin),
+            key=lambda fit: fit.likelihood - DECISIVE * bool(fit.tries.origin),
         )
         for kind in ("VR", "VI")
     )
     fit = max(ratio, interval, key=lambda each: each.likelihood)
-    if abs(ratio.likelihood - interval.likelihood) < _DECISIVE or fit.error > 0.3:
+    if abs(ratio.likelihood - interval.likelihood) < DECISIVE or fit.error > 0.3:
         return Fit()
-    if not _is_steady(timeline, fit):
+    if not is_steady(timeline, fit):
         return Fit()
     ratios = fit.tries.counts[fit.tries.paid].astype(int)
     if fit is ratio and (unit := int(np.gcd.reduce(ratios))) > 1 and len(ratios) >= 20:
@@ -356,20 +207,3 @@ def _variable(timeline: Timeline, every: list[Tries]) -> Fit:
     text = f"{kind} {phrases.about(*value)}{' s' * (fit is interval)}"
     found = Fit(kind, text, {"value": value}, fit.tries.origin, fit.shape)
     return replace(found, text=_with_origin(found))
-
-
-def _is_steady(timeline: Timeline, fit: Varying) -> bool:
-    """Whether one distribution holds for every bird, pause, stimulus and part of the session."""
-    tries, chances = fit.tries, fit.chances
-    constant = varying(tries, fit.kind, np.ones(1))
-    if fit.shape < 0.8 and fit.likelihood - constant.likelihood > _DECISIVE:
-        return False  # a mixture of rich and lean
-    sessions, within = np.divmod(tries.times, STRIDE)
-    stimuli = np.unique(timeline.stimuli, return_inverse=True)[1][timeline.step_at(tries.times)]
-    pauses = np.log(np.clip(tries.pauses, 0.1, 100) / 0.1).astype(int)
-    thirds = 3 * within // (timeline.ends - timeline.starts + 1)[sessions]
-    for groups in sessions, pauses, stimuli, thirds:
-        seen, due = np.bincount(groups, tries.paid), np.bincount(groups, chances)
-        if np.any(np.abs(seen - due) > (SURE - 1) * np.sqrt(due) + 0.1 * due + 1):
-            return False
-    return True

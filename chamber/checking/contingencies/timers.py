@@ -84,7 +84,7 @@ def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[T
 def _origins(
     timeline: Timeline, within: Mask, events: Times
 ) -> Iterator[tuple[str, Times, Mask, str]]:
-    """Yield each way to time: its words, when it restarts, when it runs, and a key that resets it."""
+    """Yield each way to time: its words, its restarts, when it runs, and a key that resets it."""
     starts, always = timeline.starts, np.ones_like(within)
     onsets, resumed = timeline.onsets(within), timeline.onsets(within, after_food=True)
     for marks in (events, resumed), (events, onsets), (events,), ():

@@ -1,6 +1,7 @@
 """Trials that outlast their period."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def delay_overruns(evidence: Evidence) -> Iterator[Finding]:
                     f"{_sum(session, int(row), period.value + overrun[row])}, which overruns the "
                     f"trial period of {period.value:g} s (`{period.name}`)"
                 )
-            yield evidence.finding(
+            found = evidence.finding(
                 "delay-overruns",
                 "error" if any(probe is each for each in evidence.plausible) else "warning",
                 f"In session {session.number} of {probe.bird}, {what}, so that choice changes "
@@ -41,6 +42,7 @@ def delay_overruns(evidence: Evidence) -> Iterator[Finding]:
                 "Lengthen the period, or cap the delay so that it, the food and the ITI all fit.",
                 probe.command(session),
             )
+            yield replace(found, time=float(session.column("start")[row]))
             return
 
 

@@ -1,6 +1,7 @@
 """Pecks that earn what they should not, or that come to nothing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -25,14 +26,21 @@ def stray_pecks_pay(run: Run, who: str) -> Iterator[Finding]:
     has_lamp = pecks["key"].isin(pecks["key"][~dark].unique())  # a lever never has one
     feeding, earned = pecks["during_food"] | lights["hopper"], pecks["rewarded"].fillna(False)
     share = f"of the {phrases.counted(run.sessions['rewards'].sum(), 'reward')}"
-    if count := (earned & dark & has_lamp & ~feeding).sum():
-        problem = f"Pecks on a dark key earned {count} {share} of {who}."
-        yield Finding("dark-pecks-pay", "error", problem, "Take pecks only while their key is lit.")
-    if count := (earned & feeding).sum():
-        problem = f"Pecks made while the hopper was up earned {count} {share} of {who}."
-        yield Finding(
-            "hopper-pecks-pay", "error", problem, "Ignore pecks until the food has ended."
-        )
+    faults = {
+        "dark-pecks-pay": (dark & has_lamp & ~feeding, "on a dark key", "while their key is lit"),
+        "hopper-pecks-pay": (feeding, "made while the hopper was up", "once the food has ended"),
+    }
+    for name, (stray, which, when) in faults.items():
+        if len(paid := pecks[earned & stray]):
+            problem = f"Pecks {which} earned {len(paid)} {share} of {who}."
+            yield _at_first(paid, Finding(name, "error", problem, f"Take pecks only {when}."))
+
+
+def _at_first(pecks: pd.DataFrame, finding: Finding) -> Finding:
+    """Give a finding the moment of the first of these pecks."""
+    return replace(
+        finding, session=int(pecks["session"].iloc[0]), time=float(pecks["time"].iloc[0])
+    )
 
 
 def double_pecks_pay(run: Run, who: str) -> Iterator[Finding]:
@@ -44,13 +52,14 @@ def double_pecks_pay(run: Run, who: str) -> Iterator[Finding]:
     seconds = pecks[is_double & moved_on & counts(pecks) & ~pecks["during_food"]]
     earned = seconds["rewarded"].sum()
     if earned >= 3 and (not seconds["forced"].all() or earned > len(seconds) / 2):
-        yield Finding(
+        found = Finding(
             "double-pecks-pay",
             "warning",
             "A double peck carries through to the next stage, before the bird can have seen it: "
             f"that earned {phrases.counted(earned, 'reward')} for {who}.",
             "Darken the keys for a moment between stages, or start each trial on another key.",
         )
+        yield _at_first(seconds[seconds["rewarded"]], found)
 
 
 def errors_pay(run: Run, who: str) -> Iterator[Finding]:
@@ -100,7 +109,7 @@ def lit_between_trials(run: Run, who: str) -> Iterator[Finding]:
     if stays.sum() >= 5:
         keys = list(last["key"][stays].sort_values().unique())
         which = f"{phrases.listed(keys)} keys stay" if len(keys) > 1 else f"{keys[0]} key stays"
-        yield Finding(
+        found = Finding(
             "lit-between-trials",
             "warning",
             f"The {which} lit from one trial into the next, so that the bird cannot tell when its "
@@ -108,3 +117,4 @@ def lit_between_trials(run: Run, who: str) -> Iterator[Finding]:
             "Call box.dark when the trial is over: keys that box.light turns on stay on, and come "
             "back on after food.",
         )
+        yield _at_first(last[stays], found)

@@ -1,0 +1,110 @@
+"""A key's responses under one stimulus, measured in each way that a schedule might count them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+
+import numpy as np
+
+from chamber.checking.contingencies.contingency import (
+    JITTER,
+)
+from chamber.checking.contingencies.timeline import (
+    FOOD,
+    STRIDE,
+    Mask,
+    Timeline,
+    Times,
+    latest,
+    merged,
+)
+from chamber.core.tape import Floats
+
+FROM_LEAVING = ", from the last response on another key"
+
+
+@dataclass(frozen=True)
+class Tries:
+    """A key's responses under one stimulus, each measured from one kind of starting point."""
+
+    origin: str
+    """That starting point in words. It is empty for the last outcome."""
+    times: Times
+    paid: Mask
+    runs: Times
+    """The responses that count from the same starting point have the same number."""
+    counts: Floats
+    seconds: Floats
+    pauses: Floats
+
+    def only(self, rows: Mask) -> "Tries":
+        columns = self.times, self.paid, self.runs, self.counts, self.seconds, self.pauses
+        return Tries(self.origin, *(each[rows] for each in columns))  # type: ignore[arg-type]
+
+    @cached_property
+    def firsts(self) -> Times:
+        """The row at which each run begins."""
+        return np.flatnonzero(np.diff(self.runs, prepend=-1))
+
+    def measured(self, kind: str) -> Floats:
+        """What a kind of schedule goes by."""
+        if kind.startswith("DR"):
+            return self.pauses if kind == "DRL" else np.where(self.counts > 1, -self.pauses, -inf)
+        return self.counts if kind.endswith("R") else self.seconds
+
+    def bounds(self, kind: str) -> tuple[Floats, Floats]:
+        """For each run: what was too little, and what was enough (infinite, if nothing was)."""
+        values, floor = self.measured(kind), -inf if kind == "DRH" else 0
+        low = np.maximum.reduceat(np.where(self.paid, floor, values), self.firsts)
+        return low, np.minimum.reduceat(np.where(self.paid, values, inf), self.firsts)
+
+    def agreement(self, kind: str, value: float, slack: float = JITTER) -> tuple[int, int]:
+        """The runs that fit a fixed schedule, and those that put it to the test."""
+        low, high = self.bounds(kind)
+        value, slack = -value if kind == "DRH" else value, 0.5 if kind == "FR" else slack
+        too_many = low > value - slack if kind == "FR" else low > value + slack
+        fits = ~too_many & (high >= value - slack) & (high < inf)
+        return int(fits.sum()), int(np.sum(too_many | (high < inf)))
+
+
+def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 0) -> list[Tries]:
+    """The responses on `key` `within` some steps. Those at `won` paid, `lag` ms later."""
+    times = timeline.pecks.get(key, won)
+    times = merged(times[within[timeline.step_at(times)]])
+    times = times[np.searchsorted(won, times) == np.searchsorted(won + lag, times)]  # in no delay
+    paid, own = np.isin(times, won), merged(timeline.starts, won + lag)
+    food, entries = timeline.food, timeline.entries
+    collected = entries[latest(food, entries, inclusive=True) > latest(entries, entries)]
+    onsets = timeline.onsets(within)
+    origins = {
+        "": (own, within),
+        "afresh when the stimulus begins": (merged(own, onsets), within),
+        "afresh after any food or change": (merged(own, timeline.onsets(within, True)), within),
+        "from the head entry": (merged(own, collected), within),
+        "from the head entry or the onset": (merged(own, collected, onsets), within),
+        "also under other stimuli": (own, timeline.stimuli != FOOD),
+    }
+    found: list[Tries] = []
+    for origin, (marks, running) in origins.items():
+        runs = np.searchsorted(marks, times)
+        began, now = latest(marks, times), timeline.clock(running, times)
+        counts = np.arange(1.0, len(times) + 1) - np.searchsorted(times, began, "right")
+        seconds = (now - timeline.clock(running, began)) / 1000
+        pauses = np.where(counts > 1, np.diff(seconds, prepend=0), seconds)
+        tries = Tries(origin, times, paid, runs, counts, seconds, pauses)
+        if "entry" in origin and len(collected):
+            tries = tries.only(latest(collected, times) >= latest(food, times))
+        if len(tries.times) and not any(np.array_equal(tries.seconds, e.seconds) for e in found):
+            found.append(tries)
+    return found
+
+
+def stays(timeline: Timeline, within: Mask, key: str, times: Times) -> dict[str, Floats]:
+    """For responses on `key`, the seconds since the changeover, by both ways of timing that."""
+    others = [
+        t for k, t in timeline.pecks.items() if k != key and within[timeline.step_at(t)].any()
+    ]
+    left, pecks = latest(merged(*others), times), timeline.pecks[key]
+    arrived, switched = pecks[np.searchsorted(pecks, left)], left // STRIDE == times // STRIDE
+    origins = {"": arrived, FROM_LEAVING: left}
+    return {name: np.where(switched, (times - at) / 1000, inf) for name, at in origins.items()}

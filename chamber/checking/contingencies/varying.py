@@ -1,0 +1,90 @@
+"""Fits a threshold that varies, in responses (VR) or in seconds (VI)."""
+
+from dataclasses import dataclass
+from math import gamma, inf
+
+import numpy as np
+
+from chamber.checking.contingencies.timeline import (
+    STRIDE,
+    Timeline,
+)
+from chamber.checking.contingencies.tries import Tries
+from chamber.checking.findings import SURE
+from chamber.core.tape import Floats
+
+_SHAPES = np.geomspace(0.5, 16, 21)
+DECISIVE = 5.0
+"""A log likelihood ratio, of about 150 to 1."""
+
+
+@dataclass(frozen=True)
+class Varying:
+    """A threshold with a Weibull distribution, as fitted to some tries."""
+
+    tries: Tries
+    kind: str
+    shape: float
+    scale: float
+    likelihood: float
+    error: float
+    """Of the logarithm of the scale."""
+
+    @property
+    def mean(self) -> float:
+        mean = self.scale * gamma(1 + 1 / self.shape)
+        if self.kind == "VI" or mean > 50:
+            return mean + 0.5 * (self.kind == "VR")
+        return float(np.exp(-((np.arange(2000) / self.scale) ** self.shape)).sum())
+
+    @property
+    def chances(self) -> Floats:
+        """For each response, the chance that it would pay."""
+        hazard = (self.tries.measured(self.kind) / self.scale) ** self.shape
+        gained = np.diff(hazard, prepend=0)
+        gained[self.tries.firsts] = hazard[self.tries.firsts]
+        return np.asarray(-np.expm1(-gained))
+
+
+def likelihoods(tries: Tries, kind: str, shapes: Floats, scales: Floats) -> Floats:
+    """The log likelihood of the tries, for each pair of a shape and a scale."""
+    low, high = tries.bounds(kind)
+    passed = (low / scales[:, None]) ** shapes[:, None]
+    gained = (high[high < inf] / scales[:, None]) ** shapes[:, None] - passed[:, high < inf]
+    return np.asarray(np.log(-np.expm1(-np.maximum(gained, 1e-9))).sum(axis=1) - passed.sum(axis=1))
+
+
+def varying(tries: Tries, kind: str, shapes: Floats = _SHAPES) -> Varying:
+    """The likeliest such threshold. There must be an outcome among the tries."""
+    low, high = tries.bounds(kind)
+    unit, paid = max(float(np.median(high[high < inf])), 1e-3), high < inf
+    passed = (low / unit) ** shapes[:, None]
+    spans = np.maximum((high[paid] / unit) ** shapes[:, None] - passed[:, paid], 1e-12)
+    passed = passed.sum(axis=1)
+    rates = paid.sum() / (passed + spans.sum(axis=1))
+    for _ in range(12):  # expectation and maximisation: where in its span each threshold lay
+        each = np.clip(rates[:, None] * spans, 1e-6, 500)
+        rates = paid.sum() / (passed + (spans * (1 / each - 1 / np.expm1(each))).sum(axis=1))
+    scales = unit * rates ** (-1 / shapes)
+    scores = likelihoods(tries, kind, shapes, scales)
+    best = int(scores.argmax())
+    information = np.sum((each[best] / (2 * np.sinh(each[best] / 2))) ** 2)
+    error = 1 / (shapes[best] * np.sqrt(information + 1e-9))
+    return Varying(tries, kind, shapes[best], scales[best], scores[best], error)
+
+
+def is_steady(timeline: Timeline, fit: Varying) -> bool:
+    """Whether one distribution holds for every bird, pause, stimulus and part of the session."""
+    tries, chances = fit.tries, fit.chances
+    constant = varying(tries, fit.kind, np.ones(1))
+    if fit.shape < 0.8 and fit.likelihood - constant.likelihood > DECISIVE:
+        return False  # a mixture of rich and lean
+    sessions, within = np.divmod(tries.times, STRIDE)
+    stimuli = np.unique(timeline.stimuli, return_inverse=True)[1][timeline.step_at(tries.times)]
+    pauses = np.log(np.clip(tries.pauses, 0.1, 100) / 0.1).astype(int)
+    thirds = 3 * within // (timeline.ends - timeline.starts + 1)[sessions]
+    for groups in sessions, pauses, stimuli, thirds:
+        seen, due = np.bincount(groups, tries.paid), np.bincount(groups, chances)
+        if np.any(np.abs(seen - due) > (SURE - 1) * np.sqrt(due) + 0.1 * due + 1):
+            return False
+    return True
