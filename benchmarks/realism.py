@@ -101,14 +101,14 @@ def card(real, schedules, replicates):
         np.array([stats(x, d) for x, d in zip(each, schedules, strict=True)]) for each in replicates
     ]
     sd = R.std(0, ddof=1)
-    return dict(
-        z=(np.nanmean(np.concatenate(S), 0) - R.mean(0)) / sd,
-        spread=np.mean([np.nanstd(s, 0, ddof=1) for s in S], 0) / sd,
-        auc=np.mean([auc(R, s) for s in S[:2]]),
-        slope=np.mean([matching(each, schedules) for each in replicates]),
-        real_slope=matching(real, schedules),
-        empty=np.isnan(np.concatenate(S)[:, 0]).mean(),
-    )
+    return {
+        "z": (np.nanmean(np.concatenate(S), 0) - R.mean(0)) / sd,
+        "spread": np.mean([np.nanstd(s, 0, ddof=1) for s in S], 0) / sd,
+        "auc": np.mean([auc(R, s) for s in S[:2]]),
+        "slope": np.mean([matching(each, schedules) for each in replicates]),
+        "real_slope": matching(real, schedules),
+        "empty": np.isnan(np.concatenate(S)[:, 0]).mean(),
+    }
 
 
 def parse(text):
@@ -132,11 +132,11 @@ def parse(text):
         ]
     )
     change = re.search(r"\nV:\s*\n\s*0:\s+(\S+)", text)
-    return dict(
-        x=np.array(rows, float).reshape(-1, 3),
-        vi=vi[:, :2],
-        change=float(change[1]) if change else 1800.0,
-    )
+    return {
+        "x": np.array(rows, float).reshape(-1, 3),
+        "vi": vi[:, :2],
+        "change": float(change[1]) if change else 1800.0,
+    }
 
 
 def read(files, numbers):

@@ -1,6 +1,6 @@
 """`chamber.fit`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import astuple, fields
 from functools import cached_property, partial
@@ -17,7 +17,7 @@ from chamber.core.bird.agent import Agent
 from chamber.fitting.agent_file import agent_file
 from chamber.fitting.choices.confidence import standard_errors
 from chamber.fitting.estimates import Estimate
-from chamber.fitting.fitted_bird import FittedBird
+from chamber.fitting.fitted_bird import FittedBird, Twins
 from chamber.fitting.history.history import histories
 from chamber.fitting.models import Agents, models_of
 from chamber.io.find import Paths
@@ -46,12 +46,13 @@ _SCORES = ["subject", "agent", "choices", "parameters", "log_likelihood", "aic",
 
 def fit(
     data: Run | pd.DataFrame | Paths,
-    agents: Agents,
+    agents: Agents = "pigeon",
     *,
     fixed: Mapping[str, Any] = {},
     rig: str | Path | None = None,
     confidence: float = 0.95,
     starts: int = 5,
+    skip_damaged: bool = False,
 ) -> "Fit":
     """Fit one or more agents to each subject, by maximum likelihood.
 
@@ -65,7 +66,7 @@ def fit(
     whole_number("starts", starts, 1, MOST_STARTS)
     models = models_of(agents, fixed)
     if not isinstance(data, Run | pd.DataFrame):
-        data = read(data, rig)
+        data = read(data, rig, skip_damaged)
     birds, z = [model.bird for model in models], standard_errors(data, confidence)
     jobs = [
         partial(FittedBird, model, history, z[history.subject], starts)
@@ -150,28 +151,41 @@ class Fit:
 
         A log simulated on a built-in procedure knows its own protocol.
         """
-        from chamber.fitting.picture import side_by_side
+        from chamber.fitting.picture import picture
 
         chosen = self._usable(subject, agent)
         if (protocol := protocol or self._protocol_of(chosen.subject)) is None:
             raise InputError("these data do not say what protocol they come from: name one")
-        return side_by_side(chosen, self._run, protocol, seed)
+        return picture(chosen, self._run, chosen.twins(protocol, seed))
+
+    def statistics(self, protocol: ProtocolLike | None = None) -> pd.DataFrame:
+        """Return each subject's rates, pauses and changeovers, beside its best fitted bird's.
+
+        The bird is simulated under `protocol`, or under the one that a log knows. Failing both, it
+        predicts each of the subject's pecks from those before, which is an easier test.
+        """
+        return _stacked([best.statistics(twins) for best, twins in self._simulated(protocol)])
 
     def save(self, folder: str | Path, protocol: ProtocolLike | None = None) -> list[Path]:
         """Write the tables, each subject's best bird, and its plot if the protocol is known."""
+        from chamber.fitting.picture import picture
+
         folder = Path(folder)
         tables = {folder / "estimates.csv": self.estimates}
         refuse_existing(tables)
         tables[folder / "comparison.csv"] = self.comparison
         if len(self.alternatives):
             tables[folder / "alternatives.csv"] = self.alternatives
-        others = {}
-        for best in filter(None, map(self._best, self.subjects)):
+        others, statistics = {}, []
+        for best, twins in self._simulated(protocol):
             stem = log_name(best.subject, 0).rpartition("_session")[0]
             others[folder / f"{stem}.toml"] = agent_file(best, self.confidence, folder).encode()
-            if protocol or self._protocol_of(best.subject):
-                self.plot(protocol, best.subject).savefig(png := BytesIO(), format="png", dpi=100)
+            statistics.append(best.statistics(twins))
+            if twins:
+                picture(best, self._run, twins).savefig(png := BytesIO(), format="png", dpi=100)
                 others[folder / f"{stem}.png"] = png.getvalue()
+        if statistics:
+            tables[folder / "statistics.csv"] = _stacked(statistics)
         with new_files(*tables, *others) as parts:
             for part, table in zip(parts, tables.values(), strict=False):
                 write_csv(table, part)
@@ -182,6 +196,14 @@ class Fit:
     def __repr__(self) -> str:
         chosen = [printed(self.alternatives, [])] * bool(len(self.alternatives))
         return printed(self.estimates, [*chosen, *self.notes])
+
+    def _simulated(
+        self, protocol: ProtocolLike | None
+    ) -> Iterator[tuple[FittedBird, Twins | None]]:
+        """Yield each subject's best bird, with its twins if a protocol is known."""
+        for best in filter(None, map(self._best, self.subjects)):
+            known = protocol or self._protocol_of(best.subject)
+            yield best, best.twins(known, PLOT_SEED) if known else None
 
     def _best(self, subject: str) -> FittedBird | None:
         usable = [each for each in self._by_subject[subject].values() if each.usable]
@@ -207,6 +229,10 @@ class Fit:
 
 def printed(table: pd.DataFrame, notes: list[str]) -> str:
     return "\n".join([str(TextTable.of_frame(table, len(table))), *notes])
+
+
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
 def _named(subjects: list[str]) -> str:

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from math import isnan
+from typing import NamedTuple
+
+import pandas as pd
 
 from chamber.analysis.frames import SIDES
 from chamber.config.errors import InputError
@@ -13,14 +16,30 @@ from chamber.fitting.choices.alternatives import BestFit
 from chamber.fitting.choices.fit import Scores, obstacle as choice_obstacle
 from chamber.fitting.choices.likelihood import scores_waits
 from chamber.fitting.estimates import NOTES, Estimate
-from chamber.fitting.history.history import History
+from chamber.fitting.history.history import History, histories
 from chamber.fitting.models import Model
 from chamber.fitting.parameters import TIMING, Values, as_settings
 from chamber.fitting.pigeon.fit import PigeonFit
+from chamber.fitting.statistics import predicted_waits, side_by_side, waits_table
 from chamber.fitting.timing.exponential import exponential_timing
 from chamber.fitting.timing.matched import matched_timing
 from chamber.fitting.timing.waits import obstacle as timing_obstacle, waits_in
 from chamber.pigeon.traits import Traits
+from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
+from chamber.simulation.engine_choice import compiles
+from chamber.simulation.simulate import simulate
+
+MOST_TWINS = 10
+MOST_SESSIONS = 200
+MOST_PECKS = 100_000
+"""Fewer birds are simulated for a long history, whose own sessions show the scatter."""
+
+
+class Twins(NamedTuple):
+    """Copies of a fitted bird that have been run for as many sessions as its subject."""
+
+    histories: list[History]
+    sessions: pd.DataFrame
 
 
 class FittedBird:
@@ -81,6 +100,25 @@ class FittedBird:
             self.model.bird.as_table() | as_settings(self.model.bird, values),
             lambda place: f"{self.subject}, {self.model.label}: {dotted(place) or 'estimates'}",
         )
+
+    def twins(self, protocol: ProtocolLike, seed: int) -> Twins:
+        """Simulate the fitted bird under a protocol."""
+        bird, days, pecks = self.bird, len(self.history.ends), int(self.history.pecks.sum())
+        count = max(min(MOST_TWINS, MOST_SESSIONS // days, MOST_PECKS // pecks), 1)
+        design = load_protocol(protocol).for_any_agent()
+        run = simulate(design, bird, birds=count, sessions=days, seed=seed)
+        return Twins(histories(run, compiles(bird)), run.sessions)
+
+    def statistics(self, twins: Twins | None) -> pd.DataFrame:
+        """Return the subject's statistics beside its twins', or else beside the bird's guesses."""
+        own, key = self.history, self.history.shown
+        if twins:
+            fitted = [(waits_table(each), each.bit_of(key)) for each in twins.histories]
+        else:
+            fitted = [(predicted_waits(self.bird, own), own.bit_of(key))]
+        table = side_by_side((waits_table(own), own.bit_of(key)), fitted, key)
+        table.insert(0, "subject", self.subject)
+        return table.assign(by="simulation" if twins else "prediction")
 
     def notes(self) -> Iterator[str]:
         if self._no_choices:

@@ -9,30 +9,18 @@ from matplotlib.ticker import LogLocator
 from chamber.analysis import frames
 from chamber.analysis.plots.axes import BLUE, INK, PALE, canvas, legend, plain, whole_numbers
 from chamber.core.tape import Floats
-from chamber.fitting.fitted_bird import FittedBird
-from chamber.fitting.history.history import History, histories
+from chamber.fitting.fitted_bird import FittedBird, Twins
+from chamber.fitting.history.history import History
 from chamber.fitting.history.rows import KEY
 from chamber.fitting.timing.waits import waits_in
 from chamber.io.run import Run
-from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
-from chamber.simulation.engine_choice import compiles
-from chamber.simulation.simulate import simulate
 
-MOST_BIRDS = 10
-MOST_SESSIONS = 200
-"""Fewer birds are simulated for a long history, whose own sessions show the scatter."""
 WINDOW = 32
 
 
-def side_by_side(fitted: FittedBird, logs: Run | None, protocol: ProtocolLike, seed: int) -> Figure:
-    real, bird, days = fitted.history, fitted.bird, len(fitted.history.choices)
-    count = min(max(MOST_SESSIONS // days, 1), MOST_BIRDS)
-    run = simulate(
-        load_protocol(protocol).for_any_agent(), bird, birds=count, sessions=days, seed=seed
-    )
-    simulated = histories(run, compiles(bird))
-    key = "right" if "right" in real.chosen or not real.chosen else real.chosen[-1]
-
+def picture(fitted: FittedBird, logs: Run | None, twins: Twins) -> Figure:
+    """Draw the subject's choices and pauses beside those of its simulated `twins`."""
+    real, simulated, key = fitted.history, twins.histories, fitted.history.shown
     figure = Figure((10, 6 if fitted.choices else 3.4))
     figure.suptitle(plain(f"{fitted.subject}, and the {fitted.model.label} fitted to it"))
     layout = {"left": 0.08, "right": 0.98, "hspace": 0.4, "bottom": 0.5 / figure.get_figheight()}
@@ -42,9 +30,9 @@ def side_by_side(fitted: FittedBird, logs: Run | None, protocol: ProtocolLike, s
         _track(axes[0, 0], real, key, INK, fitted.subject)
         _track(axes[0, 1], simulated[0], key, BLUE, "One simulated bird")
 
-    if logs and all("mean_adjusting" in each.sessions for each in (logs, run)):
+    if logs and "mean_adjusting" in logs.sessions and "mean_adjusting" in twins.sessions:
         own = logs.sessions[logs.sessions["subject"] == fitted.subject].sort_values("session")
-        means = run.sessions["mean_adjusting"].to_numpy().reshape(count, -1)
+        means = twins.sessions["mean_adjusting"].to_numpy().reshape(len(simulated), -1)
         label, lines = "Mean adjusting value", [own["mean_adjusting"].to_numpy(), *means]
     elif fitted.choices:
         label, lines = f"Share of {key}", [_shares(each, key) for each in (real, *simulated)]
@@ -60,8 +48,7 @@ def side_by_side(fitted: FittedBird, logs: Run | None, protocol: ProtocolLike, s
 
 
 def _chose(history: History, key: str) -> np.ndarray:
-    port = 1 << history.ports.index(key) if key in history.ports else 0
-    return np.asarray(history.rows[history.free, KEY] == port)
+    return np.asarray(history.rows[history.free, KEY] == history.bit_of(key))
 
 
 def _shares(history: History, key: str) -> Floats:
@@ -74,7 +61,7 @@ def _track(ax: Axes, history: History, key: str, colour: str, title: str) -> Non
     canvas(ax, "Free choices", f"Share of {key}, in {window:,}").set_ylim(-0.02, 1.02)
     if len(history.choices) <= 50:  # more would be a grey wash
         ax.vlines(np.cumsum(history.choices)[:-1], 0, 1, color=PALE, lw=0.8)
-    ax.plot(chose.rolling(window, center=True).mean(), color=colour, lw=0.9)
+    ax.plot(chose.rolling(window, center=True).mean()[:: 1 + window // 32], color=colour, lw=0.9)
     ax.set_title(plain(title), loc="left", fontsize="medium", y=1)
 
 

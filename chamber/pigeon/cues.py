@@ -11,6 +11,8 @@ WAIT_CUES = (
     "after_changeover",
     "after_double",
     "after_wait",
+    "after_beat",
+    "late_in_visit",
     "on_right",
     "on_reaching_right",
     "just_fed",
@@ -25,8 +27,9 @@ WAIT_CUES = (
     "if_changing_pays",
 )
 """The setting that holds each cue's effects. Those before `NEAR_FOOD` change with every peck."""
-CHANGED, DOUBLED, WAITED, ON_RIGHT, REACHED_RIGHT, JUST_FED, NEAR_FOOD, WARMING = range(8)
-HOURS, LEAN, OVERDUE, FULL, TIMEOUTS, WAITING_PAYS, CHANGING_PAYS, WAIT_COUNT = range(8, 16)
+CHANGED, DOUBLED, WAITED, BEAT, VISIT, ON_RIGHT, REACHED_RIGHT, JUST_FED, NEAR_FOOD = range(9)
+WARMING, HOURS, LEAN, OVERDUE, FULL, TIMEOUTS, WAITING_PAYS, CHANGING_PAYS = range(9, 17)
+WAIT_COUNT = len(WAIT_CUES)
 
 KEY_CUES = (
     "bias",

@@ -16,6 +16,8 @@ BLINK = 0.3
 """Keys that are off for less than so many seconds seem never to have gone."""
 DOUBLE = 0.165
 """Two pecks within so many seconds are one movement."""
+BEAT = 0.6
+"""Two pecks within so many seconds are part of a run."""
 REVIEW = 2.0
 """The seconds for which the slow cues are left as they are, unless something happens."""
 BREAK = -0.6
@@ -82,6 +84,9 @@ class Mind:
         cues.wait[cue.CHANGED] = float(self.changed_over)
         cues.wait[cue.DOUBLED] = float(running and wait < DOUBLE)
         cues.wait[cue.WAITED] = min(length, 3.0) if running and wait >= DOUBLE else 0.0
+        cues.wait[cue.BEAT] = float(running and DOUBLE <= wait < BEAT and not self.changed_over)
+        visit = 0.0 if self.changed_over else cues.wait[cue.VISIT]
+        cues.wait[cue.VISIT] = visit + 0.2 * (1 - visit) if key != view.available else 0.0
         cues.wait[cue.JUST_FED] = 0.0
         self._note_side(view.sides, view.available)
         if now - self.faded_at >= REVIEW or not running:
@@ -129,7 +134,7 @@ class Mind:
         if old.lit & ~view.lit or old.colours & ~view.colours:
             self.sample = self.showing
         if now - self.pecked_at < AT_ONCE:
-            self.options.hear(self.situations.known[following].value - old.value)
+            self.options.hear(old.value, self.situations.known[following].value)
 
     @seldom
     def _enter(self, view: View, slot: int) -> None:
@@ -159,7 +164,7 @@ class Mind:
             new.fade(min(dark, 10.0) / self.situations.memory)
         new.begin(now)
         self.latest, self.fed = slot, False
-        self._offer(view)
+        self._offer(view, dark)
         for index in range(cue.JUST_FED):
             cues.wait[index] = 0.0
         cues.wait[cue.JUST_FED] = float(cues.start == FED)
@@ -167,9 +172,9 @@ class Mind:
         self._review(now, view.sides)
         self._time(True)
 
-    def _offer(self, view: View) -> None:
+    def _offer(self, view: View, dark: float) -> None:
         options, now = self.options, view.now
-        options.offer(view)
+        options.offer(view, dark)
         if options.offered & options.offered - 1:
             options.read_signs(self.showing, now)
             if self.sample >= 0 and self.sample != self.showing:

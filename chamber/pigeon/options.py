@@ -1,6 +1,6 @@
 """What the pigeon has learnt of each key: how often it pays, and what its food is worth."""
 
-from math import log
+from math import exp, log
 
 from chamber.core.bird.view import STIMULI, View, colour_in
 from chamber.core.ports import BOTH_SIDES, HOPPER, each
@@ -19,8 +19,9 @@ from chamber.pigeon.cues import (
 from chamber.pigeon.signs import LAST_OUTCOME, Signs
 from chamber.pigeon.slots import SLOTS, Slots
 
-GOOD_NEWS = 2.0
+GOOD_NEWS = 8.0
 """What a rise in the value of the lights is worth, beside the food itself."""
+PULSE_SECONDS = 12.0
 RATE = 0.2
 """The weight of the latest outcome in an option's worth."""
 
@@ -44,7 +45,7 @@ class Option:
         self.outcomes = 0
 
     def fade(self, seconds: float, rewards: float) -> None:
-        brief = seconds / 15
+        brief = seconds / PULSE_SECONDS
         self.pulse /= 1 + brief + brief * brief / 2 + rewards
         self.income /= 1 + seconds / 300 + rewards / 20
         self.lasting /= 1 + seconds / 3000 + rewards / 200
@@ -87,8 +88,8 @@ class Options:
         for option in self.known:
             option.pulse = 0.0
 
-    def offer(self, view: View) -> None:
-        """Recognise the keys in view. Under other signal lights they are other options."""
+    def offer(self, view: View, dark: float) -> None:
+        """Recognise the keys, after `dark` seconds. Under other signals they are other options."""
         keys = view.available & (1 << PORTS - 1) - 1
         self.alternatives |= view.options | (keys if keys & keys - 1 else 0)
         self.offered, context = keys & self.alternatives, 0
@@ -103,6 +104,7 @@ class Options:
                 self.known[slot].reset()
                 self.signs.forget(slot)
             self.at_port[key.bit_length()] = slot
+            self.known[slot].pulse *= exp(-dark / PULSE_SECONDS)
 
     def read_signs(self, situation: int, now: float) -> None:
         self.signs.begin(situation, now)
@@ -124,10 +126,10 @@ class Options:
         if self.chosen >= 0 and not self.decisive:
             self.decisive, self.chosen = by_peck, self.chosen if by_peck else -1
 
-    def hear(self, news: float) -> None:
-        """Credit the choice with a rise in the value of the lights. Bad news is ignored."""
-        if self.decisive and news > 0:
-            self.news += GOOD_NEWS * news
+    def hear(self, before: float, after: float) -> None:
+        """Credit the choice with a rise in the lights' value, the more the less it was expected."""
+        if self.decisive and after > before:
+            self.news += GOOD_NEWS * (after - before) * (1 - before / after)
 
     def feed(self, now: float, amount: float) -> None:
         if self.chosen < 0:
@@ -168,8 +170,8 @@ class Options:
             worth = option.worth / self.usual if option.outcomes and self.usual else 1.0
             keys[at + SIDE] = share * float(key == sides & sides - 1)
             keys[at + PULSE] = share * option.pulse / (1 + option.pulse)
-            keys[at + INCOME] = share * log(option.income + 1)
-            keys[at + LASTING] = share * log(option.lasting + 4)
+            keys[at + INCOME] = share * log(option.income + 0.4)
+            keys[at + LASTING] = share * log(option.lasting + 3)
             keys[at + WORTH] = (0.5 if cues.here else 2.0) * log(worth + 0.2)
             keys[at + PROMISE] = -share * self.signs.failure(slot)
             keys[at + REPEAT] = float(key == self.last_key and not cues.here)

@@ -18,6 +18,8 @@ RECOVERY = 0.3
 """How far a night takes the working memory back to the lasting one."""
 REACH = 5.0
 """The seconds after a situation's end at which food counts half for it."""
+LATENCY = 4.0
+"""The seconds that it may take over a peck without counting them as a delay of food."""
 CONTIGUITY = 0.5
 """The seconds after a peck that changed nothing at which food seems half earned."""
 
@@ -158,7 +160,8 @@ class Situations:
             known = self.known[slot]
             if not known.awaits_food:
                 continue
-            known.learn_value(amount / (1 + self.discounting * (now - known.began)))
+            start = min(known.ended, known.began + LATENCY) if known.ended_by_peck else known.began
+            known.learn_value(amount / (1 + self.discounting * (now - start)))
             if known.ended_by_peck or slot == latest:
                 credit = one / (1 + (now - known.ended) / REACH)
                 earned = 1.0 if known.ended_by_peck else 1 / (1 + since_peck / CONTIGUITY)

@@ -39,5 +39,5 @@ class Interval:
         """Return how far `seconds` is beyond the times that food has taken, from 0 to 5."""
         if not self.count or seconds < 3:
             return 0.0
-        beyond = (log(seconds) - self.mean - 0.15) / (1.25 * self.scatter + 0.1)
+        beyond = (log(seconds) - self.mean - 0.05) / (1.25 * self.scatter + 0.1)
         return min(max(beyond - 1, 0.0), 5.0)

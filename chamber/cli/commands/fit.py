@@ -3,57 +3,58 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from chamber.cli import options
+from chamber.cli import options, reading
 from chamber.cli.output import output_folder, print_frame
-from chamber.config.errors import InputError
 
 if TYPE_CHECKING:
     from chamber.fitting.fit import Fit
 
 
 def command(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Logs, or tables of trials.")],
+    paths: reading.LogPaths,
     agents: Annotated[
-        list[str],
-        Option("--agent", help="A name, file.py:Class or bird.toml. Repeat it to compare agents."),
-    ],
+        list[str] | None,
+        Option(
+            "--agent",
+            help="A name, file.py:Class or bird.toml. Repeat it to compare. Default: pigeon.",
+        ),
+    ] = None,
     fixed: Annotated[
         list[str] | None,
         Option("--set", metavar="NAME=VALUE", help="Fix a setting: m=1, choice=matching, lapse=0."),
     ] = None,
-    rig: Annotated[
-        Path | None, Option(help="A TOML file that says what a rig's codes mean.")
-    ] = None,
+    rig: reading.DataRig = None,
     protocol: Annotated[
-        str | None, Option(help="What the subjects were run on, to plot the fitted birds under.")
+        str | None,
+        Option(help="What the subjects were run on, to simulate the fitted birds under."),
     ] = None,
     confidence: Annotated[float, Option(help="Of the intervals.")] = 0.95,
     starts: Annotated[int, Option(help="Places that each search starts from.")] = 5,
+    skip_damaged: reading.SkipDamaged = False,
     out: Annotated[Path | None, Option(help="Default: a new folder in fits/.")] = None,
 ) -> None:
     """Fit agents to each subject's choices and timing. Save the best as an agent file."""
     from chamber.fitting.fit import fit
-    from chamber.io.read import read
 
     design = options.load(protocol, None, None) if protocol else None
     settings = options.assignments(fixed)
     with output_folder(out, "fits/fit", "estimates.csv", "comparison.csv") as folder:
-        if (run := read(paths, rig)).starting_rig:
-            raise InputError(
-                f"{paths[0]}: Med-PC files need --rig, a file that says what their codes mean. "
-                "`chamber analyze` on them prints one to complete"
-            )
-        found = fit(run, agents, fixed=settings, confidence=confidence, starts=starts)
+        run = reading.read_logs(paths, rig, skip_damaged)
+        found = fit(run, agents or "pigeon", fixed=settings, confidence=confidence, starts=starts)
         _print_results(found)
         files = found.save(folder, design)
+    if folder / "statistics.csv" in files:
+        _print_statistics(folder / "statistics.csv")
     birds = [file for file in files if file.suffix == ".toml"]
     print(f"Tables and {len(birds):,} fitted bird(s) in {folder}")
     if birds:
         print(f"Run one with: chamber run PROTOCOL --agent {birds[0]}")
         if not any(file.suffix == ".png" for file in files):
-            print("To plot the fitted birds' sessions beside the real ones, give --protocol.")
+            print(
+                "To simulate the fitted birds, and plot them beside the real ones, give --protocol."
+            )
 
 
 def _print_results(found: "Fit") -> None:
@@ -70,3 +71,14 @@ def _print_results(found: "Fit") -> None:
             notes.insert(0, f"{', '.join(poor['subject'])}: {verdict}")
     if notes:
         print(*notes, "", sep="\n")
+
+
+def _print_statistics(file: Path) -> None:
+    import pandas as pd
+
+    titles = {
+        "simulation": "The real bird beside the fitted one, simulated: means and SDs over sessions",
+        "prediction": "The real bird beside the fitted one's guess at each next peck",
+    }
+    for by, table in pd.read_csv(file, dtype={"subject": str}).groupby("by"):
+        print_frame(table.drop(columns="by"), titles[str(by)])

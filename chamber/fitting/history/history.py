@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chamber.config.errors import InputError
+from chamber.config.settings import per_class
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.senses import Senses
 from chamber.core.bird.view import STIMULI
@@ -24,17 +25,17 @@ from chamber.fitting.history.rows import (
     CALL,
     DELAY,
     END,
-    FOOD,
+    FEW_ROWS,
     KEY,
     LEARN,
     NOW,
     PECKED,
+    UNKNOWN_AMOUNT,
     WIDTH,
     Witness,
 )
-from chamber.fitting.history.trial_events import events_of_trials
-from chamber.io.columns import EventColumns
-from chamber.io.defaults import KeyRoles, key_roles
+from chamber.fitting.history.trials import TrialPlayer, trial_table
+from chamber.io.defaults import key_roles
 from chamber.io.header import Header, start_of
 from chamber.io.replay import RESOLUTION, Replay
 from chamber.io.run import Run
@@ -44,8 +45,6 @@ Rows = NDArray[np.intp]
 
 MOST_PORTS = STIMULI // 2 - 1
 MOST_REHEARSALS = 3
-_UNKNOWN = -1.0
-"""Carries an amount that the data do not give through the senses."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +103,14 @@ class History:
         keys = np.unique(self.rows[self.free, KEY])
         return [self.ports[int(key).bit_length() - 1] for key in keys]
 
+    @property
+    def shown(self) -> str:
+        """The key whose share of the choices is shown."""
+        return "right" if "right" in self.chosen or not self.chosen else self.chosen[-1]
+
+    def bit_of(self, port: str) -> int:
+        return 1 << self.ports.index(port) if port in self.ports else 0
+
     def rehearsed(self) -> tuple[Floats, Rows]:
         """Fill each missing session with a copy of the next, and say where real rows lie."""
         copies = 1 + np.minimum(self.missing, MOST_REHEARSALS)
@@ -129,30 +136,54 @@ class History:
 
 
 def histories(data: Run | pd.DataFrame, compiled: bool) -> list[History]:
-    """One for each subject of a run, or of a table of trials."""
+    """Return one for each subject of a run, or of a table of trials."""
+    witness = Witness()
+    player: _Replaying | TrialPlayer
     if isinstance(data, Run) and data.record == "events":
-        _refuse_unrecorded_rewards(data.headers)
-        headers, events = data.headers, event_columns(data.events)
-        has_latencies = has_starts = True
+        _refuse_unrecorded_rewards(headers := data.headers)
+        events = event_columns(data.events)
+        if (unknown := (events.event == REWARD) & np.isnan(events.value)).any():
+            events = replace(events, value=np.where(unknown, UNKNOWN_AMOUNT, events.value))
+        roles, ports, has_times = key_roles(headers, events), events.ports, (True, True)
+        # An event changes the view at most once, a peck is also learnt from, and food received.
+        room = len(events.time) + int(np.isin(events.event, (PECK, REWARD)).sum())
+        senses = _senses(witness, roles.keys, ports, room, len(headers))
+        player = _Replaying(Replay(senses, headers, events, roles), witness, len(headers))
     else:
-        headers, events, has_latencies, has_starts = events_of_trials(data)
-    roles = key_roles(headers, events)
-    keys = roles.keys
+        table = trial_table(data)
+        headers, ports, has_times = (
+            table.headers,
+            table.ports,
+            (table.has_latencies, table.has_starts),
+        )
+        senses = _senses(witness, table.keys, ports, 6 * len(table.rows), len(headers))
+        player = TrialPlayer(table, senses, witness)
+    if compiled and len(witness.tape.cells) >= FEW_ROWS * WIDTH:
+        from chamber.engines.compiled import kernel
+
+        kernel.run_in_place(player, _shape(type(player)))
+    else:
+        player.run()
+    found = []
+    for own, rows in _by_subject(witness.tape.rows(), headers):
+        unknowns = np.flatnonzero(rows[:, AMOUNT] == UNKNOWN_AMOUNT)
+        rows[unknowns, AMOUNT] = 1.0
+        lacks = *has_times, unknowns, _missing(own)
+        found.append(History(own[0]["subject"], rows, senses.view.keys, ports, *lacks))
+    return found
+
+
+def _senses(witness: Witness, keys: int, ports: list[str], rows: int, sessions: int) -> Senses:
+    """Return senses that report to the witness, and give it room for so many `rows`."""
     if not keys:
         raise InputError('the logs have no pecks. A rig file names their codes, as "peck left"')
     if keys >> MOST_PORTS:
         raise InputError(
             f"a pigeon tells apart the first {MOST_PORTS} keys and lights, and "
-            f"'{events.ports[keys.bit_length() - 1]}' is number {keys.bit_length()}"
+            f"'{ports[keys.bit_length() - 1]}' is number {keys.bit_length()}"
         )
-    found = []
-    for own, rows in _by_subject(_witnessed(headers, events, roles, compiled), headers):
-        is_food = np.isin(rows[:, CALL], (LEARN, FOOD))
-        unknown = np.flatnonzero(is_food & (rows[:, AMOUNT] == _UNKNOWN))
-        rows[unknown, AMOUNT] = 1.0
-        lacks = has_latencies, has_starts, unknown, _missing(own)
-        found.append(History(own[0]["subject"], rows, keys, events.ports, *lacks))
-    return found
+    witness.tape = Tape(WIDTH, rows + 3 * sessions)
+    return Senses(witness, Tally(Clock(RESOLUTION), 0, sessions, 0), keys)
 
 
 def _missing(headers: list[Header]) -> Rows:
@@ -204,30 +235,9 @@ class _Replaying:
             self.witness.write(END, 0, self.replay.senses.view)
 
 
-@cache
-def _shape() -> Shape:
-    return shape_of(_Replaying, {Agent: Witness})
-
-
-def _witnessed(
-    headers: list[Header], events: EventColumns, roles: KeyRoles, compiled: bool
-) -> Floats:
-    unknown = (events.event == REWARD) & np.isnan(events.value)
-    if unknown.any():
-        events = replace(events, value=np.where(unknown, _UNKNOWN, events.value))
-    witness = Witness()
-    # An event changes the view at most once, a peck is also learnt from, and food received.
-    room = len(events.time) + int(np.isin(events.event, (PECK, REWARD)).sum()) + 3 * len(headers)
-    witness.tape = Tape(WIDTH, room)
-    senses = Senses(witness, Tally(Clock(RESOLUTION), 0, len(headers), 0), roles.keys)
-    replaying = _Replaying(Replay(senses, headers, events, roles), witness, len(headers))
-    if compiled:
-        from chamber.engines.compiled import kernel
-
-        kernel.run_in_place(replaying, _shape())
-    else:
-        replaying.run()
-    return witness.tape.rows()
+@per_class
+def _shape(player: type) -> Shape:
+    return shape_of(player, {Agent: Witness})
 
 
 _CURES = {

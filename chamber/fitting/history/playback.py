@@ -17,6 +17,7 @@ from chamber.core.tally import Tally
 from chamber.core.tape import Floats, shared
 from chamber.engines.compiled.memory import Rewindable
 from chamber.engines.compiled.shapes import Shape, shape_of
+from chamber.fitting.history.rows import FEW_ROWS
 from chamber.fitting.parameters import Parameter, Values, as_settings
 from chamber.io.replay import RESOLUTION
 from chamber.simulation.engine_choice import compiles
@@ -64,9 +65,11 @@ class Playback:
         except Exception as error:
             raise plugins.blame(error) from error
 
-    def once(self) -> Floats:
-        """Return the player's notes, with the settings that the agent was given."""
-        return self._compiled(self._shape, {}, 0) if self._shape else self._in_python({}, 0)
+    def once(self, rows: int = FEW_ROWS) -> Floats:
+        """Return the player's notes, with the agent's own settings. Few `rows` need no compiler."""
+        if self._shape and rows >= FEW_ROWS:
+            return self._compiled(self._shape, {}, 0)
+        return self._in_python({}, 0)
 
     def _in_python(self, values: Values, seed: int) -> Floats:
         self._reseed(seed)

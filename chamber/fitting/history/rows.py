@@ -18,6 +18,10 @@ DELAY = AVAILABLE
 """A row of `LEARN` has no view, and this in its place. That of `START` has its gap as `AMOUNT`."""
 JUST_FED = 2
 """Among the `FOOD_FLAGS`, whose 1 says that the hopper is up."""
+FEW_ROWS = 20_000
+"""Fewer than these are played once in Python sooner than compiled code could be loaded."""
+UNKNOWN_AMOUNT = -1.0
+"""Carries an amount that the data do not give through the senses."""
 
 
 class Witness(Agent):

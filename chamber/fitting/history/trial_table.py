@@ -1,12 +1,15 @@
 """Makes sure that a table of trials tells all that its subjects met."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from chamber.analysis import frames
 from chamber.config.errors import InputError
 from chamber.core.ports import PORTS
 from chamber.core.tally import TRIAL_COLUMNS
-from chamber.io.formats.trial_sheet import NEEDED, read_trials
+from chamber.io.formats.sheet import Sheet
+from chamber.io.formats.trial_sheet import NEEDED, trials_in
 from chamber.io.rig.file import Data
 from chamber.io.run import Run
 
@@ -48,11 +51,20 @@ def _is_ours(table: pd.DataFrame) -> bool:
 
 
 def _read(table: pd.DataFrame) -> pd.DataFrame:
-    """By the reader of files, so that a DataFrame means just what its spreadsheet would."""
+    """Read it as a sheet, so that a DataFrame means just what its spreadsheet would."""
     table = table.rename(columns=lambda name: str(name).strip().lower())
     frames.require(table, *NEEDED)
-    text = table.loc[:, table.columns.isin(_USED)].to_csv(index=False)
+    used = table.loc[:, table.columns.isin(_USED)]
+    if used.columns.has_duplicates:
+        raise InputError(
+            f"the table has two columns '{used.columns[used.columns.duplicated()][0]}'"
+        )
+    cells = {
+        str(n): each.astype("string").fillna("").str.strip().tolist() for n, each in used.items()
+    }
     try:
-        return read_trials(text.encode(), "table", Data()).trials
+        return trials_in(
+            Sheet(cells, [*range(2, len(used) + 2)], ","), Path("table"), Data()
+        ).trials
     except ValueError as error:
         raise InputError(f"the table (its header is line 1): {error}") from None

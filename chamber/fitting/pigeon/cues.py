@@ -29,6 +29,7 @@ class Record:
 
     session: Rows
     kind: Rows
+    """It is -1 for a session's first wait, which tells more of the handling than of the bird."""
     pecked: NDArray[np.bool_]
     low: Singles
     high: Singles
@@ -65,9 +66,11 @@ def record_of(bird: Traits, history: History) -> Record:
     least = max(1.5 * waits.tick, bird.shortest_pause + waits.tick / 2)
     low = np.where(seconds > least, seconds - waits.tick / 2, 1 / _ENDLESS)
     high = np.where(pecked, np.maximum(seconds + waits.tick / 2, least), _ENDLESS)
+    session, kind = np.searchsorted(history.ends, ends), np.where((start == STAY) & moved, MOVE, start)
+    kind[np.diff(session, prepend=-1) != 0] = -1
     return Record(
-        np.searchsorted(history.ends, ends),
-        np.where((start == STAY) & moved, MOVE, start),
+        session,
+        kind,
         pecked,
         np.log(low, dtype=np.float32),
         np.log(high, dtype=np.float32),

@@ -5,19 +5,24 @@ normal. The offsets' covariances are found from those by expectation-maximisatio
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from chamber.core.tape import Floats
 from chamber.fitting.history.history import Rows
 from chamber.fitting.pigeon.likelihood import Batch
 from chamber.pigeon.acts import DRIFTING
 from chamber.pigeon.drift import MOOD
+from chamber.pigeon.traits import Traits
 
 Parts = list[tuple[list[Batch], Floats]]
 """Batches, with the numbers that they are scored by."""
 
 _EYE = np.eye(DRIFTING)
+_BLOCK = 5
+"""The waits between two steps of the filter."""
 _WIDEST = 0.5
 """The standard deviation of the prior on a day's offsets, while they are being measured."""
 _MEAN_MOOD = 2 / np.e
@@ -32,8 +37,13 @@ class Wandering:
     within_days: Floats
     day_to_day: float
 
+    @classmethod
+    def of(cls, bird: Traits) -> Self:
+        between, within = map(_of_triangle, (bird.between_days, bird.within_days))
+        return cls(bird.drift**2 * between, bird.drift**2 * within, bird.day_to_day)
 
-def covariance(triangle: list[float]) -> Floats:
+
+def _of_triangle(triangle: list[float]) -> Floats:
     """Return the covariance that a setting's lower triangle stands for."""
     root = np.zeros((DRIFTING, DRIFTING))
     root[np.tril_indices(DRIFTING)] = triangle
@@ -53,6 +63,40 @@ def slopes_at(parts: Parts, offsets: Floats) -> Floats:
             batch.offsets[:] = offsets[batch.rows].T
             slopes[batch.rows] += batch.score(numbers)[1].T
     return slopes
+
+
+def tracked(drift: Wandering, session: Rows, parts: Parts, offsets: Floats) -> Floats:
+    """Return each wait's offsets, as a Kalman filter predicts them from the waits before it.
+
+    The likelihood is taken to be quadratic about the `offsets` given.
+    """
+    slopes = slopes_at(parts, offsets)
+    information = slopes.T @ slopes / len(slopes)
+    kept, gains = _gains(drift, _BLOCK * information)
+    evidence, predicted = slopes + offsets @ information, np.zeros_like(offsets)
+    state, both = np.zeros(2 * DRIFTING), np.tile(_EYE, 2)
+    changes = kept[:, None] * (np.eye(len(state)) - gains @ (_BLOCK * information) @ both)
+    for rows in np.split(np.arange(len(session)), np.flatnonzero(np.diff(session)) + 1):
+        state *= np.repeat([drift.day_to_day, 0], DRIFTING)
+        sums = np.add.reduceat(evidence[rows], np.arange(0, len(rows), _BLOCK))
+        steps, states = np.minimum(np.arange(len(sums)), len(gains) - 1), []
+        for step, news in zip(steps, kept * np.einsum("nij,nj->ni", gains[steps], sums), strict=True):
+            states.append(state)
+            state = changes[step] @ state + news
+        predicted[rows] = np.repeat(states @ both.T, _BLOCK, axis=0)[: len(rows)]
+    return predicted
+
+
+def _gains(drift: Wandering, information: Floats) -> tuple[Floats, Floats]:
+    """Return what is kept of a day's offsets and a mood's, and what each step's slopes add."""
+    kept, both = np.repeat([1, np.exp(-_BLOCK / MOOD)], DRIFTING), np.tile(_EYE, 2)
+    doubt = block_diag((1 - drift.day_to_day**2) * drift.between_days, drift.within_days)
+    gains = []
+    for _ in range(15 * MOOD // _BLOCK):
+        gains.append(doubt @ both.T @ np.linalg.inv(information @ both @ doubt @ both.T + _EYE))
+        doubt = (doubt - gains[-1] @ information @ both @ doubt) * np.outer(kept, kept)
+        doubt[DRIFTING:, DRIFTING:] += (1 - kept[-1] ** 2) * drift.within_days
+    return kept, np.array(gains)
 
 
 class Days:

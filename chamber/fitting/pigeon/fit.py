@@ -16,9 +16,9 @@ from chamber.fitting.history.rows import AMOUNT, CALL, DELAY, LEARN
 from chamber.fitting.pigeon import freedom
 from chamber.fitting.pigeon.climb import Climb
 from chamber.fitting.pigeon.cues import Record, record_of
-from chamber.fitting.pigeon.drift import Days, Wandering, covariance, slopes_at, triangle
+from chamber.fitting.pigeon.drift import Days, Wandering, tracked, triangle
 from chamber.fitting.pigeon.likelihood import Batch, choices_in, keys_in, waits_of
-from chamber.pigeon.cues import PROMISE
+from chamber.pigeon.cues import FED, PROMISE
 from chamber.pigeon.traits import Traits
 
 SAMPLE = 6000
@@ -41,7 +41,8 @@ class PigeonFit:
         chosen = choices_in(record)[: None if keys else 0]
         given = freedom.numbers_of(self._given)
         self._keys = Climb(given, freedom.of_keys(free) if keys else [])
-        self._waits = Climb(given, freedom.of_waits(self._given, free) if waits else [])
+        times = bool((record.timed >= 2).sum() >= 0.2 * (record.kind >= FED).sum() + 5)
+        self._waits = Climb(given, freedom.of_waits(self._given, free, times) if waits else [])
         climbs = [(self._keys, keys_in(record, chosen), keys_in(record, chosen, 2 * SAMPLE))]
         if waits:
             climbs.append((self._waits, waits_of(record), waits_of(record, SAMPLE)))
@@ -109,14 +110,8 @@ class PigeonFit:
             for steps in 15, 25, 40:
                 climb.climb(sample, sample, steps)
             climb.climb(batches, sample, 8)
-        bird, days = self._given, Days(self._record.session)
-        scale = bird.drift**2
-        usual = Wandering(
-            scale * covariance(bird.between_days),
-            scale * covariance(bird.within_days),
-            bird.day_to_day,
-        )
-        if not scale:
+        usual, days = Wandering.of(self._given), Days(self._record.session)
+        if not self._given.drift:
             return usual
         days.measure([(batches, climb.numbers) for climb, batches, _ in climbs], 3)
         days.offsets -= days.offsets.mean(axis=0)
@@ -126,10 +121,19 @@ class PigeonFit:
                 batch.offsets[:] = offsets[batch.rows].T
             climb.climb(batches, sample, 15)
         days.measure([(batches, climb.numbers) for climb, batches, _ in climbs], 2)
+        drift = days.wandering(usual)
+        import os
+        for _ in range(int(os.environ.get("TR", 0))):
+            parts = [(batches, climb.numbers) for climb, batches, _ in climbs]
+            offsets = tracked(drift, self._record.session, parts, offsets)
+            for climb, batches, sample in climbs:
+                for batch in batches + sample:
+                    batch.offsets[:] = offsets[batch.rows].T - offsets.mean(axis=0)[:, None]
+                climb.climb(batches, sample, 15)
         for _, batches, sample in climbs:
             for batch in batches + sample:
                 batch.offsets[:] = 0
-        return days.wandering(usual)
+        return drift
 
     def _estimate(self, climb: Climb, batches: list[Batch], sample: list[Batch]) -> None:
         """Give each setting that is one number an interval, which allows for days that differ."""

@@ -67,12 +67,15 @@ def of_keys(free: Collection[str]) -> list[Freedom]:
     for index, name in enumerate(KEY_CUES):
         size = 3.0 if name == "discrimination" else 1.0
         found.append(_freedom(name, PULLS[index], size, step=size))
-    return [each for each in (*found, *_effects([LEAVE])) if each.setting in free]
+    # A greater readiness to leave the right key would only be the `bias` again.
+    found += [each for each in _effects([LEAVE]) if each.setting != WAIT_CUES[cue.ON_RIGHT]]
+    return [each for each in found if each.setting in free]
 
 
-def of_waits(bird: Traits, free: Collection[str]) -> list[Freedom]:
-    """Return the freedoms in when it pecks, for the settings that are `free`."""
-    found = [_freedom("weber", TABLES[:, _SPREAD, TIMED], 0.5, step=0.5)]
+def of_waits(bird: Traits, free: Collection[str], times: bool) -> list[Freedom]:
+    """Return the freedoms in when it pecks. Those of timed waits need food that it `times`."""
+    found = [_freedom("weber", TABLES[:, _SPREAD, TIMED] if times else [], 0.5, step=0.5)]
+    acts = ACTS if times else TIMED
     numbers = numbers_of(bird)
     for name, kinds in _PACES.items():
         lengths = TABLES[kinds, _LENGTH, :REST].ravel()
@@ -84,8 +87,8 @@ def of_waits(bird: Traits, free: Collection[str]) -> list[Freedom]:
             for own in np.eye(len(lengths)):
                 found.append(_freedom(tables[0], lengths, 0.7 * (own - own @ shares / shares.sum())))
     for kind, name in enumerate(ACT_TABLES):
-        found += [_freedom(name, index, 1.5) for index in TABLES[kind, _ODDS]]
-        found += [_freedom(name, index, 0.5) for index in TABLES[kind, _LENGTH, REST:]]
+        found += [_freedom(name, index, 1.5) for index in TABLES[kind, _ODDS, :acts]]
+        found += [_freedom(name, index, 0.5) for index in TABLES[kind, _LENGTH, REST:acts]]
         found += [_freedom(name, index, 0.3) for index in TABLES[kind, _SPREAD, :TIMED]]
     others = [each for each in range(CUED) if each != LEAVE]
     return [each for each in (*found, *_effects(others)) if each.setting in free]

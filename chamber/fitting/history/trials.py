@@ -1,4 +1,6 @@
-"""The plainest events that a table of trials could have come from."""
+"""Plays a table of trials to a bird's senses."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -6,12 +8,15 @@ from numpy.typing import NDArray
 
 from chamber.analysis import frames
 from chamber.config.errors import InputError
-from chamber.core.events import DETAILS, LIGHT_OFF, LIGHT_ON, PECK, REWARD, SESSION_END
+from chamber.core.bird.agent import NEVER
+from chamber.core.bird.senses import Senses
+from chamber.core.events import NO_DETAIL
 from chamber.core.ports import PORTS, WHITE
-from chamber.core.tape import Floats
+from chamber.core.tape import Cells, Floats, shared
+from chamber.fitting.history.rows import END, UNKNOWN_AMOUNT, Witness
 from chamber.fitting.history.trial_table import checked_trials
-from chamber.io.columns import EventColumns
 from chamber.io.header import Header
+from chamber.io.replay import RESOLUTION, since_the_last_start
 from chamber.io.run import Run
 
 Numbers = NDArray[np.intp]
@@ -19,9 +24,72 @@ Numbers = NDArray[np.intp]
 LATEST = 4e9
 """Seconds beyond which a float no longer holds every microsecond."""
 
+_OFFERED, _CHOSEN, _START, _PECKED, _FED, _REWARDED, _AMOUNT, _WIDTH = range(8)
 
-def events_of_trials(data: Run | pd.DataFrame) -> tuple[list[Header], EventColumns, bool, bool]:
-    """Headers, events, and whether their latencies, and their trials' starts, are the table's.
+
+@dataclass(frozen=True)
+class TrialTable:
+    """A row for each trial, session by session. Keys are bits, and times are ticks."""
+
+    rows: Floats
+    ends: list[int]
+    headers: list[Header]
+    keys: int
+    ports: list[str]
+    has_latencies: bool
+    has_starts: bool
+
+
+class TrialPlayer:
+    """Shows a witness each trial: its keys come on, one is pecked, they go off, and food comes."""
+
+    senses: Senses
+    witness: Witness
+    rows: Cells
+    ends: list[int]
+    since: list[float]
+
+    def __init__(self, table: TrialTable, senses: Senses, witness: Witness) -> None:
+        self.senses, self.witness, self.rows = senses, witness, shared(table.rows.ravel())
+        self.ends, self.since = table.ends, since_the_last_start(table.headers)
+        senses.declare(table.keys, 0)
+
+    def run(self) -> None:
+        senses, first = self.senses, 0
+        for session in range(len(self.ends)):
+            gap = max(0.0, self.since[session] - senses.clock.seconds(senses.clock.now))
+            senses.clock.now = 0
+            senses.session_start(gap if self.since[session] < NEVER else NEVER)
+            for trial in range(first, self.ends[session]):
+                self._play(trial * _WIDTH)
+            senses.session_end(NO_DETAIL, False)
+            self.witness.write(END, 0, senses.view)
+            first = self.ends[session]
+
+    def _play(self, at: int) -> None:
+        senses, rows = self.senses, self.rows
+        offered, chosen = int(rows[at + _OFFERED]), int(rows[at + _CHOSEN])
+        self._go_to(rows[at + _START])
+        senses.light_on(offered, WHITE, offered)
+        self._go_to(rows[at + _PECKED])
+        if chosen:
+            senses.settle()
+            senses.about_to_peck()
+            senses.peck(chosen, True)
+        senses.light_off(offered)
+        self._go_to(rows[at + _FED])
+        if rows[at + _REWARDED]:
+            senses.reward(rows[at + _AMOUNT])
+            senses.reward_end()
+
+    def _go_to(self, tick: float) -> None:
+        if tick > self.senses.clock.now:
+            self.senses.settle()
+            self.senses.clock.now = int(tick)
+
+
+def trial_table(data: Run | pd.DataFrame) -> TrialTable:
+    """Return the trials in order, with stand-ins for the times that they lack.
 
     A forced trial offers only the key chosen. An omission is a wait that no peck ended.
     """
@@ -29,10 +97,9 @@ def events_of_trials(data: Run | pd.DataFrame) -> tuple[list[Header], EventColum
     codes, names = pd.factorize(trials["choice"])
     ports = list(dict.fromkeys([*PORTS, *sorted(names)]))
     chosen, chose = np.array([*map(ports.index, names), -1])[codes], codes >= 0
-    own, forced = _keys_of(subject, chosen, ports), chose & ~frames.is_free(trials)
-    keys = np.flatnonzero(own.any(axis=0)).tolist()
-    offered = {key: np.where(forced, chosen == key, own[subject, key]) for key in keys}
-    rewarded = chose & (frames.rewarded(trials) > 0)
+    own, bits = _keys_of(subject, chosen, ports), 2.0 ** np.arange(len(ports))
+    key = bits[chosen] * chose
+    offered = np.where(chose & ~frames.is_free(trials), key, (own @ bits)[subject])
 
     start, latency, delay = _column(trials, "start"), _column(trials, "latency"), _delays(trials)
     has_latencies, wait = not np.isnan(latency[chose]).any(), np.nan_to_num(latency, nan=1.0)
@@ -40,31 +107,17 @@ def events_of_trials(data: Run | pd.DataFrame) -> tuple[list[Header], EventColum
         wait[unsaid] = _time_allowed(wait * chose, start, subject, session)[unsaid]
     if not (has_starts := _leave_room(start, wait + delay, session)):
         start = _a_second_apart(wait + delay, session)
-    pecked, fed = start + wait, start + wait + delay
-    if (late := fed > LATEST).any():
+    times = np.array([start, start + wait, start + wait + delay])
+    if (late := times[-1] > LATEST).any():
         raise _fault(trials, int(late.argmax()), "has too long a start, latency or delay")
 
-    # The events of a trial, in order: whether each happens, and its time, kind, key and value.
-    steps = [
-        *((on, start, LIGHT_ON, key, 1.0) for key, on in offered.items()),
-        (chose, pecked, PECK, chosen, 1.0),
-        *((on, pecked, LIGHT_OFF, key, np.nan) for key, on in offered.items()),
-        (rewarded, fed, REWARD, chosen, _column(trials, "amount")),
-        (np.diff(session, append=-1) != 0, fed, SESSION_END, -1, 0.0),
-    ]
-    happens, *columns = (
-        np.stack([np.broadcast_to(cell, len(trials)) for cell in column], axis=1)
-        for column in zip(*steps, strict=True)
-    )
-    time, event, key, value = (column[happens] for column in columns)
-    trial, detail = np.zeros(len(time), int), np.full(len(time), WHITE)
-    events = EventColumns(time, trial, event, key, detail, value, ports, list(DETAILS))
-    headers = _headers(trials, session, happens.sum(axis=1))
-    if isinstance(data, Run):
-        starts = {(each["subject"], each["session"]): each.get("start") for each in data.headers}
-        for header in headers:
-            header["start"] = starts[header["subject"], header["session"]]
-    return headers, events, has_latencies, has_starts
+    rewarded = chose & (frames.rewarded(trials) > 0)
+    amount = np.nan_to_num(_column(trials, "amount"), nan=UNKNOWN_AMOUNT)
+    rows = np.column_stack([offered, key, *np.rint(times / RESOLUTION), rewarded, amount])
+    ends = np.flatnonzero(np.diff(session, append=-1)) + 1
+    keys = sum(1 << port for port in np.flatnonzero(own.any(axis=0)).tolist())
+    headers = _headers(trials.iloc[ends - 1], data)
+    return TrialTable(rows, ends.tolist(), headers, keys, ports, has_latencies, has_starts)
 
 
 def _in_order(trials: pd.DataFrame) -> tuple[pd.DataFrame, Numbers, Numbers]:
@@ -77,15 +130,12 @@ def _in_order(trials: pd.DataFrame) -> tuple[pd.DataFrame, Numbers, Numbers]:
     return trials, subject, session
 
 
-def _headers(trials: pd.DataFrame, session: Numbers, events: Numbers) -> list[Header]:
-    firsts = np.flatnonzero(np.diff(session, prepend=-1))
-    subjects, numbers = (trials[name].array[firsts] for name in frames.SESSION)
-    roles = {"options": list(trials["choice"].dropna().unique())}
+def _headers(lasts: pd.DataFrame, data: Run | pd.DataFrame) -> list[Header]:
+    known = data.headers if isinstance(data, Run) else []
+    starts = {(each["subject"], each["session"]): each.get("start") for each in known}
     return [
-        {"subject": str(subject), "session": number, "events": count, "roles": roles}
-        for subject, number, count in zip(
-            subjects, numbers, np.add.reduceat(events, firsts), strict=True
-        )
+        {"subject": subject, "session": number, "start": starts.get((subject, number))}
+        for subject, number in zip(map(str, lasts["subject"]), lasts["session"], strict=True)
     ]
 
 

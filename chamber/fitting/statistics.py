@@ -1,0 +1,125 @@
+"""A subject's pecks and its fitted bird's, summed up in the same few numbers."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from chamber.core.bird.agent import Agent
+from chamber.core.bird.pecker import Pecker
+from chamber.core.compile_hints import one_per_bird
+from chamber.core.tape import Cells, shared
+from chamber.fitting.history.history import History
+from chamber.fitting.history.playback import Playback
+from chamber.fitting.history.rows import (
+    AVAILABLE,
+    CALL,
+    END,
+    FOOD_FLAGS,
+    JUST_FED,
+    KEY,
+    LAST_CHOICE,
+    PECKED,
+    WIDTH,
+    recall,
+    tell,
+)
+from chamber.fitting.timing.waits import waits_in
+from chamber.io.replay import RESOLUTION
+
+if TYPE_CHECKING:
+    from pandas.api.typing import SeriesGroupBy
+
+Pecks = tuple[pd.DataFrame, int]
+"""A table of waits, and the bit in it of the key whose share is wanted."""
+
+
+def waits_table(history: History) -> pd.DataFrame:
+    """Return a row for each wait, with the `key` that ended it if that was a choice."""
+    waits, rows = waits_in(history), history.rows
+    key, last, offered = (
+        rows[waits.ends, column].astype(np.int64) for column in (KEY, LAST_CHOICE, AVAILABLE)
+    )
+    columns = {
+        "session": np.searchsorted(history.ends, waits.ends),
+        "seconds": waits.seconds if history.has_latencies else np.nan,
+        "pecked": waits.pecked,
+        "after_peck": rows[waits.rows, CALL] == PECKED,
+        "after_food": rows[waits.ends, FOOD_FLAGS] >= JUST_FED,
+        "key": np.where(waits.pecked & (key != offered), key, 0),
+        "last": last & offered,
+    }
+    return pd.DataFrame(columns)
+
+
+def predicted_waits(bird: Agent, history: History) -> pd.DataFrame:
+    """Return the subject's waits as the bird would have ended each, given those before."""
+    table, waits = waits_table(history), waits_in(history)
+    player = partial(_Shadow, shared(history.rows.ravel()), shared(np.append(waits.rows, -1)))
+    notes = Playback(player, 2 * len(table), bird, history.keys, []).once(len(history.rows))
+    ticks, key = notes.reshape(-1, 2).T
+    seconds, limit = ticks * RESOLUTION, np.where(waits.pecked, np.inf, waits.seconds)
+    return table.assign(
+        seconds=np.minimum(seconds, limit) if history.has_latencies else np.nan,
+        pecked=seconds < limit,
+        key=np.where(table["key"] != 0, key.astype(np.int64), 0),
+    )
+
+
+@one_per_bird
+class _Shadow:
+    """Tells an agent all that a subject met, and has it draw a pause and a key for each wait."""
+
+    pecker: Pecker
+    rows: Cells
+    starts: Cells
+    notes: Cells
+
+    def __init__(self, rows: Cells, starts: Cells, pecker: Pecker, notes: Cells) -> None:
+        self.rows, self.starts, self.pecker, self.notes = rows, starts, pecker, notes
+
+    def run(self) -> None:
+        pecker, view, rows, wait, waiting = self.pecker, self.pecker.view, self.rows, 0, False
+        for at in range(0, len(rows), WIDTH):
+            if waiting and rows[at + CALL] <= END:
+                if rows[at + CALL] == PECKED:
+                    recall(view, rows, at)
+                    self.notes[2 * wait + 1] = pecker.choose()
+                wait, waiting = wait + 1, False
+            tell(pecker.agent, view, rows, at)
+            if at == self.starts[wait] * WIDTH:
+                if rows[at + CALL] == PECKED:
+                    view.pecked_at, view.just_fed = view.clock.now, False
+                    view.last_choice = int(rows[at + KEY])
+                self.notes[2 * wait], waiting = pecker.next_peck() - view.clock.now, True
+
+
+def side_by_side(real: Pecks, fitted: list[Pecks], key: str) -> pd.DataFrame:
+    """Return each statistic's mean over sessions, and its standard deviation between them."""
+    own = pd.DataFrame(dict(_by_session(*real, key))).dropna(axis=1, how="all")
+    made = pd.concat(pd.DataFrame(dict(_by_session(*each, key))) for each in fitted)[own.columns]
+    columns = {"real": own.mean(), "fitted": made.mean(), "real_sd": own.std()}
+    return pd.DataFrame(columns | {"fitted_sd": made.std()}).rename_axis("statistic").reset_index()
+
+
+def _by_session(
+    waits: pd.DataFrame, bit: int, name: str
+) -> Iterator[tuple[str, "pd.Series[float]"]]:
+    def among(which: "pd.Series[bool]", values: "pd.Series[Any]") -> "SeriesGroupBy[float, Any]":
+        return values[which].astype(float).groupby(waits["session"][which])
+
+    seconds, pecked, key = waits["seconds"], waits["pecked"], waits["key"]
+    totals = waits.groupby("session")[["pecked", "seconds"]].sum(min_count=1)
+    yield "pecks a minute", 60 * totals["pecked"] / totals["seconds"].where(totals["seconds"] > 0)
+    irts = among(pecked & waits["after_peck"] & ~waits["after_food"], seconds)
+    for share in 10, 50, 90, 99:
+        yield f"IRT, {share}th percentile (s)", irts.quantile(share / 100)
+    yield "median wait after food (s)", among(pecked & waits["after_food"], seconds).median()
+    onsets = pecked & ~waits["after_peck"] & ~waits["after_food"]
+    yield "median latency otherwise (s)", among(onsets, seconds).median()
+    yield f"share of {name}", among(key != 0, key == bit).mean()
+    again, changed = (key != 0) & (waits["last"] != 0), key != waits["last"]
+    yield "changeovers after food", among(again & waits["after_food"], changed).mean()
+    yield "changeovers otherwise", among(again & ~waits["after_food"], changed).mean()
