@@ -6,7 +6,6 @@ Its drift is hidden, and so is tracked by a Kalman filter on the likelihood's sl
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from chamber.fitting.history.history import histories
 from chamber.fitting.pigeon.cues import record_of
@@ -14,7 +13,6 @@ from chamber.fitting.pigeon.drift import Wandering, slopes_at, tracked
 from chamber.fitting.pigeon.freedom import numbers_of
 from chamber.fitting.pigeon.likelihood import choices_in, keys_in, waits_of
 from chamber.pigeon.acts import DRIFTING
-from chamber.pigeon.drift import MOOD
 
 EDGES = np.log(np.r_[1e-9, np.round(0.16 * 2 ** (np.arange(24) / 3), 2) + 0.005, 1e9])
 """Of 25 bins of wait, from 0.16 s to 33 s."""

@@ -165,7 +165,7 @@ class Mind:
         new.begin(now)
         self.latest, self.fed = slot, False
         self._offer(view, dark)
-        for index in range(cue.JUST_FED):
+        for index in range(cue.VISIT if cues.here else cue.VISIT + 1):
             cues.wait[index] = 0.0
         cues.wait[cue.JUST_FED] = float(cues.start == FED)
         self._note_side(view.sides, view.available)

@@ -8,6 +8,7 @@ from chamber.pigeon.cues import (
     INCOME,
     KEY_COUNT,
     LASTING,
+    OVERDUE,
     PORTS,
     PROMISE,
     PULSE,
@@ -19,10 +20,10 @@ from chamber.pigeon.cues import (
 from chamber.pigeon.signs import LAST_OUTCOME, Signs
 from chamber.pigeon.slots import SLOTS, Slots
 
-GOOD_NEWS = 8.0
+GOOD_NEWS = 14.0
 """What a rise in the value of the lights is worth, beside the food itself."""
 PULSE_SECONDS = 12.0
-RATE = 0.2
+RATE = 0.12
 """The weight of the latest outcome in an option's worth."""
 
 
@@ -161,17 +162,20 @@ class Options:
     def appraise(self, cues: Cues, sides: int) -> None:
         """Write what draws the bird to each key.
 
-        While it stands at one, a cue both holds it there and draws it back, and so counts half.
+        While it stands at one, a cue both holds it there and draws it back, and so counts half. A
+        choice that it cannot take back goes more by worth, and less by how often keys have paid.
+        Once food is overdue, past rates count for less, so that it tries other keys again.
         """
-        share, keys = 0.5 if cues.here else 1.0, cues.keys
+        share, by_rate, by_worth = (0.5, 0.5, 0.5) if cues.here else (1.0, 0.8, 3.0)
+        by_rate, keys = by_rate / (1 + 3 * cues.wait[OVERDUE] * cues.wait[OVERDUE]), cues.keys
         for key in each(self.offered):
             slot, at = self.at_port[key.bit_length()], key.bit_length() * KEY_COUNT
             option = self.known[slot]
             worth = option.worth / self.usual if option.outcomes and self.usual else 1.0
             keys[at + SIDE] = share * float(key == sides & sides - 1)
-            keys[at + PULSE] = share * option.pulse / (1 + option.pulse)
-            keys[at + INCOME] = share * log(option.income + 0.4)
-            keys[at + LASTING] = share * log(option.lasting + 3)
-            keys[at + WORTH] = (0.5 if cues.here else 2.0) * log(worth + 0.2)
+            keys[at + PULSE] = (by_rate if cues.here else 0.1) * option.pulse / (1 + option.pulse)
+            keys[at + INCOME] = by_rate * log(option.income + 0.15)
+            keys[at + LASTING] = by_rate * log(option.lasting + 3)
+            keys[at + WORTH] = by_worth * log(worth + 0.2)
             keys[at + PROMISE] = -share * self.signs.failure(slot)
             keys[at + REPEAT] = float(key == self.last_key and not cues.here)

@@ -4,7 +4,7 @@ from math import log
 
 from chamber.pigeon.slots import SLOTS
 
-RATE = 0.06
+RATE = 0.05
 """Of the delta rule."""
 
 # Where each kind of sign begins among all of them. Sign 0 is always present.
@@ -32,9 +32,9 @@ class Signs:
     def begin(self, situation: int, now: float) -> None:
         """Start on the signs for a new choice, `now` seconds into the session."""
         self.count = 0
-        self.add(0, 1.0)
+        self.add(0, 0.5)
         self.add(PRESENT + situation, 0.5)
-        self._add_time(_SESSION_TIME, log(1 + now / 20) / 0.25, 1.0)
+        self._add_time(_SESSION_TIME, log(1 + now / 20) / 0.5, 1.0)
 
     def add(self, sign: int, strength: float) -> None:
         self.signs[self.count], self.strengths[self.count] = sign, strength

@@ -1,6 +1,6 @@
 """What the pigeon has learnt of each pattern of lights: how rich it is, and when its food comes."""
 
-from math import exp, log
+from math import exp, log, sqrt
 
 from chamber.core.bird.view import View, colour_in
 from chamber.core.compile_hints import seldom
@@ -14,6 +14,8 @@ LEAST = 0.5
 """The rewards an hour that it never stops hoping for."""
 LASTING = 12.0
 """How many times longer its lasting memory is than its working one."""
+USUAL = 100.0
+"""The rewards an hour at which its memory is just as long as the setting says."""
 RECOVERY = 0.3
 """How far a night takes the working memory back to the lasting one."""
 REACH = 5.0
@@ -38,6 +40,8 @@ class Situation:
     free: float
     """The rate of food that came with no peck just before it."""
     lasting: float
+    mass: float
+    """How much longer than usual its memory is: the richer it has been, the longer."""
     lost: float
     """The rate of food that timeouts have cost."""
     value: float
@@ -65,7 +69,7 @@ class Situation:
     def reset(self, lit: int, colours: int, available: int, rate: float) -> None:
         self.lit, self.colours, self.available = lit, colours, available
         self.earned, self.free, self.lasting, self.lost = rate, 0.0, 0.0, 0.0
-        self.value, self.usual_wait, self.paid_changes = 0.0, 0.0, 0.15
+        self.value, self.usual_wait, self.paid_changes, self.mass = 0.0, 0.0, 0.15, 1.0
         self.began = self.ended = self.last_wait = 0.0
         self.awaits_food = self.ended_by_peck = False
         self.to_food.forget()
@@ -82,7 +86,7 @@ class Situation:
 
     def fade(self, spans: float) -> None:
         """Let so many spans of the working memory pass with no food."""
-        kept = exp(-spans)
+        kept = exp(-spans / self.mass)
         self.earned *= kept
         self.free *= kept
         self.lost *= kept
@@ -141,16 +145,23 @@ class Situations:
         """Let a break between sessions bring back some of what has been extinguished."""
         for known in self.known:
             known.earned += RECOVERY * nights * max(0.0, known.lasting - known.earned - known.free)
+            known.mass = min(max(sqrt(known.lasting / USUAL), 0.6), 1.3)
             known.awaits_food = known.ended_by_peck = False
 
     def leanness(self, slot: int, background: float) -> float:
-        """Return the log of Herrnstein's re / r. Food at other times adds to re, as in contrast."""
-        return log((background + 0.15 * self.overall) / self.known[slot].rate(self.overall))
+        """Return the log of Herrnstein's re / r.
+
+        Food at other times adds to re, as in contrast. Where food comes at a set time the bird
+        waits out the first part, and so the part in which it pecks is richer.
+        """
+        known = self.known[slot]
+        rate = known.rate(self.overall) * (1 + 2 * known.to_food.regularity())
+        return log((background + 0.15 * self.overall) / rate)
 
     def time_out(self, slot: int, seconds: float) -> None:
         """Charge a situation with the food that it would have given in these `seconds`."""
         known = self.known[slot]
-        known.lost += min(1.0, seconds * known.earned / 3600) * 3600 / self.memory
+        known.lost += min(3600.0, seconds * known.earned) / (self.memory * known.mass)
 
     def feed(self, now: float, amount: float, latest: int, since_peck: float) -> None:
         """Credit food to the `latest` situation with keys, and to those that pecks led through."""
@@ -165,8 +176,8 @@ class Situations:
             if known.ended_by_peck or slot == latest:
                 credit = one / (1 + (now - known.ended) / REACH)
                 earned = 1.0 if known.ended_by_peck else 1 / (1 + since_peck / CONTIGUITY)
-                known.earned += credit * earned
-                known.free += credit * (1 - earned)
+                known.earned += credit * earned / known.mass
+                known.free += credit * (1 - earned) / known.mass
                 known.lasting += credit / LASTING
                 if known.ended_by_peck or now - known.ended < 1:
                     known.to_food.learn(known.ended - known.began)

@@ -35,9 +35,13 @@ class Interval:
         """Return the log of a time that food has hardly ever come before."""
         return self.mean - 2.5 * self.scatter
 
+    def regularity(self) -> float:
+        """Return how well the time of food can be foreseen, from 0 to 1."""
+        return 1 / (1 + 16 * self.scatter * self.scatter)
+
     def overdue(self, seconds: float) -> float:
         """Return how far `seconds` is beyond the times that food has taken, from 0 to 5."""
         if not self.count or seconds < 3:
             return 0.0
-        beyond = (log(seconds) - self.mean - 0.05) / (1.25 * self.scatter + 0.1)
-        return min(max(beyond - 1, 0.0), 5.0)
+        beyond = (log(seconds) - self.mean - 0.1) / (1.25 * self.scatter + 0.05)
+        return min(max(beyond - 1, 0.0) * (1 + self.regularity()) / 2, 5.0)

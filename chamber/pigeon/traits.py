@@ -30,7 +30,7 @@ DIFFERENCES = {
     "discounting": 0.2,
     "sample_memory": 0.2,
     "weber": 0.15,
-    "sensitivity": 0.08,
+    "sensitivity": 0.05,
     "bias": 0.15,
 }
 """Standard deviations between birds: of the `bias`, and of the log of each of the others."""
@@ -60,25 +60,27 @@ def _independent(*deviations: float) -> list[float]:
 class Traits(Agent):
     """A pigeon's settings, and the parts that are built from them."""
 
-    peck_rate: Annotated[float, _about("Its pace; by default, its rate on a rich VI", ge=0.1, le=3000)] = 80.0
+    peck_rate: Annotated[
+        float, _about("Its pace; by default, its rate on a rich VI", ge=0.1, le=3000)
+    ] = 80.0
     shortest_pause: Annotated[Duration, _about("Between two pecks")] = 0.02
     pause_after_food: Annotated[Duration, _about("The median, if food is not timed")] = 1.8
     latency: Annotated[Duration, _about("The median wait once keys come on")] = 1.2
     weber: Annotated[float, _about("Its error in timing, as a share", ge=0.01, le=1)] = 0.25
 
     background: Annotated[float, _about("Herrnstein's re: rewards an hour", ge=0.01)] = 15.0
-    memory: Annotated[Duration, _about("The time that a rate of food averages over", ge=10)] = 450.0
+    memory: Annotated[Duration, _about("The time that a rate of food averages over", ge=10)] = 400.0
     discounting: Annotated[NonNegative, _about("Mazur's k, per second")] = 1.0
     sample_memory: Annotated[Duration, _about("A sample fades to 1/e in this", ge=0.1)] = 10.0
     prefed: Annotated[Duration, _about("Access to food just before each session")] = 0.0
 
     switching: Annotated[float, _about("The odds of a changeover", ge=1e-6, le=1e6)] = 0.3
     bias: Annotated[_Weight, _about("Towards the right key, in log odds")] = 0.0
-    pulse: Annotated[_Weight, _about("The pull of the last few seconds' food")] = 2.0
-    sensitivity: Annotated[_Weight, _about("To the last few minutes' rates of food")] = 0.5
-    lasting_sensitivity: Annotated[_Weight, _about("To the last hour's rates of food")] = 0.4
+    pulse: Annotated[_Weight, _about("The pull of the last few seconds' food")] = 3.0
+    sensitivity: Annotated[_Weight, _about("To the last few minutes' rates of food")] = 0.46
+    lasting_sensitivity: Annotated[_Weight, _about("To the last hour's rates of food")] = 0.3
     value_sensitivity: Annotated[_Weight, _about("To amount, delay and chance of food")] = 1.0
-    discrimination: Annotated[_Weight, _about("Control by samples and times")] = 4.0
+    discrimination: Annotated[_Weight, _about("Control by samples and times")] = 4.5
     perseveration: Annotated[_Weight, _about("Towards the last trial's key, in log odds")] = 0.2
 
     drift: Annotated[float, _about("Scales all its drift; 0 is none", ge=0, le=10)] = 1.0
@@ -121,19 +123,19 @@ class Traits(Agent):
     late_in_visit: _Effects = _effects(leave=-0.4)
     on_right: _Effects = _effects()
     on_reaching_right: _Effects = _effects()
-    just_fed: _Effects = _effects()
-    near_food: _Effects = _effects()
+    just_fed: _Effects = _effects(leave=-0.3)
+    near_food: _Effects = _effects(leave=-0.3)
     warming_up: _Effects = _effects(pause=0.3)
     by_hour: _Effects = _effects()
     when_lean: _Effects = _effects(rest=1.0)
-    when_overdue: _Effects = _effects(rest=1.0)
+    when_overdue: _Effects = _effects(leave=0.3, rest=1.0)
     when_full: _Effects = _effects(rest=1.0)
     after_timeouts: _Effects = _effects(rest=2.5)
     if_waiting_pays: _Effects = _effects(slow=1.2, pause=1.2, tempo=0.2)
     if_changing_pays: _Effects = _effects(leave=1.2)
 
-    between_days: _Triangle = _independent(0.2, 0.3, 0.2, 0.3, 0.12, 0.03, 0.05, 0.04, 0.1, 0.15)
-    within_days: _Triangle = _independent(0.25, 0.4, 0.35, 0.45, 0.2, 0.03, 0.08, 0.05, 0.1, 0.2)
+    between_days: _Triangle = _independent(0.2, 0.3, 0.2, 0.3, 0.12, 0.03, 0.05, 0.04, 0.1, 0.1)
+    within_days: _Triangle = _independent(0.25, 0.4, 0.35, 0.45, 0.2, 0.03, 0.08, 0.05, 0.1, 0.15)
 
     mind: Mind = derived()
     wandering: Drift = derived()

@@ -66,7 +66,10 @@ def record_of(bird: Traits, history: History) -> Record:
     least = max(1.5 * waits.tick, bird.shortest_pause + waits.tick / 2)
     low = np.where(seconds > least, seconds - waits.tick / 2, 1 / _ENDLESS)
     high = np.where(pecked, np.maximum(seconds + waits.tick / 2, least), _ENDLESS)
-    session, kind = np.searchsorted(history.ends, ends), np.where((start == STAY) & moved, MOVE, start)
+    session, kind = (
+        np.searchsorted(history.ends, ends),
+        np.where((start == STAY) & moved, MOVE, start),
+    )
     kind[np.diff(session, prepend=-1) != 0] = -1
     return Record(
         session,

@@ -25,13 +25,15 @@ _BLOCK = 5
 """The waits between two steps of the filter."""
 _WIDEST = 0.5
 """The standard deviation of the prior on a day's offsets, while they are being measured."""
+_MOST = 1.5
+"""The largest standard deviation of an offset."""
 _MEAN_MOOD = 2 / np.e
 """The variance of a mood's mean over `MOOD` waits, as a share of its own."""
 
 
 @dataclass(frozen=True)
 class Wandering:
-    """The covariances of the tendencies' offsets, and the correlation of one day's with the next's."""
+    """The covariances of the offsets, and the correlation of one day's with the next's."""
 
     between_days: Floats
     within_days: Floats
@@ -80,7 +82,9 @@ def tracked(drift: Wandering, session: Rows, parts: Parts, offsets: Floats) -> F
         state *= np.repeat([drift.day_to_day, 0], DRIFTING)
         sums = np.add.reduceat(evidence[rows], np.arange(0, len(rows), _BLOCK))
         steps, states = np.minimum(np.arange(len(sums)), len(gains) - 1), []
-        for step, news in zip(steps, kept * np.einsum("nij,nj->ni", gains[steps], sums), strict=True):
+        for step, news in zip(
+            steps, kept * np.einsum("nij,nj->ni", gains[steps], sums), strict=True
+        ):
             states.append(state)
             state = changes[step] @ state + news
         predicted[rows] = np.repeat(states @ both.T, _BLOCK, axis=0)[: len(rows)]
@@ -114,8 +118,13 @@ class Days:
         """Move the offsets towards the most likely, by Fisher scoring."""
         for _ in range(steps):
             self._slopes = np.split(slopes_at(parts, self.each_wait()), self._firsts[1:])
-            self._information = np.array([each.T @ each for each in self._slopes])
-            rise = np.array([each.sum(axis=0) for each in self._slopes]) - self.offsets / _WIDEST**2
+            own = np.array([each.T @ each for each in self._slopes])
+            # A day's own slopes understate what it tells of an act that it never showed.
+            usual = own.sum(axis=0) * (self._counts / self._counts.sum())[:, None, None]
+            self._information = (own + usual) / 2
+            rise = np.array([each.sum(axis=0) for each in self._slopes])
+            self._sums = rise + np.einsum("dij,dj->di", self._information, self.offsets)
+            rise -= self.offsets / _WIDEST**2
             step = np.linalg.solve(self._information + _EYE / _WIDEST**2, rise[..., None])
             self.offsets += step[..., 0].clip(-0.5, 0.5)
 
@@ -141,10 +150,9 @@ class Days:
             return Wandering(usual.between_days, within, usual.day_to_day)
 
         # A day's mean mood is noise in the measure of its offsets.
-        sums = np.einsum("dij,dj->di", self._information + _EYE / _WIDEST**2, self.offsets)
         moods = within * np.minimum(2 * MOOD / self._counts, 1)[:, None, None]
         blur = np.linalg.inv(_EYE + self._information @ moods)
-        sums = np.einsum("dij,dj->di", blur, sums) * np.sqrt(days / (days - 1))
+        sums = np.einsum("dij,dj->di", blur, self._sums) * np.sqrt(days / (days - 1))
         seen = sums[:, :, None] * sums[:, None, :]
         between = _covariance(seen, blur @ self._information, usual.between_days, 0.5 / days)
         scores = (self.offsets - self.offsets.mean(axis=0)) / (self.offsets.std(axis=0) + 0.02)
@@ -163,4 +171,5 @@ def _covariance(seen: Floats, information: Floats, usual: Floats, prior: float) 
         doubt = np.linalg.inv(np.linalg.inv(found) + information)
         found = ((doubt @ seen @ doubt + doubt).mean(axis=0) + prior * usual) / (1 + prior)
         found = (found + found.T) / 2 + 1e-10 * _EYE
-    return found
+    kept = np.minimum(1, _MOST / np.sqrt(np.diag(found)))
+    return np.asarray(found * np.outer(kept, kept))

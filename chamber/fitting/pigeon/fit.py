@@ -1,7 +1,7 @@
 """Fits the pigeon to one subject's keys and waits together."""
 
 from collections.abc import Collection
-from math import log, nan
+from math import nan
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from chamber.fitting.history.rows import AMOUNT, CALL, DELAY, LEARN
 from chamber.fitting.pigeon import freedom
 from chamber.fitting.pigeon.climb import Climb
 from chamber.fitting.pigeon.cues import Record, record_of
-from chamber.fitting.pigeon.drift import Days, Wandering, tracked, triangle
+from chamber.fitting.pigeon.drift import Days, Parts, Wandering, tracked, triangle
 from chamber.fitting.pigeon.likelihood import Batch, choices_in, keys_in, waits_of
 from chamber.pigeon.cues import FED, PROMISE
 from chamber.pigeon.traits import Traits
@@ -29,7 +29,13 @@ class PigeonFit:
     """The most probable pigeon, given a subject's pecks."""
 
     def __init__(
-        self, bird: Traits, free: Collection[str], history: History, z: float, keys: bool, waits: bool
+        self,
+        bird: Traits,
+        free: Collection[str],
+        history: History,
+        z: float,
+        keys: bool,
+        waits: bool,
     ) -> None:
         """The flags say whether the data can tell of its choice of `keys`, and of its `waits`."""
         self._given, self._free, self._history, self._z = bird, free, history, z
@@ -55,7 +61,9 @@ class PigeonFit:
     def _refuse_unknown_amounts(self) -> None:
         if len(self._history.unknown_amounts) and self._has_delays():
             bird = self._given
-            refuse_reliance("pigeon", self._history, lambda h: record_of(bird, h).key_cues, "amounts")
+            refuse_reliance(
+                "pigeon", self._history, lambda h: record_of(bird, h).key_cues, "amounts"
+            )
 
     def _has_delays(self) -> bool:
         """Say whether any food came a second or more after a choice."""
@@ -105,35 +113,34 @@ class PigeonFit:
         return Estimate(name, best, low, high, ONE_SIDED if any(open_ends) else ESTIMATED)
 
     def _climb(self, climbs: list[tuple[Climb, list[Batch], list[Batch]]]) -> Wandering:
-        """Fit the numbers, then each day's offsets, then the numbers again, and then the drift."""
+        """Fit the numbers with no drift, and then with the drift that earlier pecks foretell."""
         for climb, batches, sample in climbs:
             for steps in 15, 25, 40:
                 climb.climb(sample, sample, steps)
             climb.climb(batches, sample, 8)
-        usual, days = Wandering.of(self._given), Days(self._record.session)
+        usual, session = Wandering.of(self._given), self._record.session
         if not self._given.drift:
             return usual
-        days.measure([(batches, climb.numbers) for climb, batches, _ in climbs], 3)
-        days.offsets -= days.offsets.mean(axis=0)
-        offsets = days.each_wait()
-        for climb, batches, sample in climbs:
-            for batch in batches + sample:
-                batch.offsets[:] = offsets[batch.rows].T
-            climb.climb(batches, sample, 15)
-        days.measure([(batches, climb.numbers) for climb, batches, _ in climbs], 2)
-        drift = days.wandering(usual)
-        import os
-        for _ in range(int(os.environ.get("TR", 0))):
-            parts = [(batches, climb.numbers) for climb, batches, _ in climbs]
-            offsets = tracked(drift, self._record.session, parts, offsets)
-            for climb, batches, sample in climbs:
+
+        def parts() -> Parts:
+            return [(batches, climb.numbers) for climb, batches, _ in climbs]
+
+        def shift(offsets: Floats) -> None:
+            for _, batches, sample in climbs:
                 for batch in batches + sample:
-                    batch.offsets[:] = offsets[batch.rows].T - offsets.mean(axis=0)[:, None]
-                climb.climb(batches, sample, 15)
-        for _, batches, sample in climbs:
-            for batch in batches + sample:
-                batch.offsets[:] = 0
-        return drift
+                    batch.offsets[:] = offsets[batch.rows].T
+
+        days = Days(session)
+        days.measure(parts(), 3)
+        drift, offsets = days.wandering(usual), days.each_wait()
+        for _ in range(2):
+            offsets = tracked(drift, session, parts(), offsets)
+            shift(offsets := offsets - offsets.mean(axis=0))
+            for climb, batches, sample in climbs:
+                climb.climb(batches, sample, 20)
+        days.measure(parts(), 3)
+        shift(0 * offsets)
+        return days.wandering(usual)
 
     def _estimate(self, climb: Climb, batches: list[Batch], sample: list[Batch]) -> None:
         """Give each setting that is one number an interval, which allows for days that differ."""
@@ -167,7 +174,9 @@ class PigeonFit:
         if "peck_rate" in changes:
             changes["peck_rate"] = float(np.clip(changes["peck_rate"], 0.1, 3000))
         bird = given.fresh(**changes, varies=[])
-        tables = freedom.fine_grain(bird, self._keys.numbers + self._waits.numbers - self._keys.given)
+        tables = freedom.fine_grain(
+            bird, self._keys.numbers + self._waits.numbers - self._keys.given
+        )
         if given.drift:
             tables["between_days"] = freedom.rounded(triangle(drift.between_days) / given.drift)
             tables["within_days"] = freedom.rounded(triangle(drift.within_days) / given.drift)

@@ -85,7 +85,9 @@ def of_waits(bird: Traits, free: Collection[str], times: bool) -> list[Freedom]:
         tables = [ACT_TABLES[kind] for kind in kinds]
         if set(tables) <= set(free):
             for own in np.eye(len(lengths)):
-                found.append(_freedom(tables[0], lengths, 0.7 * (own - own @ shares / shares.sum())))
+                found.append(
+                    _freedom(tables[0], lengths, 0.7 * (own - own @ shares / shares.sum()))
+                )
     for kind, name in enumerate(ACT_TABLES):
         found += [_freedom(name, index, 1.5) for index in TABLES[kind, _ODDS, :acts]]
         found += [_freedom(name, index, 0.5) for index in TABLES[kind, _LENGTH, REST:acts]]
