@@ -133,7 +133,7 @@ class Mind:
             self.options.lights_changed(old.ended_by_peck)
         if old.lit & ~view.lit or old.colours & ~view.colours:
             self.sample = self.showing
-        if now - self.pecked_at < AT_ONCE:
+        if now - self.pecked_at < AT_ONCE and (view.lit & ~old.lit or view.colours & ~old.colours):
             self.options.hear(old.value, self.situations.known[following].value)
 
     @seldom
@@ -195,9 +195,8 @@ class Mind:
         self.faded_at = now
         self.eaten /= 1 + seconds / DIGESTION
         if self.showing >= 0:
-            situations.overall /= 1 + seconds / situations.memory
+            situations.pass_time(self.showing, seconds)
             if situations.known[self.showing].available:
-                situations.known[self.showing].fade(seconds / situations.memory)
                 self.options.fade(seconds, 0.0)
 
     @seldom
@@ -226,6 +225,6 @@ class Mind:
         spacing, pause = situation.paid_wait.earliest(), situation.to_food.earliest() + BREAK
         cues.timed, cues.due = UNTIMED, 0.0
         if at_onset and pause > max(spacing, 0.0):
-            cues.timed, cues.due = min(4 * pause - 4, 4.0), pause
+            cues.timed, cues.due = min(4 * pause - 3, 4.0), pause
         elif spacing > 0:
             cues.timed, cues.due = min(4 * spacing - 3, 2.0), situation.paid_wait.soon()

@@ -20,7 +20,7 @@ from chamber.pigeon.cues import (
 from chamber.pigeon.signs import LAST_OUTCOME, Signs
 from chamber.pigeon.slots import SLOTS, Slots
 
-GOOD_NEWS = 14.0
+GOOD_NEWS = 11.0
 """What a rise in the value of the lights is worth, beside the food itself."""
 PULSE_SECONDS = 12.0
 RATE = 0.12
@@ -166,8 +166,8 @@ class Options:
         choice that it cannot take back goes more by worth, and less by how often keys have paid.
         Once food is overdue, past rates count for less, so that it tries other keys again.
         """
-        share, by_rate, by_worth = (0.5, 0.5, 0.5) if cues.here else (1.0, 0.8, 3.0)
-        by_rate, keys = by_rate / (1 + 3 * cues.wait[OVERDUE] * cues.wait[OVERDUE]), cues.keys
+        share, by_rate, by_worth = (0.5, 0.5, 0.8) if cues.here else (1.0, 0.8, 3.0)
+        by_rate, keys = by_rate / (1 + 6 * cues.wait[OVERDUE] * cues.wait[OVERDUE]), cues.keys
         for key in each(self.offered):
             slot, at = self.at_port[key.bit_length()], key.bit_length() * KEY_COUNT
             option = self.known[slot]

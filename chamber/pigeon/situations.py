@@ -14,16 +14,16 @@ LEAST = 0.5
 """The rewards an hour that it never stops hoping for."""
 LASTING = 12.0
 """How many times longer its lasting memory is than its working one."""
+OVERALL = 4.0
+"""The same of its memory for the rate of food over the whole session."""
 USUAL = 100.0
 """The rewards an hour at which its memory is just as long as the setting says."""
 RECOVERY = 0.3
 """How far a night takes the working memory back to the lasting one."""
-REACH = 5.0
+REACH = 3.0
 """The seconds after a situation's end at which food counts half for it."""
-LATENCY = 4.0
-"""The seconds that it may take over a peck without counting them as a delay of food."""
-CONTIGUITY = 0.5
-"""The seconds after a peck that changed nothing at which food seems half earned."""
+CONTIGUITY = 0.1
+"""The seconds after a peck within which food still seems all earned."""
 
 _ALL_PORTS = (1 << 30) - 1
 _WAVELENGTHS = (0.0, 640.0, 530.0, 470.0, 580.0, 595.0, 610.0, 420.0, 0.0)
@@ -46,6 +46,10 @@ class Situation:
     """The rate of food that timeouts have cost."""
     value: float
     """The discounted food that follows its onset, which makes it a conditioned reinforcer."""
+    nearness: float
+    """How closely food has followed its end, from 0 to 1."""
+    dry: float
+    """The time that it has been on with no food, in spans of the working memory."""
     to_food: Interval
     """From its onset, or from the last food."""
     paid_wait: Interval
@@ -70,7 +74,7 @@ class Situation:
         self.lit, self.colours, self.available = lit, colours, available
         self.earned, self.free, self.lasting, self.lost = rate, 0.0, 0.0, 0.0
         self.value, self.usual_wait, self.paid_changes, self.mass = 0.0, 0.0, 0.15, 1.0
-        self.began = self.ended = self.last_wait = 0.0
+        self.nearness = self.dry = self.began = self.ended = self.last_wait = 0.0
         self.awaits_food = self.ended_by_peck = False
         self.to_food.forget()
         self.paid_wait.forget()
@@ -87,6 +91,7 @@ class Situation:
     def fade(self, spans: float) -> None:
         """Let so many spans of the working memory pass with no food."""
         kept = exp(-spans / self.mass)
+        self.dry += spans
         self.earned *= kept
         self.free *= kept
         self.lost *= kept
@@ -120,10 +125,12 @@ class Situations:
     memory: float
     discounting: float
     overall: float
+    usual_amount: float
 
     def __init__(self, memory: float, discounting: float) -> None:
         self.known, self.slots = [Situation() for _ in range(SLOTS)], Slots()
         self.memory, self.discounting, self.overall = memory, discounting, 0.0
+        self.usual_amount = 0.0
 
     def find(self, view: View) -> int:
         """Return the index of the situation in view."""
@@ -135,28 +142,40 @@ class Situations:
 
     @seldom
     def _generalise(self, slot: int, lit: int, colours: int, available: int) -> None:
-        rate = NAIVE
+        """Start new lights off as rich as the fed ones that they are like, less the unfed ones."""
+        rate, inhibition = 0.0, 0.0
         for other in self.known:
-            if other.available:
+            if other.available and other.lasting:
                 rate = max(rate, other.likeness(lit, colours) * other.rate(self.overall))
-        self.known[slot].reset(lit, colours, available, rate)
+        for other in self.known:
+            if other.available and other.rate(self.overall) < rate / 2:
+                inhibition = max(inhibition, other.likeness(lit, colours) * min(other.dry, 1.0))
+        self.known[slot].reset(lit, colours, available, max(rate * (1 - inhibition), NAIVE))
+
+    def pass_time(self, slot: int, seconds: float) -> None:
+        self.overall /= 1 + seconds / (OVERALL * self.memory)
+        self.known[slot].fade(seconds / self.memory)
 
     def rest(self, nights: float) -> None:
         """Let a break between sessions bring back some of what has been extinguished."""
         for known in self.known:
             known.earned += RECOVERY * nights * max(0.0, known.lasting - known.earned - known.free)
+            if known.dry > 1 and known.to_food.overdue(known.dry * self.memory) > 3:
+                known.to_food.forget()  # it was wrong about when food comes
             known.mass = min(max(sqrt(known.lasting / USUAL), 0.6), 1.3)
             known.awaits_food = known.ended_by_peck = False
 
     def leanness(self, slot: int, background: float) -> float:
         """Return the log of Herrnstein's re / r.
 
-        Food at other times adds to re, as in contrast. Where food comes at a set time the bird
-        waits out the first part, and so the part in which it pecks is richer.
+        Food at other times makes it leaner, as in contrast. Where food comes at a set time the
+        bird waits out the first part, and so the part in which it pecks is richer.
         """
         known = self.known[slot]
-        rate = known.rate(self.overall) * (1 + 2 * known.to_food.regularity())
-        return log((background + 0.15 * self.overall) / rate)
+        rate = known.rate(self.overall)
+        contrast = sqrt(min(max((self.overall + 10) / (rate + 10), 0.3), 3.0))
+        rate *= 1 + 2 * known.to_food.regularity() * known.nearness
+        return log(contrast * (background + 0.15 * self.overall) / rate)
 
     def time_out(self, slot: int, seconds: float) -> None:
         """Charge a situation with the food that it would have given in these `seconds`."""
@@ -165,20 +184,24 @@ class Situations:
 
     def feed(self, now: float, amount: float, latest: int, since_peck: float) -> None:
         """Credit food to the `latest` situation with keys, and to those that pecks led through."""
-        one = 3600 / self.memory
-        self.overall += one
+        self.usual_amount += (0.02 if self.usual_amount else 1.0) * (amount - self.usual_amount)
+        one = 3600 / self.memory * sqrt(amount / self.usual_amount)
+        self.overall += one / OVERALL
         for slot in range(self.slots.used):
             known = self.known[slot]
             if not known.awaits_food:
                 continue
-            start = min(known.ended, known.began + LATENCY) if known.ended_by_peck else known.began
+            # Where one peck is all it takes, the bird's own latency is no delay of food.
+            one_peck = known.ended_by_peck and known.last_wait > 0.9 * (known.ended - known.began)
+            start = known.ended if one_peck else known.began
             known.learn_value(amount / (1 + self.discounting * (now - start)))
             if known.ended_by_peck or slot == latest:
-                credit = one / (1 + (now - known.ended) / REACH)
-                earned = 1.0 if known.ended_by_peck else 1 / (1 + since_peck / CONTIGUITY)
+                known.nearness = 1 / (1 + (now - known.ended) / REACH)
+                credit = one * known.nearness
+                earned = 1.0 if known.ended_by_peck else CONTIGUITY / max(since_peck, CONTIGUITY)
                 known.earned += credit * earned / known.mass
                 known.free += credit * (1 - earned) / known.mass
-                known.lasting += credit / LASTING
+                known.lasting, known.dry = known.lasting + credit / LASTING, 0.0
                 if known.ended_by_peck or now - known.ended < 1:
                     known.to_food.learn(known.ended - known.began)
                 if known.last_wait and earned > 0.8:

@@ -93,9 +93,9 @@ class Traits(Agent):
     stay_acts: _Table = [
         [0.1, 0.12, 0.2],
         [1.0, 0.44, 0.11],
-        [0.2, 1.1, 0.25],
-        [0.02, 3.0, 0.3],
-        [0.1, 7.0, 0.35],
+        [0.28, 1.1, 0.25],
+        [0.025, 3.0, 0.3],
+        [0.09, 7.0, 0.35],
         [1.0, 1.0, 1.0],
     ]
     move_acts: _Table = [
@@ -103,7 +103,7 @@ class Traits(Agent):
         [1.0, 1.1, 0.14],
         [0.3, 2.0, 0.25],
         [0.03, 4.0, 0.3],
-        [0.11, 7.0, 0.35],
+        [0.1, 7.0, 0.35],
         [1.0, 1.0, 1.0],
     ]
     food_acts: _Table = [
@@ -127,11 +127,11 @@ class Traits(Agent):
     near_food: _Effects = _effects(leave=-0.3)
     warming_up: _Effects = _effects(pause=0.3)
     by_hour: _Effects = _effects()
-    when_lean: _Effects = _effects(rest=1.0)
+    when_lean: _Effects = _effects(slow=0.3, pause=0.3, rest=1.0)
     when_overdue: _Effects = _effects(leave=0.3, rest=1.0)
     when_full: _Effects = _effects(rest=1.0)
     after_timeouts: _Effects = _effects(rest=2.5)
-    if_waiting_pays: _Effects = _effects(slow=1.2, pause=1.2, tempo=0.2)
+    if_waiting_pays: _Effects = _effects(slow=1.5, pause=1.5, tempo=0.3)
     if_changing_pays: _Effects = _effects(leave=1.2)
 
     between_days: _Triangle = _independent(0.2, 0.3, 0.2, 0.3, 0.12, 0.03, 0.05, 0.04, 0.1, 0.1)
