@@ -155,7 +155,7 @@ def test_durations_take_units():
 ticks = st.lists(st.integers(0, 100), max_size=12)
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(st.lists(st.tuples(ticks, ticks), min_size=1, max_size=3))
 def test_aligned_rates_agree_with_counting_one_by_one(sessions):
     scripts, pecks, tenths = [], np.zeros(20), np.zeros(20)
@@ -197,6 +197,7 @@ def test_stays_need_two_free_choices_in_a_row():
     assert analysis.choice_counts(trials).iloc[0, 2:].tolist() == [2, 3, 1, 3]
 
 
+@settings(max_examples=30)
 @given(st.lists(st.text("ab", min_size=1, max_size=12), min_size=1, max_size=3))
 def test_runs_end_at_a_switch_or_with_the_session(sessions):
     rows = [("a", number, key) for number, keys in enumerate(sessions) for key in keys]

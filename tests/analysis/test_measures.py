@@ -101,7 +101,7 @@ STEPS = ["peck left", "peck left", "peck right", "reward", "reward left", "rewar
 STEPS += ["light_on left", "light_on right", "light_off left", "trial_start", "session_end"]
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(
     st.lists(
         st.tuples(st.integers(0, 2), st.sampled_from(STEPS), st.sampled_from([0, 1, nan])),

@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose
 
 import chamber
 from chamber import InputError, analysis, plots
-from chamber.analysis.plots.course import curves
 
 
 @pytest.fixture(scope="module")
@@ -117,11 +116,11 @@ def test_empty_tables_give_empty_plots(run):
             columns=["subject", "standard_delay", "adjusting_delay"]
         ),
         plots.across_sessions: sessions,
-        curves: sessions.assign(mean=0.0),
+        plots.curves: sessions.assign(mean=0.0),
         plots.peak_curve: analysis.peak_curve(events, trials.assign(probe=1), sessions),
         plots.accuracy_by_delay: pd.DataFrame({"delay": [], "accuracy": []}),
     }
-    assert {plot.__name__ for plot in tables} >= set(plots.__all__)
+    assert {plot.__name__ for plot in tables} == set(plots.__all__)
     for plot, table in tables.items():
         ax = Figure().subplots()
         assert plot(table, ax) is ax

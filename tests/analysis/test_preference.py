@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy.signal import find_peaks
 
 import chamber
@@ -29,6 +29,7 @@ def modes_of(percent, **options):
     return analysis.modes(table, **options)["s"].tolist()
 
 
+@settings(max_examples=40)
 @given(st.lists(st.text("lrLR-", max_size=30), max_size=4), st.integers(1, 8))
 def test_s_is_the_share_of_right_in_the_preceding_free_choices(sessions, window):
     expected = []

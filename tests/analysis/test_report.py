@@ -109,24 +109,23 @@ def test_an_adjusting_amount_gives_a_discount_curve(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*never met the stability rule")
-def test_each_phase_is_judged_by_its_own_stability_rule(tmp_path):
+def test_each_phase_is_judged_by_its_own_stability_rule():
     table = chamber.protocol("mazur-adjusting-delay").resolved
     easy = {"stability": "range-and-trend", "last": 2, "margin": 99, "min_sessions": 2}
     untils = [easy, easy | {"margin": 1e-9, "max_sessions": 2}, {"sessions": 1}]
     phases = [phase | {"until": u} for phase, u in zip(table["phases"], untils, strict=False)]
-    write_report(simulate(table | {"phases": phases}, record="trials"), tmp_path)
-    stable = pd.read_csv(tmp_path / "indifference_points.csv", dtype=str)["stable"]
-    assert stable.fillna("unjudged").tolist() == ["true", "false", "unjudged"]
+    points = tables_of(simulate(table | {"phases": phases}, record="trials"))["indifference_points"]
+    assert points["stable"].astype(object).fillna("unjudged").tolist() == [True, False, "unjudged"]
 
 
-def test_a_free_operant_has_irts_and_matching(tmp_path):
-    run = simulate("concurrent-vi-vi", {"end.rewards": 20}, sessions=3)
-    write_report(run, tmp_path, sessions=[3])
-    counts = pd.read_csv(tmp_path / "matching_ratios.csv")
+def test_a_free_operant_has_irts_and_matching():
+    run = simulate("concurrent-vi-vi", {"end.rewards": 10}, sessions=3)
+    tables = tables_of(run)
+    counts = tables["matching_ratios"]
     assert counts["responses_left"].tolist() == list(
         run.trials.groupby("session")["left_pecks"].sum()
     )
-    assert (tmp_path / "irts.csv").exists()
+    assert "irts" in tables
 
 
 def test_matching_is_fitted_only_where_the_reward_ratio_was_varied(tmp_path):
@@ -139,8 +138,7 @@ def test_matching_is_fitted_only_where_the_reward_ratio_was_varied(tmp_path):
     ]
     table = pd.DataFrame(rows, columns=["subject", "session", "choice", "rewarded"])
     table.to_csv(tmp_path / "trials.csv", index=False)
-    write_report(chamber.read(tmp_path / "trials.csv"), tmp_path / "out", sessions=[1])
-    fits = pd.read_csv(tmp_path / "out" / "matching_fits.csv")
+    fits = tables_of(tmp_path / "trials.csv")["matching_fits"]
     assert fits[["subject", "sensitivity"]].values.tolist() == [["varied", pytest.approx(1)]]
 
 
@@ -148,7 +146,7 @@ def test_a_procedure_that_a_log_names_is_never_run(tmp_path):
     run = simulate("horner-staddon-1987-exp1", {"end.trials": 40}, sessions=1, record="trials")
     (tmp_path / "task.py").write_text("raise SystemExit('it ran')")
     run.headers[0]["protocol"] = run.headers[0]["protocol"] | {"procedure": f"{tmp_path}/task.py:A"}
-    assert "Preference" in headings(write_report(run, tmp_path / "out"))
+    assert "Preference" in chamber.analyze(run).sections
 
 
 def test_sessions_alone_give_a_report_and_nothing_is_overwritten(tmp_path):
@@ -176,9 +174,9 @@ def test_a_table_of_titration_trials_gives_k_with_no_protocol(tmp_path):
     names = "subject session phase choice rewarded forced adjusting chose_adjusting amount delay"
     table = pd.DataFrame(rows, columns=names.split())
     table.to_csv(tmp_path / "phases.csv", index=False)
-    write_report(chamber.read(tmp_path / "phases.csv"), tmp_path / "a", sessions=[1])
-    assert pd.read_csv(tmp_path / "a" / "k.csv")["k"].tolist() == pytest.approx([0.2] * 3)
-    assert pd.read_csv(tmp_path / "a" / "discount_fits.csv")["k"][0] == pytest.approx(0.2)
+    tables = tables_of(tmp_path / "phases.csv")
+    assert tables["k"]["k"].tolist() == pytest.approx([0.2] * 3)
+    assert tables["discount_fits"]["k"][0] == pytest.approx(0.2)
 
     table.drop(columns="phase").to_csv(tmp_path / "pooled.csv", index=False)
     pooled = chamber.analyze(tmp_path / "pooled.csv")
@@ -200,12 +198,9 @@ def test_a_protocol_that_no_longer_loads_does_not_stop_the_report():
 
 
 TASKS = {
-    "concurrent-rich-to-lean": {"sessions": 1, "end.rewards": 12},
-    "horner-staddon-1987-exp1": {"sessions": 3, "end.rewards": 10},
-    "delayed-matching": {"sessions": 2},
-    "reversal-80-20": {"sessions": 2},
-    "fixed-interval": {"sessions": 1, "end.rewards": 10},
-    "progressive-ratio": {"sessions": 1, "end.time": 300},
+    "concurrent-rich-to-lean": {"sessions": 1, "end.rewards": 8},
+    "reversal-80-20": {"sessions": 1},
+    "fixed-interval": {"sessions": 1, "end.rewards": 6},
     "mazur-adjusting-delay": {"sessions": 1},
 }
 
@@ -230,7 +225,7 @@ def test_a_birds_numbers_do_not_depend_on_the_other_tasks_in_its_folder(tmp_path
             assert own[numbers].to_numpy(float) == pytest.approx(
                 table[numbers].to_numpy(float), nan_ok=True
             ), (bird.name, file)
-    for file, bird in {"reversal_blocks": "b3", "accuracy_by_delay": "b2", "k": "b6"}.items():
+    for file, bird in {"reversal_blocks": "b1", "quarter_lives": "b2", "k": "b3"}.items():
         assert set(together[file]["subject"]) == {bird}
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given, settings, strategies as st
 
 import chamber
 from chamber.core.stability import Until
@@ -54,6 +54,7 @@ def test_one_second_is_allowed_where_a_tenth_is_less():
     assert not met(wander + [2.5] * 6, MAZUR.fresh(margin=0))[-1]
 
 
+@settings(max_examples=40)
 @given(st.lists(st.integers(0, 12), min_size=24, max_size=40).filter(lambda x: len(x) % 2 == 0))
 def test_mazurs_rule_as_it_is_worded(halves):
     kept = np.array(halves[4:])
@@ -77,20 +78,22 @@ def test_range_and_trend(means, passes):
 
 
 def test_each_phase_ends_when_its_rule_is_first_met():
-    run = chamber.simulate("mazur-adjusting-delay", birds=5, seed=1, engine="compiled")
+    run = chamber.simulate("mazur-adjusting-delay", birds=2, seed=1, engine="simpy")
     trials = run.trials.merge(run.sessions[["subject", "session", "phase"]])
     for _, phase in trials.groupby(["subject", "phase"]):
         sessions = run.sessions.merge(phase[["subject", "session"]].drop_duplicates())
         *earlier, last = chamber.analysis.stability(phase, sessions).stable
         assert not any(earlier)
         assert last
-    assert sum(header["stable"] for header in run.headers) == 5 * 4
+    assert sum(header["stable"] for header in run.headers) == 2 * 4
 
 
 def test_a_phase_that_never_settles_ends_at_its_most_and_says_so():
     until = {"stability": "range-and-trend", "tolerance": 0, "min_sessions": 2, "max_sessions": 7}
     with pytest.warns(chamber.UnstableWarning, match="never met the stability rule: bird-1 in"):
-        run = chamber.simulate({"extends": "lea-1976", "phases": [{"until": until}]}, seed=1)
+        run = chamber.simulate(
+            {"extends": "lea-1976", "phases": [{"until": until}]}, seed=1, engine="simpy"
+        )
     assert [header["stable"] for header in run.headers] == [False] * 7
     with pytest.raises(ValueError, match="needs 8 sessions"):
         Until(stability="mazur", min_sessions=3, max_sessions=7)

@@ -17,6 +17,8 @@ INK, GREY, PALE = "#1f2933", "#7b8794", "#d5dbe1"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00"
 BLUE, ORANGE, GREEN = PALETTE[:3]
+_INKS = {"red": ORANGE, "green": GREEN, "blue": BLUE, "violet": PALETTE[3], "white": INK}
+_INKS |= {"yellow": "#c9b400", "amber": PALETTE[5], "orange": "#f07f3c"}
 _MARKERS, _DASHES = "os^vDP<X", ("-", "--", "-.", ":")
 MOST_SERIES = len(_MARKERS)
 LETTER = 0.058
@@ -39,9 +41,12 @@ def whole_numbers(ax: Axes) -> None:
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5], integer=True, min_n_ticks=1))
 
 
-def look(series: int) -> dict[str, Any]:
-    """Return the style of a series, which differs from the others in black and white too."""
-    colour = (*PALETTE, INK, GREY)[series % MOST_SERIES]
+def look(series: int, name: str = "") -> dict[str, Any]:
+    """Return the style of a series, which differs from the others in black and white too.
+
+    One whose name ends in a light's colour is drawn in that colour.
+    """
+    colour = _INKS.get(name.rpartition(" ")[2], (*PALETTE, INK, GREY)[series % MOST_SERIES])
     marks = {"marker": _MARKERS[series % MOST_SERIES], "mfc": "white" if series % 2 else colour}
     return marks | {"color": colour, "ls": _DASHES[series % len(_DASHES)], "ms": 4, "lw": 1}
 

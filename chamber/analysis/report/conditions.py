@@ -21,12 +21,14 @@ _BOOKKEEPING = "ratio", "interval", "correction", "reversal", "overrun"
 """Reserved variables that are no conditions."""
 _LEAST_TIME = 0.02
 """The share of a key's time, below which a stimulus has no series."""
+_STRAYS = 1.2
+"""Pecks to a trial that has any, beyond which the first did not end the stimulus."""
 _FEWEST_PRICES, _LEAST_RANGE = 4, 8
 
 
 @once
 def varied(logs: Logs) -> list[str]:
-    """List the variables that the apparatus sets to one of a few values, again and again."""
+    """List the variables that the apparatus sets to one of a few values."""
     names = [name for name in logs.variables if name not in (*logs.behaviour, *_BOOKKEEPING)]
     if logs.trials is None or not names:
         return []
@@ -34,7 +36,9 @@ def varied(logs: Logs) -> list[str]:
     if (events := logs.events) is not None:  # a variable may change within a trial
         notes = events.loc[events["event"] == "variable", ["detail", "value"]].drop_duplicates()
         levels = np.fmax(levels, notes["detail"].astype(str).value_counts().reindex(names))
-    return [name for name in names if 1 < levels[name] <= min(MOST_LEVELS, len(logs.trials) / 2)]
+    # With no roles to say that a variable is the apparatus's, its values must at least recur.
+    most = MOST_LEVELS if logs.behaviour else min(MOST_LEVELS, len(logs.trials) // 2)
+    return [name for name in names if 1 < levels[name] <= most]
 
 
 def dimension(logs: Logs) -> str | None:
@@ -81,18 +85,7 @@ def rate_series(logs: Logs) -> tuple[pd.DataFrame, bool]:
     """
     if logs.by_stimulus is None:
         return pd.DataFrame(), False
-    table = logs.by_stimulus[logs.by_stimulus["lit"]].dropna(subset="pecks")
-    totals = table.groupby(["key", "stimulus"])[["seconds", "pecks", "trials", "trials_with_peck"]]
-    sums, missed = totals.transform("sum"), totals.transform("size")
-    lasting = ~(sums["seconds"] < _LEAST_TIME * table.groupby("key")["seconds"].transform("sum"))
-    pecked = table.groupby("key")["pecks"].transform("sum") > 0
-    lasting &= pecked | ~pecked.any()
-    one_peck = (sums["pecks"] <= sums["trials_with_peck"]) & (sums["trials"] > missed)
-    repeated = (~one_peck & lasting & (sums["pecks"] > 0)).groupby(table["key"]).transform("any")
-    omitted = (sums["trials_with_peck"] < sums["trials"]).groupby(table["key"]).transform("any")
-    ends_at_a_peck = bool(omitted.any() and not repeated.any() and pecked.any())
-    wanted = omitted if ends_at_a_peck else repeated if repeated.any() else lasting
-    table = table[lasting & wanted]
+    table, ends_at_a_peck = _telling(logs.by_stimulus[logs.by_stimulus["lit"]], logs.main == RATE)
     if table.empty:
         return table, False
     names = _stimulus_names(logs, table)
@@ -105,10 +98,31 @@ def rate_series(logs: Logs) -> tuple[pd.DataFrame, bool]:
     keys = table["key"].astype(str)
     if keys.nunique() > 1:
         is_plain = names.groupby(keys).nunique().max() == 1
-        names = keys if is_plain else keys + " in " + names
+        is_own = keys.groupby(names).transform("nunique") == 1
+        names = keys if is_plain else names.where(is_own, keys + " in " + names)
     if names.nunique() > MOST_SERIES:
         names = keys
     return _pooled(table.assign(series=names)), ends_at_a_peck
+
+
+def _telling(rates: pd.DataFrame, is_main: bool) -> tuple[pd.DataFrame, bool]:
+    """Drop the brief stimuli and the start keys, and say whether one peck ends the rest."""
+    rates = rates.dropna(subset="pecks")
+    names = ["seconds", "pecks", "trials", "trials_with_peck"]
+    sums = rates.groupby(["key", "stimulus"])[names].transform("sum")
+
+    def on_its_key(rows: "pd.Series[bool]") -> "pd.Series[bool]":
+        return rows.groupby(rates["key"]).transform("any")
+
+    lasting = ~(sums["seconds"] < _LEAST_TIME * rates.groupby("key")["seconds"].transform("sum"))
+    repeated = lasting & (sums["pecks"] > _STRAYS * sums["trials_with_peck"])
+    if not is_main:
+        return rates[repeated], False
+    if repeated.any():  # a key that is on beside those, such as an inactive lever, stays too
+        beside = rates["stimulus"].isin(rates["stimulus"][repeated])
+        return rates[lasting & (on_its_key(repeated) | beside)], False
+    omitted = on_its_key(sums["trials_with_peck"] < sums["trials"]) & on_its_key(sums["pecks"] > 0)
+    return rates[lasting & omitted if omitted.any() else lasting], bool(omitted.any())
 
 
 def _stimulus_names(logs: Logs, table: pd.DataFrame) -> "pd.Series[str]":

@@ -193,7 +193,10 @@ class Logs:
     @cached_property
     def behaviour(self) -> list[str]:
         """The measures that are known to describe the subjects, and not the apparatus."""
-        lists = (header.get("roles", {}).get("behaviour", []) for header in self.run.headers)
+        lists = [header.get("roles", {}).get("behaviour", []) for header in self.run.headers]
+        if not any("roles" in header for header in self.run.headers):  # older logs have none
+            phases = (self.phase_of(*condition) for condition in self._headers)
+            lists = [phase.roles.behaviour for phase in phases if phase]
         declared = Roles(behaviour=list(dict.fromkeys(name for own in lists for name in own)))
         names = declared.with_defaults(PORTS, self.variables).behaviour
         return [name for name in names if name in (*self.variables, RATE, PREFERENCE)]

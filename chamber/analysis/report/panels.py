@@ -9,10 +9,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from chamber import plots
 from chamber.analysis import frames
 from chamber.analysis.frames import By
 from chamber.analysis.plots.axes import PALE, plain, shorten
-from chamber.analysis.plots.course import curves
 from chamber.analysis.report.page import Block, Figure, Note
 
 MOST_PANELS = 12
@@ -99,7 +99,7 @@ def lines(
             own = own[own[column] > 0] if axis in log else own
         if level is not None:
             ax.axhline(level, color=PALE, lw=0.8)
-        curves(own, ax, y[0], x[0], series, (x[1], y[1]), order)
+        plots.curves(own, ax, y[0], x[0], series, (x[1], y[1]), order)
         for axis in log:
             _logarithmic(ax, axis, table[x[0] if axis == "x" else y[0]])
         ax.set(**limits | ({"ylim": (0, 1.04 * max(ax.get_ylim()[1], 0))} if from_zero else {}))

@@ -210,4 +210,4 @@ def short_names(stimuli: Iterable[str]) -> dict[str, str]:
     short = {
         name: " + ".join(each for each in own if each not in shared) for name, own in lights.items()
     }
-    return {name: short[name] or name for name in lights}
+    return {name: short[name] or name + " alone" * (len(lights) > 1) for name in lights}

@@ -60,7 +60,7 @@ def _chooses_sides(logs: Logs) -> bool:
     """Say whether the side is the subject's own choice, and is not dictated by a cue."""
     if logs.main in (PREFERENCE, RATE):
         return logs.main == PREFERENCE and len(logs.chosen) > 0
-    return logs.two_keys_pay and not varied(logs)
+    return (logs.two_keys_pay or logs.unit == "choices") and bool(logs.chosen) and not varied(logs)
 
 
 def has_trajectory(logs: Logs) -> bool:

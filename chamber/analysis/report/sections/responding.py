@@ -31,9 +31,8 @@ def by_stimulus(logs: Logs) -> Iterator[Block]:
     if (rates := logs.by_stimulus) is None or rates.empty:
         return
     if logs.main != RATE and rates["stimulus"][rates["lit"]].nunique() > 1:
-        table, ends_at_a_peck = rate_series(logs)
-        is_free = len(table) and (table["pecks"] > table["trials_with_peck"]).any()
-        if is_free and not ends_at_a_peck and table["series"].nunique() > 1:
+        table = rate_series(logs)[0]
+        if len(table) and table["series"].nunique() > 1:
             yield from course(logs, Measure.of(PECK_RATE, table, "pecks_per_min"), "local_rates")
     yield Note(
         "A stimulus is all the lights that were on, and time at the hopper is kept apart as food. "

@@ -111,8 +111,9 @@ def _by_phase(steady: pd.DataFrame, measure: Measure, ax: Axes) -> None:
         own = own[own["phase"].isin(phases)]
         shift = 0.4 * (index - (len(kinds) - 1) / 2) / len(kinds)
         x = np.array([phases.index(phase) for phase in own["phase"]]) + shift
-        each, style = own["mean"].groupby(x).agg(["mean", "sem"]), look(index) | {"ls": "", "ms": 6}
         name = ", ".join(filter(None, kinds.iloc[index].dropna().astype(str)))
+        each = own["mean"].groupby(x).agg(["mean", "sem"])
+        style = look(index, name) | {"ls": "", "ms": 6, "clip_on": False}
         ax.plot(x + 0.04, own["mean"], ".", color=style["color"], ms=3, alpha=0.5)
         low, high = each["mean"] - each["sem"], each["mean"] + each["sem"]
         ax.vlines(each.index, low, high, color=style["color"], lw=0.9)
@@ -121,7 +122,7 @@ def _by_phase(steady: pd.DataFrame, measure: Measure, ax: Axes) -> None:
     names = [plain(shorten(str(phase), letters)) for phase in phases]
     ax.set_xticks(range(len(phases)), names)
     ax.set_xlim(-0.5, len(phases) - 0.5)
-    ax.set_ylim(min(0, steady["mean"].min()), 1 if measure.is_share else None)
+    ax.set_ylim(min(0, steady["mean"].min()), 1 if measure.is_share else 1.05 * ax.get_ylim()[1])
 
 
 def other_measures(logs: Logs) -> Iterator[Block]:
