@@ -89,7 +89,17 @@ def test_each_saved_variable_is_described(write):
             "counter-disagrees",
             12,
         ),
-        (("DIM A = 9999", "DIM A = 9999\nDISKFORMAT = 6.1"), "codes-lost", 14),
+        (("DIM A = 9999", "DIM A = 9999\nDISKFORMAT = 6.1"), "codes-lost", 12),
+        (
+            (
+                "DIM A = 9999",
+                "DIM A = 9999, B = 999\nDISKFORMAT = 12.1",
+                "ADD R;",
+                "ADD R; SET B(R) = T / 100;",
+            ),
+            "digits-lost",
+            9,
+        ),
         (
             ("DIM A = 9999", "DIM A = 9999, B = 9", "F = 5,", "F = 5, B(0) = -987.987,"),
             "list-stays-empty",

@@ -37,11 +37,10 @@ class Met(NamedTuple):
     probe: Probe
     session: ProbeSession
 
-    def told(self, **changes: str) -> Sighting:
-        remark = self.remark._replace(text=f"for {self.probe.bird}, {self.remark.text}")
-        return Sighting(
-            remark._replace(**changes), self.probe.command(self.session), self.session.number
-        )  # type: ignore[arg-type]
+    def told(self, name: str = "", text: str = "") -> Sighting:
+        text = text or f"for {self.probe.bird}, {self.remark.text}"
+        remark = self.remark._replace(name=name or self.remark.name, text=text)
+        return Sighting(remark, self.probe.command(self.session), self.session.number)
 
 
 def program_mistakes(run: DryRun) -> Iterator[Finding]:

@@ -12,11 +12,12 @@ import pandas as pd
 from chamber.checking.saved.clocks import GAP, Clock, clock_of
 from chamber.checking.saved.codes import PLAIN, Coding, packed, paired
 from chamber.checking.saved.commands import Site, sites_of
-from chamber.checking.saved.events import ALL, SPAN, START, STOP, Event, Events, Match, Moments
+from chamber.checking.saved.events import ALL, SPAN, START, STOP, Event, Events, Match
 from chamber.controllers.medstate.language.tree import Array, Program, Variable, every
 from chamber.controllers.medstate.machine.expressions import fixed_index
 from chamber.controllers.medstate.machine.memory import SEAL, Memory
 from chamber.controllers.medstate.machine.trace import BY_HAND, MOST_WRITES, Trace, Write
+from chamber.core.clock import HUGE
 from chamber.io.rig.wiring import Wiring
 
 Saved = dict[str, list[float] | float]
@@ -47,8 +48,9 @@ class Stream:
     code: float | None = None
 
     @property
-    def moments(self) -> Moments:
-        return self.rows["at"].to_numpy()
+    def event(self) -> Event | None:
+        """What they most likely record."""
+        return self.matches[0].event if self.matches else None
 
     @property
     def is_times(self) -> bool:
@@ -92,7 +94,7 @@ class Account:
             [about[list(by_hand)], pd.DataFrame(by_hand, [BY_HAND])][not len(about) :]
         )
         self.writes = rows = self.writes.join(about, on="site")
-        rows["is_data"] &= rows.new != SEAL
+        rows["is_data"] &= (rows.new != SEAL) & (rows.new.abs() < HUGE)
         rows["counts"] = np.isclose(rows.new - rows.old, 1) & (rows.source != "")
 
     def _rows(self, session: int) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from chamber.checking.saved.events import Event
 from chamber.controllers.medstate.language.tree import (
+    Array,
     Body,
     Command,
     Expression,
@@ -64,9 +65,9 @@ def _site(command: Command, memory: Memory) -> Site | None:
         if not isinstance(target, Variable):
             return None
         added, name, rest = 0.0, "", [command.word]
-        if command.word == "SET":
+        if command.word == "SET" and not isinstance(value := command.arguments[1], Array):
             rest = []
-            for sign, term in _terms(command.arguments[1], 1):  # type: ignore[arg-type]
+            for sign, term in _terms(value, 1):
                 if (number := constant(term, memory)) is None:
                     rest.append(f"{sign} {spelt(term)}")
                 else:

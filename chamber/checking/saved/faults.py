@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from chamber.checking.saved.account import Account, Listed, Stream
@@ -14,6 +13,8 @@ from chamber.controllers.medstate.machine.expressions import Places
 from chamber.controllers.medstate.machine.memory import SEAL
 from chamber.io.formats.medpc.write import printed
 
+FINEST = 0.004
+"""Seconds. A time that is printed no further off than this has lost nothing of note."""
 TRIAL_CLOCK = 5
 """A clock that goes back so many times in a session is meant to, at each trial."""
 
@@ -30,9 +31,14 @@ def _all_faults(account: Account) -> Iterator[Remark]:
     counters = [each for at, each in account.counters.items() if at not in account.indexes]
     for stream in streams + counters:
         yield from _counted_twice(account, stream)
-    yield from _disagreeing(account, counters, [each for each in streams if each.is_times])
+    sizes = account.program.sizes  # a list that is full has a finding of its own
+    roomy = [e for k, e in account.lists.items() if e.rows.element.max() < sizes[k] - 1]
+    times = [stream for each in roomy for stream in each.streams if each.clock]
+    yield from _disagreeing(account, counters, times)
     yield from _never_written(account)
     yield from _sealed_at_once(account)
+    for listed in account.lists.values():
+        yield from _lost_digits(account, listed)
     if any(each.word in ("FLUSH", "ZEROARRAY") for each in account.program.commands):
         return  # such a program may rightly use its arrays again
     yield from _sealed_over(account)
@@ -40,7 +46,6 @@ def _all_faults(account: Account) -> Iterator[Remark]:
         yield from _lost_times(account, listed)
         if listed.clock:
             yield from _out_of_order(account, listed)
-            yield from _lost_digits(account, listed)
 
 
 def _line(account: Account, rows: pd.DataFrame) -> int:
@@ -58,9 +63,9 @@ def _counted_twice(account: Account, stream: Stream) -> Iterator[Remark]:
     if not (stream.counts or stream.code is not None):  # one record may hold a time in two fields
         twice = twice if _is_plain(rows) else twice[:0]
     by_input = twice[[cause[0] == "R" for cause in twice.cause]] if len(twice) else twice
-    if stream.matches and (len(by_input) or len(twice) >= max(4, ALL * len(rows))):
+    if stream.event and (len(by_input) or len(twice) >= max(4, ALL * len(rows))):
         twice = by_input if len(by_input) else twice
-        event = twice.cause.iloc[0] if len(by_input) else stream.matches[0].event
+        event = twice.cause.iloc[0] if len(by_input) else stream.event
         first, *others = sorted({account.sites[each].line for each in twice.site})
         also = f", here and on line {others[0]}" if others else ""
         text = f"{stream.name} records one {account.events.in_words(event)} twice{also}"
@@ -76,15 +81,17 @@ def _disagreeing(account: Account, counters: list[Stream], lists: list[Stream]) 
     """Find a counter and a list of one event that differ, by events that nothing else records."""
     for event in account.events.moments.keys() - {START, STOP}:
         counted, listed = (
-            {each: set(m.met) for each in streams for m in each.matches[:1] if m.event == event}
+            {each: set(m.met) for each in streams for m in each.matches if m.event == event}
             for streams in (counters, lists)
         )
         in_counters, in_lists = (set().union(*each.values()) for each in (counted, listed))
         for counter, ours in counted.items():
             for stream, theirs in listed.items():
                 stray = (ours - in_lists) | (theirs - in_counters)
-                is_pair = ours not in listed.values() and theirs not in counted.values()
-                if is_pair and len(stray) >= 3 and len(ours & theirs) >= len(ours | theirs) / 2:
+                is_pair = counter.event == stream.event == event
+                is_pair &= ours not in listed.values() and theirs not in counted.values()
+                is_pair &= len(ours & theirs) >= len(ours | theirs) / 2
+                if is_pair and min(len(stray), abs(len(counter.rows) - len(stream.rows))) >= 3:
                     text = (
                         f"{counter.name} and {stream.name} both record each "
                         f"{account.events.in_words(event)}, but over these runs one counted "
@@ -117,7 +124,7 @@ def _sealed_at_once(account: Account) -> Iterator[Remark]:
                     text = f"this entry in {site.letter} is at once replaced by -987.987"
                     yield Remark("list-lost", entry[1].line, text)
                 elif not site.is_blank:
-                    subscript = Places(every(Variable, target[1]), account.memory)  # type: ignore[misc]
+                    subscript = Places(list(every(Variable, target))[1:], account.memory)
                     filled[spelt(target)] = subscript, site
 
 
@@ -142,7 +149,7 @@ def _lost_times(account: Account, listed: Listed) -> Iterator[Remark]:
     rows, letter = pd.concat(timed).sort_index(), listed.letter
     beyond = rows[rows.sealed_off]
     if (beyond.groupby("session").element.nunique() > 1).any() and len(beyond) > len(rows) / 10:
-        text = f"{_share(beyond, rows)} of the times in {letter} lie past its -987.987"
+        text = f"{len(beyond) / len(rows):.0%} of the times in {letter} lie past its -987.987"
         yield Remark("list-lost", _line(account, beyond), text)
     inside = rows[~rows.sealed_off]
     for _, part in inside.groupby("site"):
@@ -151,12 +158,8 @@ def _lost_times(account: Account, listed: Listed) -> Iterator[Remark]:
         lost = part[~part.kept]
         none_last = by_session.size().max() >= 3 and by_session.sum().max() <= 1
         if none_last or (moves_back and listed.clock and len(lost) > 2):
-            text = f"{_share(lost, part)} of the times that this puts in {letter} are written over"
+            text = f"{len(lost) / len(part):.0%} of these times in {letter} are written over"
             yield Remark("list-overwritten", _line(account, part), text)
-
-
-def _share(some: pd.DataFrame, rows: pd.DataFrame) -> str:
-    return f"{len(some) / len(rows):.0%}"
 
 
 def _out_of_order(account: Account, listed: Listed) -> Iterator[Remark]:
@@ -181,18 +184,20 @@ def _out_of_order(account: Account, listed: Listed) -> Iterator[Remark]:
 
 def _lost_digits(account: Account, listed: Listed) -> Iterator[Remark]:
     """Find times, or their codes, that the data file does not print in full."""
-    assert listed.clock
-    program, rows = account.program, listed.rows[listed.rows.kept]
-    form = program.width, program.decimals
-    rows = rows.drop_duplicates("new").nlargest(2000, "new")
-    errors = np.abs([float(printed(value, *form)) - value for value in rows.new])
-    has_codes = listed.coding.layout == "time.code"
-    least = 1e-5 if has_codes else max(0.004, 0.4 * account.events.tick) / listed.clock.unit
-    if (errors >= least).any():
-        row = rows.iloc[[int(errors.argmax())]]
-        value = row.new.iloc[0]
-        text = (
-            f"DISKFORMAT {program.width}.{program.decimals} prints {value:.12g}, in "
-            f"{listed.letter}, as {printed(value, *form).strip()}"
-        )
-        yield Remark("codes-lost" if has_codes else "digits-lost", _line(account, row), text)
+    program = account.program
+    partners = [each.coding.partner for each in account.lists.values()]
+    has_codes = listed.coding.layout == "time.code" or listed.letter in partners
+    for stream in listed.streams:
+        if has_codes and (stream.code is not None or not stream.rows.source.any()):
+            name, least = "codes-lost", 1e-5
+        elif stream.clock and stream.clock.unit <= 1:
+            name, least = "digits-lost", FINEST / stream.clock.unit
+        else:
+            continue
+        for value in stream.rows.new[stream.rows.kept].nlargest(200):
+            text = printed(value, program.width, program.decimals).strip()
+            if abs(float(text) - value) >= least:
+                form = f"DISKFORMAT {program.width}.{program.decimals}"
+                said = f"{form} prints {value:.12g}, in {listed.letter}, as {text}"
+                yield Remark(name, _line(account, stream.rows), said)
+                return

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chamber.checking.saved.account import Account, Listed, Stream, Traced
+from chamber.checking.saved.account import Account, Listed, Traced
 from chamber.checking.saved.clocks import GAP
 from chamber.checking.saved.codes import PLAIN
-from chamber.checking.saved.events import ALL, START, STOP, Event, Match
+from chamber.checking.saved.meanings import meanings_of
 from chamber.checking.saved.words import occasion
 from chamber.config.errors import InputError
 from chamber.controllers.medstate.language.parse import parse
@@ -120,7 +120,7 @@ def _reading(account: Account, lists: list[Listed]) -> Learned:
     table |= {"columns": program.columns, "width": program.width, "decimals": program.decimals}
 
     streams = [stream for each in lists for stream in each.streams if stream.clock == first.clock]
-    meanings, codes, notes = _meanings(account, streams), {}, {}
+    meanings, codes, notes = meanings_of(account, streams), {}, {}
     for stream in streams:
         code = stream.name if stream.code is None else f"{stream.code:.10g}"
         if layout == "time.code":
@@ -132,78 +132,3 @@ def _reading(account: Account, lists: list[Listed]) -> Learned:
     raw = in_ticks and table["unit"] == account.events.tick
     units = tuple(dict.fromkeys([table["unit"], *RESOLUTIONS * raw]))
     return Learned(Data(**table, codes=codes), notes, units)
-
-
-def _meanings(account: Account, streams: list[Stream]) -> dict[Stream, list[str]]:
-    """Give each event to codes that record it once between them."""
-    events, wiring = account.events, account.events.wiring
-    meant: dict[Stream, list[str]] = {each: [] for each in streams}
-
-    def is_fed(stream: Stream) -> bool:
-        return any(each.event in events.feeders for each in stream.matches)
-
-    def key_of(stream: Stream) -> str:
-        return _word(wiring.keys.get(_best(stream)[1], "")) if _best(stream)[0] == "R" else ""  # type: ignore[arg-type]
-
-    for port, name in wiring.inputs.items():
-        chosen, share = _cover(("R", int(port)), streams)
-        for each in chosen:
-            if name == MAGAZINE and (share >= 0.5 or _best(each) == ("R", int(port))):
-                meant[each].append(f"code {MAGAZINE}")
-            elif int(port) in wiring.keys and (share >= 0.5 or not is_fed(each)):
-                meant[each].append(f"peck {_word(name)}")
-    pecked = {word for words in meant.values() for word in words}
-    for feeder in events.feeders:
-        keyed = [each for each in streams if f"peck {key_of(each)}" in pecked]
-        chosen, share = _cover(feeder, keyed)
-        for each in chosen if share >= ALL else _cover(feeder, streams)[0]:
-            if not any(word.startswith("reward") for word in meant[each]):
-                meant[each].append(f"reward {key_of(each) if share >= ALL else ''}".strip())
-        if any(word.startswith("reward") for words in meant.values() for word in words):
-            for each in _whole(("OFF", feeder[1]), streams):
-                meant[each].append("reward_end")
-    for port, output in wiring.wired_outputs.items():
-        on, off = _whole(("ON", port), streams), _whole(("OFF", port), streams)
-        stays_on = ("OFF", port) not in events.moments
-        if output.name not in FEEDERS and on and (off or stays_on):
-            for word, chosen in ("light_on", on), ("light_off", off):
-                for each in chosen:
-                    meant[each].append(f"{word} {_word(output.name)}")
-    for event, word in (START, "session_start"), (STOP, "session_end"):
-        once = [e for e in streams if len(e.rows) <= len(account.sessions) and not meant[e]]
-        for each in _cover(event, sorted(once, key=lambda e: _best(e) != event))[0][:1]:
-            meant[each].append(word)
-    return meant
-
-
-def _word(name: str) -> str:
-    return name.replace(" ", "_")
-
-
-def _best(stream: Stream) -> Event:
-    return stream.matches[0].event if stream.matches else ("T", 0)
-
-
-def _cover(event: Event, streams: list[Stream]) -> tuple[list[Stream], float]:
-    """Return streams that record `event` without overlap, and the share of it that they record."""
-    streams = sorted(streams, key=lambda each: each.rows.site.min())
-    found: list[tuple[Stream, Match]] = [
-        (stream, match) for stream in streams for match in stream.matches if match.event == event
-    ]
-
-    def rank(stream: Stream, match: Match) -> tuple[float, bool, bool, float]:
-        return -round(match.share, 1), _best(stream) != event, event not in stream.beside, match.lag
-
-    found.sort(key=lambda e: rank(*e))
-    chosen, met, share = [], np.empty(0, np.int64), 0.0
-    for stream, match in found:
-        if np.isin(match.met, met).mean() <= 1 - ALL:
-            chosen.append(stream)
-            met, share = np.union1d(met, match.met), share + match.share
-    return chosen, share
-
-
-def _whole(event: Event, streams: list[Stream]) -> list[Stream]:
-    """Return the streams that mean `event`, if they record all of it."""
-    chosen, share = _cover(event, [each for each in streams if _best(each) == event])
-    return chosen if share >= ALL else []

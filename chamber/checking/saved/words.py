@@ -20,7 +20,7 @@ WORKING, INDEX = "a working value", "a place in an array"
 
 def described(account: Account) -> dict[str, str]:
     """Return the words for each saved variable that the program uses, by its name."""
-    program, said = account.program, {}
+    program, said = account.program, dict[str, str]()
     named = {each.letter for each in every(Variable, program.state_sets)} | program.sizes.keys()
     for letter in (each for each in program.saved if each in named):
         fixed = dict(_elements(account, letter))
@@ -44,7 +44,7 @@ def occasion(account: Account, stream: Stream) -> str:
         found = [account.stream("", rows) for rows in parts]
         kinds: dict[object, list[pd.DataFrame]] = {}
         for each in found:
-            kinds.setdefault(each.matches[0].event if each.matches else None, []).append(each.rows)
+            kinds.setdefault(each.event, []).append(each.rows)
         told = [TIMER] * bool(kinds.pop(None, None))
         told += [occasion(account, account.stream("", pd.concat(r))) for r in kinds.values()]
         return phrases.listed(sorted(told))
@@ -72,8 +72,8 @@ def _plural(noun: str) -> str:
 
 
 def _unit(unit: float) -> str:
-    named = {1: "seconds", 60: "minutes"}
-    return named.get(unit) or f"units of {phrases.exact_time(unit)}"  # type: ignore[call-overload]
+    named = {1.0: "seconds", 60.0: "minutes"}
+    return named.get(unit) or f"units of {phrases.exact_time(unit)}"
 
 
 def _list(account: Account, listed: Listed) -> dict[str, str]:

@@ -13,13 +13,12 @@ _SIDES = {
     "top": r"cent(er|re|ral)|middle|^top",
 }
 _LIGHT = r"light|lite|lamp|\bled\b|cue|stim"
-_LEVER = r"lev|\bbar\b"
+_LEVER = r"lev\w*|\bbar\b|\blp\b|press\w*"
 _PELLET = r"pellet|\bpel$|(reward|reinf\w*|^rft?|^sr)( \d+)?$"
-_HOPPER = (
-    r"hopper|feed|food|grain|dipper|pump|sipper|dispenser|infus|syringe"
-    r"|\bsuc(rose)?\b|water|liquid|milk|juice|ethanol"
-)
+_HOPPER = r"hopper|feed|food|grain|dipper|pump|sipper|dispenser|infus|syringe"
+_FLUID = r"\bsuc(rose)?\b|water|liquid|milk|juice|ethanol"
 _HEAD_ENTRY = rf"mag|head|recep|tray|trough|cup|\b[ph]e\b|entry|{_PELLET}|{_HOPPER}"
+_WORKING = r"retract|extend|operate|insert|resp\w*"
 _POKE = r"poke|\bport|^np\b|beam"
 _BY_HAND = r"manual|\bman ?(switch|rew)|\bhand|experimenter|remote|shap(e|ing)"
 _UNSEEN = r"fan|infrared|ttl|camera|video|rec\b|laser"
@@ -81,7 +80,7 @@ def output_meaning(name: str, keys: dict[str, str]) -> str:
     if not re.search(f"{_LIGHT}|{_LEVER}", words):
         if re.search(_PELLET, words):
             return "pellet"
-        if re.search(_HOPPER, words):
+        if re.search(f"{_HOPPER}|{_FLUID}", words):
             return "pellet" if "dispenser" in words else "hopper"
     for constant, key in keys.items():
         worked = _words(constant)
@@ -98,5 +97,5 @@ def output_meaning(name: str, keys: dict[str, str]) -> str:
 
 def _extends(output: str, key: str, keys: int) -> bool:
     """Whether an output such as "retract active lever" is the mechanism of a lever."""
-    rest = re.sub(r" ?\b(retract|extend|operate|insert|press|resp\w*)\b ?", "", output)
-    return "lev" in rest and (key.startswith(rest) or (keys == 1 and not _side(output)))
+    ours, theirs = (re.sub(f"{_LEVER}|{_WORKING}", "", each).split() for each in (output, key))
+    return "lev" in output and (ours == theirs or (keys == 1 and not _side(output)))

@@ -241,7 +241,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
 
     def assign(self, word: Token, *parts: Any) -> list[Command]:
         pairs = zip(parts[::2], parts[1::2], strict=True)
-        return [Command("SET", pair, getattr(pair[0], "line", word.line)) for pair in pairs]
+        return [Command("SET", pair, getattr(pair[0], "line", line_of(word))) for pair in pairs]
 
     def bare_assign(
         self, letter: Token, index: Expression | None, value: Expression

@@ -179,7 +179,7 @@ class Compiler:
         """The letters that `bodies` use only by fixed elements, which a loop can keep to itself."""
         if any(each.word == "FLUSH" for each in every(Command, bodies)):
             return set()
-        named = [*every(Variable, bodies), *every(Array, bodies)]
+        named: list[Variable | Array] = [*every(Variable, bodies), *every(Array, bodies)]
         return set(ascii_uppercase) - {
             e.letter for e in named if fixed_index(e, self.memory) is None
         }

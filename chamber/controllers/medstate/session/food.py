@@ -29,7 +29,7 @@ class Reward:
 
     def copy(self) -> "Reward":
         other = copy(self)
-        other.on, other._pulses, other._ticks = map(copy, (self.on, self._pulses, self._ticks))  # type: ignore[assignment]
+        other.on, other._pulses, other._ticks = {**self.on}, +self._pulses, +self._ticks
         return other
 
     def follow(self, effects: list[Effect], now: int, more_pulses: bool) -> None:
