@@ -115,7 +115,7 @@ class Settings:
 
     def as_table(self) -> dict[str, Any]:
         """Return the settings as a protocol file would give them."""
-        for name in {field.name for field in dataclasses.fields(self)} - vars(self).keys():
+        for name in {field.name for field in _fields(type(self))} - vars(self).keys():
             owner = plugins.reference_to(type(self))
             raise PluginError(f"{owner}: `{name}` is derived, so `__post_init__` must set it")
         return dict(adapter(type(self)).dump_python(self, mode="json", warnings=False))
@@ -131,11 +131,11 @@ class Settings:
 
     @classmethod
     def setting_names(cls) -> list[str]:
-        return [field.name for field in dataclasses.fields(cls) if field.init]
+        return [field.name for field in _fields(cls) if field.init]
 
     @classmethod
     def state_names(cls) -> list[str]:
-        return [field.name for field in dataclasses.fields(cls) if "state" in field.metadata]
+        return [field.name for field in _fields(cls) if "state" in field.metadata]
 
 
 def _own_annotations(cls: type) -> dict[str, Any]:
@@ -177,6 +177,9 @@ def _refuse_misspelt_methods(cls: type) -> None:
 @per_class
 def adapter(cls: Any) -> TypeAdapter[Any]:
     return TypeAdapter(cls)
+
+
+_fields = per_class(dataclasses.fields)
 
 
 @per_class

@@ -52,7 +52,8 @@ class Subject:
     def __init__(self, plan: Plan, template: Agent, number: int) -> None:
         self.plan, self.number, name = plan, number, plan.name_of(number)
         self.apparatus_rng, self.agent_rng = _stream(plan, name, 0), _stream(plan, name, 1)
-        if drawn := template.individual(_stream(plan, name, 2)):
+        varies = type(template).individual is not Agent.individual  # a stream is slow to make
+        if varies and (drawn := template.individual(_stream(plan, name, 2))):
             template = template.fresh(**drawn)
         self.template, self.agent = template, fresh_copy(template)
         self.partners: dict[str, Partner] = {}
