@@ -103,7 +103,8 @@ class Situation:
         Free food counts as far as these lights foretell it, which is how autoshaping comes about.
         """
         foretold = max(0.0, 1 - overall / (self.earned + self.free + LEAST))
-        return self.earned + self.free * foretold + LEAST
+        pairings = self.to_food.count
+        return self.earned + self.free * foretold * pairings / (pairings + 15) + LEAST
 
     def likeness(self, lit: int, colours: int) -> float:
         """Return how much of what it has learnt here carries over to other lights, from 0 to 1."""

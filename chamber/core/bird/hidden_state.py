@@ -6,6 +6,7 @@ from chamber.config.settings import hints, per_class
 from chamber.core.bird.agent import Agent
 
 
+@per_class
 def _numeric_state(cls: type[Agent]) -> dict[str, bool]:
     """The state fields that hold numbers, and for each whether it is a list of them."""
     numbers, lists = (float, int, bool), (list[float], list[int])
