@@ -148,7 +148,8 @@ def _terms(kind: str, texts: dict[str, str]) -> Terms:
     given: dict[str, Any] = {flag: bool(texts.pop(flag, "")) for flag in ("in_order", "shorter")}
     if "values" in texts:
         given["values"] = _values(kind, texts.pop("values"), texts.pop("unit", "s"))
-    terms = Terms(kind, **given, **{name: _term(name, text) for name, text in texts.items()})
+    given |= {name: _term(name, text) for name, text in texts.items()}
+    terms = Terms(kind, **given)
     if kind == "DRH" and not 2 <= (terms.pecks or 2) <= MOST_STEPS:
         raise InputError(f"should ask for 2 to {MOST_STEPS:,} pecks")
     if kind == "Lag" and terms.pecks > LONGEST_SEQUENCE:

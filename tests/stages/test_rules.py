@@ -111,7 +111,7 @@ def test_a_rule_on_food_overrides_the_move_of_the_rule_that_fed():
 
 def test_only_lights_that_differ_are_switched():
     settings = """
-        lit.house = "white"
+        lit.house = true
         stages.a = { lit = { left = "red", right = "red" }, after = 1, to = "b" }
         stages.b = { lit = { left = "red", right = "green" }, after = 1, to = "c" }
         stages.c = { signal.left = "red", lit.right = "green", after = 1, to = "end" }

@@ -241,7 +241,7 @@ def _as_written(value: Value) -> Value:
 
 
 def _colour(value: Value) -> str:
-    return COLOURS[read_as(Colour)(str(value))]
+    return "white" if value is True else COLOURS[read_as(Colour)(str(value))]
 
 
 def _schedule(value: Value) -> Schedule:

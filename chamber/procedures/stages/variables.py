@@ -25,7 +25,7 @@ class Variables:
         notes = [note for rule in design.rules for note in rule.notes.items()]
         columns = [*design.listed.items(), *notes]
         _check_names(design, [(name, column.place) for name, column in notes])
-        values = defaultdict(list)
+        values: dict[str, list[Value]] = defaultdict(list)
         for name, column in columns:
             values[name] += column.given()
         self._flags = {name for name in values if any(each is True for each in values[name])}
