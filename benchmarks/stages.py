@@ -13,9 +13,9 @@ from pathlib import Path
 import chamber
 
 os.environ["CHAMBER_CORES"] = "1"
-TESTS = Path(__file__).parent.parent / "tests"
+TESTS = Path(__file__).parent.parent / "tests" / "stages"
 PECKS = {"compiled": 1_000_000, "simpy": 5_000}
-MOST_SESSIONS, REPEATS = 10_000, 3
+MOST_SESSIONS, REPEATS = 2000, 3
 
 TWO_PECKS = {
     "start": {"lit": {"top": "white"}, "on": "top", "to": "choice"},
@@ -28,7 +28,7 @@ TWO_PECKS = {
 
 
 def pairs():
-    for file in sorted((TESTS / "stages" / "twins").glob("*.toml")):
+    for file in sorted((TESTS / "twins").glob("*.toml")):
         yield file.stem, (chamber.protocol(file), chamber.protocol(file.stem))
     both = {"stages": {"stages": TWO_PECKS}, "probabilistic-choice": {"left": 0.1, "right": 0.1}}
     tables = [{"procedure": p, "settings": s, "end": {"rewards": 70}} for p, s in both.items()]
@@ -56,7 +56,7 @@ def speed(engine="compiled"):
 
 def made_up(count=2000):
     sys.path.insert(0, str(TESTS))
-    from stages.random_stages import outcome
+    from random_stages import outcome
 
     outcomes = Counter()
     for seed in range(int(count)):
