@@ -1,7 +1,8 @@
 """How fast logs are read, beside pandas and neuroconv. Times are CPU time, the best of several.
 
-    python benchmarks/reading.py [--neuroconv PYTHON] [--medpc FILE RIG]...
+    python benchmarks/reading.py [--neuroconv PYTHON] [--medpc FOLDER RIG]...
 
+Of a FOLDER of real Med-PC files, 100 are taken at even steps.
 PYTHON is an interpreter that has neuroconv, which this project does not depend on.
 """
 
@@ -96,7 +97,7 @@ def medpc(name: str, files: list[Path], rig: Rig, python: str | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--neuroconv", metavar="PYTHON")
-    parser.add_argument("--medpc", nargs=2, action="append", metavar=("FILE", "RIG"), default=[])
+    parser.add_argument("--medpc", nargs=2, action="append", metavar=("FOLDER", "RIG"), default=[])
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
@@ -110,8 +111,10 @@ def main() -> None:
         for count in 10, 100:
             files = chamber.convert(simulated(count, 70), "medpc", Path(scratch, str(count)), RIG)
             medpc(f"{count} simulated files", files, RIG, given.neuroconv)
-    for file, rig in given.medpc:
-        medpc(Path(file).name, [Path(file)], load_rig(rig), given.neuroconv)
+    for folder, rig in given.medpc:
+        files = sorted(Path(folder).iterdir())
+        files = files[:: max(1, len(files) // 100)][:100]
+        medpc(Path(folder).name, files, load_rig(rig), given.neuroconv)
 
 
 if __name__ == "__main__":

@@ -11,18 +11,10 @@ import pandas as pd
 
 from chamber.config.errors import InputError, near_miss, spelt_twice
 from chamber.io.files import blaming
+from chamber.io.formats.book import Book, has_heading, listed, names_of, renamed
 from chamber.io.formats.dates import dates_in
 from chamber.io.formats.format import Found, headers_of
-from chamber.io.formats.sheet import (
-    MISSING,
-    Book,
-    Sheet,
-    folded,
-    has_heading,
-    listed,
-    names_of,
-    renamed,
-)
+from chamber.io.formats.sheet import MISSING, Sheet, folded
 from chamber.io.header import Header, start_of
 from chamber.io.order import number_by_start
 from chamber.io.rig.file import Notes, Rig
@@ -58,7 +50,7 @@ class _Row:
             return False
         if not (self.date or self.first or self.last):
             return True
-        if not (start := start_of(header)):
+        if not (start := _local_start(header)):
             raise InputError(
                 f"{self.place}: goes by dates, but the sessions of '{header['subject']}' have "
                 "none: give the sheet a session column in their place"
@@ -73,6 +65,15 @@ class _Row:
         """One session outranks many, a later `from` an earlier one, and one subject all."""
         since = self.date or self.first or datetime.min
         return bool(self.date or self.session is not None), since, bool(self.subject)
+
+
+def _local_start(header: Header) -> datetime | None:
+    """Return a session's start by the lab's clock. pyControl logs UTC, but names files by that."""
+    start = start_of(header)
+    if not (start and start.tzinfo):
+        return start
+    named = re.search(r"\d{4}-\d\d-\d\d-\d{6}", header.get("source", ""))
+    return datetime.strptime(named[0], "%Y-%m-%d-%H%M%S") if named else start.astimezone()
 
 
 def with_notes(found: list[Found], rig: Rig) -> tuple[list[Found], list[Unread]]:

@@ -46,6 +46,7 @@ def test_a_poke_with_no_effect_is_a_response_and_no_trial(lab):
         ["left", 1, 1],
     ]
     assert run.trials.retrieval_time.dropna().tolist() == [1.25]
+    assert run.sessions.duration.tolist() == [573]
     assert run.trials.latency.isna().all()
 
 

@@ -92,6 +92,16 @@ def test_a_fault_is_named(notes, cause, noted):
         noted(notes)
 
 
+def test_pycontrols_sessions_go_by_the_labs_own_date(lab):
+    text = (
+        "time\ttype\tsubtype\tcontent\n0\tinfo\tsubject_id\tm1\n"
+        "0\tinfo\tstart_time\t2024-03-15T01:30:00\n9\tinfo\tend_time\tx\n"
+    )
+    notes = "subject,date,phase\nm1,2024-03-14,A\nm1,2024-03-15,B\n"
+    run = lab({"m1-2024-03-14-183000.tsv": text, "n.csv": notes}, '[notes]\nfile = "data/n.csv"')
+    assert run.sessions.phase.tolist() == ["A"]
+
+
 def test_a_table_of_trials_takes_notes_too(lab, tmp_path):
     files = {
         "t.csv": "subject,session,choice,rewarded\na,1,L,1\na,2,R,0\na,3,L,0\nb,1,R,1\n",

@@ -11,6 +11,7 @@ from chamber.core.clock import DAY
 from chamber.core.events import CODE, REWARD, SESSION_START, TRIAL_START, VARIABLE
 from chamber.core.tally import TRIAL_COLUMNS
 from chamber.core.tape import Floats
+from chamber.io.columns import coded
 from chamber.io.formats import dates
 from chamber.io.formats.recordings import log_of
 from chamber.io.formats.session_labels import numbers_in
@@ -56,6 +57,9 @@ class _Table:
         self.sheet, self.data = sheet, data
         self.codes = sheet.columns["code"]
         self.legend = {folded(code): meant for code, meant in data.legend.items()}
+        self.code, names = coded(self.codes)
+        self.plain = [Meaning(CODE, detail=name) for name in names]
+        self.meant = [self.legend.get(folded(name), ()) for name in names]
         self.days = dates.dates_in(sheet, "date", data.dates) if "date" in sheet.columns else {}
         self.labels = sheet.columns.get("session", [])
         self.numbers = numbers_in(self.labels)
@@ -105,7 +109,8 @@ class _Table:
 
     def constant(self, name: str, rows: Any) -> str:
         """Return what a column says of a whole session, or nothing if it changes within it."""
-        cells = {self.cell(name, row) for row in rows.tolist()} - {""}
+        column = self.sheet.columns.get(name)
+        cells = set(map(column.__getitem__, rows.tolist())) - {""} if column else set()
         if len(cells) > 1 and name in self.data.headings:
             raise self.sheet.fault(name, rows[-1], "is not that of its session's other rows")
         return cells.pop() if len(cells) == 1 else ""
@@ -132,16 +137,16 @@ class _Table:
             rows = rows[::-1]
         if self.is_of_day:
             self.time[rows] = dates.past_midnight(self.time[rows])
-        starts = {code for code in {self.codes[row] for row in rows} if self._starts(code)}
-        cuts = np.flatnonzero([self.codes[row] in starts for row in rows])[1:]
+        cuts = np.flatnonzero(self._have(SESSION_START)[self.code[rows]])[1:]
         if self.labels or not len(cuts):
             rows = self._in_order(rows)
             pauses = np.diff(self.time[rows]) > _PAUSE[bool(self.labels)]
             cuts = 1 + np.flatnonzero(pauses & (self.is_clock or self.is_dated))
         return [self._in_order(piece) for piece in np.split(rows, cuts)]
 
-    def _starts(self, code: str) -> bool:
-        return any(row.event == SESSION_START for row in self.legend.get(folded(code), ()))
+    def _have(self, event: int) -> Any:
+        """Return whether each code means this event."""
+        return np.array([any(row.event == event for row in rows) for rows in self.meant])
 
     def _in_order(self, rows: Any) -> Any:
         """Sort rows by time. It may fall only where the table goes on to another code."""
@@ -191,26 +196,32 @@ class _Table:
         if not (self.data.unit or self.is_clock or self.is_dated) and time[-1] > DAY:
             cause = 'is over a day, in seconds: give the rig file a unit, such as "1 ms" or "1 s"'
             raise self.sheet.fault("time", rows[-1], cause)
+        used, code = np.unique(self.code[rows], return_inverse=True)
+        plain, meant = [self.plain[at] for at in used], [self.meant[at] for at in used]
+        seen = {folded(str(row.detail)) for row in plain}
+        found = {each for each in self.data.codes if folded(each) in seen}
+        if self.variables or self.data.headings.keys() & {"trial", "amount"}:
+            return self._with_other_columns(rows, time).recording(header, found)
+        return Recording(header, time, code, plain, meant, found)
+
+    def _with_other_columns(self, rows: Any, time: Floats) -> Words:
         words, trial, noted = Words(), None, dict[str, Meaning]()
-        meant = {code: self.legend.get(folded(code), ()) for code in {self.codes[r] for r in rows}}
         by_column = "trial" in self.data.headings and not self.data.has(TRIAL_START)
         for row, now in zip(rows.tolist(), time.tolist(), strict=True):
-            code, own = self.codes[row], meant[self.codes[row]]
+            meant = self.meant[self.code[row]]
             if by_column and self.cell("trial", row) not in ("", trial):
                 trial, noted = self.cell("trial", row), {}
                 words.add(now, Meaning(CODE, detail="trial"), (Meaning(TRIAL_START),))
-            if self.amounts is not None and self.amounts[row] >= 0:
-                amount = float(self.amounts[row])
-                own = tuple(m._replace(value=amount) if m.event == REWARD else m for m in own)
-            words.add(now, Meaning(CODE, detail=code), own)
-            if self.variables and any(m.event == TRIAL_START for m in own):
+            if self.amounts is not None and (amount := float(self.amounts[row])) >= 0:
+                meant = tuple(m._replace(value=amount) if m.event == REWARD else m for m in meant)
+            words.add(now, self.plain[self.code[row]], meant)
+            if any(each.event == TRIAL_START for each in meant):
                 noted = {}
             for name, notes in self.variables.items():
                 if (note := notes[row]) and note != noted.get(name):
                     words.add(now, note, (note,))
                     noted[name] = note
-        seen = set(map(folded, meant))
-        return words.recording(header, {code for code in self.data.codes if folded(code) in seen})
+        return words
 
 
 def _notes(sheet: Sheet, name: str) -> list[Meaning | None]:

@@ -9,8 +9,9 @@ import numpy as np
 
 from chamber.core.events import CODE, FREE, PECK, REWARD, TRIAL_START, VARIABLE
 from chamber.io.formats import dates
+from chamber.io.formats.book import Book
 from chamber.io.formats.recordings import log_of
-from chamber.io.formats.sheet import MISSING, Book, Sheet, folded
+from chamber.io.formats.sheet import MISSING, Sheet, folded
 from chamber.io.header import Header
 from chamber.io.log import Log
 from chamber.io.rig.file import Data
@@ -51,7 +52,10 @@ def _log(sheet: Sheet, file: Path, data: Data) -> Log:
     is_free = about.get("session_type", "").lower().startswith(_FREE_FEEDING)
     names = _event_names(sheet)
     words = _words(sheet, names, np.maximum.accumulate(time - time[0]).tolist(), is_free)
-    log = log_of(file, words.recording(header, set()), replace(data, codes=_CODES))
+    recording = replace(
+        words.recording(header, set()), duration=data.duration or float(np.ptp(time))
+    )
+    log = log_of(file, recording, replace(data, codes=_CODES))
     log.understood, log.unnamed = None, {}
     counted = np.diff(sheet.numbers("pellet_count"))
     if counted[counted > 0].sum() > [name.lower() for name in names].count("pellet"):

@@ -6,16 +6,9 @@ from pathlib import Path
 
 from chamber.core.tally import TRIAL_COLUMNS
 from chamber.io.formats import event_sheet, fed3, trial_sheet
+from chamber.io.formats.book import Book, Headings, listed, names_of, renamed
 from chamber.io.formats.format import Format, Found
-from chamber.io.formats.sheet import (
-    Book,
-    Headings,
-    Sheet,
-    find_header,
-    listed,
-    names_of,
-    renamed,
-)
+from chamber.io.formats.sheet import Sheet, find_header
 from chamber.io.formats.workbook import Unopened, is_workbook
 from chamber.io.rig.file import Data
 from chamber.io.rig.file_names import fields_in_name

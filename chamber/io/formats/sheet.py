@@ -5,33 +5,25 @@ import io
 import re
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from math import isfinite, nan
 from operator import itemgetter
-from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chamber.config.errors import near_miss
 from chamber.core.tape import Floats
-from chamber.io.files import content_of
-from chamber.io.formats.workbook import is_workbook, tabs_of
-from chamber.io.rig.file import Heading
 from chamber.io.spreadsheet import from_text
 
 MOST_COLUMNS = 1000
 MISSING = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
 
-Headings = Mapping[str, Heading]
-"""For each of our names, the heading that a lab's table has for it."""
-
-_HEADER_WITHIN = 30
+HEADER_WITHIN = 30
 """Lines."""
 _EITHER = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 """A number whose mark may stand before its decimals, or between its thousands."""
@@ -105,6 +97,8 @@ class Sheet:
 
 
 def _number(cell: str, point: str) -> float:
+    if point == "." and cell.replace(".", "", 1).isdecimal():
+        return float(cell)
     whole, mark, fraction = cell.partition(point)
     if len(whole) > 4 and _GROUPED.fullmatch(whole):
         whole = re.sub(r"[^\d-]", "", whole)
@@ -117,23 +111,23 @@ def _number(cell: str, point: str) -> float:
 
 def find_header(text: str, needed: Collection[str | int]) -> tuple[int, str] | None:
     """Return the index of the first line that has the `needed` columns, and its separator."""
-    for index, line in enumerate(islice(io.StringIO(text, newline=""), _HEADER_WITHIN)):
+    for index, line in enumerate(islice(io.StringIO(text, newline=""), HEADER_WITHIN)):
         for separator in (each for each in ",;\t|" if each in line):
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                if _has_columns(cells, needed):
+                if has_columns(cells, needed):
                     return index, separator
     return None
 
 
-def _has_columns(cells: list[str], needed: Collection[str | int]) -> bool:
+def has_columns(cells: list[str], needed: Collection[str | int]) -> bool:
     """Whether a row has these headings or, for columns given by number, is the first of data."""
     if numbers := [each for each in needed if isinstance(each, int)]:
         return len(cells) >= max(numbers) and cells[numbers[0] - 1].strip('\ufeff "')[:1].isdigit()
-    return {_name(str(each)) for each in needed} <= set(map(_name, cells))
+    return {column_name(str(each)) for each in needed} <= set(map(column_name, cells))
 
 
-def _name(cell: str) -> str:
+def column_name(cell: str) -> str:
     return "_".join(cell.strip().strip('\ufeff"').lower().split())
 
 
@@ -142,58 +136,6 @@ def folded(name: str) -> str:
     name = " ".join(normalize("NFKC", name).casefold().split()).rstrip(".")
     whole = name.removesuffix(".0")
     return whole.lstrip("0") or "0" if whole.isdigit() else name
-
-
-def listed(heading: Heading) -> list[str | int]:
-    return [*heading] if isinstance(heading, list) else [heading]
-
-
-class Book:
-    """A CSV file or a workbook, which is read once however many tables are looked for in it."""
-
-    def __init__(self, file: Path) -> None:
-        self._content = b"" if is_workbook(file) else content_of(file)
-        self._tabs = dict(tabs_of(file)) if is_workbook(file) else {}
-
-    def sheets(
-        self, needed: Collection[str | int], known: Collection[str] = (), ragged: bool = False
-    ) -> list[Sheet]:
-        """Return the tables with the `needed` columns. With `ragged`, rows may lack other cells."""
-        if find_header(self._content[: 2**16].decode("utf-8", "replace"), needed):
-            return [read_sheet(self._content, needed, known, ragged)]
-        sheets = []
-        for tab, cells in self._tabs.items():
-            rows = [(line, row) for line, row in enumerate(cells, 1) if any(map(str.strip, row))]
-            for at, (_, row) in enumerate(rows[:_HEADER_WITHIN]):
-                if _has_columns(row, needed):
-                    sheet = _sheet(iter(rows[at:]), ",", needed, known, ragged)
-                    sheets.append(replace(sheet, tab=tab))
-                    break
-        return sheets
-
-
-def names_of(headings: Headings) -> set[str]:
-    """Return the names that a sheet gives these columns, if it is told that they are known."""
-    return {_name(str(part)) for heading in headings.values() for part in listed(heading)}
-
-
-def has_heading(sheet: Sheet, heading: Heading) -> bool:
-    return names_of({"": heading}) <= sheet.columns.keys()
-
-
-def renamed(sheet: Sheet, headings: Headings) -> Sheet:
-    """Give columns our names. Several headings make one column, with spaces between its parts."""
-    ours = {}
-    for name, heading in headings.items():
-        parts = [_name(str(part)) for part in listed(heading)]
-        if missing := [part for part in parts if part not in sheet.columns]:
-            hint = near_miss(missing[0], sheet.columns)
-            raise ValueError(f"has no column named '{missing[0]}', for its {name}; {hint}")
-        cells = zip(*(sheet.columns[part] for part in parts), strict=True)
-        ours[name] = [" ".join(filter(None, each)) for each in cells]
-    used = names_of(headings)
-    others = {name: cells for name, cells in sheet.columns.items() if name not in used}
-    return replace(sheet, columns=others | ours)
 
 
 def read_sheet(
@@ -207,19 +149,20 @@ def read_sheet(
     if header is None:
         raise ValueError(f"has no header row with the columns {', '.join(map(str, needed))}")
     above, separator = header
-    sheet = _sheet(_rows(content, above, separator), separator, needed, known, ragged)
+    sheet = sheet_of(_rows(content, above, separator), separator, needed, known, ragged)
     return replace(sheet, ends_in_mid_line=not content.endswith((b"\n", b"\r")))
 
 
-def _sheet(
+def sheet_of(
     found: Iterator[tuple[int, list[str]]],
     separator: str,
     needed: Collection[str | int],
     known: Collection[str],
     ragged: bool,
 ) -> Sheet:
+    """Return the table in numbered rows, the first of which is its header."""
     line, top = next(found)
-    wanted = [_name(str(each)) for each in needed]
+    wanted = [column_name(str(each)) for each in needed]
     is_headless = any(isinstance(each, int) for each in needed)
     if is_headless:
         found = chain([(line, top)], found)
@@ -256,7 +199,9 @@ def _rows(content: bytes, above: int, separator: str) -> Iterator[tuple[int, lis
 
 def _names(top: list[str], known: set[str]) -> dict[str, int]:
     """The place of each column that has a name."""
-    names = [_name(cell) if _name(cell) in known else from_text(cell.strip()) for cell in top]
+    names = [
+        column_name(cell) if column_name(cell) in known else from_text(cell.strip()) for cell in top
+    ]
     counts = Counter(filter(None, names))
     if len(counts) > MOST_COLUMNS:
         raise ValueError(f"is over the limit of {MOST_COLUMNS:,} columns")

@@ -26,6 +26,8 @@ def why_unknown(file: Path, start: str, data: Data) -> ValueError:
         return ValueError(cause)
     if not start.strip():
         return NotALog("is empty")
+    if any(find_header(start, ("subject", fact)) for fact in ("phase", "group", "discard", "sex")):
+        return NotALog("is no log; if it holds your notes, name it in the rig file's [notes]")
     if start.startswith("PK\3\4"):
         return NotALog("is an archive: if it holds logs, unpack it")
     if "\0" in start:
