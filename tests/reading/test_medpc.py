@@ -1,4 +1,6 @@
 import tomllib
+from contextlib import suppress
+from itertools import product
 
 import numpy as np
 import pytest
@@ -167,6 +169,19 @@ def test_faults_are_named(old, new, message, med_file, rig):
     file.write_bytes(file.read_bytes().replace(old, new))
     with pytest.raises(InputError, match=f"!data: .*{message}"):
         chamber.read(file, rig(PECKS))
+
+
+def test_long_arrays_are_read_at_once_as_they_are_row_by_row():
+    text = medpc.session_text({}, {}, {"A": np.arange(53) * 1234.567})
+
+    def values(text):
+        with suppress(ValueError):
+            return medpc.read_sessions(text.encode())[0].arrays["A"].tolist()
+
+    row = text.index("    20:")
+    for at, character in product(range(row, row + 40), " 7.:-x"):
+        changed = text[:at] + character + text[at + 1 :]
+        assert values(changed) == values(changed.replace("    45:", "   45:"))  # an uneven row
 
 
 def test_a_short_code_is_not_guessed(med_file, rig):

@@ -67,8 +67,11 @@ def across_files(files: list[Sessions], order: DateOrder) -> list[Sessions]:
         return files  # no subject is in two of them, and each has been put in order
     if len(orders) > 1:
         raise InputError(f"{files[0].file}: session '{headers[0]['label']}' {AMBIGUOUS}")
-    if not orders and all(header.get("named_by_file") for header in headers):
-        orders = [sorted(labels, key=lambda label: as_counted(label[1]))]
+    if not orders and all("label" in header and "named_by_file" in header for header in headers):
+        numbers = _counted(sorted(labels, key=lambda label: as_counted(label[1])))
+        files = list(_renumbered(files, numbers))
+        for header in (header for each in files for header in each.headers):
+            del header["label"], header["named_by_file"]  # the label was only its file's path
     return list(_renumbered(files, _counted(orders[0]))) if orders else files
 
 

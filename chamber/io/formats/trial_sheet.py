@@ -189,7 +189,7 @@ def _trials(sheet: Sheet, data: Data) -> pd.DataFrame:
         "forced": _optional(sheet, "forced", sheet.flags) == 1,
         "choice": choice,
         "latency": latency,
-        "rewarded": rewarded == 1 if is_known else pd.array(rewarded, "boolean"),
+        "rewarded": rewarded == 1 if is_known else pd.Series(rewarded, dtype="boolean"),
         "amount": np.where((rewarded == 1) | (not is_known), amount, 0.0),
         "delay": delay,
     }
@@ -220,7 +220,7 @@ def _starts(sheet: Sheet, data: Data, unit: float) -> Floats:
     clock = pd.Series(dates.clock_seconds(sheet, "start", data.dates))
     sessions = [np.array(sheet.columns[name], object) for name in _SESSION]
     clock = clock.groupby(sessions).transform(lambda own: dates.past_midnight(own.to_numpy()))
-    return np.round((clock - clock.groupby(sessions).transform("min")).to_numpy(), 6)
+    return np.asarray((clock - clock.groupby(sessions).transform("min")).round(6), np.float64)
 
 
 def _variable(sheet: Sheet, name: str) -> Any:

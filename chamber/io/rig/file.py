@@ -47,7 +47,7 @@ def variable_in(text: str) -> Variable:
     letter, element, unit = parts.groups()
     if unit and unit.isalpha():
         unit = f"1 {unit}"
-    return Variable(letter.upper(), element and int(element), unit and seconds(unit))
+    return Variable(letter.upper(), int(element) if element else None, seconds(unit or None))
 
 
 def named_by(name: str, pattern: str) -> bool:
@@ -171,7 +171,8 @@ class Data(Settings):
         return {}
 
     def _laid_over(self, program: str | None) -> "Data":
-        table, patterns = self.table | {"programs": {}}, self.sections_of(program)
+        table: dict[str, Any] = self.table | {"programs": {}}
+        patterns = self.sections_of(program)
         for section in map(self.programs.__getitem__, patterns):
             if section.get("layout", table["layout"]) != (table["layout"] or section.get("layout")):
                 table |= {

@@ -146,7 +146,9 @@ def _even_rows(rows: str) -> tuple[Floats, int, str]:
     marks, lasts, weights, scale = layout
     is_even = (
         (table[:, marks] == table[0, marks]).all()
-        and is_digit.reshape(-1, width)[:, lasts].all()
+        and is_digit.reshape(-1, width)[
+            :, lasts + [at + 1 for at in marks[2:]]
+        ].all()  # after a point too
         and np.count_nonzero(is_digit[:-1] > is_digit[1:]) + is_digit[-1] == len(table) * len(lasts)
         and np.count_nonzero(is_digit | (text == ord(" "))) == size - len(table) * len(marks)
     )
