@@ -84,6 +84,10 @@ def test_a_subject_that_was_typed_in_two_ways_is_one(lab, med):
     assert run.sessions[["subject", "session"]].values.tolist() == [["P12", n] for n in range(1, 5)]
 
 
+def test_an_element_that_was_never_set_is_no_event(lab, med):
+    assert lab({"a": med(L=[4, 0, 9, 0])}, RIG).events.time.tolist() == [4, 9]
+
+
 def test_the_condensed_header_and_values_of_fixed_width(lab):
     text = (
         "File: C:\\x\n\nBOX:  1 SUBJECT:  R 1 EXPERIMENT: X GROUP:  2 MSN:    FR1 \n"
@@ -145,6 +149,11 @@ def test_the_layout_and_unit_are_guessed(pack, right, seed, lab, med):
     codes = rng.choice([6, 11, 19, 25], len(ticks), p=[0.6, 0.2, 0.1, 0.1])
     text = lab({"a": med(Z=[60, 5, 0, 3], **pack(ticks, codes))}).starting_rig
     assert right.items() <= tomllib.loads(text)["data"].items()
+
+
+def test_the_layout_of_a_session_in_which_nothing_happened(lab, med):
+    text = lab({"a": med(E=[19, 11, 26, 27, 100], T=[0, 0, 0, 0, 3600.01])}).starting_rig
+    assert 'layout = "time+code"\narray = "T"\ncode_array = "E"' in text
 
 
 def test_programs_that_keep_events_differently_get_sections(lab, med):

@@ -78,6 +78,8 @@ def _has_codes(sessions: Sequence[SavedSession], data: Data) -> bool:
     counts = codes_in(found)
     if 2 * len(found) <= len(sessions) or not 1 < len(counts) <= _MOST_CODES:
         return False
+    if 20 * sum(len(np.unique(each.time)) for each in found) < counts.total():
+        return False  # too few times to be a clock's
     if data.times == "gaps" and (
         not 2 < len(counts) < min(_MOST_CODES / 2, counts.total() / 5) or data.layout == "code+time"
     ):
@@ -85,9 +87,10 @@ def _has_codes(sessions: Sequence[SavedSession], data: Data) -> bool:
     if data.layout == "time+code":
         if any("." in code for code in counts):
             return False
-        numbers = ([float(str(row.detail)) for row in each.plain] for each in found)
-        if data.times == "absolute" and any(own != sorted(own) for own in numbers):
+        if data.times == "absolute" and any((np.diff(each.code) < 0).any() for each in found):
             return True  # whole numbers in no order, beside as many times
+        if max(len(np.unique(np.diff(each.time))) for each in found) <= len(counts):
+            return False
     elif not any(np.any(each.time) for each in found):
         return False
     elif data.layout == "time*code" and data.times == "absolute":

@@ -144,12 +144,12 @@ def _even_rows(rows: str) -> tuple[Floats, int, str]:
     is_digit = digits < 10
     table = text.reshape(-1, width)
     marks, lasts, weights, scale = layout
+    ends = is_digit > np.append(is_digit[1:], False)  # of runs of digits
     is_even = (
         (table[:, marks] == table[0, marks]).all()
-        and is_digit.reshape(-1, width)[
-            :, lasts + [at + 1 for at in marks[2:]]
-        ].all()  # after a point too
-        and np.count_nonzero(is_digit[:-1] > is_digit[1:]) + is_digit[-1] == len(table) * len(lasts)
+        and ends.reshape(-1, width)[:, lasts].all()
+        and np.count_nonzero(ends) == len(table) * len(lasts)
+        and is_digit.reshape(-1, width)[:, [point + 1 for point in marks[2:]]].all()
         and np.count_nonzero(is_digit | (text == ord(" "))) == size - len(table) * len(marks)
     )
     if not is_even:

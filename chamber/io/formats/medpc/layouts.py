@@ -93,7 +93,7 @@ def decode(session: SavedSession, data: Data) -> Recording:
     if data.layout == "array-per-event":
         letters = names = [k for k in legend if legend[k] or k in session.arrays]
         arrays = _from_element_1({k: unpadded(_array(session, k, data)) for k in letters}, legend)
-        each = [_seconds(arrays[k], k, data) for k in letters]
+        each = [_seconds(_without_holes(arrays[k], data), k, data) for k in letters]
         time = np.concatenate([np.empty(0), *each])
         code = np.repeat(np.arange(len(each)), [len(times) for times in each])
     else:
@@ -171,6 +171,12 @@ def _from_element_1(
             if means(letter, PECK) or (means(letter, REWARD) and not pecks)
         }
     return {k: np.trim_zeros(values, "f") if k in zeros else values for k, values in arrays.items()}
+
+
+def _without_holes(times: Floats, data: Data) -> Floats:
+    """Drop a 0 among later times, which is an element that the program never set."""
+    is_hole = (times == 0) & (np.maximum.accumulate(times) > 0) & (data.times != "gaps")
+    return np.asarray(times[~is_hole])
 
 
 def _array(session: SavedSession, letter: str, data: Data) -> Floats:
