@@ -1,15 +1,21 @@
 """Times every analysis and plot, and the report, on 10 times as many sessions and as many birds.
 
     python benchmarks/analysis.py [--all]
+    python benchmarks/analysis.py --against FOLDER
 
-It prints the slowest of each kind, and with --all every one.
+It prints the slowest of each kind, and with --all every one. With --against, it times the
+command on 6 birds by 20 sessions, here and in another copy of the project.
 """
 
 import io
+import os
+import resource
+import subprocess
 import sys
 import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -36,7 +42,28 @@ def analyses(birds, sessions, folder):
     points = a.indifference_points(rats.trials, rats.sessions)
     values = points.assign(delay=points.groupby("subject").cumcount(), value=points["mean"] / 100)
     pairs = values.assign(standard_amount=100, standard_delay=values["delay"], adjusting_delay=0)
+    shown, answers = a.rates(vi, by="stimulus"), a.choices(memory)
+    lit, parts = shown[shown["lit"]], run("davison-baum")
+    recall = a.curve(answers, memory.sessions, "correct", "retention")
+    steady = a.steady_state(lit, days, "pecks_per_min", "key")
     arguments = {
+        a.across_subjects: (steady, "pecks_per_min", "key"),
+        a.bout_fit: (irts, days),
+        a.choices: (vi,),
+        a.curve: (pecks, days, "choice", "session"),
+        a.demand_fit: (values.assign(price=values["delay"], consumption=values["mean"]),),
+        a.detection: (answers, memory.sessions, "choice_colour", "retention"),
+        a.herrnstein_fit: (lit,),
+        a.irt_distribution: (irts, days),
+        a.last_sessions: (days,),
+        a.magazine_latencies: (events,),
+        a.of_baseline: (lit, days, "pecks_per_min", days["phase"][0], "key"),
+        a.preference_pulses: (pecks, days),
+        a.psychometric_fit: (recall, "retention"),
+        a.select: (vi, days),
+        a.sensitivity_by_reward: (a.choices(parts), parts.sessions, "left_to_right"),
+        a.steady_state: (lit, days, "pecks_per_min", "key"),
+        a.time_allocation: (vi,),
         a.accuracy_by_delay: (memory.trials, memory.sessions),
         a.aligned_rates: (events, days),
         a.area_under_curve: (values,),
@@ -72,6 +99,7 @@ def analyses(birds, sessions, folder):
     vi.save(f"{folder}/logs")
     return {
         "chamber.read": lambda: chamber.read(f"{folder}/logs").trials,
+        "analysis.rates by stimulus": lambda: a.rates(vi, by="stimulus"),
         "write_report": lambda: write_report(vi, tempfile.mkdtemp(dir=folder)),
         **{f"analysis.{f.__name__}": partial(f, *given) for f, given in arguments.items()},
         **drawings(birds * sessions, days, irts, values, pairs),
@@ -95,6 +123,7 @@ def drawings(size, sessions, irts, values, pairs):
         plots.across_sessions: sessions,
         plots.aligned_rates: a.aligned_rates(vi.events, vi.sessions),
         plots.cumulative_record: vi.events,
+        plots.curves: rats.sessions.assign(mean=rats.sessions["mean_adjusting"]),
         plots.discount_curve: values.assign(**pooled),
         plots.indifference_function: pairs.assign(**pooled),
         plots.irt_histogram: irts,
@@ -129,7 +158,28 @@ def measured(birds, sessions):
         return {name: cpu_seconds(job) for name, job in analyses(birds, sessions, folder).items()}
 
 
-if __name__ == "__main__":
+def against(other):
+    """Print the least CPU time of three runs of each copy's command. Both read the other's logs."""
+
+    def command(project, *arguments):
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        env = os.environ | {"PYTHONPATH": str(project)}
+        line = [sys.executable, "-m", "chamber", *arguments]
+        subprocess.run(line, cwd=folder, env=env, check=True, capture_output=True)
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+    copies = Path(__file__).resolve().parent.parent, Path(other).resolve()
+    with tempfile.TemporaryDirectory() as folder:
+        study = "concurrent-vi-vi --birds 6 --sessions 20 --seed 1 --engine simpy --out logs"
+        command(copies[1], "run", *study.split())
+        rounds = [[command(each, "analyze", "logs") for each in copies] for _ in range(3)]
+    here, there = map(min, zip(*rounds, strict=True))
+    print(f"{here:.1f} s here, against {there:.1f} s: {here / there:.2f} times")
+
+
+if __name__ == "__main__" and "--against" in sys.argv:
+    against(sys.argv[-1])
+elif __name__ == "__main__":
     table = pd.DataFrame({name: measured(*size) for name, size in SIZES.items()})
     table["growth"] = table[["sessions", "birds"]].max(axis=1) / table["usual"]
     table["against reading"] = table["sessions"] / table["sessions"]["chamber.read"]

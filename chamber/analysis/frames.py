@@ -40,6 +40,11 @@ def listed(names: By) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
+def present(table: pd.DataFrame, *columns: str) -> list[str]:
+    """List those of these columns that the table has, each once."""
+    return [name for name in dict.fromkeys(columns) if name in table]
+
+
 def require(table: pd.DataFrame, *columns: str) -> None:
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"give a DataFrame, such as run.trials, not a {type(table).__name__}")

@@ -73,7 +73,7 @@ def numbered_phases(sessions: pd.DataFrame) -> pd.DataFrame:
     stretch = np.cumsum(begins) - 1
     visit = pd.Series(begins).groupby(condition).cumsum().to_numpy()
     lengths = pd.Series(np.bincount(stretch)[stretch]).groupby(condition).transform("median")
-    alternates = ((visit > _MOST_RETURNS) & (lengths <= _LONGEST_PROBE)).groupby(subject)
+    alternates = ((lengths <= _LONGEST_PROBE) & (visit > _MOST_RETURNS)).groupby(subject)
     again = (visit > 1) & ~alternates.transform("any").to_numpy() & table["phase"].notna()
     if not again.any():
         return sessions

@@ -59,7 +59,7 @@ def accuracy_by_delay(
     if "correction" in trials:
         trials = trials[trials["correction"] != 1]
     columns = {"delay": frames.numbers_in(trials, delay), "hit": frames.numbers_in(trials, correct)}
-    kept = trials.filter(dict.fromkeys([*frames.SESSION, *frames.listed(by)]))
+    kept = trials[frames.present(trials, *frames.SESSION, *frames.listed(by))]
     table = curve(kept.assign(**columns), sessions, "hit", "delay", by)
     table = table.rename(columns={"count": "trials", "mean": "accuracy"})
     return table.drop(columns=["mean_low", "mean_high"])

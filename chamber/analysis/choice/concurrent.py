@@ -8,7 +8,7 @@ from chamber.analysis.choice.matching import matching_fit, matching_ratios
 from chamber.analysis.choice.pecks import choices, shown_options
 from chamber.analysis.estimates import Z, with_intervals
 from chamber.analysis.frames import CONDITION, MOST_BINS, SESSION, By, Keys
-from chamber.analysis.responding.stimuli import is_lit
+from chamber.analysis.responding.stimuli import is_lit, period_rows
 from chamber.analysis.stream import DIGITS
 from chamber.config.errors import InputError
 from chamber.io.run import Run
@@ -42,7 +42,7 @@ def time_allocation(run: Run) -> pd.DataFrame:
     open_for = periods["seconds"].where(is_open, 0.0)
     row = frames.session_rows(periods, labels)
     began = open_for.fillna(0).groupby(row).cumsum() - open_for.fillna(0)
-    at = periods.index.get_indexer(moves["period"])
+    at = period_rows(moves, periods)
     since = (moves["time"].to_numpy() - periods["start"].to_numpy()[at]) * is_open[at]
     clock = began.to_numpy()[at] + since
     ends = np.bincount(row + 1, open_for, len(labels) + 1)[1:]
@@ -98,7 +98,7 @@ def preference_pulses(
     same, other = np.where(counts > 0, counts, np.nan).T
     value, reach = np.log10(same / other), Z * np.sqrt(1 / same + 1 / other) / np.log(10)
     pulses[with_intervals("log_ratio")] = np.transpose([value, value - reach, value + reach])
-    return pulses[counts.any(axis=1)].reset_index(drop=True)
+    return pulses.loc[counts.sum(axis=1) > 0].reset_index(drop=True)
 
 
 def sensitivity_by_reward(

@@ -74,7 +74,7 @@ def _is_scored(choices: pd.DataFrame, of: str) -> Mask:
     return np.asarray(scored)
 
 
-def _shares(hits: Floats, count: frames.Rows) -> dict[str, np.ndarray]:
+def _shares(hits: np.ndarray, count: frames.Rows) -> dict[str, np.ndarray]:
     """Return the columns of a share, with Wilson's interval."""
     middle, share = (hits + Z**2 / 2) / (count + Z**2), frames.ratio(hits, count)
     reach = Z * np.sqrt(count * share * (1 - share) + Z**2 / 4) / (count + Z**2)

@@ -60,7 +60,7 @@ def _line(confidence: float, x: Floats, y: Floats) -> list[float] | None:
     if len(x) < 2 or np.ptp(x) < 1e-12:
         return None
     line, unscaled = np.polyfit(x, y, 1, cov="unscaled")
-    predicted, freedom = np.polyval(line, x), len(x) - 2
+    predicted, freedom = line[0] * x + line[1], len(x) - 2
     variance = frames.ratio(np.sum((y - predicted) ** 2), freedom)
     reach = estimates.t_value(freedom, confidence) * np.sqrt(variance * unscaled.diagonal())
     explained = estimates.r_squared(y, predicted) if freedom else np.nan

@@ -7,7 +7,7 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.frames import Mask, Rows
-from chamber.analysis.responding.stimuli import is_lit, noted, short_names
+from chamber.analysis.responding.stimuli import is_lit, noted, period_rows, short_names
 from chamber.analysis.responses import counts, responses_in
 from chamber.config.errors import InputError
 from chamber.core.tally import TRIAL_COLUMNS
@@ -38,12 +38,12 @@ def choices(
     shown = shown_options(run)
     if shown is not None:
         responses = responses[~responses["key"].isin(_role(run, "changeover_keys"))]
-        option = shown.array.take(run.periods.index.get_indexer(responses["period"]))
+        option = shown.array.take(period_rows(responses, run.periods))
         responses = responses.assign(key=option, forced=False).dropna(subset="key")
     table = _pecks_as_choices(responses, "colour", "period")
     table = table.rename(columns={"colour": "choice_colour"})
     for name in noted_in(run) if variables is None else variables:
-        at = run.periods.index.get_indexer(table["period"])
+        at = period_rows(table, run.periods)
         if name not in table:
             table[name] = noted(run.periods, run.events, name).array.take(at)
     return table
@@ -62,7 +62,7 @@ def shown_options(run: Run) -> pd.Series | None:
     periods, keys = run.periods, run.responses["key"].cat.categories
     is_on = np.zeros(len(periods), bool)
     for key in set(_role(run, "options")).intersection(keys) - set(switches):
-        is_on |= is_lit(periods, keys.get_loc(key))
+        is_on |= is_lit(periods, list(keys).index(key))
     shown = periods["stimulus"].where(is_on & ~periods["during_food"])
     shown = shown.cat.remove_unused_categories()
     return shown.cat.rename_categories(short_names(shown.cat.categories))

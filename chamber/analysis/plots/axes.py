@@ -41,14 +41,16 @@ def whole_numbers(ax: Axes) -> None:
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5], integer=True, min_n_ticks=1))
 
 
-def look(series: int, name: str = "") -> dict[str, Any]:
+def look(series: int, name: str = "", **changes: Any) -> dict[str, Any]:
     """Return the style of a series, which differs from the others in black and white too.
 
     One whose name ends in a light's colour is drawn in that colour.
     """
     colour = _INKS.get(name.rpartition(" ")[2], (*PALETTE, INK, GREY)[series % MOST_SERIES])
     marks = {"marker": _MARKERS[series % MOST_SERIES], "mfc": "white" if series % 2 else colour}
-    return marks | {"color": colour, "ls": _DASHES[series % len(_DASHES)], "ms": 4, "lw": 1}
+    return (
+        marks | {"color": colour, "ls": _DASHES[series % len(_DASHES)], "ms": 4, "lw": 1} | changes
+    )
 
 
 def mark_phases(ax: Axes, names: Sequence[object], edges: Sequence[float]) -> None:

@@ -84,7 +84,7 @@ def curves(
     rising, entries = np.argsort(xs, kind="stable"), []
     for index, name in enumerate(pd.unique(names) if order is None else map(str, order)):
         rows = rising[names[rising] == name]
-        style = look(index, name) | {"ms": 4 if len(rows) <= _MOST_MARKS else 2.5, "clip_on": False}
+        style = look(index, str(name), ms=4 if len(rows) <= _MOST_MARKS else 2.5, clip_on=False)
         line = ax.plot(*_broken(xs[rows], ys[rows], phases[rows]), label=plain(name), **style)[0]
         entries.append((line, name))
         if f"{y}_low" in table:

@@ -35,7 +35,7 @@ def varied(logs: Logs) -> list[str]:
     levels = logs.trials[names].nunique()
     if (events := logs.events) is not None:  # a variable may change within a trial
         notes = events.loc[events["event"] == "variable", ["detail", "value"]].drop_duplicates()
-        levels = np.fmax(levels, notes["detail"].astype(str).value_counts().reindex(names))
+        levels = levels.clip(lower=notes["detail"].astype(str).value_counts().reindex(names))
     # With no roles to say that a variable is the apparatus's, its values must at least recur.
     most = MOST_LEVELS if logs.behaviour else min(MOST_LEVELS, len(logs.trials) // 2)
     return [name for name in names if 1 < levels[name] <= most]

@@ -68,7 +68,7 @@ class Logs:
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return a table of sessions' rows, with their phase and group after the session."""
-        names = list(self.sessions.filter(["group", "phase"]))
+        names = frames.present(self.sessions, "group", "phase")
         table = frames.labelled(table, self.sessions, names)
         return table[list(dict.fromkeys([*SESSION, *names, *table]))]
 

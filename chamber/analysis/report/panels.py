@@ -34,7 +34,7 @@ def panels(
     """
     if table.empty:
         return
-    labels, rows = frames.split(table, [*frames.listed(by), *table.filter(["group"])])
+    labels, rows = frames.split(table, [*frames.listed(by), *frames.present(table, "group")])
     sizes = table["subject"].value_counts()[labels["subject"]].to_numpy()
     turns = np.lexsort((-sizes, labels.groupby("subject").cumcount()))
     if "phase" in labels and labels["phase"].nunique() < 2:
@@ -83,7 +83,7 @@ def lines(
     *,
     level: float | None = None,
     log: str = "",
-    **limits: Any,
+    is_share: bool = False,
 ) -> Panel:
     """Return a panel of `plots.curves`, in which a series has one symbol throughout the table.
 
@@ -92,17 +92,20 @@ def lines(
     """
     order = list(table[series].astype(str).unique()) if series else []
     series, order = (series, order) if len(order) > 1 else (None, [""])
-    from_zero = "y" not in log and "ylim" not in limits and not table[y[0]].min() < 0
+    from_zero = "y" not in log and not table[y[0]].min() < 0
 
     def draw(own: pd.DataFrame, ax: Axes) -> None:
         for axis, (column, _) in {"x": x, "y": y}.items():
             own = own[own[column] > 0] if axis in log else own
+        if x[0] != "session":  # so that all panels span the same values
+            ax.update_datalim([(table[x[0]].min(), 1), (table[x[0]].max(), 1)], updatey=False)
         if level is not None:
             ax.axhline(level, color=PALE, lw=0.8)
         plots.curves(own, ax, y[0], x[0], series, (x[1], y[1]), order)
         for axis in log:
             _logarithmic(ax, axis, table[x[0] if axis == "x" else y[0]])
-        ax.set(**limits | ({"ylim": (0, 1.04 * max(ax.get_ylim()[1], 0))} if from_zero else {}))
+        if from_zero:
+            ax.set_ylim(0, 1 if is_share else 1.04 * max(ax.get_ylim()[1], 1e-3))
 
     return draw
 

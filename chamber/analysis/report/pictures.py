@@ -123,6 +123,7 @@ def _add_legend(figure: Figure, axes: Sequence[Axes]) -> float:
         return 0.0
     fitting = int(figure.get_figwidth() / (0.55 + LETTER * 1.15 * max(map(len, lines))))
     columns = max(1, min(len(lines), fitting))
-    place = {"loc": "upper center", "ncols": columns, "frameon": False, "borderaxespad": 0}
-    figure.legend(list(lines.values()), list(lines), **place)
+    figure.legend(
+        lines.values(), lines, loc="upper center", ncols=columns, frameon=False, borderaxespad=0
+    )
     return 0.05 + 0.2 * -(-len(lines) // columns)

@@ -80,7 +80,7 @@ def _demand(k: float, price: Floats, y: Floats) -> list[float] | None:
         return None
 
     def model(logs: Floats) -> Floats:
-        return np.log10(demand(price, *np.exp(logs), k))
+        return np.log10(demand(price, np.exp(logs[0]), np.exp(logs[1]), k))
 
     top = np.log(10) * y.max()
     guesses = [np.array([top, -top - np.log(each)]) for each in np.unique(price[price > 0])]

@@ -42,7 +42,7 @@ def rates_by(
     group[known] = numbers
     trial = _trials(periods, sessions, group)
 
-    def total(values: Floats | Mask, counted: Mask) -> Floats:
+    def total(values: np.ndarray, counted: Mask) -> Floats:
         return np.asarray(np.bincount(group[counted], values[counted], len(labels)), float)
 
     def trials_in(counted: Mask) -> Rows:
@@ -52,7 +52,7 @@ def rates_by(
 
     keys = _keys(responses, events) or {_NO_KEY: None}
     responses = responses[responses["time"].between(start, end, inclusive="left")]
-    period, key = periods.index.get_indexer(responses["period"]), responses["key"].cat.codes
+    period, key = period_rows(responses, periods), responses["key"].cat.codes
     free = np.where((ended >= start) & ~(ended >= end), periods["free_rewards"], 0)
     entries, parts = _entries(periods, events, window), []
     for code, name in keys.items():
@@ -85,9 +85,14 @@ def _with_rates(table: pd.DataFrame, sessions: pd.DataFrame) -> pd.DataFrame:
         unrecorded = sessions[kind].isna().to_numpy()[rows]
         for name in names:
             table[name] = table[name].astype(np.int64).mask(unrecorded)
-    for name in table.filter(["pecks", "rewards", "entries"]):
+    for name in frames.present(table, "pecks", "rewards", "entries"):
         table[f"{name}_per_min"] = frames.ratio(60 * table[name], table["seconds"])
     return table.assign(share_with_peck=frames.ratio(table["trials_with_peck"], table["trials"]))
+
+
+def period_rows(table: pd.DataFrame, periods: pd.DataFrame) -> Rows:
+    """Return the place among `periods` of each row's `period`."""
+    return periods.index.get_indexer(pd.Index(table["period"]))
 
 
 def is_lit(periods: pd.DataFrame, port: int) -> Mask:

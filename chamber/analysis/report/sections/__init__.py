@@ -1,6 +1,7 @@
 """A section is a function that yields blocks. Where it does not suit the logs, it yields none."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.page import Block
@@ -25,7 +26,7 @@ def of_each_study(*parts: Blocks) -> Blocks:
 
 
 SECTIONS: dict[str, Blocks] = {
-    "Result": of_each_study(result.main_measure),
+    "Result": lambda logs: chain(of_each_study(result.main_measure)(logs), overview.doubts(logs)),
     "Against baseline": of_each_study(result.against_baseline),
     "Demand": of_each_study(responding.demand),
     "Successive rewards": of_each_study(choice.successive_rewards),

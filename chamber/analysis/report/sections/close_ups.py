@@ -1,6 +1,7 @@
 """A few sessions, each drawn in full."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -41,7 +42,8 @@ def sessions(logs: Logs) -> Iterator[Block]:
         if "source" in header:
             named += f" \N{MIDDLE DOT} {header['source']}"
         if figures:
-            folds.append(Fold(f"{subject}, session {session}{named}", figures, open=not folds))
+            saved = [replace(figure, name="detail") for figure in figures]
+            folds.append(Fold(f"{subject}, session {session}{named}", saved, open=not folds))
     if folds and len(chosen) < len(logs.sessions):
         yield Note(
             f"{len(chosen)} of the {len(logs.sessions):,} sessions. "

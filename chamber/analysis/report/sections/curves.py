@@ -27,7 +27,6 @@ from chamber.analysis.report.panels import joined, lines, panels, spoken, titled
 from chamber.analysis.report.sections.result import SESSIONS
 from chamber.core.roles import PREFERENCE, RATE
 
-_SHARE: dict[str, Any] = {"ylim": (0, 1), "level": 0.5}
 _SHORTEST_BLOCK, _POINTS = 10, 16
 _SCORE = "trial score"
 _DELAY_TABLES = {
@@ -97,8 +96,8 @@ def _curve(
     logs: Logs, name: str, points: pd.DataFrame, label: str, is_share: bool
 ) -> Iterator[Block]:
     (axis, log), can_fit = _axis(logs, name), is_share and logs.main != "correct"
-    by, look = list(points.filter(CONDITION)), _SHARE if is_share else {}
-    draw = lines(points, ("level", axis), ("mean", label), *by[1:], log=log, **look)
+    by = frames.present(points, *CONDITION)
+    draw = lines(points, ("level", axis), ("mean", label), *by[1:], log=log, is_share=is_share)
     fits = analysis.psychometric_fit(points, "level", by) if can_fit and not log else points[:0]
     low, high = points["level"].min(), points["level"].max()
     if len(fits) and (inside := fits["midpoint"].between(low, high)).any():
@@ -162,7 +161,7 @@ def through_the_session(logs: Logs) -> Iterator[Block]:
     if _SCORE in points:
         return
     x = "to_trial", "Trial" if size == 1 else f"Trial (last of each {size})"
-    draw = lines(points, x, ("mean", label), "phase", **_SHARE if is_share else {})
+    draw = lines(points, x, ("mean", label), "phase", is_share=is_share)
     yield from panels("by_trial", f"{label}, with 95% intervals", points, draw)
     yield Table("The points", points, "by_trial.csv", shown=False)
 

@@ -15,14 +15,9 @@ from chamber.analysis.report.panels import MOST_PANELS
 _MOST_CODES = 60
 
 
-def totals(logs: Logs) -> Iterator[Block]:
+def doubts(logs: Logs) -> Iterator[Block]:
+    """Yield the warnings that a reader of the result must see."""
     sessions = logs.sessions
-    counts = {"Subjects": sessions["subject"].nunique(), "Sessions": len(sessions)}
-    sums = {name.title(): sessions[name].sum() for name in ("trials", "pecks", "rewards")}
-    facts = {name: f"{count:,.0f}" for name, count in (counts | sums).items() if count}
-    hours = sessions["duration"].sum() / 3600
-    yield Facts(facts | ({"Hours": f"{hours:,.1f}"} if hours else {}))
-
     for reason, meaning in {"stalled": "stalled", "idle": "ended for lack of pecks"}.items():
         if count := (sessions["end_reason"] == reason).sum():
             yield Note(f"{count:,} session(s) {meaning}. The analyses include them.", warning=True)
@@ -36,6 +31,18 @@ def totals(logs: Logs) -> Iterator[Block]:
         yield Note(
             'No code is known to be a peck. In a rig file, call one "peck left".', warning=True
         )
+    if count := len(logs.run.left_out):
+        yield Note(f'{count:,} file(s) or session(s) are left out: see "Not read".', warning=True)
+
+
+def totals(logs: Logs) -> Iterator[Block]:
+    sessions = logs.sessions
+    counts = {"Subjects": sessions["subject"].nunique(), "Sessions": len(sessions)}
+    sums = {name.title(): sessions[name].sum() for name in ("trials", "pecks", "rewards")}
+    facts = {name: f"{count:,.0f}" for name, count in (counts | sums).items() if count}
+    hours = sessions["duration"].sum() / 3600
+    yield Facts(facts | ({"Hours": f"{hours:,.1f}"} if hours else {}))
+
     if logs.events is not None and "rig" in logs.run.headers[0]:
         yield from _plain_codes(logs.events)
     if logs.phases_are_programs:

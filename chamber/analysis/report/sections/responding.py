@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from chamber import analysis
+from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION
 from chamber.analysis.report.conditions import prices, rate_series
 from chamber.analysis.report.logs import Logs
@@ -42,7 +43,7 @@ def by_stimulus(logs: Logs) -> Iterator[Block]:
     used = rates["lit"] | (
         rates.groupby(["subject", "stimulus", "key"], dropna=False)["pecks"].transform("sum") > 0
     )
-    names += list(rates.filter(["entries_per_min"]))
+    names += frames.present(rates, "entries_per_min")
     by = ["stimulus", "key"]
     shown = rates[used] if used.any() else rates
     steady = analysis.steady_state(shown, logs.sessions, names, by, logs.options.last)

@@ -24,8 +24,7 @@ _SERIES = ["measure", "series"]
 def course(logs: Logs, measure: Measure, name: str) -> Iterator[Block]:
     """Yield the figure and the table of one measure across sessions."""
     table = _stacked(logs, [measure])
-    limits = {"ylim": (0, 1)} if measure.is_share else {}
-    draw = lines(table, SESSIONS, ("value", measure.label), "series", **limits)
+    draw = lines(table, SESSIONS, ("value", measure.label), "series", is_share=measure.is_share)
     if table["session"].nunique() > 1:
         if "group" in table or table["subject"].nunique() > MOST_PANELS:
             yield from _group_means(table, measure, f"{name}_means")
@@ -113,7 +112,7 @@ def _by_phase(steady: pd.DataFrame, measure: Measure, ax: Axes) -> None:
         x = np.array([phases.index(phase) for phase in own["phase"]]) + shift
         name = ", ".join(filter(None, kinds.iloc[index].dropna().astype(str)))
         each = own["mean"].groupby(x).agg(["mean", "sem"])
-        style = look(index, name) | {"ls": "", "ms": 6, "clip_on": False}
+        style = look(index, name, ls="", ms=6, clip_on=False)
         ax.plot(x + 0.04, own["mean"], ".", color=style["color"], ms=3, alpha=0.5)
         low, high = each["mean"] - each["sem"], each["mean"] + each["sem"]
         ax.vlines(each.index, low, high, color=style["color"], lw=0.9)

@@ -62,7 +62,7 @@ def fixed_interval(logs: Logs) -> Iterator[Block]:
         "had been made. Steady pecking gives 0.25, and a scallop more."
     )
     each = analysis.quartiles(lives, logs.sessions, "quarter_life", [*frames.SESSION, "phase"])
-    draw = lines(each, SESSIONS, ("median", "Median quarter-life"), ylim=(0, 1))
+    draw = lines(each, SESSIONS, ("median", "Median quarter-life"), is_share=True)
     yield from panels("quarter_lives", "Quarter-life", each, draw)
     table = analysis.quartiles(lives, logs.steady.sessions, "quarter_life")
     yield Table("Quarter-lives", table, "quarter_lives.csv")
@@ -121,7 +121,7 @@ def _after_reversal(logs: Logs) -> Iterator[Block]:
     trials = trials.assign(since_reversal=since.where(since <= _AFTER_REVERSAL))
     points = analysis.curve(trials, logs.sessions, "correct", "since_reversal")
     axes = ("since_reversal", "Trials since the reversal"), ("mean", "Correct (share of trials)")
-    draw = lines(points, *axes, "phase", level=0.5, ylim=(0, 1))
+    draw = lines(points, *axes, "phase", level=0.5, is_share=True)
     yield from panels("reversal_curve", "After a reversal, with 95% intervals", points, draw)
     if len(points):
         yield Table("The points", points, "reversal_curve.csv", shown=False)

@@ -63,11 +63,12 @@ def _irts(logs: Logs, responses: pd.DataFrame, in_detail: bool) -> Iterator[Bloc
     yield Table("Each bin, with IRTs per opportunity", table, "irt_distribution.csv", shown=False)
     if not in_detail:
         return
+    yield from panels("irts", "The distribution of IRTs", irts, plots.irt_histogram, CONDITION)
     fits = analysis.bout_fit(irts, logs.sessions, by).dropna(subset="bout_length")
     drawn = table[table["opportunities"] >= _FEWEST_OPPORTUNITIES]
     drawn = drawn.assign(series=joined(drawn, differing))
     if drawn["series"].nunique() <= MOST_SERIES:
-        x = "start", f"IRT (s), in bins of {width:g} s from"
+        x = "start", "IRT (s), at the start of its bin"
         draw = lines(drawn, x, ("per_opportunity", "IRTs per opportunity"), "series")
         yield from panels("irt_distribution", "IRTs per opportunity", drawn, draw)
         yield from _survivors(logs, irts, fits.assign(series=joined(fits, differing)), differing)
