@@ -202,7 +202,10 @@ class Machine:
         if leaving or self._every_tick:
             self._go(each, leaving, timed=listener is state.timer)
         elif listener is state.timer:
-            each.restart()
+            if state.wait:
+                each.due = memory.now + state.wait
+            else:
+                each.restart()
 
     def _changes_data(self, listener: Listener) -> bool:
         saved = self.memory.program.saved

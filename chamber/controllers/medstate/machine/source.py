@@ -6,7 +6,9 @@ the tree. No label, name or comment of a program ever reaches Python's compiler.
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import repeat
 from math import inf, nan
+from operator import length_hint
 from types import CodeType
 from typing import Any
 
@@ -56,6 +58,8 @@ class Source:
             **helpers,
             "memory": memory,
             "loaded": round((memory.loaded - midnight).total_seconds() * 1e6),
+            "repeat": repeat,
+            "left": length_hint,
             "inf": inf,
             "nan": nan,
         }

@@ -159,7 +159,11 @@ class Compiler:
                     *indented([f"due_{at} = now + {state.wait}", *lines]),
                 ]
             turn += lines
-        if len(kept) < len(states):
+        if not any("now" in line.replace("return now,", "") for line in turn):
+            # Counting the ticks would take a third of the time, so one is worked out when needed.
+            turn = [line.replace("return now,", "return last - left(ticks),") for line in turn]
+            loop = ["for _ in (ticks := repeat(None, last + 1 - first)):", *indented(turn)]
+        elif len(kept) < len(states):
             loop = ["for now in range(first, last + 1):", *indented(turn)]
         else:  # no clock is due on every tick, but one that lost to a response is overdue
             soonest = f"min({', '.join(kept)})" if len(kept) > 1 else "due_0"
