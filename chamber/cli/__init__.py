@@ -1,5 +1,6 @@
 """The `chamber` command. Each imports what it needs only when it runs, so that all start fast."""
 
+import gc
 import io
 import pkgutil
 import signal
@@ -25,6 +26,7 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # nearly all that a command makes lives to its end
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected one on Windows lacks most letters
         sys.stdout.reconfigure(errors="replace")
     warnings.showwarning = _show_warning
