@@ -45,6 +45,8 @@ def play(
         return None
     if session is not None:
         raise InputError("a session's number goes with a log; a protocol is played from its start")
+    if out is not None and _is_page(out):
+        raise InputError(f"{out}: a replay is made from a log; a protocol's `out` is a folder")
     protocol = load_protocol(source, rig=rig)
     name = subject or ("hand" if agent is None and not (protocol.birds or protocol.bird) else None)
     plan = plan_of(protocol, seed, sessions=1, birds=name).for_bird(1)
@@ -65,8 +67,12 @@ def is_log(source: object) -> bool:
     return path.exists() or bool(path.suffix) or len(path.parts) > 1
 
 
+def _is_page(out: str | Path) -> bool:
+    return Path(out).suffix.lower() in (".html", ".htm")
+
+
 def _row_of(run: Run, subject: str | None, session: int | None) -> int:
-    """The place in the run of the first session that fits."""
+    """Return the place in the run of the first session that fits."""
     found = dict(enumerate(run.headers))
     for field, wanted in ("subject", subject), ("session", session):
         known = {row: str(header.get(field)) for row, header in found.items()}
@@ -84,7 +90,7 @@ def _row_of(run: Run, subject: str | None, session: int | None) -> int:
 def _replay(run: Run, row: int, out: str | Path | None, browser: bool) -> None:
     if out is None:
         return Server(replay_page(run, row)).run(browser)
-    file = Path(out) if Path(out).suffix.lower() == ".html" else Path(out, "replay.html")
+    file = Path(out) if _is_page(out) else Path(out, "replay.html")
     save_replay(run, file, row)
     print(f"Replay: {file}")
 

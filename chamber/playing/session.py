@@ -33,7 +33,7 @@ BLIND_JUMP = 60.0
 """How far a jump goes if the box may be waiting for the person, and would wait to the end."""
 FORESIGHT = 3600.0
 """How far a jump looks for what a program will do."""
-_SEEN = {LIGHT_ON, LIGHT_OFF, REWARD, REWARD_END, TRIAL_START, CODE}
+_SEEN = {LIGHT_ON, LIGHT_OFF, REWARD, REWARD_END, TRIAL_START}
 
 
 class _NeverStarted(BaseException):
@@ -197,6 +197,9 @@ class LiveSession(Subject):
         """End the jump at an event that can be seen, or at its limit if no timer is running."""
         log, apparatus = self._apparatus.recorder, self._apparatus
         new, self._passed = log.events[self._passed : log.count], log.count
+        if CODE in new and self._hand.in_charge:  # what was foreseen may be only a train of pulses
+            limit = self._clock.now + self._clock.ticks(BLIND_JUMP)
+            self._jump_limit = min(self._jump_limit, limit)
         is_timer = tick < apparatus.ending.due or not apparatus.view.available
         if not _SEEN.isdisjoint(new):
             self._jump_limit = 0
@@ -204,7 +207,7 @@ class LiveSession(Subject):
             self._clock.reached = tick
         else:
             self._clock.reached, self._jump_limit = self._jump_limit, 0
-            self._notice = "The box is waiting for you, so the clock jumped only a minute."
+            self._notice = "The box may be waiting for you, so the jump stopped after a minute."
 
     def _report(self, tick: int) -> None:
         if monotonic() < self._report_at:

@@ -124,6 +124,22 @@ def test_a_jump_lands_on_the_next_thing_that_the_apparatus_does(play):
         assert tab.status["time"] == tab.events[-1][0] == time
 
 
+def test_a_jump_passes_over_pulses_that_the_panel_does_not_show(play, tmp_path):
+    (tmp_path / "sync.MPC").write_text(
+        'S.S.1, S1, 1": ON 9 ---> S2\n S2, 1": OFF 9 ---> S1\n'
+        'S.S.2, S1, #START: ---> S2\n S2, 30": ON 1 ---> S3\n S3, #R1: ---> STOPSAVE'
+    )
+    (tmp_path / "box.toml").write_text('inputs = { 1 = "left" }\noutputs = { 1 = "left" }')
+    tab = play(tmp_path / "sync.MPC", rig=tmp_path / "box.toml").open_tab()
+    tab.start_paused()
+    tab.order("jump")
+    tab.until_it_has(1, "light_on")
+    assert tab.status["time"] == 30
+    tab.order("jump")
+    tab.until(lambda: tab.status["notice"])
+    assert 90 <= tab.status["time"] <= 91
+
+
 def test_one_of_the_birds_is_played_with_its_own_design(play):
     birds = {"A": {}, "B": {"settings": {"schedule": "VT yoked to A"}}}
     protocol = chamber.protocol(
@@ -240,5 +256,7 @@ def test_a_replay_is_of_the_session_that_is_asked_for(tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             chamber.play(tmp_path / "logs", **options)
+    with pytest.raises(InputError, match="is a folder"):
+        chamber.play("variable-interval", out=tmp_path / "two.html")
     with pytest.raises(InputError, match="did you mean 'variable-interval'"):
         chamber.play("variable-intervl")
