@@ -136,7 +136,7 @@ class Adjusting(Procedure):
 
 
 class Bisection(Procedure):
-    """Left is correct after a short signal, and right after a long one. No model learns that."""
+    """Left is correct after a short signal, and right after a long one."""
 
     variables = ("correct",)
 

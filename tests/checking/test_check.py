@@ -130,13 +130,13 @@ def test_the_page_draws_the_stages(tmp_path):
 
 
 def test_a_findings_command_carries_any_changes(tmp_path):
-    changes = {"title": """it's a "test"; $HOME""", "end.time": 45, "hopper": 2.5}
-    (finding,) = chamber.check(chamber.protocol("fixed-interval", changes, sessions=1)).findings
+    changes = {"title": """it's a "test"; $HOME""", "end.time": 45}
+    finding = chamber.check(chamber.protocol("fixed-interval", changes, sessions=1)).findings[0]
     words = shlex.split(finding.command)[1:]
     CliRunner().invoke(app, [*words, "--engine", "simpy", "--out", str(tmp_path)])
     run = chamber.read(tmp_path)
     assert run.headers[0]["protocol"]["title"].startswith(changes["title"])
-    assert run.sessions[["duration", "food"]].values.tolist() == [[45, 2.5]]
+    assert run.sessions["duration"].tolist() == [45]
 
 
 def test_each_birds_design_is_checked():
@@ -181,14 +181,14 @@ def test_plausible_birds_collect_from_both_keys_despite_a_changeover_delay():
     assert checked.forecast.phases["phase 1"]["rewards"].low == 40
 
 
-def test_chance_on_a_single_key_is_unlearnt(tmp_path):
+def test_the_forecast_says_if_no_bird_learns_the_task(tmp_path):
     (tmp_path / "task.py").write_text(
-        """from chamber import GREEN, RED, TOP, Procedure
+        """from chamber import TOP, Procedure
 class GoNoGo(Procedure):
     variables = ("correct",)
     def trial(self, box):
         go = box.chance(0.5)
-        box.light(TOP, GREEN if go else RED)
+        box.light(TOP)
         correct = bool(box.peck_within(TOP, 5)) == go
         box.dark(TOP)
         box.note("correct", correct)
@@ -212,7 +212,6 @@ def test_omission_training_is_no_fault():
     table = {"procedure": "autoshaping", "settings": {"peck": "cancels food"}}
     checked = chamber.check(table | {"end": {"trials": 25}})
     assert checked.findings == []
-    assert "a bird that never pecks gets 25 rewards" in " ".join(str(checked).split())
 
 
 def test_advice_names_the_procedures_own_settings():

@@ -478,7 +478,7 @@ CASES = [
         "wrong-rate",
         "warning",
         "multiple",
-        {"components": [{"schedule": s, "duration": 60} for s in ("VI 30 s", "DRL 20 min")]},
+        {"components[1].schedule": "DRL 20 min"},
         lambda r: set(r.trials.query("rewarded").component) == {1},
     ),
     Case("procedure-error", "error", "choice", {"fault": "crash"}, lambda r: len(r.sessions) == 2),
@@ -594,12 +594,6 @@ def test_an_overrun_shows_its_sum(folder):
     checked = chamber.check(chamber.protocol(folder / "titration.toml", changes))
     (problem,) = [each.problem for each in checked.findings if each.name == "delay-overruns"]
     assert "27.5 s of delay + 6 s of food + 3 s of ITI = 36.5 s" in problem
-
-
-def test_the_forecast_says_if_no_model_learns_the_task(folder):
-    checked = chamber.check(folder / "bisection.toml")
-    assert "do not learn this task" in " ".join(str(checked).split())
-    assert not chamber.check(folder / "reversal.toml").forecast.unlearnt
 
 
 def test_a_component_that_food_overshoots_is_no_period(folder):

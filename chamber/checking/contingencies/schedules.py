@@ -79,12 +79,14 @@ def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
 def _changeover(tries: Tries, since: dict[str, Floats]) -> tuple[Fit, Mask]:
     """A time after each changeover in which nothing pays, and the responses that are past it."""
     rate, best = tries.paid.mean(), (7.0, Fit(), tries.paid)
-    first, per_second = since[""] == 0, tries.paid.sum() / max(tries.pauses.sum(), 1e-3)
+    first, pauses = since[""] == 0, tries.pause_classes
     ways = [(origin, stay, "") for origin, stay in since.items()]
     for origin, stay, flaw in [*ways, ("", np.where(first, inf, since[""]), "switching-pays")]:
         delay = stay[tries.paid].min()
         barred = np.sort(stay[stay < delay])
-        due = min(len(barred) * rate, tries.pauses[stay < delay].sum() * per_second)
+        past = (stay >= delay) & ~(first & bool(flaw))
+        paid, made = (np.bincount(pauses, each) for each in (tries.paid & past, past))
+        due = (paid / np.maximum(made, 1))[pauses[stay < delay]].sum()  # after pauses as long
         if delay < _LONGEST_CHANGEOVER and due > best[0] * (2 if flaw else 1):
             least = barred[-min(len(barred), int(4 / rate))]
             value = roundest(min(least, delay - 0.01), delay)
@@ -93,7 +95,7 @@ def _changeover(tries: Tries, since: dict[str, Floats]) -> tuple[Fit, Mask]:
             measures = {"changeover_delay": Measure(value, (delay - least) / 3)}
             moment = int(tries.times[tries.paid & first][0]) if flaw else None
             fit = Fit("", text, measures, flaw=flaw, moment=moment)
-            best = due, fit, (stay >= delay) & ~(first & bool(flaw))
+            best = due, fit, past
     return best[1:]
 
 

@@ -46,6 +46,11 @@ class Tries:
         """The row at which each run begins."""
         return np.flatnonzero(np.diff(self.runs, prepend=-1))
 
+    @property
+    def pause_classes(self) -> Times:
+        """A small number for each response, which those after like pauses share."""
+        return np.log(np.clip(self.pauses, 0.1, 100) / 0.1).astype(np.int64)
+
     def measured(self, kind: str) -> Floats:
         """What a kind of schedule goes by."""
         if kind.startswith("DR"):

@@ -81,9 +81,8 @@ def is_steady(timeline: Timeline, fit: Varying) -> bool:
         return False  # a mixture of rich and lean
     sessions, within = np.divmod(tries.times, STRIDE)
     stimuli = np.unique(timeline.stimuli, return_inverse=True)[1][timeline.step_at(tries.times)]
-    pauses = np.log(np.clip(tries.pauses, 0.1, 100) / 0.1).astype(int)
     thirds = 3 * within // (timeline.ends - timeline.starts + 1)[sessions]
-    for groups in sessions, pauses, stimuli, thirds:
+    for groups in sessions, tries.pause_classes, stimuli, thirds:
         seen, due = np.bincount(groups, tries.paid), np.bincount(groups, chances)
         if np.any(np.abs(seen - due) > (SURE - 1) * np.sqrt(due) + 0.1 * due + 1):
             return False

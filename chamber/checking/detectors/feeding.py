@@ -1,6 +1,7 @@
 """Food that nobody could have meant, whatever the protocol's `[limits]`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import median
 
 import numpy as np
@@ -13,6 +14,7 @@ from chamber.checking.findings import Finding
 from chamber.config.units import Probability
 from chamber.controllers.med_pc import MedPc
 from chamber.controllers.medstate.findings import may_give
+from chamber.core.events import REWARD
 from chamber.io.rig.wiring import FEEDERS
 from chamber.procedures.curve import Curve
 from chamber.procedures.schedule import Schedule
@@ -44,7 +46,7 @@ def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
         # A titration's amount may go anywhere, but then its standard does not.
         if found and not (evidence.titrates and len(found) < 0.9 * count):
             time, probe, session = max(found, key=lambda each: each[0])
-            yield evidence.finding(
+            finding = evidence.finding(
                 "odd-hopper-time",
                 "warning",
                 f"The hopper stays up for {phrases.exact_time(round(time, 3))} at a time, "
@@ -52,6 +54,8 @@ def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
                 f"Is the unit right? {units}{more}",
                 probe.command(session),
             )
+            log = session.events
+            yield replace(finding, time=float(log.time[log.event == REWARD][0]))
 
 
 def session_too_short(evidence: Evidence) -> Iterator[Finding]:
@@ -89,9 +93,11 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
     if evidence.well_fed_by_waiting:
         return  # the models just keep pecking, as the forecast says
     hungry = [each for each in birds if evidence.goes_hungry(each) and not _is_sated(each)]
-    # A model may slip past a short `idle` by luck, and so there most birds are enough.
-    cut_off = sum(probe.sessions[-1].end == "idle" for probe in hungry) > len(birds) / 2
-    if not (len(hungry) == len(birds) or cut_off) or _is_extinction(evidence):
+    # One model may slip through by luck, and so most are enough if chance fares no better.
+    is_most = len(hungry) > len(birds) / 2 and (
+        evidence.goes_hungry(evidence.coin) or all(e.sessions[-1].end == "idle" for e in hungry)
+    )
+    if not (len(hungry) == len(birds) or is_most) or _is_extinction(evidence):
         return
     probe = max(hungry, key=lambda each: median(s.rewards for s in each.later))
     session = sorted(probe.later, key=lambda each: each.rewards)[len(probe.later) // 2]

@@ -71,7 +71,7 @@ def _food(evidence: Evidence, unit: str) -> Iterator[Finding]:
             "Give fewer or smaller rewards: `rewards` under [end] caps them.",
             probe.command(session),
         )
-    if most == inf and (birds := list(sessions_of(evidence.plausible))):
+    if most == inf and (birds := list(sessions_of([*evidence.plausible, evidence.coin]))):
         probe, session = max(birds, key=lambda pair: pair[1].food)
         is_long = unit == "s" and session.food > MOST_SECONDS and session.rewards > A_MEAL
         if is_long or session.rewards > MOST_REWARDS:

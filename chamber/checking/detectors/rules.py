@@ -52,13 +52,15 @@ def wrong_rate(evidence: Evidence) -> Iterator[Finding]:
     broken = [s for s in declared if _is_held(s.value) and not _kept(s, rules, evidence)]
     stray = [rule for rule in rules if not any(_kept(s, [rule], evidence) for s in declared)]
     paying = [rule for rule in stray if rule.aspect == FOOD]
+    if len(declared) == 1:  # then nothing else can account for any food
+        paying = [rule for rule in paying if rule.kind != UNCLEAR][:1] or paying
     instead = paying or [rule for rule in stray if rule.aspect == "nothing"]
     if len(instead) != len(broken) or any(rule.kind == UNCLEAR for rule in paying):
         return  # schedules may be joined in ways that have no name
     if paying and _may_be_thinned(evidence, broken, paying):
         return
     for setting, rule in zip(broken, instead, strict=True):
-        if rule.aspect != FOOD or setting.value.gives_freely == (rule.about == "time"):
+        if rule.aspect != FOOD or rule.about == "time" or not setting.value.gives_freely:
             yield evidence.measured_finding(
                 "wrong-rate",
                 "warning",

@@ -16,6 +16,7 @@ from chamber.checking.findings import Finding
 from chamber.config.errors import InputError
 from chamber.config.units import Probability
 from chamber.controllers.med_pc import MedPc
+from chamber.procedures.built_in.stages import Stages
 from chamber.procedures.schedule import Schedule
 
 TRIES = [
@@ -36,14 +37,16 @@ def setting_does_nothing(run: DryRun) -> Iterator[Finding]:
         return
     values = [_values(evidence) for evidence in run.phases]
     idle = [name for name in values[0] if all(name in each for each in values)]
+    differing = [name for name in idle if any(each[name] != values[0][name] for each in values)]
+    if _may_lie_idle(run):
+        idle = differing
     for evidence, own in zip(run.phases, values, strict=True):
         spent = 0
         for bird, budget in TRIES:
             trial = _Trial(evidence, own, bird, budget, spent)
             idle, spent = trial.idle(idle), trial.spent
-    differing = [name for name in idle if any(each[name] != values[0][name] for each in values)]
     change = "Use it where it is meant to act, or take it out."
-    for name in differing:
+    for name in (name for name in idle if name in differing):
         problem = f"`{name}` changes nothing, so the phases that differ in it are alike."
         yield Finding(
             "setting-does-nothing", "error", problem, f"Use `{name}` where it should act."
@@ -53,15 +56,20 @@ def setting_does_nothing(run: DryRun) -> Iterator[Finding]:
         yield Finding("setting-does-nothing", "warning", problem, change)
 
 
+def _may_lie_idle(run: DryRun) -> bool:
+    """Say whether idle settings are to be expected: in extinction, or among a built-in's many."""
+    kind = type(run.phases[0].phase.settings)
+    is_built_in = kind.__module__.startswith("chamber.procedures.") and kind is not Stages
+    return is_built_in or all(evidence.phase.extinction for evidence in run.phases)
+
+
 def _values(evidence: Evidence) -> dict[str, tuple[Any, ...]]:
     """Return the settings that are meant to act: each one's value, and then others to try."""
     procedure = evidence.phase.settings
     if isinstance(procedure, MedPc):  # an alias that starts at 0 is off, or is a count to watch
         aliases = procedure.alias_values().items()
         return {name: (value, *_other_numbers(value)) for name, value in aliases if value}
-    is_ours = type(procedure).__module__.startswith("chamber.procedures.")
-    chosen = [each for each in evidence.settings if not (is_ours and each.is_default)]
-    return {each.name: (each.value, *others) for each in chosen if (others := _others(each))}
+    return {s.name: (s.value, *others) for s in evidence.settings if (others := _others(s))}
 
 
 def _others(setting: Setting) -> list[Any]:

@@ -24,12 +24,8 @@ class Setting:
     """The value as a file would give it."""
     marks: tuple[Any, ...]
     """What its type is annotated with."""
-    is_default: bool
-
-    @property
-    def left_off(self) -> bool:
-        """Whether it is left at a default of 0, no or nothing."""
-        return self.is_default and isinstance(self.value, int | float | str) and not self.value
+    left_off: bool
+    """Whether it is left at a default of 0, no or nothing."""
 
     def is_a(self, kind: Any) -> bool:
         """Whether it is typed `kind`, such as `Duration`, or is a list of those."""
@@ -75,8 +71,8 @@ def _within(part: Settings, prefix: str) -> Iterator[Setting]:
                 yield from _within(item, f"{prefix}{name}[{index}].")
         elif value is not None:
             marks = tuple(_marks(hints[name]))
-            is_default = repr(defaults[name]) in (repr(value), repr(table.get(name)))
-            yield Setting(prefix + name, value, table.get(name), marks, is_default)
+            off = isinstance(value, int | float | str) and not (value or defaults[name])
+            yield Setting(prefix + name, value, table.get(name), marks, off)
 
 
 def _marks(hint: Any) -> Iterator[Any]:

@@ -89,9 +89,10 @@ def _findings(result: Result, replays: dict[Finding, Replay]) -> Iterator[Block]
         is_open = not finding.accepted and finding.severity != "note"
         notes = [Note(finding.problem, warning=is_open), Note(f"Change: {finding.change}")]
         if finding in replays:
-            link = link_to(replays[finding][0], finding.time or 0, finding.problem)
-            when = f"from {phrases.time(finding.time)}" if finding.time else "the session"
-            notes.append(Note(f"Watch it: replay {when}", link=link))
+            file, probe, row = replays[finding]
+            time = probe.sessions[row].duration if finding.time is None else finding.time
+            link = link_to(file, time, finding.problem)
+            notes.append(Note(f"Watch it in a replay, at {phrases.time(time)}", link=link))
         if finding.command:
             notes.append(Note(f"See it: {finding.command}"))
         yield Fold(heading(finding), notes, open=is_open)
