@@ -11,7 +11,7 @@ _LONGEST_GAP = 0.5
 
 
 class PacedClock(SimpyClock):
-    """Before each wait it calls `hold`, which says whether a person stepped in meanwhile."""
+    """A clock that calls `hold` before each wait, to learn whether a person has stepped in."""
 
     def __init__(self, resolution: float, hold: Callable[[int], bool]) -> None:
         super().__init__(resolution)

@@ -41,7 +41,7 @@ class _NeverStarted(BaseException):
 
 
 class Person(Agent):
-    """Stands in where there is no bird. A finger can press any key at any time."""
+    """The agent where there is no bird. A finger can press any key at any time."""
 
     pecks_dark_keys = True
 

@@ -2,6 +2,7 @@
 
 import inspect
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -45,7 +46,7 @@ def _shape(procedure: type[Procedure], agent: type[Agent]) -> Shape:
     return shape_of(SessionLoop, {Procedure: procedure, Agent: agent})
 
 
-_kept_shape = cache(_shape)
+_kept_shape: Callable[..., Shape] = cache(_shape)
 
 
 def on_simpy(

@@ -59,7 +59,7 @@ def _is_pythons(function: FunctionType) -> bool:
 
 
 def _data(value: Any) -> Any:
-    """A list or the like, spelt out. Compiled code cannot use one, but a sweep's can."""
+    """Spell out a list or the like. Compiled code cannot use one, but a sweep's measure can."""
     plain = value.tolist() if isinstance(value, np.ndarray) else value
     return repr(plain) if isinstance(plain, list | dict) else value
 

@@ -11,7 +11,7 @@ RNG = types.NumPyRandomGeneratorType("NumPyRandomGeneratorType")
 
 
 def generator_at(context: Any, builder: Any, address: Any) -> Any:
-    """`address` is that of NumPy's `bitgen_t`: its state, then functions for 64 and 32 bits."""
+    """Make a generator from NumPy's `bitgen_t`: a state, then functions for 64 and 32 bits."""
     words = builder.bitcast(address, WORD.as_pointer())
     rng = cgutils.create_struct_proxy(RNG)(context, builder)
     bits = cgutils.create_struct_proxy(rng._datamodel.get_type("bit_generator"))(context, builder)

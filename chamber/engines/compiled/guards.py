@@ -68,7 +68,7 @@ def located(function: FunctionType) -> Iterator[None]:
 
 
 def refuse_unassigned(code: Any) -> None:
-    """Numba takes a variable that has no value yet as 0."""
+    """Refuse a variable that may have no value yet, which Numba would take as 0."""
     for block in code.blocks.values():
         for merge in block.find_exprs("phi"):
             if ir.UNDEFINED in merge.incoming_values:
@@ -140,7 +140,7 @@ class GuardedLower(lowering.Lower):
         return super().lower_expr(result, expr)
 
     def check_integers(self, expr: Any) -> None:
-        """Python's integers never overflow."""
+        """Give up on an overflow, which Python's integers never have."""
         a, b = (self.value(var, types.int64) for var in (expr.lhs, expr.rhs))
         if expr.fn in _OVERFLOWS:
             outcome = getattr(self.builder, _OVERFLOWS[expr.fn])(a, b)
@@ -152,7 +152,7 @@ class GuardedLower(lowering.Lower):
                 self.give_up_if(self.builder.icmp_signed("!=", back, a))
 
     def power(self, base: Any, exponent: Any, result: Any) -> Any:
-        """The C library's, as in Python. Numba would multiply, and round differently."""
+        """Call the C library's `pow`, as Python does. Numba's own would round differently."""
         if result != types.float64:
             self.refuse("a power of two integers differs from Python's; make one a float")
         kind = llvm.FunctionType(_DOUBLE, [_DOUBLE, _DOUBLE])
@@ -163,7 +163,7 @@ class GuardedLower(lowering.Lower):
         return value
 
     def check_draw(self, names: tuple[str, ...], expr: Any) -> None:
-        """NumPy refuses a negative spread."""
+        """Give up on a negative spread, which NumPy refuses."""
         given = dict(zip(names, expr.args, strict=False)) | dict(expr.kws)
         values = {
             name: self.value(var, types.float64) for name, var in given.items() if name in names

@@ -48,7 +48,7 @@ def run(shape: Shape, address: int) -> None:
 
 
 def run_in_place(root: object, shape: Shape) -> None:
-    """`root.run()`, compiled."""
+    """Call `root.run()` compiled, and copy its changes back."""
     memory = Memory(root, shape)
     run(shape, memory.address)
     memory.save()

@@ -117,7 +117,7 @@ class Memory:
 
 
 class Rewindable(Memory):
-    """Can go back to how it began, which is far quicker than building it again."""
+    """A native copy that can go back to its start, far sooner than it is built again."""
 
     def __init__(self, root: object, shape: Shape) -> None:
         super().__init__(root, shape)

@@ -26,7 +26,7 @@ class Instance(types.Type):
 
 
 class Row(types.IterableType):
-    """Points to the address of its items, and their count."""
+    """The type of a list or a buffer: a pointer to its items' address and their count."""
 
     def __init__(self, item: Any, sort: str = "list") -> None:
         self.item = item
@@ -44,7 +44,7 @@ class RowIterator(types.SimpleIteratorType):
 
 
 class Text(types.Type):
-    """See `memory.word`."""
+    """The type of text, which is held as a number: see `memory.word`."""
 
 
 class Bits(types.SimpleIteratorType):
@@ -89,7 +89,7 @@ def store(context: Any, builder: Any, pointer: Any, kind: Any, owner: str, value
 def load(
     context: Any, builder: Any, pointer: Any, kind: Any, owner: str, in_block: bool = False
 ) -> Any:
-    """Only numbers can be assigned, but all of the shared block is written as it is copied."""
+    """Load a field or an item. Only numbers, and the shared block as it is copied, can change."""
     is_number = isinstance(kind, types.Number | types.Boolean)
     if is_number or in_block:
         held = owned(builder, builder.load(pointer), owner)

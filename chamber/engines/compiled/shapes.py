@@ -29,7 +29,7 @@ class ListOf:
 
 @dataclass(frozen=True)
 class Shape:
-    """A class. Each field is a number, or one word that stands for text or points elsewhere."""
+    """A class's layout. Each field is a number, or one word for text or for a pointer."""
 
     name: str
     """The class's name, and a digest of its fields and code."""
@@ -61,7 +61,7 @@ class Shape:
 
     @cached_property
     def methods(self) -> frozenset[FunctionType]:
-        """Those that may be compiled: its own, and those of all that it holds."""
+        """The methods that may be compiled: its own, and those of all that it holds."""
         own = (each for each in members(self.cls).values() if isinstance(each, FunctionType))
         held = (shape.methods for shape in map(_shape_in, self.fields.values()) if shape)
         return frozenset(each for each in own if not hasattr(each, "python_only")).union(*held)
@@ -73,7 +73,7 @@ class Shape:
 
     @cached_property
     def packer(self) -> Struct:
-        """The same layout, to pack all the fields in one go."""
+        """The layout as a `Struct`, which packs all the fields in one go."""
         codes: dict[Kind, str] = {bool: "?", float: "d"}
         return Struct("".join(codes.get(kind, "q") for kind in self.fields.values()))
 
@@ -84,7 +84,7 @@ class Shape:
 
     @cached_property
     def words(self) -> list[tuple[int, str, "Kind"]]:
-        """The same of all the others."""
+        """The index, name and kind of each field that is text or points elsewhere."""
         fields = enumerate(self.fields.items())
         return [(at, *each) for at, each in fields if each[1] not in SCALARS]
 
@@ -93,7 +93,7 @@ Kind = type | ListOf | Shape
 
 
 def shape_of(root: type, plugged: dict[type, type]) -> Shape:
-    """`plugged` says which subclass stands in the fields that are annotated with a base class."""
+    """Lay out a class. `plugged` gives the subclass for each base class that a field names."""
     return _Layout(plugged).shape(root)
 
 
@@ -119,7 +119,7 @@ class _Layout:
         return self.known[cls]
 
     def kind(self, hint: Any) -> Kind | None:
-        """None for a field that compiled code cannot hold. That is an error only if it is used."""
+        """Return how compiled code holds a field, or None if it cannot use the field."""
         origin, arguments = typing.get_origin(hint), typing.get_args(hint)
         if hint in (*SCALARS, *BUFFERS, str, np.random.Generator):
             return typing.cast(type, hint)
@@ -138,7 +138,7 @@ class _Layout:
 
 
 def members(cls: type) -> dict[str, Any]:
-    """Its methods, properties and constants, inherited ones included."""
+    """Return a class's methods, properties and constants, inherited ones included."""
     bases = [base for base in reversed(cls.__mro__) if base not in (object, Settings)]
     found = {name: member for base in bases for name, member in vars(base).items()}
     return {n: m for n, m in found.items() if not n.startswith("__") and n not in hints(cls)}
