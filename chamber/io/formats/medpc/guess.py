@@ -31,8 +31,10 @@ def guess_layout(sessions: Sequence[SavedSession]) -> Data:
     sizes = sum((Counter(_sizes(session)) for session in sessions), Counter[str]())
     letters = [k for k, size in sizes.most_common() if 4 * size > max(sizes.values())]
     skip = int(any(unsealed(v[:1]).sum() < 0 for v in sessions[0].arrays.values()))
-    for times in "absolute", "gaps":
-        for layout in _layouts(letters, sessions):
+    layouts = list(_layouts(letters, sessions))
+    pairs_last = sorted(layouts, key=lambda each: "code_array" in each)  # any two may pass for gaps
+    for times, tried in ("absolute", layouts), ("gaps", pairs_last):
+        for layout in tried:
             if _has_codes(sessions, data := Data(unit=1, times=times, skip=skip, **layout)):
                 return data
     data = Data(layout="array-per-event", unit=1, skip=skip)
@@ -81,7 +83,7 @@ def _has_codes(sessions: Sequence[SavedSession], data: Data) -> bool:
     if 20 * sum(len(np.unique(each.time)) for each in found) < counts.total():
         return False  # too few times to be a clock's
     if data.times == "gaps" and (
-        not 2 < len(counts) < min(_MOST_CODES / 2, counts.total() / 5) or data.layout == "code+time"
+        len(counts) >= min(_MOST_CODES / 2, counts.total() / 5) or data.layout == "code+time"
     ):
         return False  # almost any numbers would pass
     if data.layout == "time+code":
@@ -89,8 +91,6 @@ def _has_codes(sessions: Sequence[SavedSession], data: Data) -> bool:
             return False
         if data.times == "absolute" and any((np.diff(each.code) < 0).any() for each in found):
             return True  # whole numbers in no order, beside as many times
-        if max(len(np.unique(np.diff(each.time))) for each in found) <= len(counts):
-            return False
     elif not any(np.any(each.time) for each in found):
         return False
     elif data.layout == "time*code" and data.times == "absolute":
