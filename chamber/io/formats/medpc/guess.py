@@ -33,10 +33,9 @@ def guess_layout(sessions: Sequence[SavedSession]) -> Data:
     skip = int(any(unsealed(v[:1]).sum() < 0 for v in sessions[0].arrays.values()))
     layouts = list(_layouts(letters, sessions))
     pairs_last = sorted(layouts, key=lambda each: "code_array" in each)  # any two may pass for gaps
-    for times, tried in ("absolute", layouts), ("gaps", pairs_last):
-        for layout in tried:
-            if _has_codes(sessions, data := Data(unit=1, times=times, skip=skip, **layout)):
-                return data
+    for layout in [*layouts, *(each | {"times": "gaps"} for each in pairs_last)]:
+        if _has_codes(sessions, data := Data(unit=1, skip=skip, **layout)):
+            return data
     data = Data(layout="array-per-event", unit=1, skip=skip)
     rising = [k for k in sorted(sizes) if fits(sessions, data_of(k, data), k)]
     return replace(data, codes=dict.fromkeys(rising, ""))
