@@ -90,10 +90,15 @@ def _preference(logs: Logs) -> Iterator[Measure]:
     if logs.unit != "pecks":
         yield Measure.of(f"Share of choices on {second}", shares, "share", is_share=True)
         return
-    time = analysis.time_allocation(logs.run).query("choice == @second")
+    time = allocation(logs).query("choice == @second")
     shares = pd.concat([shares, time.assign(series="time", share=time["share_of_time"])])
     yield Measure.of(f"Share on {second}", shares, "share", is_share=True)
     yield Measure.of("Changeovers per minute", time, "changeovers_per_min")
+
+
+@once
+def allocation(logs: Logs) -> pd.DataFrame:
+    return analysis.time_allocation(logs.run)
 
 
 def _rates(logs: Logs) -> Iterator[Measure]:

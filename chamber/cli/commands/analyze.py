@@ -1,6 +1,5 @@
 """`chamber analyze`."""
 
-import gc
 import json
 from collections import Counter
 from pathlib import Path
@@ -31,7 +30,6 @@ def command(
     skip_damaged: reading.SkipDamaged = False,
 ) -> None:
     """Analyse simulated or real logs. Write tidy tables and one HTML report."""
-    gc.disable()  # nearly all that is made lives to the end, so collecting only adds a sixth
     from chamber.reading import read
 
     if out and out.resolve() in {Path(path).resolve() for path in paths}:

@@ -14,6 +14,7 @@ from chamber.analysis.choice.matching import RATIOS
 from chamber.analysis.frames import CONDITION
 from chamber.analysis.report.conditions import varied
 from chamber.analysis.report.logs import Logs
+from chamber.analysis.report.measures import allocation
 from chamber.analysis.report.page import Block, Note, Table
 from chamber.analysis.report.panels import lines, panels
 from chamber.core.roles import PREFERENCE, RATE
@@ -199,9 +200,8 @@ def pulses(logs: Logs) -> Iterator[Block]:
         caption = "Preference pulses, with 95% intervals"
         yield from panels("preference_pulses", caption, drawn, draw, CONDITION)
         yield Table("The pulses", table, "preference_pulses.csv", shown=False)
-    allocation = analysis.time_allocation(logs.run)
     yield Table(
-        "Each session's time and changeovers", allocation, "time_allocation.csv", shown=False
+        "Each session's time and changeovers", allocation(logs), "time_allocation.csv", shown=False
     )
 
 

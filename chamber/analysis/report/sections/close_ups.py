@@ -24,8 +24,8 @@ _FEW = 3
 
 def sessions(logs: Logs) -> Iterator[Block]:
     chosen = _chosen(logs)
-    if len(chosen) < len(logs.sessions) and not logs.options.close_ups:
-        yield from _last_records(logs)
+    is_sample = len(chosen) < len(logs.sessions) and not logs.options.close_ups
+    yield from (records := list(_last_records(logs)) if is_sample else [])
     events, trials, choices = (
         _split(table, chosen)
         for table in (logs.events, logs.trials, logs.choices if has_trajectory(logs) else None)
@@ -35,7 +35,7 @@ def sessions(logs: Logs) -> Iterator[Block]:
         figures = [
             *_panels(logs, choices[row], chosen.iloc[[row]]),
             *_track(trials[row]),
-            *_records(events[row]),
+            *list(_records(events[row]))[bool(records) :],
         ]
         named = f" ({phase})" if logs.sessions["phase"].nunique() > 1 and pd.notna(phase) else ""
         header = logs.run.headers[chosen.index[row]]
