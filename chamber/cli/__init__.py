@@ -1,5 +1,6 @@
 """The `chamber` command. Each imports what it needs only when it runs, so that all start fast."""
 
+import atexit
 import gc
 import io
 import pkgutil
@@ -27,6 +28,7 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 def main() -> None:
     gc.set_threshold(200_000)  # nearly all that a command makes lives to its end
+    atexit.register(gc.freeze)  # and need not be searched for cycles then
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected one on Windows lacks most letters
         sys.stdout.reconfigure(errors="replace")
     warnings.showwarning = _show_warning

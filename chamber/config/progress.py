@@ -1,5 +1,6 @@
 """A progress bar for work that turns out to be long."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,11 +12,12 @@ QUIET_SECONDS = 1.5
 def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
     """Give a function to call with each count done. A bar shows in a terminal or a notebook."""
     started, done, bar = time.monotonic(), 0, None
+    is_watched = sys.stderr is not None and (sys.stderr.isatty() or "IPython" in sys.modules)
 
     def advance(count: int) -> None:
         nonlocal done, bar
         done += count
-        if bar is None and time.monotonic() - started > QUIET_SECONDS:
+        if bar is None and is_watched and time.monotonic() - started > QUIET_SECONDS:
             from rich.console import Console
             from rich.progress import MofNCompleteColumn, Progress
 
