@@ -54,5 +54,5 @@ def program_layers(file: Path, rig: str | Path | None) -> list[Layer]:
         "end": {"program": True, "time": found.operator.stop},
     }
     named = (str(file), "--rig", str(rig)) if rig else (str(file),)
-    own = layers_of(found.protocol, f"{rig}: protocol", Path(rig).parent) if rig else []
+    own = layers_of(found.protocol, f"{rig or file}: protocol", Path(rig or file).parent)
     return [Layer(str(rig or file), table, named), *(own if found.protocol else [])]

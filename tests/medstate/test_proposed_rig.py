@@ -60,9 +60,11 @@ def test_with_no_names_the_briefest_output_feeds():
     assert proposal(text)["outputs"] == {"3": "hopper"}
 
 
-def test_a_program_with_no_feeder_is_taken_to_give_no_food():
-    text = '^Shock = 2\nS.S.1, S1, 60": ON ^Shock ---> S2\nS2, 1": OFF ^Shock ---> STOPSAVE'
-    assert proposal(text)["protocol"] == {"extinction": True}
+def test_a_program_with_no_feeder_is_taken_to_give_no_food(tmp_path):
+    text = '^Shock = 2\nS.S.1, S1, 600": ON ^Shock ---> S2\nS2, 1": OFF ^Shock ---> STOPSAVE'
+    (tmp_path / "task.MPC").write_text(text)
+    with pytest.warns(ProposedRigWarning, match="extinction = true"):
+        assert chamber.check(tmp_path / "task.MPC").findings == []
 
 
 def test_a_sipper_may_stay_in_until_the_stop(tmp_path):
