@@ -10,6 +10,7 @@ import pandas as pd
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.pecker import Pecker
 from chamber.core.compile_hints import one_per_bird
+from chamber.core.ports import as_port
 from chamber.core.tape import Cells, shared
 from chamber.fitting.history.history import History
 from chamber.fitting.history.playback import Playback
@@ -23,6 +24,7 @@ from chamber.fitting.history.rows import (
     LAST_CHOICE,
     PECKED,
     WIDTH,
+    give_up,
     recall,
     tell,
 )
@@ -83,16 +85,19 @@ class _Shadow:
     def run(self) -> None:
         pecker, view, rows, wait, waiting = self.pecker, self.pecker.view, self.rows, 0, False
         for at in range(0, len(rows), WIDTH):
-            if waiting and rows[at + CALL] <= END:
-                if rows[at + CALL] == PECKED:
-                    recall(view, rows, at)
+            call, key = rows[at + CALL], as_port(int(rows[at + KEY]))
+            if call == PECKED:
+                recall(view, rows, at)
+                give_up(pecker.agent, rows, at)
+                if waiting:
                     self.notes[2 * wait + 1] = pecker.choose()
+                pecker.agent.pecked(view, key)
+                view.pecked_at, view.just_fed, view.last_choice = view.clock.now, False, key
+            else:
+                tell(pecker.agent, view, rows, at)
+            if waiting and call <= END:
                 wait, waiting = wait + 1, False
-            tell(pecker.agent, view, rows, at)
             if at == self.starts[wait] * WIDTH:
-                if rows[at + CALL] == PECKED:
-                    view.pecked_at, view.just_fed = view.clock.now, False
-                    view.last_choice = int(rows[at + KEY])
                 self.notes[2 * wait], waiting = pecker.next_peck() - view.clock.now, True
 
 

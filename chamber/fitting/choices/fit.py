@@ -26,6 +26,8 @@ from chamber.fitting.models import Model
 from chamber.fitting.parameters import TIMING, Parameter, Values, scattered, value_of, values_at
 
 FEWEST_CHOICES = 20
+MANY = 8000
+"""In a history with twice as many choices, the first so many show where the peak lies."""
 MOST_FOLDS = 5
 NO_LAPSES = {"lapse": 0.0}
 
@@ -99,7 +101,18 @@ class ChoiceFit(Scores):
         self._likelihood = Likelihood(model.bird, history, asked, joint)
         self._counts, self.extra = self._likelihood.counts, 0
         self._free = [each for each in asked if self._matters(each.name, probes)]
-        self._maxima = self._maximise(np.ones(len(self._counts)), [given], starts - 1)
+        every, sessions = np.ones(len(self._counts)), self._counts.cumsum().searchsorted(MANY) + 1
+        rough = None
+        if self._counts[sessions:].sum() > MANY:
+            first = Likelihood(model.bird, history.first(int(sessions)), self._free, joint)
+            rough = self._maximise(first, every[:sessions], [given], starts - 1)
+        if rough and not rough.jagged:
+            rough.measure_curvature()
+            found = self._maximise(self._likelihood, every, [given, *rough.peaks], None, rough)
+            found.measure_curvature()
+            self._maxima = self._maximise(self._likelihood, every, [found.full.best], None, found)
+        else:
+            self._maxima = self._maximise(self._likelihood, every, [given], starts - 1)
 
     def estimates(self, z: float) -> dict[str, Estimate]:
         """Each setting, with an interval that reaches as far as `z` standard errors would."""
@@ -120,7 +133,8 @@ class ChoiceFit(Scores):
         for scored in folds_of(choices):
             if scored @ choices < FEWEST_CHOICES:
                 return nan
-            maxima = self._maximise(scored, self._maxima.peaks, 2 if self._maxima.jagged else None)
+            whole, more = self._maxima, 2 if self._maxima.jagged else None
+            maxima = self._maximise(self._likelihood, scored, whole.peaks, more, whole)
             total += float(self._likelihood(maxima.values) @ (1 - scored))
         return total
 
@@ -130,12 +144,21 @@ class ChoiceFit(Scores):
             for a, b in zip(probes, [*probes[1:], probes[0]], strict=True)
         )
 
-    def _maximise(self, scored: Floats, first: list[Values], more: int | None) -> "_Maxima":
+    def _maximise(
+        self,
+        likelihood: Likelihood,
+        scored: Floats,
+        first: list[Values],
+        more: int | None,
+        like: "_Maxima | None" = None,
+    ) -> "_Maxima":
         """Search over the `scored` sessions, from the best of `first`, and any `more` places."""
-        choices = int(scored @ self._counts)
+        choices = int(scored @ likelihood.counts)
 
         def search(free: list[Parameter], held: Values, first: list[Values]) -> Search:
-            found = Search(lambda v: float(self._likelihood(v | held) @ scored), free, choices)
+            found = Search(lambda v: float(likelihood(v | held) @ scored), free, choices)
+            if like:
+                found.curvature = (like.plain if held else like.full).curvature
             found.climb_from(*first)
             return found
 
@@ -148,7 +171,8 @@ class ChoiceFit(Scores):
         plain = search(others, NO_LAPSES, [full.best, *first])
         if more is not None:
             plain.explore((more + 1) // 2)
-        full.climb_from(plain.best | NO_LAPSES)
+        if more is not None or plain.best_score > full.best_score + 0.01:
+            full.climb_from(plain.best | NO_LAPSES)
         return _Maxima(full, plain)
 
 
@@ -175,6 +199,10 @@ class _Maxima:
     @property
     def peaks(self) -> list[Values]:
         return [*self.full.peaks, self.full.best]
+
+    def measure_curvature(self) -> None:
+        for search in {self.full, self.plain}:
+            search.measure_curvature()
 
     @property
     def jagged(self) -> bool:

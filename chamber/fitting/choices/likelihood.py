@@ -25,6 +25,7 @@ from chamber.fitting.history.rows import (
     PECKED,
     START,
     WIDTH,
+    give_up,
     heeded_by,
     recall,
     teach,
@@ -63,6 +64,7 @@ class _Scorer:
                 if call == NOTICE:
                     agent.notice(view)
                 else:
+                    give_up(agent, rows, at)
                     product *= self.chance_of_key(key)
                     agent.pecked(view, key)
                 product *= self.chance_of_wait(at)
@@ -142,6 +144,7 @@ class Likelihood:
         """It is that of the free choices or, if it is `joint`, of every peck's wait and key."""
         self.counts = history.pecks if joint else history.choices
         """The pecks that are scored in each session."""
+        self._known: dict[tuple[tuple[str, float], ...], Floats] = {}
         self._worst: Floats = np.asarray(self.counts * log(IMPOSSIBLE))
 
         def playback(rows: Floats, sessions: int) -> Playback:
@@ -162,6 +165,12 @@ class Likelihood:
             self._firsts = np.maximum.accumulate(firsts)
 
     def __call__(self, values: Values) -> Floats:
+        point = tuple(sorted(values.items()))
+        if point not in self._known:  # searches over different sessions share their first steps
+            self._known[point] = self._scores(values)
+        return self._known[point]
+
+    def _scores(self, values: Values) -> Floats:
         scores = self._plain(values)
         if scores is None or self._rehearsed is None:
             return self._worst if scores is None else scores

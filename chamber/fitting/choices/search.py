@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import combinations_with_replacement
 from math import inf
+from typing import Any
 
 import numpy as np
-from scipy.optimize import differential_evolution, minimize
+from scipy.optimize import LinearConstraint, differential_evolution, minimize
 
 from chamber.core.tape import Floats
 from chamber.fitting.parameters import (
@@ -39,6 +41,8 @@ class Search:
         self.peaks: list[Values] = []
         """Where each climb ended."""
         self.jagged = False
+        self.curvature: Floats | None = None
+        """Of the score near its peak, for each choice. Where it is known, climbs are short."""
 
     @property
     def best(self) -> Values:
@@ -89,7 +93,6 @@ class Search:
         moving = [index for index in range(len(start)) if index != held]
         if not moving:
             return start, self.score(start)
-        scale = -20 / self.choices  # makes the curvature about 1, as the first step assumes
         highest = self.ends[:, 1].tolist()
 
         def whole(part: Floats) -> Point:
@@ -105,23 +108,46 @@ class Search:
             for index in moving:
                 step = _STEP if point[index] + _STEP < highest[index] else -_STEP
                 rise = self.score(moved(point, index, point[index] + step)) - score(*point)
-                found.append(scale * rise / step)
+                found.append(rise / step)
             return np.array(found)
 
+        origin, (lows, highs) = np.array(start)[moving], self.ends[moving].T
         level = 0.01 if held is None else 0.05  # it stops at about this slope
+        limits: dict[str, Any]
+        if self.curvature is None:  # this scale makes it about 1, as the first step assumes
+            scale, basis = 20 / self.choices, np.eye(len(moving))
+            limits = {"bounds": np.transpose([lows - origin, highs - origin])}
+        else:
+            sizes, ways = np.linalg.eigh(self.choices * self.curvature[np.ix_(moving, moving)])
+            scale, basis = 1.0, ways / np.sqrt(np.abs(sizes) + 0.1)
+            limits = {"constraints": LinearConstraint(basis, lows - origin, highs - origin)}
+
+        def at(steps: Floats) -> Floats:
+            return np.clip(origin + basis @ steps, lows, highs)
+
         # L-BFGS-B would do as well, but its linear algebra waits on threads when the CPU is busy.
         result = minimize(  # type: ignore[call-overload]
-            lambda part: scale * score(*whole(part)),
-            np.array(start)[moving],
-            jac=slopes,
+            lambda steps: -scale * score(*whole(at(steps))),
+            0 * origin,
+            jac=lambda steps: -scale * basis.T @ slopes(at(steps)),
             method="SLSQP",
-            bounds=self.ends[moving].tolist(),
             options={"ftol": (scale * level) ** 2, "maxiter": 60},
+            **limits,
         )
-        top = whole(result.x)
+        top = whole(at(result.x))
         if held is None:
             self.peaks.append(values_at(self.parameters, top))
         return top, score(*top)
+
+    def measure_curvature(self) -> None:
+        """Take second differences at the best point, over steps towards the middle."""
+        point, count = np.array(self.best_point), len(self.parameters)
+        steps = np.diag(np.where(point < self.ends.mean(axis=1), 1e-3, -1e-3))
+        top, sides = self.best_score, [self.score((point + step).tolist()) for step in steps]
+        self.curvature = np.zeros((count, count))
+        for a, b in combinations_with_replacement(range(count), 2):
+            bend = sides[a] + sides[b] - top - self.score((point + steps[a] + steps[b]).tolist())
+            self.curvature[[a, b], [b, a]] = bend / (steps[a, a] * steps[b, b] * self.choices)
 
     def _loss(self, point: Floats) -> float:
         return -self.score(point.tolist())

@@ -15,7 +15,7 @@ from chamber.core.bird.agent import Agent
 from chamber.core.bird.senses import Senses
 from chamber.core.bird.view import STIMULI
 from chamber.core.clock import Clock
-from chamber.core.events import PECK, REWARD
+from chamber.core.events import REWARD
 from chamber.core.tally import Tally
 from chamber.core.tape import Floats, Tape
 from chamber.engines.compiled.shapes import Shape, shape_of
@@ -111,6 +111,12 @@ class History:
     def bit_of(self, port: str) -> int:
         return 1 << self.ports.index(port) if port in self.ports else 0
 
+    def first(self, sessions: int) -> "History":
+        """Return the history of only so many sessions."""
+        end, unknown = self.ends[sessions - 1] + 1, self.unknown_amounts
+        rows, missing = self.rows[:end], self.missing[:sessions]
+        return replace(self, rows=rows, missing=missing, unknown_amounts=unknown[unknown < end])
+
     def rehearsed(self) -> tuple[Floats, Rows]:
         """Fill each missing session with a copy of the next, and say where real rows lie."""
         copies = 1 + np.minimum(self.missing, MOST_REHEARSALS)
@@ -145,8 +151,8 @@ def histories(data: Run | pd.DataFrame, compiled: bool) -> list[History]:
         if (unknown := (events.event == REWARD) & np.isnan(events.value)).any():
             events = replace(events, value=np.where(unknown, UNKNOWN_AMOUNT, events.value))
         roles, ports, has_times = key_roles(headers, events), events.ports, (True, True)
-        # An event changes the view at most once, a peck is also learnt from, and food received.
-        room = len(events.time) + int(np.isin(events.event, (PECK, REWARD)).sum())
+        # An event changes the view at most once, and food is also learnt from and received.
+        room = len(events.time) + 2 * int((events.event == REWARD).sum()) + len(headers)
         senses = _senses(witness, roles.keys, ports, room, len(headers))
         player = _Replaying(Replay(senses, headers, events, roles), witness, len(headers))
     else:

@@ -13,7 +13,8 @@ NOTICE, PECKED, END, LEARN, START, FOOD = range(6)
 
 # The columns. Times are whole ticks of the replay's clock.
 CALL, KEY, AMOUNT, AVAILABLE, LIT, LOW_COLOURS, HIGH_COLOURS, KEY_ROLES, FOOD_FLAGS = range(9)
-LAST_CHOICE, NOW, CHANGED, LAST_PECK, FED, WIDTH = range(9, 15)
+UNPAID, LAST_CHOICE, NOW, CHANGED, LAST_PECK, FED, WIDTH = range(9, 16)
+"""A nonreward shares the next peck's row, with its key as `UNPAID` and its delay as `AMOUNT`."""
 DELAY = AVAILABLE
 """A row of `LEARN` has no view, and this in its place. That of `START` has its gap as `AMOUNT`."""
 JUST_FED = 2
@@ -33,7 +34,11 @@ class Witness(Agent):
         self.write(NOTICE, 0, view)
 
     def pecked(self, view: View, key: int) -> None:
-        self.write(PECKED, key, view)
+        cells, last, unpaid, delay = self.tape.cells, self.tape.used - WIDTH, 0.0, 0.0
+        if cells[last + CALL] == LEARN and not cells[last + AMOUNT]:
+            self.tape.used, unpaid, delay = last, cells[last + KEY], cells[last + DELAY]
+        self.write(PECKED, key, view, delay)
+        self.tape.cells[self.tape.used - WIDTH + UNPAID] = unpaid
 
     def start_session(self, view: View, gap: float) -> None:
         self.write(START, 0, view, gap)
@@ -71,6 +76,12 @@ def recall(view: View, cells: Cells, at: int) -> None:
     view.pecked_at, view.fed_at = int(cells[at + LAST_PECK]), int(cells[at + FED])
 
 
+def give_up(agent: Agent, cells: Cells, at: int) -> None:
+    """Teach any nonreward that shares the row of a peck."""
+    if cells[at + UNPAID]:
+        agent.learn(as_port(int(cells[at + UNPAID])), 0.0, cells[at + AMOUNT])
+
+
 def teach(agent: Agent, view: View, cells: Cells, at: int) -> None:
     """Make the call of a row that comes after `END` among the calls."""
     if cells[at + CALL] == LEARN:
@@ -93,6 +104,7 @@ def tell(agent: Agent, view: View, cells: Cells, at: int) -> None:
         if call == NOTICE:
             agent.notice(view)
         else:
+            give_up(agent, cells, at)
             agent.pecked(view, as_port(int(cells[at + KEY])))
 
 
@@ -100,4 +112,5 @@ def heeded_by(agent: Agent, rows: Floats, *calls: int) -> Floats:
     """The rows, less those of these `calls` that the agent's class does nothing with."""
     methods = {NOTICE: "notice", START: "start_session", FOOD: "receive_food"}
     idle = [c for c in calls if getattr(type(agent), methods[c]) is getattr(Agent, methods[c])]
-    return rows[~np.isin(rows[:, CALL], idle)] if idle else rows
+    unheeded = np.isin(rows[:, CALL], idle)
+    return rows[~unheeded] if unheeded.mean() > 0.1 else rows  # a few are not worth a copy

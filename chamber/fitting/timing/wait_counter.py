@@ -13,6 +13,7 @@ from chamber.fitting.history.rows import (
     NOW,
     PECKED,
     WIDTH,
+    give_up,
     recall,
     teach,
 )
@@ -66,6 +67,7 @@ class WaitCounter:
                 self._peck(self.due, view.last_choice)
             recall(view, rows, at)
             if call == PECKED:
+                give_up(agent, rows, at)
                 agent.pecked(view, key)
                 if not self.runs_free:
                     self._peck(view.clock.now, key)
