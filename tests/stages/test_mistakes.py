@@ -87,6 +87,7 @@ MISTAKES = [
     (rule('after = "1 ms", to = "a"'), "stages.a", "no time passes"),
     (rule('after = 0, food = 0, to = "a"'), "stages.a", "no time passes"),
     (stage("after = 0"), "stages.a", "no time passes in the loop a -> end -> a"),
+    (stage("after = 0, food = 0"), "stages.a", "no time passes in the loop a -> end -> a"),
 ]
 
 

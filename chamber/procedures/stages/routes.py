@@ -113,9 +113,12 @@ def _instant_moves(stage: Stage, rows: Rows) -> list[str]:
             if not rule.food or 0 in rule.food.at(rows):
                 moves += rule.targets(rows)
             if rule.food and 0 in rule.food.at(rows):
-                fed = [each for each in stage.rules if each.on and FOOD in each.on.at(rows)]
-                moves += [to for each in fed for to in each.targets(rows)]
+                moves += [to for each in _on_food(stage, rows) for to in each.targets(rows)]
     return moves
+
+
+def _on_food(stage: Stage, rows: Rows) -> list[Rule]:
+    return [rule for rule in stage.rules if rule.on and FOOD in rule.on.at(rows)]
 
 
 def _instant_trial(design: Design) -> list[str]:
@@ -133,7 +136,8 @@ def _sure_moves(stage: Stage) -> list[str]:
         if rule.after and 0 in rule.after.values:
             is_sure = not (rule.chance or rule.schedule.place or any(rule.after.values))
             in_all_rows = all(None not in column.values for column in rule.columns)
-            if rule.food or (rule.to and not (is_sure and in_all_rows)):
+            may_take_time = rule.food and (any(rule.food.values) or _on_food(stage, ANY_ROWS))
+            if may_take_time or (rule.to and not (is_sure and in_all_rows)):
                 return []
             if rule.to:
                 return rule.to.given()
