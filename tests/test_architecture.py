@@ -14,7 +14,7 @@ def test_imports_follow_the_order_in_the_architectures_table():
     rows = re.findall(r"^\| ((?:`\w+`(?:, )?)+) \|", page, re.MULTILINE)
     order = re.findall(r"\w+", " ".join(rows))
     folders = {file.parent.name for file in (ROOT / "chamber").glob("*/__init__.py")}
-    assert set(order) >= folders
+    assert set(order) == folders
     upward = [
         (file.name, imported)
         for place, folder in enumerate(order)
