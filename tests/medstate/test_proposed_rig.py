@@ -67,6 +67,10 @@ def test_a_program_with_no_feeder_is_taken_to_give_no_food(tmp_path):
         assert chamber.check(tmp_path / "task.MPC").findings == []
 
 
+def test_a_program_with_no_stop_is_taken_to_be_stopped_by_hand():
+    assert proposal("S.S.1, S1, #R1: ADD N ---> SX")["operator"] == {"stop": "60 min"}
+
+
 def test_a_sipper_may_stay_in_until_the_stop(tmp_path):
     text = """S.S.1, S1, 5#R1: ON 3 ---> S2
         S2, 20': OFF 3 ---> STOPSAVE"""

@@ -16,6 +16,7 @@ from chamber.controllers.medstate.findings import mistakes, unreachable, unwired
 from chamber.controllers.medstate.language.tree import Remark
 from chamber.controllers.medstate.remedies import REMEDIES
 from chamber.core.events import PECK
+from chamber.protocols.program import PROPOSED
 
 MOST_LINES = 6
 """Told in one finding. Its `lines` has them all."""
@@ -77,6 +78,8 @@ def _in_the_text(run: DryRun) -> Iterator[Sighting]:
             for remark in mistakes(program, run.protocol.chamber.resolution, settings):
                 if not (remark.name == "never-stops" and phase.end.time):
                     yield Sighting(remark)
+                elif PROPOSED in run.protocol.file.assumed:  # that time is only our guess
+                    yield Sighting(remark._replace(name="stops-by-hand"))
             worked = {*map(int, settings.inputs), *settings.operator.test}
             yield from map(Sighting, unwired(program, worked))
 

@@ -8,7 +8,7 @@ from chamber.checking.saved.account import Account, Listed, Stream
 from chamber.checking.saved.clocks import GAP
 from chamber.checking.saved.commands import Site, spelt
 from chamber.checking.saved.events import ALL, START, STOP
-from chamber.controllers.medstate.language.tree import Array, Body, Remark, Variable, every
+from chamber.controllers.medstate.language.tree import Body, Remark, Variable, every
 from chamber.controllers.medstate.machine.expressions import Places
 from chamber.controllers.medstate.machine.memory import SEAL
 from chamber.io.formats.medpc.write import printed
@@ -103,10 +103,9 @@ def _disagreeing(account: Account, counters: list[Stream], lists: list[Stream]) 
 def _never_written(account: Account) -> Iterator[Remark]:
     """Find an array that is sealed as a list would be, and that no command fills."""
     program, sites = account.program, account.sites.values()
-    whole = {each.letter for each in every(Array, program.state_sets)} | program.lists.keys()
-    for letter in sorted(set(program.saved) - whole):
+    for letter in sorted(set(program.saved) - program.lists.keys()):
         writes = [each for each in sites if each.letter == letter]
-        mentions = [e for e in every(Variable, program.state_sets) if e.letter == letter]
+        mentions = [each for each in program.variables if each.letter == letter]
         if writes and len(mentions) == len(writes) and all(e.added == SEAL for e in writes):
             yield Remark("list-stays-empty", writes[0].line, f"nothing is ever put in {letter}")
 

@@ -9,7 +9,7 @@ from chamber.checking import phrases
 from chamber.checking.saved.account import Account, Listed, Stream
 from chamber.checking.saved.clocks import GAP, Clock, unit_of
 from chamber.checking.saved.events import ALL, START, STOP
-from chamber.controllers.medstate.language.tree import Variable, every
+from chamber.controllers.medstate.language.tree import Array
 from chamber.controllers.medstate.machine.expressions import changed_by, fixed_index
 from chamber.controllers.medstate.machine.memory import SEAL
 
@@ -21,7 +21,7 @@ WORKING, INDEX = "a working value", "a place in an array"
 def described(account: Account) -> dict[str, str]:
     """Return the words for each saved variable that the program uses, by its name."""
     program, said = account.program, dict[str, str]()
-    named = {each.letter for each in every(Variable, program.state_sets)} | program.sizes.keys()
+    named = {each.letter for each in program.variables} | program.sizes.keys()
     for letter in (each for each in program.saved if each in named):
         fixed = dict(_elements(account, letter))
         if letter in account.lists:
@@ -58,10 +58,9 @@ def occasion(account: Account, stream: Stream) -> str:
     if best.event[0] == "R" and foods:
         soon = 2 * (best.lag + foods[0].lag) + 1.5 * events.tick
         earned = events.since(best.event, events.moments[foods[0].event] + 1) <= soon
-        is_each = len(best.met) >= ALL * earned.sum()
-        return (
-            f"each {noun} that brings food" if is_each else f"some {_plural(noun)} that bring food"
-        )
+        if len(best.met) >= ALL * earned.sum():
+            return f"each {noun} that brings food"
+        return f"some {_plural(noun)} that bring food"
     return f"some {_plural(noun)}"
 
 
@@ -117,13 +116,10 @@ def _array(account: Account, letter: str, has_elements: bool) -> str:
     """Return the words for an array that was not filled as a list."""
     program = account.program
     for command in program.commands:
-        if any(
-            not isinstance(each, Variable) and each[0] == letter for each in changed_by(command)
-        ):
-            if command.word == "COPYARRAY":
-                return f"a copy of {command.arguments[0][0]}"
-            if command.word == "INITCONSTPROBARR":
-                return _values(np.array(account.sessions[0].saved[letter]), "intervals")
+        if command.word == "COPYARRAY" and command.arguments[1] == Array(letter):
+            return f"a copy of {command.arguments[0][0]}"
+        if command.word == "INITCONSTPROBARR" and command.arguments[0] == Array(letter):
+            return _values(np.array(account.sessions[0].saved[letter]), "intervals")
     if letter in program.lists:
         return _values(np.array(account.memory.cells[letter]), "fixed values")
     return "" if has_elements else EMPTY
@@ -132,9 +128,8 @@ def _array(account: Account, letter: str, has_elements: bool) -> str:
 def _values(values: np.ndarray, noun: str) -> str:
     if len(values) <= 8:
         return f"{noun}: {', '.join(f'{each:g}' for each in values)}"
-    return (
-        f"{len(values):,} {noun} from {values.min():g} to {values.max():g}, mean {values.mean():g}"
-    )
+    span = f"from {values.min():g} to {values.max():g}, mean {values.mean():g}"
+    return f"{len(values):,} {noun} {span}"
 
 
 def _elements(account: Account, letter: str) -> Iterator[tuple[str, str]]:
@@ -170,13 +165,8 @@ def _element(
         if rows.empty and not finals[0]:
             return "stays 0"
         # A setting that START turns into ticks is told as the operator sees it.
-        before = rows[rows.tick < account.sessions[0].trace.start].new
-        seen = (
-            f", set as {before.iloc[-1]:.10g}"
-            if len(before) and before.iloc[-1] != finals[0]
-            else ""
-        )
-        return f"always {finals[0]:.10g}{seen}"
+        before = [finals[0], *rows.new[rows.tick < account.sessions[0].trace.start]][-1]
+        return f"always {finals[0]:.10g}" + f", set as {before:.10g}" * bool(before != finals[0])
     counter = account.counters.get(place)
     if unseen or not (counter and counter.matches):
         ticks = np.array([each.trace.end - each.trace.start for each in account.sessions])

@@ -221,5 +221,5 @@ def _operator(started: _Started) -> Iterator[str]:
         unsent = all(e.kind == "Z" and started.port(e.value) not in pulses for e in others)
         return len(others) < len(first) and unsent and not sent
 
-    if ways and all(map(needs_a_hand, ways)):
-        yield 'stop = "60 min"  # only a K-pulse stops the program'
+    if all(map(needs_a_hand, ways)):
+        yield 'stop = "60 min"  # the program does not stop by itself'

@@ -55,6 +55,10 @@ REMEDIES: dict[str, tuple[Literal["error", "warning", "note"], str]] = {
         "Use a whole number of ticks, or give your `resolution` under [program] in the rig file.",
     ),
     "stops-unsaved": ("warning", "End with STOPSAVE (STOPABORTFLUSH in older versions)."),
+    "stops-by-hand": (
+        "warning",
+        "Lead to STOPSAVE or, if you stop it by hand, give your `stop` in a rig file's [operator].",
+    ),
     "overlapping-food": ("warning", "Ignore responses while any feeder is on."),
     "food-amount": ("warning", "Mend the rig file, or the program if this is not meant."),
     "open-rule": (
