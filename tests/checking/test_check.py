@@ -1,6 +1,7 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -111,8 +112,9 @@ def test_the_page_counts_each_awkward_birds_sessions(tmp_path):
 
 
 def test_a_finding_links_to_its_moment_in_a_replay(tmp_path):
-    table = {"procedure": f"{Path(__file__).with_name('faulty.py')}:Switching"}
-    checked = chamber.check(table | {"settings": {"fault": "late"}, "end": {"time": "10 min"}})
+    shutil.copy(Path(__file__).with_name("faulty.py"), tmp_path)
+    (tmp_path / "late.toml").write_text('procedure = "faulty.py:Switching"\nend.time = "10 min"')
+    checked = chamber.check(chamber.protocol(tmp_path / "late.toml", fault="late", sessions=1))
     page = checked.save(tmp_path).read_text(encoding="utf-8")
     file, seconds = re.search(r'href="([^"#]+)#t=([\d.]+)', page).groups()
     assert (tmp_path / file).is_file()

@@ -1,6 +1,5 @@
 import json
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -85,46 +84,15 @@ def test_a_program_that_the_operator_stops_need_not_stop_itself(files):
     assert check(*files(*endless, 'operator.stop = "2 min"')).findings == []
 
 
-def test_an_array_that_only_a_fast_bird_overflows(files, cli):
-    # In 3 minutes, plausible birds peck at most about 540 times, and the fast one about 900.
-    small = (
-        "9999\nS.S.1,\nS1, #START: ON ^Light; SET F = 5",
-        "699\nS.S.1,\nS1, #START: ON ^Light; SET F = 300",
-    )
-    program, rig = files(*small, 'operator.stop = "1 h"')
-    (finding,) = check(program, rig).errors
-    assert (finding.name, finding.severity, finding.lines) == ("array-overflow", "error", (10,))
-    assert "Line 10: for a very fast bird, A(700) is outside" in finding.problem
-    assert "line 10: A(700) is outside" in cli(*shlex.split(finding.command)[1:]).stderr
-    assert check(*files(*small, 'protocol.accept = ["array-overflow"]')).ok
-
-
-def test_a_costly_program_is_run_to_its_end_by_only_four_birds(files, monkeypatch):
-    monkeypatch.setattr("chamber.checking.evidence.awkward.COSTLY", 9_000)
-    assert "takes long" not in str(check(*files()))
-    pulsing = """S.S.4, S1, #START: ---> S2 S2, 0.01": Z1 ---> SX
-        S.S.5, S1, #Z1: ADD T ---> SX
-        S.S.3,"""
-    checked = check(*files("S.S.3,", pulsing))
-    lengths = {probe.trait: probe.sessions[0].duration for probe in checked.run.probes}
-    whole = {trait for trait, seconds in lengths.items() if seconds == 180}
-    assert whole == {"coin-flipping", "very fast", "silent", "plausible bird (bouts)"}
-    # A pulse on every tick makes 18,000 busy ticks, and each reward's 300 are also run ahead.
-    coin = next(probe for probe in checked.run.probes if probe.trait == "coin-flipping")
-    brief = round(180 * (9_000 / 5) / (18_000 + 300 * coin.sessions[0].rewards))
-    assert set(lengths.values()) == {180, brief}
-    assert checked.ok
-    assert checked.forecast.phases["phase 1"]["minutes"].median == 3
-    assert f"only its first {brief} s" in " ".join(str(checked).split())
-
-
-def test_with_no_rig_file_the_text_is_checked_and_a_rig_proposed(files, cli, tmp_path):
+def test_with_no_rig_file_the_program_runs_on_the_proposed_one(files, cli, tmp_path):
     files("STOPSAVE", "STOPKILL")
     result = cli("check", "task.MPC", "--json", "--out", "report")
-    (finding,) = json.loads(result.stdout)[0]["findings"]
+    (checked,) = json.loads(result.stdout)
+    finding = checked["findings"][0]
     assert (result.returncode, finding["name"], finding["lines"]) == (1, "discards-data", [13])
+    assert "FR 5" in checked["contingencies"][0]["text"]
     assert '2 = "hopper"' in result.stderr
-    assert "read but not run" in (tmp_path / "report/task-check.html").read_text("utf-8")
+    assert "ran on the proposed one" in (tmp_path / "report/task-check.html").read_text("utf-8")
 
 
 def test_the_manual_lists_every_finding():

@@ -69,7 +69,7 @@ class Timeline:
         self.logs, self._shown, self._food_lasts = logs, shown, food_lasts
         self.starts = STRIDE * np.arange(len(logs))
         self.ends = self.starts.copy()
-        self.looks, self.amounts, self._lit_keys = defaultdict(set), np.zeros(0), set[str]()
+        self.looks, self.amounts, self._lit_keys = _looks(logs), np.zeros(0), set[str]()
         pecks, spells = defaultdict[str, list[Times]](list), defaultdict[str, list[list[int]]](list)
         entries, steps = [NO_TIMES], list[tuple[int, str]]()
         for number, log in enumerate(logs):
@@ -145,11 +145,11 @@ class Timeline:
 
     def _name(self, port: str, colour: str) -> str:
         """Name a port as it looks. A white key and a lever, which are alike, go by their name."""
-        self.looks[port].add(colour)
         if self._shown is not None and port not in self._shown:
             return ""
         in_colour = self._shown is None or self._shown[port]
-        return f"{port} {colour}" if in_colour and colour not in ("white", "unlit") else port
+        is_plain = colour == "white" or self.looks[port] == {"unlit"}
+        return f"{port} {colour}" if in_colour and not is_plain else port
 
     def has_lit_key(self, stimulus: str) -> bool:
         return not self._lit_keys.isdisjoint(stimulus.split(" + "))
@@ -178,6 +178,18 @@ def in_common(*timelines: Timeline) -> Shown:
         looks = [each.looks[port] - {"white", "unlit"} for each in timelines]
         shown[port] = all(looks)
     return shown
+
+
+def _looks(logs: Sequence[Log]) -> dict[str, set[str]]:
+    looks = defaultdict[str, set[str]](set)
+    for events, _ in logs:
+        lit = events.event == LIGHT_ON
+        for port, detail in set(
+            zip(events.key[lit].tolist(), events.detail[lit].tolist(), strict=True)
+        ):
+            colour = [*events.details, ""][detail]
+            looks[events.ports[port]].add(colour if colour in COLOURS else "white")
+    return {port: colours for port, colours in looks.items() if port != "hopper"}
 
 
 def _within_session(events: EventColumns) -> EventColumns:

@@ -21,6 +21,7 @@ from chamber.procedures.schedule import Schedule
 
 BRIEFEST, LONGEST = 0.5, 30.0
 """Seconds for which a hopper may be up."""
+_NO_FEEDER = 'No output in the rig file gives food. If one should, name it "hopper" or "pellet".'
 
 
 def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
@@ -117,7 +118,7 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
         change += f" If no food is meant, {how}."
     yield evidence.finding(
         "too-few-rewards",
-        "warning",
+        "note" if change.startswith(_NO_FEEDER) else "warning",
         f"{len(hungry)} of {phrases.counted(len(birds), 'plausible bird')} go hungry: the best fed "
         f"of them typically gets {earned}, in a session of {phrases.time(session.duration)}.",
         change,
@@ -131,7 +132,7 @@ def _no_feeder(evidence: Evidence) -> str:
         return ""
     feeders = [port for port, each in settings.wired_outputs.items() if each.name in FEEDERS]
     if not feeders:
-        return 'No output in the rig file gives food: name the feeder "hopper" or "pellet".'
+        return _NO_FEEDER
     if any(may_give(settings.parsed, port, "ON", "LOCKON") for port in feeders):
         return ""
     return (

@@ -54,19 +54,40 @@ def wrong_rate(evidence: Evidence) -> Iterator[Finding]:
     paying = [rule for rule in stray if rule.aspect == FOOD]
     if len(declared) == 1:  # then nothing else can account for any food
         paying = [rule for rule in paying if rule.kind != UNCLEAR][:1] or paying
-    instead = paying or [rule for rule in stray if rule.aspect == "nothing"]
-    if len(instead) != len(broken) or any(rule.kind == UNCLEAR for rule in paying):
+        broken = broken or declared * any(_is_extra(rule, rules, evidence) for rule in paying)
+    if not any(rule.about == "response" and rule.brings for rule in stray) and not paying:
+        is_dead = any(rule.kind == "EXT" for rule in rules)
+        said = {
+            s.name: "no bird earned anything by it."
+            for s in broken
+            if is_dead and not s.value.gives_freely
+        }
+    elif len(paying) != len(broken) or any(rule.kind == UNCLEAR for rule in paying):
         return  # schedules may be joined in ways that have no name
-    if paying and _may_be_thinned(evidence, broken, paying):
+    elif _may_be_thinned(evidence, broken, paying):
         return
-    for setting, rule in zip(broken, instead, strict=True):
-        if rule.aspect != FOOD or rule.about == "time" or not setting.value.gives_freely:
-            yield evidence.measured_finding(
-                "wrong-rate",
-                "warning",
-                f"`{setting.name}` is {setting.value}, but that is not what was measured. {rule}",
-                f"Check the units, and what else gives or withholds food. {_FIND_OUT}",
-            )
+    else:
+        said = {
+            setting.name: f"the birds met something else. {rule}"
+            for setting, rule in zip(broken, paying, strict=True)
+            if rule.about == "time" or not setting.value.gives_freely
+        }
+    for setting in (each for each in broken if each.name in said):
+        yield evidence.measured_finding(
+            "wrong-rate",
+            "warning",
+            f"`{setting.name}` is {setting.value}, but {said[setting.name]}",
+            f"Check the units, and what else gives or withholds food. {_FIND_OUT}",
+        )
+
+
+def _is_extra(rule: Contingency, rules: list[Contingency], evidence: Evidence) -> bool:
+    """Say whether this is free food beside a key that pays, at a time that no setting gives."""
+    beside = any(
+        each.about == "response" and each.place[1::2] == rule.place[1::2] for each in rules
+    )
+    times = [Measure(value) for each in evidence.settings if each.is_time for value in each.values]
+    return beside and rule.kind == "FT" and all(map(rule.measures["value"].differs_from, times))
 
 
 def _is_held(schedule: Schedule) -> bool:

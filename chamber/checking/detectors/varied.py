@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 import numpy as np
 
 from chamber.checking import phrases
+from chamber.checking.evidence.awkward import affordable_seconds
 from chamber.checking.evidence.paced import PACES
 from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.evidence.probe import Budget, Probe, run_bird
@@ -33,8 +35,8 @@ STEPS = 250_000
 
 def setting_does_nothing(run: DryRun) -> Iterator[Finding]:
     """It is an error if phases differ in it, for then the study's manipulation does nothing."""
-    if any(evidence.crashed for evidence in run.phases):
-        return
+    if any(each.crashed or affordable_seconds(each) < inf for each in run.phases):
+        return  # no whole session could be tried
     values = [_values(evidence) for evidence in run.phases]
     idle = [name for name in values[0] if all(name in each for each in values)]
     differing = [name for name in idle if any(each[name] != values[0][name] for each in values)]

@@ -13,13 +13,15 @@ GLANCE = 2_500
 """The steps that show how a bird fares."""
 PROGRAM_STEPS = 10_000
 """As far as the fast bird goes in a program that ends by itself, to find the room in its arrays."""
+MOST_TICKS = 800_000
+"""On which a program is busy, in one session. That is over two hours of 10 ms ticks."""
 COSTLY = LONGEST_SESSION
 """Where one session takes so many steps, few birds run to its end."""
 
 
 def run_awkward(evidence: Evidence) -> None:
     def run(bird: str, agent: str, budget: Budget, **given: Any) -> None:
-        if evidence.crashed and agent != "random":
+        if (evidence.crashed and agent != "random") or evidence.takes_no_response:
             return
         if any(probe.stalled for probe in evidence.pecking):  # that is the finding already
             budget = replace(budget, session=GLANCE)
@@ -28,15 +30,16 @@ def run_awkward(evidence: Evidence) -> None:
         (evidence.awkward[given.get("colour", agent)],) = run_bird(bird, recipe, budget)
 
     run_silent(evidence)
-    whole = Budget()
+    whole = Budget(seconds=horizon(evidence))
     if _is_brief_enough(evidence):
-        whole = Budget(session=PROGRAM_STEPS)
-        run("a coin-flipping bird", "random", Budget(GLANCE, GLANCE))
-        usual = brief = Budget(session=GLANCE // 4)
+        whole = Budget(session=PROGRAM_STEPS, seconds=affordable_seconds(evidence))
+        run("a coin-flipping bird", "random", replace(whole, total=GLANCE, session=GLANCE))
+        usual = brief = replace(whole, session=GLANCE // 4)
     else:
-        run("a coin-flipping bird", "random", Budget(GLANCE))
+        run("a coin-flipping bird", "random", replace(whole, total=GLANCE))
         usual = Budget(seconds=affordable_seconds(evidence))
         brief = usual if _length_matters(evidence) else replace(usual, session=GLANCE)
+        whole = whole if whole.seconds == inf else usual
     # A fixed preference may take many sessions to drive a titration to its end.
     onward = replace(usual, total=min(evidence.phase.until.longest * GLANCE, LONGEST_STUDY))
     colours = _colours(evidence)
@@ -56,13 +59,23 @@ def run_awkward(evidence: Evidence) -> None:
 
 
 def run_silent(evidence: Evidence) -> None:
-    recipe = evidence.recipe("silent")
-    (evidence.awkward["silent"],) = run_bird("a silent bird", recipe, Budget(), traced=True)
+    """Run the silent bird to its session's end or, in a busy program, as far as can be afforded."""
+    recipe, budget = evidence.recipe("silent"), Budget()
+    if evidence.phase.end.program:
+        for start in run_bird("", recipe, Budget(seconds=60))[0].sessions:
+            budget = Budget(seconds=round(60 * MOST_TICKS / max(start.busy_ticks, 1)))
+    (evidence.awkward["silent"],) = run_bird("a silent bird", recipe, budget, traced=True)
+
+
+def horizon(evidence: Evidence) -> float:
+    """Return the seconds at which the silent bird was stopped, if it was. No bird goes further."""
+    return next((s.duration for s in evidence.awkward["silent"].sessions if s.end == "cut"), inf)
 
 
 def affordable_seconds(evidence: Evidence) -> float:
-    """How much of a session most birds run: all of it, unless the coin-flipper's was costly."""
-    for session in evidence.coin.sessions[:1]:
+    """Return how much of a session most birds run: all of it, unless a first try was costly."""
+    tries = [evidence.awkward[name] for name in ("silent", "random") if name in evidence.awkward]
+    for session in (session for probe in tries for session in probe.sessions[:1]):
         if session.cost >= COSTLY:
             return max(1, round(session.duration * COSTLY / session.cost / 5))
     return inf

@@ -1,8 +1,10 @@
 """The birds whose logs a phase's contingencies are measured from."""
 
+from dataclasses import replace
+
 from chamber.checking.contingencies.contingency import UNCLEAR, Contingency
 from chamber.checking.contingencies.measure import measure
-from chamber.checking.evidence.awkward import run_silent
+from chamber.checking.evidence.awkward import affordable_seconds, run_silent
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.evidence.probe import Budget, run_bird
 from chamber.checking.saved.probes import holdings
@@ -27,13 +29,17 @@ _FIRST_SEED = 100
 
 def run_paced(evidence: Evidence, steps: int = STEPS) -> None:
     """Run rounds of the paced birds, and measure the phase's contingencies from their logs."""
+    budget = ONE_SESSION
+    if evidence.phase.end.program:  # the same birds try it whatever other birds have run
+        silent = replace(evidence, awkward={"silent": evidence.awkward["silent"]})
+        budget = replace(budget, seconds=min(budget.seconds, 3 * affordable_seconds(silent)))
     for rounds in ROUNDS:
         before = len(evidence.paced)
         while len(evidence.paced) < rounds * len(PACES) and _can_go_on(evidence, steps):
             for bird, pace in PACES.items():
                 changes = {f"agent.{name}": value for name, value in pace.items()}
                 recipe = evidence.recipe("paced", changes, _FIRST_SEED + len(evidence.paced))
-                evidence.paced += run_bird(bird, recipe, ONE_SESSION, traced=True)
+                evidence.paced += run_bird(bird, recipe, budget, traced=True)
         if len(evidence.paced) == before or not evidence.measured:
             break
         evidence.contingencies = measure(evidence.timeline())

@@ -77,6 +77,14 @@ class Evidence:
         return any(probe.error for probe in self.probes)
 
     @property
+    def takes_no_response(self) -> bool:
+        """Whether this is a program that offers no key, so that all birds fare alike."""
+        coin = self.awkward.get("random")
+        return bool(
+            self.phase.end.program and coin and not any(s.peck_count for s in coin.sessions)
+        )
+
+    @property
     def tick(self) -> float:
         return self.protocol.chamber.resolution
 

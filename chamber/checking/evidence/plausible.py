@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
-from chamber.checking.evidence.awkward import affordable_seconds
+from chamber.checking.evidence.awkward import affordable_seconds, horizon
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.evidence.probe import LONGEST_STUDY, Budget, Probe, run_bird
 from chamber.checking.evidence.recipe import Recipe
@@ -34,17 +34,18 @@ def run_plausible(protocol: Protocol, seed: int, phases: list[Evidence]) -> Iter
         2 * sum(map(_dearest_session, coins)) if len(phases) > 1 else 0,  # to reach them all
         LONGEST_STUDY if _awaits_stability(phases) else 0,
     )
-    costly = min(map(affordable_seconds, phases)) < inf
+    costly = any(affordable_seconds(each) < inf or each.takes_no_response for each in phases)
+    budget = Budget(total, seconds=min(map(horizon, phases)))
     shortened = _shortened(phases, coins, OTHER_MODELS)
     for recipe, number in _recipes(protocol, seed, phases):
         if recipe.agent:
             name = f"a plausible bird ({recipe.agent})"
-            probes = run_bird(name, _with(recipe, shortened), Budget(total))
+            probes = run_bird(name, _with(recipe, shortened), budget)
             if shortened and any(map(Evidence.goes_hungry, phases, probes)):
                 longer = _shortened(phases, probes, OWN_MODEL)  # it may only be slow to learn
-                probes = run_bird(name, _with(recipe, longer), Budget(2 * total))
+                probes = run_bird(name, _with(recipe, longer), replace(budget, total=2 * total))
         else:
-            probes = run_bird("the protocol's own bird", recipe, Budget(total), number)
+            probes = run_bird("the protocol's own bird", recipe, budget, number)
         yield probes
         if not probes[-1].ended or (costly and len(probes) == len(phases)):
             return  # more of the same would take long

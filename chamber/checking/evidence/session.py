@@ -46,8 +46,12 @@ class ProbeSession:
     @property
     def cost(self) -> int:
         """The work of running it, in steps: pecks, trials, and a program's busy ticks."""
-        ticks = sum(LOADING + record.busy_ticks for record in self.batch.records)
-        return SETTING_UP + self.peck_count + self.trials + ticks
+        start = SETTING_UP + LOADING * len(self.batch.records)
+        return start + self.peck_count + self.trials + self.busy_ticks
+
+    @property
+    def busy_ticks(self) -> int:
+        return sum(record.busy_ticks for record in self.batch.records)
 
     def begins_like(self, other: "ProbeSession") -> bool:
         """Say whether two logs are the same, up to the end of the shorter."""
