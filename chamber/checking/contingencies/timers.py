@@ -105,7 +105,7 @@ def varying_timer(timeline: Timeline, within: Mask, events: Times, ends_it: bool
     waits = (timeline.clock(within, events) - timeline.clock(within, latest(marks, events))) / 1000
     words, value = spread(waits)
     if ends_it or "mean" not in words:
-        return Timer("VT", f"after {words}", value, every)
+        return Timer("VT" if value.error else "FT", f"after {words}", value, every)
     spent = (timeline.clock(within, timeline.ends) - timeline.clock(within, timeline.starts)) / 1000
     mean = spent.sum() / len(events)
     seen, due = np.bincount(events // STRIDE, minlength=len(spent)), spent / mean

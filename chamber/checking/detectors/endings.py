@@ -114,7 +114,9 @@ def no_time_limit(evidence: Evidence) -> Iterator[Finding]:
         return
     stopped = [evidence.awkward[n] for n in ("quitting", "silent") if n in evidence.awkward]
     for probe, session in sessions_of(stopped):
-        is_endless = session.end == "cut" and session.duration > 2 * 3600 and not session.peck_count
+        is_endless = (
+            session.end == "cut" and session.duration > 2.5 * 3600 and not session.peck_count
+        )
         if session.end == "stalled" or is_endless:
             yield evidence.finding(
                 "no-time-limit",

@@ -13,8 +13,8 @@ GLANCE = 2_500
 """The steps that show how a bird fares."""
 PROGRAM_STEPS = 10_000
 """As far as the fast bird goes in a program that ends by itself, to find the room in its arrays."""
-MOST_TICKS = 800_000
-"""On which a program is busy, in one session. That is over two hours of 10 ms ticks."""
+MOST_TICKS = 1_100_000
+"""On which a program is busy, in one session. That is three hours of 10 ms ticks."""
 COSTLY = LONGEST_SESSION
 """Where one session takes so many steps, few birds run to its end."""
 
