@@ -13,7 +13,8 @@ from chamber.io.late_pecks import late_pecks, moved
 def playing_order(events: EventColumns, ends: Any) -> Any:
     """Return the rows of the events, with each cause before its effects."""
     late, places = late_pecks(events, ends)
-    return moved(len(events.time), late, places) if len(late) else np.arange(len(events.time))
+    count = len(events.time)
+    return moved(count, late, places) if len(late) else np.arange(count, dtype=np.int32)
 
 
 class PeckRuns:
@@ -25,27 +26,33 @@ class PeckRuns:
     def __init__(self, events: EventColumns, ends: Any) -> None:
         """`ends` are the rows at which sessions end."""
         order = playing_order(events, ends)
-        is_peck = events.event[order] == PECK
-        session = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
-        over, last_times = np.flatnonzero(events.event == SESSION_END), np.full(len(ends), np.inf)
-        np.minimum.at(
-            last_times, session[over], np.where(events.time[over] < 0, np.inf, events.time[over])
-        )
-        places = np.flatnonzero(is_peck & (events.time >= 0) & (events.time <= last_times[session]))
-        self.pecks = order[places]
-        """The rows of all the pecks that are within their sessions."""
-        self.sessions = session[places]
-        effect = events.value[self.pecks]
-        stretch = np.cumsum(~is_peck)[places] + self.sessions
-        kind = 4 * events.key[self.pecks].astype(np.int64) + 2 * np.isnan(effect) + (effect == 0)
-        alike, kinds = pd.factorize(256 * stretch + kind)
-        first, last = np.full(len(kinds), len(alike)), np.zeros(len(kinds), np.intp)
-        np.minimum.at(first, alike, np.arange(len(alike)))
-        np.maximum.at(last, alike, np.arange(len(alike)))
-        self.is_played = np.zeros(len(alike), bool)
-        self.is_played[first] = self.is_played[last] = True
-        self.like = (np.cumsum(self.is_played) - 1)[first[alike]]
-        """For each peck, the first that is like it, counted among those that are played."""
-        is_peck[places[self.is_played]] = False
-        self.rows = order[~is_peck]
+        sessions = [_runs(events, rows) for rows in np.split(order, ends[:-1])]
+        rows, pecks, is_played, like = zip(*sessions, strict=True)
+        self.rows = np.concatenate(rows)
         """The events to play, in order."""
+        self.pecks, self.counts = np.concatenate(pecks), [len(each) for each in pecks][: len(ends)]
+        """The rows of all the pecks that are within their sessions, and each session's count."""
+        self.is_played = np.concatenate(is_played)
+        played_before = np.cumsum([0, *map(np.count_nonzero, is_played)], dtype=np.int32)
+        self.like = np.concatenate([own + n for own, n in zip(like, played_before, strict=False)])
+        """For each peck, the first that is like it, counted among those that are played."""
+
+
+def _runs(events: EventColumns, rows: Any) -> tuple[Any, Any, Any, Any]:
+    """Return one session's part of `rows`, `pecks`, `is_played` and `like`."""
+    event, time = events.event[rows], events.time[rows]
+    end = time[(event == SESSION_END) & (time >= 0)].min(initial=np.inf)
+    is_peck = event == PECK
+    places = np.flatnonzero(is_peck & (time >= 0) & (time <= end))
+    pecks = rows[places]
+    effect = events.value[pecks]
+    kind = 4 * events.key[pecks].astype(np.int64) + 2 * np.isnan(effect) + (effect == 0)
+    alike, kinds = pd.factorize(256 * np.cumsum(~is_peck)[places] + kind)
+    first, last = np.full(len(kinds), len(alike)), np.zeros(len(kinds), np.intp)
+    np.minimum.at(first, alike, np.arange(len(alike)))
+    np.maximum.at(last, alike, np.arange(len(alike)))
+    is_played = np.zeros(len(alike), bool)
+    is_played[first] = is_played[last] = True
+    is_peck[places[is_played]] = False
+    like = (np.cumsum(is_played, dtype=np.int32) - 1)[first[alike]]
+    return rows[~is_peck], pecks, is_played, like

@@ -89,9 +89,12 @@ class Scenes:
 
     def colours_of(self, periods: Any, ports: Any) -> pd.Categorical:
         """Return the colour of each port in its period. It is empty where the port was off."""
-        ports = ports.astype(np.int64)
-        hues = self.column(_COLOURS)[periods] >> 4 * np.minimum(ports, COLOURED_PORTS) & 15
-        return tables.words(np.where(self.column(_LIT)[periods] >> ports & 1, hues, -1), COLOURS)
+        hues = np.full(len(ports), -1, np.int8)
+        for port in map(int, pd.unique(ports)):
+            hue = self.column(_COLOURS) >> 4 * min(port, COLOURED_PORTS) & 15
+            shown = np.where(self.column(_LIT) >> port & 1, hue, -1).astype(np.int8)
+            np.copyto(hues, shown[periods], where=ports == port)
+        return tables.words(hues, COLOURS)
 
 
 def period_table(

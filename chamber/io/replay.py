@@ -286,8 +286,7 @@ class Played:
         else:
             replay.run()
         self._account = replay.account
-        pecks = np.bincount(runs.sessions, minlength=len(headers))
-        self.tally.session_rows.rows()[:, SESSION_COLUMNS.index("pecks")] = pecks
+        self.tally.session_rows.rows()[:, SESSION_COLUMNS.index("pecks")] = runs.counts
 
     def periods(self, sessions: pd.DataFrame) -> pd.DataFrame:
         """Make the table of periods. `sessions` has the subject and number of each header."""

@@ -1,5 +1,6 @@
 """The one account of each response: what was on, the wait before it, and the food it earned."""
 
+from itertools import pairwise
 from math import isnan
 from typing import Any
 
@@ -142,12 +143,10 @@ def response_table(
     period = shared_by_run(account.periods)
     flags = own(account.flags, 0) | shared_by_run(account.flags) & (_IS_CHOICE - 1)
     counted = (flags & _AVAILABLE != 0) & (effect != 0)
-    before = np.maximum.accumulate(np.append(0, np.where(counted, np.arange(len(time)) + 1, 0)))[
-        :-1
-    ]
-    last_counted = np.where(
-        (before > 0) & (runs.sessions[before - 1] == runs.sessions), time[before - 1], 0
-    )
+    since = shared_by_run(account.offers)
+    for start, stop in pairwise(np.cumsum([0, *runs.counts])):
+        last_counted = np.maximum.accumulate(time[start:stop] * counted[start:stop])[:-1]
+        since[start + 1 : stop] = np.maximum(since[start + 1 : stop], last_counted)
 
     def of_period(*names: str) -> dict[str, Any]:
         return {name: periods[name].array.take(period) for name in names}
@@ -160,7 +159,7 @@ def response_table(
         **of_period("stimulus", "stage"),
         "period": period,
         "effect": effect,
-        "wait": (time - np.maximum(last_counted, shared_by_run(account.offers))).round(6),
+        "wait": np.round(time - since, 6, out=since),
         "rewards_before": shared_by_run(account.rewards_before),
         **{name: flags >> bit & 1 != 0 for bit, name in enumerate(_FLAGS)},
         "rewards": own(account.rewards, 0),

@@ -147,6 +147,12 @@ def test_time_goes_to_the_key_last_pecked_and_not_to_food(tmp_path):
     }
 
 
+def test_exclusive_choice_gives_the_other_key_no_time(tmp_path):
+    run = real(tmp_path, "0 light_on left, light_on right; 2 peck left; 9 session_end")
+    shares = rows(analysis.time_allocation(run), "choice", "seconds", "share_of_time")
+    assert shares == {"left": [7, 1], "right": [0, 0]}
+
+
 def test_with_a_changeover_key_the_options_are_the_stimuli(tmp_path):
     script = (
         "0 light_on left, light_on right red; 1 peck right; 2 peck right; 6 peck left;"

@@ -27,13 +27,18 @@ def time_allocation(run: Run) -> pd.DataFrame:
             shown.notna().to_numpy(),
             periods.assign(choice=shown, period=periods.index),
         )
-        moves = moves[is_open].rename(columns={"start": "time"})
+        moves, options = (
+            moves[is_open].rename(columns={"start": "time"}),
+            list(shown.cat.categories),
+        )
     else:
         moves = choices(run, "peck", [])
         moves = moves[frames.is_free(moves)]
-        lit = sum(is_lit(periods, port).astype(int) for port in moves["choice"].cat.codes.unique())
+        keys, used = list(moves["choice"].cat.categories), {*moves["choice"].unique()}
+        options = [key for key in keys if key in used.union(frames.sides_of(moves) or ())]
+        lit = sum(is_lit(periods, keys.index(key)).astype(int) for key in options)
         is_open = (lit > 1) & ~periods["during_food"].to_numpy()
-    words = moves["choice"].astype("category").cat.remove_unused_categories().array
+    words = moves["choice"].cat.set_categories(options).array
     labels, session = frames.groups(moves, SESSION)
     changed = (np.diff(words.codes, prepend=-1) != 0) | (np.diff(session, prepend=-1) != 0)
     moves, session, option = moves[changed], session[changed], words.codes[changed]
@@ -98,7 +103,7 @@ def preference_pulses(
     same, other = np.where(counts > 0, counts, np.nan).T
     value, reach = np.log10(same / other), Z * np.sqrt(1 / same + 1 / other) / np.log(10)
     pulses[with_intervals("log_ratio")] = np.transpose([value, value - reach, value + reach])
-    return pulses.loc[counts.sum(axis=1) > 0].reset_index(drop=True)
+    return pulses[pulses["same"] + pulses["other"] > 0].reset_index(drop=True)
 
 
 def sensitivity_by_reward(
