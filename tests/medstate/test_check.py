@@ -81,7 +81,7 @@ def test_what_logs_show_is_found_too(files):
 def test_a_program_that_the_operator_stops_need_not_stop_itself(files):
     endless = ("STOPSAVE", "SX")
     assert {each.name for each in check(*files(*endless)).errors} >= {"never-stops", "never-ends"}
-    assert check(*files(*endless, 'operator.stop = "2 min"')).findings == []
+    assert check(*files(*endless, 'operator.stop = "6 min"')).findings == []
 
 
 def test_with_no_rig_file_the_program_runs_on_the_proposed_one(files, cli, tmp_path):

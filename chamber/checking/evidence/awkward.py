@@ -8,6 +8,7 @@ from typing import Any
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.evidence.probe import LONGEST_SESSION, LONGEST_STUDY, Budget, run_bird
 from chamber.checking.logs.lights import coloured_offers
+from chamber.core.clock import DAY
 
 GLANCE = 2_500
 """The steps that show how a bird fares."""
@@ -63,7 +64,8 @@ def run_silent(evidence: Evidence) -> None:
     recipe, budget = evidence.recipe("silent"), Budget()
     if evidence.phase.end.program:
         for start in run_bird("", recipe, Budget(seconds=60))[0].sessions:
-            budget = Budget(seconds=round(60 * MOST_TICKS / max(start.busy_ticks, 1)))
+            seconds = round(60 * MOST_TICKS / max(start.busy_ticks, 1))
+            budget = Budget(seconds=seconds if seconds < DAY else inf)
     (evidence.awkward["silent"],) = run_bird("a silent bird", recipe, budget, traced=True)
 
 
