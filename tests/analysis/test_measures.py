@@ -148,7 +148,9 @@ def test_time_goes_to_the_key_last_pecked_and_not_to_food(tmp_path):
 
 
 def test_exclusive_choice_gives_the_other_key_no_time(tmp_path):
-    run = real(tmp_path, "0 light_on left, light_on right; 2 peck left; 9 session_end")
+    run = real(
+        tmp_path, "0 light_on left, light_on right; 2 peck left; 9 session_end; 11 peck right"
+    )
     shares = rows(analysis.time_allocation(run), "choice", "seconds", "share_of_time")
     assert shares == {"left": [7, 1], "right": [0, 0]}
 

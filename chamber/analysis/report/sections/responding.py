@@ -39,7 +39,7 @@ def by_stimulus(logs: Logs) -> Iterator[Block]:
         "A stimulus is all the lights that were on, and time at the hopper is kept apart as food. "
         "Every peck counts here, with or without effect. A reward counts where it was earned."
     )
-    names = ["seconds", "pecks_per_min", "rewards_per_min", "trials", "share_with_peck"]
+    names = ["seconds", "pecks_per_min", "rewards", "free_rewards", "trials", "share_with_peck"]
     used = rates["lit"] | (
         rates.groupby(["subject", "stimulus", "key"], dropna=False)["pecks"].transform("sum") > 0
     )
