@@ -63,19 +63,20 @@ class Expected:
 
     def _unlike(self, rule: Rule, measured: list[Contingency]) -> Iterator[Fault]:
         """Yield what the session shows by itself, where that is plainly another rule."""
-        for seen in (
-            each for each in measured if each.place == rule.place and each.count >= ENOUGH
-        ):
-            kinds, mine, theirs = {seen.kind, rule.kind}, rule.measures, seen.measures
-            is_other = len(kinds) > 1 and UNCLEAR not in kinds and not self.is_blind
-            is_other &= kinds != {"VI", "VR"} or seen.count >= 3 * ENOUGH
-            names = ["first", "value"] * (kinds == {"PR"})
-            is_other |= any(n in mine and n in theirs and mine[n] != theirs[n] for n in names)
-            if rule.is_steady and rule.stimulus not in self.told_apart and "chance" in mine:
-                chance = theirs.get("chance")
-                is_other |= bool(chance and chance.differs_from(mine["chance"], 1 - 1 / FAR))
-            if is_other:
+        for seen in measured:
+            if seen.place == rule.place and seen.count >= ENOUGH and self._is_other(seen, rule):
                 yield WRONG_PROGRAM, f"{seen.text}, where the protocol's {rule.text}"
+
+    def _is_other(self, seen: Contingency, rule: Rule) -> bool:
+        kinds, shared = {seen.kind, rule.kind}, seen.measures.keys() & rule.measures.keys()
+        if len(kinds) > 1 and UNCLEAR not in kinds and not self.is_blind:
+            return kinds != {"VI", "VR"} or seen.count >= 3 * ENOUGH
+        if kinds == {"PR"}:
+            return any(seen.measures[n] != rule.measures[n] for n in shared & {"first", "value"})
+        # A bird that learns can beat a chance that depends on what came before.
+        if "chance" in shared and rule.is_steady and rule.stimulus not in self.told_apart:
+            return seen.measures["chance"].differs_from(rule.measures["chance"], 1 - 1 / FAR)
+        return False
 
     def _wrong_timers(self, timeline: Timeline) -> Iterator[Fault]:
         """Yield each stimulus that only time should end, and that lasts far longer or shorter."""
@@ -116,23 +117,15 @@ class Expected:
         limits = {each.kind: each.measures["value"].value for each in self.endings if each.measures}
         declared = {TIME: self.end.time, REWARDS: self.end.rewards, IDLE: self.end.idle}
         limits |= {name: value for name, value in declared.items() if value}
-        lasted = (
-            f"{phrases.time(reached[TIME])}, with {phrases.counted(reached[REWARDS], 'reward')}"
-        )
+        rewards = phrases.counted(reached[REWARDS], "reward")
+        lasted = f"{phrases.time(reached[TIME])}, with {rewards}"
         if any(reached[name] >= FAR * limits.get(name, np.inf) for name in (TIME, REWARDS)):
             yield WRONG_PROGRAM, f"it ran for {lasted}, far past the protocol's end"
-        if any(reached.get(name, 0) >= 0.95 * limit for name, limit in limits.items()):
-            return
-        if (
-            any(not reached.get(name) for name in limits.keys() - {TIME, REWARDS, IDLE})
-            or self.end.choices
-        ):
-            whole = [
-                log.end_reason != "cut" for log in self.model.logs
-            ]  # the log may not count that
-            if reached[TIME] >= min(progress(self.model)[TIME][whole], default=0) / FAR:
-                return
-        if limits:
+        uncounted = [name for name in limits.keys() - declared.keys() if not reached.get(name)]
+        if uncounted or self.end.choices:  # the log cannot show that limit, so go by the time
+            whole = [log.end_reason != "cut" for log in self.model.logs]
+            limits[TIME] = min(progress(self.model)[TIME][whole], default=0) / FAR
+        if limits and all(reached.get(name, 0) < 0.95 * limit for name, limit in limits.items()):
             yield CUT_SHORT, f"it ended after {lasted}, short of what ends a session"
 
 

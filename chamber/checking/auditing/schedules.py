@@ -81,25 +81,21 @@ def _fixed(every: list[Tries], rule: Rule, is_blind: bool) -> Iterator[Fault]:
     tries = max(every, key=lambda each: each.agreement(kind, value, slack)[0])
     agree, runs = tries.agreement(kind, value, slack)
     is_due = tries.measured(kind) >= (-value if kind == "DRH" else value) + slack
-    vain = np.bincount(tries.runs[is_due & ~tries.paid], minlength=1)
+    is_overdue = np.sum(is_due[tries.firsts[-1] :]) > 3 * value + 20 and not tries.paid[-1]
     if is_blind:
         agree, runs = np.sum(tries.measured(kind)[tries.paid] >= value - slack), tries.paid.sum()
-    if not is_blind and _stopped(tries, vain[-1] * (len(vain) > tries.runs[-1]) > 3 * value + 20):
+    if not is_blind and is_overdue:
         yield _never_pays(tries, rule)
     elif runs >= 3 and agree < 0.6 * runs:
         said = f"only {agree} of {runs} turns on {rule.port}"
         yield WRONG_PROGRAM, f"{said} keep to {rule.fit.text}"
 
 
-def _stopped(tries: Tries, is_overdue: bool) -> bool:
-    return is_overdue and not tries.paid[-1]
-
-
 def _variable(tries: Tries, rule: Rule) -> Iterator[Fault]:
     value, shape = rule.fit.measures["value"], min(rule.fit.shape, 2.0)
     leeway = exp(hypot(log(LEEWAY), value.error / value.value))
     unpaid, _ = tries.bounds(rule.kind)
-    if _stopped(tries, unpaid[-1] / (value.value * leeway) > _DROUGHT):
+    if unpaid[-1] / (value.value * leeway) > _DROUGHT and not tries.paid[-1]:
         yield _never_pays(tries, rule)
     elif _is_refuted(tries, rule.kind, shape, value, leeway):
         yield _wrong_rate(tries, rule)
