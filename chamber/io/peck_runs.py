@@ -33,7 +33,7 @@ class PeckRuns:
         self.pecks, self.counts = np.concatenate(pecks), [len(each) for each in pecks][: len(ends)]
         """The rows of all the pecks that are within their sessions, and each session's count."""
         self.is_played = np.concatenate(is_played)
-        played_before = np.cumsum([0, *map(np.count_nonzero, is_played)], dtype=np.int32)
+        played_before = np.cumsum([0, *(int(own.sum()) for own in is_played)], dtype=np.int32)
         self.like = np.concatenate([own + n for own, n in zip(like, played_before, strict=False)])
         """For each peck, the first that is like it, counted among those that are played."""
 
