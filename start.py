@@ -32,8 +32,8 @@ def install(extras: str) -> None:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.hexversion < 0x030B0000:
-        sys.exit("operant-chamber needs Python 3.11 or newer.")
+    if sys.hexversion < 0x030E0000:
+        sys.exit("operant-chamber needs Python 3.14 or newer.")
     if arguments[:1] == ["test"]:
         install("[dev]")
         return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)

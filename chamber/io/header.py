@@ -1,11 +1,10 @@
 """A log's header: its fields and their types, and the check of one that was stored."""
 
 from datetime import datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, TypedDict
 
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError, with_config
 from pydantic_core import from_json
-from typing_extensions import TypedDict
 
 from chamber.config.settings import adapter
 from chamber.config.validation import dotted
