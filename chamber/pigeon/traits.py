@@ -129,7 +129,7 @@ class Traits(Agent):
     by_hour: _Effects = _effects()
     when_lean: _Effects = _effects(slow=0.3, pause=0.3, rest=1.0)
     when_overdue: _Effects = _effects(leave=0.3, rest=1.0)
-    when_full: _Effects = _effects(rest=1.0)
+    when_full: _Effects = _effects(slow=0.2, pause=0.3, rest=1.0)
     after_timeouts: _Effects = _effects(rest=2.5)
     if_waiting_pays: _Effects = _effects(slow=1.5, pause=1.5, tempo=0.3)
     if_changing_pays: _Effects = _effects(leave=1.2)

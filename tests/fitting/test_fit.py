@@ -138,7 +138,7 @@ def test_a_side_preference_is_fitted_to_any_two_keys_but_not_to_three():
     fitted = chamber.fit(table([0, 1, 1, 1] * 20), "random", fixed={"lapse": 0})
     assert row(fitted, "start")["estimate"] == pytest.approx(0.75, abs=1e-3)
     with pytest.raises(chamber.InputError, match="between"):
-        chamber.fit(table([0, 1, 2] * 20), "random")
+        chamber.fit(table([0, 1, 2] * 20, rewarded=1), "random")
 
 
 def test_a_jagged_likelihood_is_given_no_interval():

@@ -41,7 +41,7 @@ class Agent(Settings):
     def individual(self, rng: Generator) -> dict[str, float]:
         """Draw the settings in which one bird of a run differs from the others.
 
-        A run asks once for each bird, and keeps any setting that the user gave.
+        A run asks once for each bird. Leave out any setting that the user's value should decide.
         """
         return {}
 

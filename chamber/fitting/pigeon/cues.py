@@ -58,7 +58,9 @@ def record_of(bird: Traits, history: History) -> Record:
         left = left - key
     width = _KEYS + KEY_COUNT * len(keys)
     player = partial(_Writer, shared(rows.ravel()), shared(np.append(ends, -1)), width)
-    notes = Playback(player, width * len(ends), bird, history.keys, []).once()
+    notes = Playback(player, width * len(ends), bird, history.keys, []).once(
+        4 * len(rows)
+    )  # it may be run again
     notes = np.ascontiguousarray(notes.reshape(-1, width).T, np.float32)
 
     here, start, key = notes[_HERE], notes[_START].astype(np.intp), rows[ends, KEY] * pecked

@@ -18,7 +18,7 @@ from chamber.fitting.pigeon.climb import Climb
 from chamber.fitting.pigeon.cues import Record, record_of
 from chamber.fitting.pigeon.drift import Days, Parts, Wandering, tracked, triangle
 from chamber.fitting.pigeon.likelihood import Batch, choices_in, keys_in, waits_of
-from chamber.pigeon.cues import FED, PROMISE
+from chamber.pigeon.cues import PROMISE
 from chamber.pigeon.traits import Traits
 
 SAMPLE = 6000
@@ -47,8 +47,7 @@ class PigeonFit:
         chosen = choices_in(record)[: None if keys else 0]
         given = freedom.numbers_of(self._given)
         self._keys = Climb(given, freedom.of_keys(free) if keys else [])
-        times = bool((record.timed >= 2).sum() >= 0.2 * (record.kind >= FED).sum() + 5)
-        self._waits = Climb(given, freedom.of_waits(self._given, free, times) if waits else [])
+        self._waits = Climb(given, freedom.of_waits(self._given, free, record) if waits else [])
         climbs = [(self._keys, keys_in(record, chosen), keys_in(record, chosen, 2 * SAMPLE))]
         if waits:
             climbs.append((self._waits, waits_of(record), waits_of(record, SAMPLE)))
@@ -153,7 +152,7 @@ class PigeonFit:
         days, reach = len(slopes), self._z * np.sqrt(np.diag(doubt))
         if days > 1:
             scatter = np.sqrt((pulls**2).sum(axis=0) * days / (days - 1))
-            reach = np.maximum(reach, stdtrit(days - 1, ndtr(self._z)) * scatter)
+            reach = np.maximum(reach, stdtrit(days - 1, min(ndtr(self._z), 0.9995)) * scatter)
         for index, each in enumerate(climb.freedoms):
             if each.step and information[index, index] < 1e-6:
                 self.estimates[each.setting] = Estimate(each.setting, status=NO_EFFECT)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from chamber.core.tape import Floats
+from chamber.fitting.pigeon.cues import Record
 from chamber.fitting.pigeon.likelihood import EFFECTS, PULLS, SIZE, SWITCHING, TABLES
 from chamber.pigeon import cues as cue
 from chamber.pigeon.acts import ACTS, CUED, LEAVE, PAUSING, REST, RESTING, SLOWING, TEMPO, TIMED
@@ -72,8 +73,10 @@ def of_keys(free: Collection[str]) -> list[Freedom]:
     return [each for each in found if each.setting in free]
 
 
-def of_waits(bird: Traits, free: Collection[str], times: bool) -> list[Freedom]:
-    """Return the freedoms in when it pecks. Those of timed waits need food that it `times`."""
+def of_waits(bird: Traits, free: Collection[str], record: Record) -> list[Freedom]:
+    """Return the freedoms in when it pecks. Those of timed waits need food that can be timed."""
+    counts = np.bincount(record.kind + 1, minlength=1 + len(ACT_TABLES))[1:] + 1
+    times = ((record.timed >= 2) & (record.due > 1.6)).sum() > 5 + counts[FED:].sum() / 5
     found = [_freedom("weber", TABLES[:, _SPREAD, TIMED] if times else [], 0.5, step=0.5)]
     acts = ACTS if times else TIMED
     numbers = numbers_of(bird)
@@ -81,7 +84,7 @@ def of_waits(bird: Traits, free: Collection[str], times: bool) -> list[Freedom]:
         lengths = TABLES[kinds, _LENGTH, :REST].ravel()
         found.append(_freedom(name, lengths, 1.5, step=-1.5 if name == "peck_rate" else 1.5))
         # Each act's own length leaves their weighted mean alone, which is the pace's to set.
-        shares = np.exp(numbers[TABLES[kinds, _ODDS, :REST].ravel()])
+        shares = (np.exp(numbers[TABLES[kinds, _ODDS, :REST]]) * counts[kinds, None]).ravel()
         tables = [ACT_TABLES[kind] for kind in kinds]
         if set(tables) <= set(free):
             for own in np.eye(len(lengths)):

@@ -1,0 +1,105 @@
+"""The pigeon's likelihood is that of its own draws, and a fit gives back its settings."""
+
+import numpy as np
+import pytest
+from scipy.stats import kstest
+
+import chamber
+from chamber import each
+from chamber.fitting.choices.likelihood import Likelihood
+from chamber.fitting.history.history import histories
+from chamber.fitting.pigeon.cues import record_of
+from chamber.fitting.pigeon.freedom import numbers_of
+from chamber.fitting.pigeon.likelihood import SIZE, choices_in, keys_in, waits_of
+from chamber.protocols.agents import agent_class
+
+Plain = type("Plain", (agent_class("pigeon"),), {})
+"""A subclass is not compiled, which for so few pecks is quicker."""
+STEADY = Plain(varies=[], drift=0)
+
+
+def simulate(protocol, bird, sessions, **changes):
+    design = chamber.protocol(protocol, changes).for_any_agent()
+    return chamber.simulate(design, bird, sessions=sessions, seed=1, engine="simpy")
+
+
+def test_its_pecks_come_with_the_chances_that_it_states():
+    places, surprises = [], []
+
+    class Watched(Plain):
+        def pecked(self, view, key):
+            wait = min(view.since_peck, view.since_change)
+            places.append(self.pecks_after(view, key, wait) / self.pecks_after(view, key, 0))
+            first = each(view.available)[0]
+            surprises.append((key == first) - self.pecks_after(view, first, 0))
+            super().pecked(view, key)
+
+    simulate("concurrent-vi-vi", Watched(), 2, **{"chamber.resolution": 0.001})
+    assert kstest(places, "uniform").pvalue > 0.01
+    assert abs(np.mean(surprises)) < 3 * np.std(surprises) / len(surprises) ** 0.5
+
+
+@pytest.mark.parametrize("protocol", ["concurrent-vi-vi", "peak-fi-30", "delayed-matching"])
+def test_the_fits_likelihood_is_the_agents_own_and_has_the_slopes_that_it_says(protocol):
+    (history,) = histories(simulate(protocol, STEADY, 1, **{"end.time": 1200}), compiled=False)
+    record, numbers = record_of(STEADY, history), numbers_of(STEADY)
+    record.kind[0] = 3  # the fit leaves out a session's first wait
+    record.kind[-1] = record.kind[-1] if record.pecked[-1] else -1
+    batches = keys_in(record, choices_in(record)) + waits_of(record)
+
+    def total(numbers):
+        return [sum(parts) for parts in zip(*(b.total(numbers) for b in batches), strict=True)]
+
+    own = Likelihood(STEADY, history, [], joint=True)({}).sum()
+    assert total(numbers)[0] == pytest.approx(own, rel=1e-3)
+    elsewhere, step = np.random.default_rng(1).normal(0, [[0.05], [1e-3]], (2, SIZE))
+    ahead, (_, slopes), behind = (total(numbers + elsewhere + way * step) for way in (1, 0, -1))
+    assert ahead[0] - behind[0] == pytest.approx(2 * slopes @ step, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "end", "truth"),
+    [
+        ("concurrent-vi-vi", {"end.rewards": 25}, {"peck_rate": 50, "bias": 0.6}),
+        ("fixed-interval", {"end.rewards": 10}, {"peck_rate": 130, "weber": 0.12}),
+        ("mazur-adjusting-delay", {}, {"discounting": 0.3}),
+    ],
+)
+def test_a_fit_finds_the_settings_of_two_keys_one_key_and_trials(protocol, end, truth):
+    found = chamber.fit(simulate(protocol, Plain(varies=[], **truth), 8, **end), Plain)
+    estimates = found.estimates.set_index("parameter")
+    for name, value in truth.items():
+        low, high = estimates.loc[name, ["low", "high"]]
+        assert low < value < high and not low < getattr(STEADY, name) < high, name
+    assert found.bird().varies == []
+
+
+def test_a_fit_tells_a_steady_bird_from_one_that_drifts():
+    def drift_found(drift):
+        run = simulate("variable-interval", Plain(varies=[], drift=drift), 8, **{"end.time": 900})
+        bird = chamber.fit(run, Plain).bird()
+        return np.linalg.norm(bird.between_days), np.linalg.norm(bird.within_days)
+
+    assert np.all(np.array(drift_found(2.0)) > 1.5 * np.array(drift_found(0.0)))
+
+
+def test_a_table_with_no_times_gives_choices_and_says_what_was_assumed():
+    trials = simulate("reversal-80-20", Plain(varies=[], bias=1.0), 3).trials
+    found = chamber.fit(
+        trials[["subject", "session", "choice", "rewarded"]], Plain, fixed={"pulse": 0}
+    )
+    estimates = found.estimates.set_index("parameter")
+    assert estimates.low["bias"] > 0 and estimates.status["peck_rate"] == "no data"
+    assert found.bird().pulse == 0 and "a second apart" in " ".join(found.notes)
+    assert found.comparison.held_out[0] > found.comparison.guessing[0]
+
+
+def test_a_real_pigeons_statistics_are_those_of_the_labs_own_decoding(rig_data, request):
+    rig = request.config.rootpath / "benchmarks" / "jape.toml"
+    found = chamber.fit(rig_data / "jape_p138_s129_japede", Plain, rig=rig, fixed={"drift": 0})
+    table = found.statistics().set_index("statistic")
+    # 1,225 pecks, of which 58% were on the left, in an hour that had 120 feeds of 2.5 s.
+    assert table.real["pecks a minute"] == pytest.approx(1225 / 55, rel=0.02)
+    assert table.real["share of right"] == pytest.approx(0.42, abs=0.01)
+    for name in "pecks a minute", "IRT, 50th percentile (s)", "changeovers otherwise":
+        assert table.fitted[name] == pytest.approx(table.real[name], rel=0.15)
