@@ -122,7 +122,7 @@ def _by_session(
     for share in 10, 50, 90, 99:
         yield f"IRT, {share}th percentile (s)", irts.quantile(share / 100)
     yield "median wait after food (s)", among(pecked & waits["after_food"], seconds).median()
-    onsets = pecked & ~waits["after_peck"] & ~waits["after_food"]
+    onsets = pecked & ~waits["after_peck"] & ~waits["after_food"] & waits["session"].duplicated()
     yield "median latency otherwise (s)", among(onsets, seconds).median()
     yield f"share of {name}", among(key != 0, key == bit).mean()
     again, changed = (key != 0) & (waits["last"] != 0), key != waits["last"]

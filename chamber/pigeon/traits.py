@@ -114,7 +114,7 @@ class Traits(Agent):
         [1.0, 7.0, 0.35],
         [1.0, 1.0, 1.0],
     ]
-    onset_acts: _Table = food_acts
+    onset_acts: _Table = [*food_acts[:REST], [2.5, 7.0, 0.35], food_acts[TIMED]]
 
     after_changeover: _Effects = _effects(leave=-0.4, slow=-0.5, pause=-0.5)
     after_double: _Effects = _effects(double=-1.5)
@@ -130,7 +130,7 @@ class Traits(Agent):
     when_lean: _Effects = _effects(slow=0.3, pause=0.3, rest=1.0)
     when_overdue: _Effects = _effects(leave=0.3, rest=1.0)
     when_full: _Effects = _effects(slow=0.2, pause=0.3, rest=1.0)
-    after_timeouts: _Effects = _effects(rest=2.5)
+    after_timeouts: _Effects = _effects(slow=0.8, rest=2.5)
     if_waiting_pays: _Effects = _effects(slow=1.5, pause=1.5, tempo=0.3)
     if_changing_pays: _Effects = _effects(leave=1.2)
 

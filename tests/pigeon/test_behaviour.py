@@ -127,5 +127,5 @@ def test_a_logs_header_makes_the_same_bird_again():
 
 
 def test_only_some_settings_can_vary():
-    with pytest.raises(chamber.InputError, match="'peckrate' cannot vary.*peck_rate"):
+    with pytest.raises(chamber.InputError, match=r"'peckrate' cannot vary.*peck_rate"):
         chamber.agent("pigeon", varies=["peckrate"])

@@ -27,6 +27,8 @@ _WIDEST = 0.5
 """The standard deviation of the prior on a day's offsets, while they are being measured."""
 _MOST = 1.5
 """The largest standard deviation of an offset."""
+_TAILS = 12
+"""The degrees of freedom of the days' distribution."""
 _MEAN_MOOD = 2 / np.e
 """The variance of a mood's mean over `MOOD` waits, as a share of its own."""
 
@@ -114,6 +116,11 @@ class Days:
     def each_wait(self) -> Floats:
         return np.repeat(self.offsets, self._counts, axis=0)
 
+    def mean(self, offsets: Floats) -> Floats:
+        """Return the waits' mean offsets, with a slow day counting nearly as much as a fast one."""
+        sums, sizes = np.add.reduceat(offsets, self._firsts), self._counts + MOOD
+        return np.asarray((sums / sizes[:, None]).sum(axis=0) / (self._counts / sizes).sum())
+
     def measure(self, parts: Parts, steps: int) -> None:
         """Move the offsets towards the most likely, by Fisher scoring."""
         for _ in range(steps):
@@ -169,7 +176,12 @@ def _covariance(seen: Floats, information: Floats, usual: Floats, prior: float) 
     found = usual + 1e-6 * _EYE
     for _ in range(200):
         doubt = np.linalg.inv(np.linalg.inv(found) + information)
-        found = ((doubt @ seen @ doubt + doubt).mean(axis=0) + prior * usual) / (1 + prior)
+        each = doubt @ seen @ doubt + doubt
+        # As under Student's t, one odd day does not make every day wild.
+        weights = (_TAILS + DRIFTING) / (
+            _TAILS + np.einsum("ij,dji->d", np.linalg.inv(found), each)
+        )
+        found = (np.average(each, 0, weights) + prior * usual) / (1 + prior)
         found = (found + found.T) / 2 + 1e-10 * _EYE
     kept = np.minimum(1, _MOST / np.sqrt(np.diag(found)))
     return np.asarray(found * np.outer(kept, kept))

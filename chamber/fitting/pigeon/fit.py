@@ -134,7 +134,7 @@ class PigeonFit:
         drift, offsets = days.wandering(usual), days.each_wait()
         for _ in range(2):
             offsets = tracked(drift, session, parts(), offsets)
-            shift(offsets := offsets - offsets.mean(axis=0))
+            shift(offsets := offsets - days.mean(offsets))
             for climb, batches, sample in climbs:
                 climb.climb(batches, sample, 20)
         days.measure(parts(), 3)
@@ -147,12 +147,14 @@ class PigeonFit:
             return
         information = climb.information(sample)
         doubt = np.linalg.inv(information + np.eye(len(information)))
-        slopes = climb.slopes_by_session(batches, self._record.session)
+        session = self._record.session
+        if session[0] == session[-1]:  # its stretches must stand in for days
+            session = np.arange(len(session)) * 8 // len(session)
+        slopes = climb.slopes_by_session(batches, session)
         pulls = (slopes - slopes.mean(axis=0)) @ doubt
-        days, reach = len(slopes), self._z * np.sqrt(np.diag(doubt))
-        if days > 1:
-            scatter = np.sqrt((pulls**2).sum(axis=0) * days / (days - 1))
-            reach = np.maximum(reach, stdtrit(days - 1, min(ndtr(self._z), 0.9995)) * scatter)
+        days, share = len(slopes), min(ndtr(self._z), 0.9995)
+        scatter = np.sqrt((pulls**2).sum(axis=0) * days / (days - 1))
+        reach = np.maximum(self._z * np.sqrt(np.diag(doubt)), stdtrit(days - 1, share) * scatter)
         for index, each in enumerate(climb.freedoms):
             if each.step and information[index, index] < 1e-6:
                 self.estimates[each.setting] = Estimate(each.setting, status=NO_EFFECT)
