@@ -68,7 +68,7 @@ def _cure(table: pd.DataFrame, missing: str) -> str:
 def seconds(name: str, value: Seconds) -> float:
     try:
         return float(units.seconds(value))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f'{name} should be seconds, or like "10 min", not {value!r}') from None
 
 

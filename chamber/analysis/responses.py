@@ -44,7 +44,7 @@ def with_earners(events: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def counts(responses: pd.DataFrame) -> "pd.Series[bool]":
+def counts(responses: pd.DataFrame) -> pd.Series[bool]:
     """Whether each response had an effect or, where the rig does not say, could have had one."""
     return responses["available"] & (responses["effect"] != 0)
 

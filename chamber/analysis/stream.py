@@ -67,7 +67,7 @@ class Stream:
         """All but those known to have had no effect, unless `every_peck` is wanted."""
         return self.of("peck") if every_peck else self.of("peck") & self.nonzero
 
-    def named(self, keys: NDArray[np.integer]) -> "pd.Categorical[Any]":
+    def named(self, keys: NDArray[np.integer]) -> pd.Categorical[Any]:
         return pd.Categorical.from_codes(keys, dtype=self.keys)
 
     def latest(self, mask: Mask, rows: Rows) -> Rows:

@@ -55,7 +55,7 @@ def forecast(runs: list[DryRun]) -> Forecast:
         (run, bird)
         for run in runs
         for bird in run.birds
-        if len(bird) == len(run.phases) and all(map(_is_telling, run.phases, bird))
+        if len(bird) == len(run.phases) and all(map(_is_telling, run.phases, bird, strict=True))
     ]
     return Forecast(
         birds=[bird[0].model for bird in runs[0].birds],

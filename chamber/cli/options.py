@@ -59,7 +59,7 @@ def value_of(text: str) -> Any:
 
 def load(
     name: str, agent: str | None, changes: list[str] | None, rig: Path | None = None
-) -> "Protocol":
+) -> Protocol:
     from chamber.protocols.protocol import protocol
 
     given = ({"agent.name": agent} if agent else {}) | assignments(changes)
@@ -68,7 +68,7 @@ def load(
     return loaded
 
 
-def warn_if_flattened(protocol: "Protocol", changes: dict[str, Any]) -> None:
+def warn_if_flattened(protocol: Protocol, changes: dict[str, Any]) -> None:
     of_phases, of_birds = protocol.flattened_by(changes)
     if len(protocol.phases) > 1 and (names := ", ".join(of_phases)):
         warn(f"{names} is now the same in every phase, whatever its name", stacklevel=1)

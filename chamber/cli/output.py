@@ -60,7 +60,7 @@ def _new_folder(name: str) -> Path:
     return folder
 
 
-def print_frame(table: "pd.DataFrame", title: str = "") -> None:
+def print_frame(table: pd.DataFrame, title: str = "") -> None:
     """Print a table's first rows, less any column that is empty."""
     if title:
         print(title, end="\n\n")

@@ -20,7 +20,7 @@ SkipDamaged = Annotated[
 ]
 
 
-def read_logs(paths: list[str], rig: Path | None, skip_damaged: bool) -> "Run":
+def read_logs(paths: list[str], rig: Path | None, skip_damaged: bool) -> Run:
     """Read logs. For Med-PC files that no rig file explains, write one to confirm, and stop."""
     from chamber.reading import read
 
@@ -31,7 +31,7 @@ def read_logs(paths: list[str], rig: Path | None, skip_damaged: bool) -> "Run":
     return run
 
 
-def offer_rig_file(run: "Run") -> None:
+def offer_rig_file(run: Run) -> None:
     """Write and print a rig file if the run needs one. All of it is TOML, so `>` saves it too."""
     if text := run.starting_rig:
         print(f"# {_advice(save_rig_file(text))}.\n{text}")

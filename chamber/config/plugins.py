@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from chamber.config.errors import InputError, PluginError, near_miss
-
-T = TypeVar("T")
 
 PACKAGE = Path(__file__).resolve().parent.parent
 BUNDLED = PACKAGE / "_bundled" if (PACKAGE / "_bundled").is_dir() else PACKAGE.parent
@@ -23,7 +21,7 @@ BUNDLED = PACKAGE / "_bundled" if (PACKAGE / "_bundled").is_dir() else PACKAGE.p
 _sources: dict[str, tuple[str, str]] = {}
 
 
-def load_class(reference: str, base: type[T]) -> type[T]:
+def load_class[T](reference: str, base: type[T]) -> type[T]:
     """Load the subclass of `base` that "file.py:Class" names, or the file's only one."""
     file, name = split(reference)
     try:
@@ -33,7 +31,7 @@ def load_class(reference: str, base: type[T]) -> type[T]:
     return class_in(_module(str(file.resolve()), source), base, name)
 
 
-def class_in(module: ModuleType, base: type[T], name: str = "") -> type[T]:
+def class_in[T](module: ModuleType, base: type[T], name: str = "") -> type[T]:
     file = module.__file__
     found = {
         key: value

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+from annotationlib import Format, get_annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,7 +15,6 @@ from typing import (
     Literal,
     Self,
     SupportsIndex,
-    TypeVar,
     dataclass_transform,
     get_origin,
     get_type_hints,
@@ -27,8 +27,6 @@ from pydantic import ConfigDict, TypeAdapter
 
 from chamber.config import plugins
 from chamber.config.errors import PluginError
-
-T = TypeVar("T")
 
 _known: ContextVar[dict[str, int] | None] = ContextVar("known", default=None)
 
@@ -58,7 +56,7 @@ _CONFIG = ConfigDict(
 )
 
 
-def state(start: T, *, init: Literal[False] = False) -> T:
+def state[T](start: T, *, init: Literal[False] = False) -> T:
     """Declare a field that changes as the bird runs, and carries over between phases."""
     copy: Callable[[], T] = partial(_copied, start)
     return dataclasses.field(
@@ -141,16 +139,16 @@ class Settings:
 def _own_annotations(cls: type) -> dict[str, Any]:
     """Evaluate a class's annotations now, since another process may lack their names."""
     try:
-        return inspect.get_annotations(cls, eval_str=True)
+        return get_annotations(cls, eval_str=True)
     except NameError:
-        return inspect.get_annotations(cls)
+        return get_annotations(cls, format=Format.FORWARDREF)
 
 
-def _blank(cls: type[T]) -> T:
+def _blank[T](cls: type[T]) -> T:
     return object.__new__(cls)
 
 
-def per_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
+def per_class[T](function: Callable[[Any], T]) -> Callable[[Any], T]:
     """Cache a function of a class. The types of `functools.cache` refuse a dataclass's."""
     return cache(function)
 

@@ -4,7 +4,7 @@ import dataclasses
 import re
 import typing
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -12,11 +12,12 @@ from chamber.config import plugins
 from chamber.config.errors import FieldError, InputError, near_miss
 from chamber.config.settings import Settings, hints
 
-S = TypeVar("S", bound=Settings)
 Place = tuple[str | int, ...]
 
 
-def validated(cls: type[S], values: Mapping[str, Any], locate: Callable[[Place], str]) -> S:
+def validated[S: Settings](
+    cls: type[S], values: Mapping[str, Any], locate: Callable[[Place], str]
+) -> S:
     """Build `cls` from `values`. `locate` names the file and field at fault, for the error."""
     try:
         return cls(**values)

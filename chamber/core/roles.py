@@ -34,7 +34,7 @@ class Roles(Settings):
         Field(description="The variables that describe the bird. Stability follows the first"),
     ] = []
 
-    def with_defaults(self, ports: Sequence[str], variables: Collection[str]) -> "Roles":
+    def with_defaults(self, ports: Sequence[str], variables: Collection[str]) -> Roles:
         """These roles, with those that the reserved words give where they say nothing."""
         top, *sides = ports[:3]
         no_options = [*self.start_keys, *self.changeover_keys]

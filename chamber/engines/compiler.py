@@ -7,7 +7,7 @@ from importlib import import_module
 
 from chamber.engines.compiled.shapes import Shape
 
-NUMBA_VERSIONS = (0, 62), (0, 68)
+NUMBA_VERSIONS = (0, 63), (0, 68)
 """The first and last that pass the tests. The engine extends Numba's compiler, which changes."""
 _KERNEL = "chamber.engines.compiled.kernel"
 

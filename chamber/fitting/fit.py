@@ -6,7 +6,7 @@ from dataclasses import astuple, fields
 from functools import cached_property, partial
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -34,7 +34,6 @@ from chamber.simulation.workers import finished
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-T = TypeVar("T")
 
 MOST_STARTS = 1000
 MOST_NAMED = 6
@@ -53,7 +52,7 @@ def fit(
     confidence: float = 0.95,
     starts: int = 5,
     skip_damaged: bool = False,
-) -> "Fit":
+) -> Fit:
     """Fit one or more agents to each subject, by maximum likelihood.
 
     `data` is a run, a table of trials, or files for `chamber.read` with their `rig` file.
@@ -146,7 +145,7 @@ class Fit:
         subject: str | None = None,
         agent: str | None = None,
         seed: int = PLOT_SEED,
-    ) -> "Figure":
+    ) -> Figure:
         """The subject's sessions beside the fitted bird's, simulated under `protocol`.
 
         A log simulated on a built-in procedure knows its own protocol.
@@ -240,7 +239,7 @@ def _named(subjects: list[str]) -> str:
     return ", ".join(subjects[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _results(what: str, jobs: Sequence[Callable[[], T]], birds: list[Agent]) -> list[T]:
+def _results[T](what: str, jobs: Sequence[Callable[[], T]], birds: list[Agent]) -> list[T]:
     """Each job's result, in order. Compiled birds let go of the GIL, and so can share the cores."""
     results, shared_out = {}, len(jobs) > 1 and all(map(compiles, birds))
     with (

@@ -109,10 +109,8 @@ def side_by_side(real: Pecks, fitted: list[Pecks], key: str) -> pd.DataFrame:
     return pd.DataFrame(columns | {"fitted_sd": made.std()}).rename_axis("statistic").reset_index()
 
 
-def _by_session(
-    waits: pd.DataFrame, bit: int, name: str
-) -> Iterator[tuple[str, "pd.Series[float]"]]:
-    def among(which: "pd.Series[bool]", values: "pd.Series[Any]") -> "SeriesGroupBy[float, Any]":
+def _by_session(waits: pd.DataFrame, bit: int, name: str) -> Iterator[tuple[str, pd.Series[float]]]:
+    def among(which: pd.Series[bool], values: pd.Series[Any]) -> SeriesGroupBy[float, Any]:
         return values[which].astype(float).groupby(waits["session"][which])
 
     seconds, pecked, key = waits["seconds"], waits["pecked"], waits["key"]

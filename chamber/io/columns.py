@@ -26,7 +26,7 @@ class EventColumns:
     ports: list[str]
     details: list[str]
 
-    def emptied(self) -> "EventColumns":
+    def emptied(self) -> EventColumns:
         """The same words, with no events."""
         return replace(self, **{name: getattr(self, name)[:0].copy() for name in EVENT_COLUMNS})
 

@@ -52,7 +52,9 @@ def _to_nwb(run: Run, folder: Path) -> list[Path]:
 
     sessions, ends = _sessions(run), run.sessions["trials"].cumsum().tolist()
     trials = (run.trials.iloc[a:b] for a, b in zip([0, *ends], ends, strict=False))
-    return _write_all(_files(run, folder, "nwb"), map(nwb_content, run.headers, sessions, trials))
+    return _write_all(
+        _files(run, folder, "nwb"), map(nwb_content, run.headers, sessions, trials, strict=True)
+    )
 
 
 def _to_medpc(run: Run, folder: Path, rig: str | Path | Rig | None) -> list[Path]:
@@ -62,7 +64,10 @@ def _to_medpc(run: Run, folder: Path, rig: str | Path | Rig | None) -> list[Path
             "Med-PC text needs a rig file with a layout and codes: give one as the rig"
         )
     writer, files = MedpcWriter(data), _files(run, folder, "txt")
-    _write_all(files, map(writer.content, (file.name for file in files), run.headers, sessions))
+    _write_all(
+        files,
+        map(writer.content, (file.name for file in files), run.headers, sessions, strict=True),
+    )
     writer.warn_of_losses()
     return files
 

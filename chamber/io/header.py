@@ -1,7 +1,7 @@
 """A log's header: its fields and their types, and the check of one that was stored."""
 
 from datetime import datetime
-from typing import Annotated, Any, TypeVar, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError, with_config
 from pydantic_core import from_json
@@ -15,7 +15,6 @@ MOST_EVENTS = 200_000_000
 """In one file. Parquet and NWB can hold far more than their size suggests."""
 MOST_DECIMALS = 8
 
-T = TypeVar("T")
 Rows = Annotated[int, Field(ge=0, le=MOST_EVENTS)]
 _Words = list[Annotated[str, Field(min_length=1)]]
 STRICT = ConfigDict(strict=True, allow_inf_nan=False)
@@ -96,7 +95,7 @@ def parsed(text: bytes | str) -> Any:
         raise ValueError(f"is cut off, or is not our JSON: {error}") from None
 
 
-def checked(kind: type[T], stored: Any) -> T:
+def checked[T](kind: type[T], stored: Any) -> T:
     """`stored` as a `kind`, or a ValueError that says where it is damaged."""
     if not isinstance(stored, dict):
         raise ValueError("is not our JSON: it has no fields")

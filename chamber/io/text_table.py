@@ -24,7 +24,7 @@ class TextTable:
     @classmethod
     def of(
         cls, names: Sequence[str], rows: Iterable[Sequence[object]], out_of: int = 0
-    ) -> "TextTable":
+    ) -> TextTable:
         """These `rows`, which may be the first `out_of` more."""
         values = list(rows)
         columns = ([row[at] for row in values] for at in range(len(names)))
@@ -33,7 +33,7 @@ class TextTable:
         return cls(list(names), numeric, texts, max(0, out_of - len(values)))
 
     @classmethod
-    def of_frame(cls, frame: "pd.DataFrame", most: int = SHOWN) -> "TextTable":
+    def of_frame(cls, frame: pd.DataFrame, most: int = SHOWN) -> TextTable:
         """A DataFrame's first rows. A `phase` that no row has is left out."""
         if "phase" in frame and frame["phase"].isna().all():
             frame = frame.drop(columns="phase")

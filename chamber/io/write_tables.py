@@ -49,7 +49,7 @@ def write_csv(table: pd.DataFrame, file: Path) -> None:
     _write_csv(iter([table]), file)
 
 
-def _marked(table: pd.DataFrame, marks: "pd.Series[bool]") -> Iterator[pd.DataFrame]:
+def _marked(table: pd.DataFrame, marks: pd.Series[bool]) -> Iterator[pd.DataFrame]:
     """The table in pieces, so that writing it takes little more memory than holding it."""
     mixed = marks.nunique(dropna=False) > 1
     for at in range(0, len(table) or 1, _ROWS_AT_ONCE):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from chamber.config import plugins
 from chamber.config.errors import FieldError, InputError, PluginError, near_miss
@@ -26,8 +26,6 @@ from chamber.protocols import layers, refusals
 from chamber.protocols.agents import birds_of, kind_of
 from chamber.protocols.file import DEFAULT_AGENT, PhaseTable, ProtocolFile, Table
 from chamber.protocols.layers import OVERRIDES, Layer, merged
-
-S = TypeVar("S", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -136,12 +134,12 @@ class Protocol:
     def __repr__(self) -> str:
         return f"<Protocol {self.name}>"
 
-    def changed(self, changes: Mapping[str, Any]) -> "Protocol":
+    def changed(self, changes: Mapping[str, Any]) -> Protocol:
         """Make a copy with `changes` such as `{"window": 16, "end.rewards": 5}`, in every phase."""
         stack = [*self.layers, Layer(OVERRIDES, layers.override(changes))]
         return Protocol(self.name, stack, self.bird)
 
-    def for_bird(self, name: str) -> "Protocol":
+    def for_bird(self, name: str) -> Protocol:
         """Return the protocol as one of its `[birds]` meets it."""
         return Protocol(self.name, self.layers, name)
 
@@ -151,7 +149,7 @@ class Protocol:
         yoked = (each.partner for phase in self.phases for each in schedules_in(phase.settings))
         return list(dict.fromkeys(filter(None, yoked)))
 
-    def only(self, phase: str) -> "Protocol":
+    def only(self, phase: str) -> Protocol:
         """Make a copy with just the named phase, which starts afresh."""
         tables = self._tables
         if phase not in tables:
@@ -176,7 +174,7 @@ class Protocol:
                 raise InputError(f"{place}: the bird given has its own, {own[name]}; give just one")
         return birds
 
-    def for_any_agent(self) -> "Protocol":
+    def for_any_agent(self) -> Protocol:
         """Make a copy without the changes to its agent, for birds whose settings are final."""
         stack = [
             replace(layer, table={k: v for k, v in layer.table.items() if k != "agent"})
@@ -257,7 +255,7 @@ class Protocol:
     def _phase(self, procedure: type[Procedure], table: PhaseTable, index: int) -> Phase:
         overrides = self.overrides
 
-        def part(cls: type[S], name: str) -> S:
+        def part[S: Settings](cls: type[S], name: str) -> S:
             values = merged(getattr(self.file, name), getattr(table, name))
             for stray in values.keys() & {*ProtocolFile.setting_names()} - {*cls.setting_names()}:
                 place = self.locate(("phases", index, name, stray), (name, stray))
@@ -362,7 +360,7 @@ def protocol(
     return Protocol(name, [*stack, Layer(OVERRIDES, layers.override({**changes, **settings}))])
 
 
-def settings_of(source: ProtocolLike, kind: type[S], phase: str | None) -> S:
+def settings_of[S: Settings](source: ProtocolLike, kind: type[S], phase: str | None) -> S:
     """Return the settings of the named phase, which must be those of a `kind` of procedure."""
     found = protocol(source)
     if found.birds:

@@ -14,7 +14,6 @@ import numpy as np
 from chamber.config import plugins
 from chamber.config.errors import PluginError
 from chamber.config.settings import Settings, same
-from chamber.config.validation import S
 
 
 @contextmanager
@@ -33,7 +32,7 @@ def own_chance_only(*parts: Settings) -> Iterator[None]:
         raise _refusal(users)
 
 
-def fresh_copy(template: S) -> S:
+def fresh_copy[S: Settings](template: S) -> S:
     """Make a copy to run. A user's class that starts out differently each time is refused."""
     if plugins.is_built_in(type(template)):
         return template.fresh()

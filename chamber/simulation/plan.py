@@ -27,7 +27,7 @@ class Plan:
     def name_of(self, number: int) -> str:
         return self.protocol.bird or (self.names[number - 1] if self.names else f"bird-{number}")
 
-    def for_bird(self, number: int) -> "Plan":
+    def for_bird(self, number: int) -> Plan:
         """Return the plan with this bird's own protocol, if there is a design for each bird."""
         birds = self.protocol.birds
         return replace(self, protocol=birds[self.name_of(number)]) if birds else self

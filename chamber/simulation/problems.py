@@ -34,7 +34,7 @@ class Problems:
         for record in batch.records:
             self.add(Problems(of_programs=record.warnings))
 
-    def add(self, more: "Problems") -> None:
+    def add(self, more: Problems) -> None:
         self.stalled += more.stalled
         self.first_stall = self.first_stall or more.first_stall
         self.unstable += more.unstable

@@ -119,7 +119,7 @@ class _Columns:
         if not start:
             self._columns = pieces
             return
-        kinds = list(map(np.result_type, self._columns, pieces))
+        kinds = list(map(np.result_type, self._columns, pieces, strict=True))
         if self._used > len(self._columns[0]) or kinds != [each.dtype for each in self._columns]:
             filled, room = self._columns, int(1.5 * min(growth, 64) * self._used)
             self._columns = [np.empty(room, kind) for kind in kinds]

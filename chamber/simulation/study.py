@@ -115,7 +115,7 @@ def _agents(protocol: Protocol, agent: object) -> list[Agent]:
 
 def run_study(
     plan: Plan, agents: list[Agent], engine: str, folder: Path | None
-) -> Generator[Batch, None, None]:
+) -> Generator[Batch]:
     """Run the birds, with progress, and warn at the end of what did not go as planned."""
     if plan.hidden and len({tuple(hidden_names(agent)) for agent in agents}) > 1:
         raise InputError("hidden state can be logged only for birds whose state has the same parts")

@@ -42,7 +42,7 @@ MOST_SESSIONS_AT_ONCE = 4096
 class Partner:
     """A bird that another is yoked to: its sessions' intervals so far, and itself if simulated."""
 
-    subject: "Subject | None"
+    subject: Subject | None
     intervals: list[list[float]]
 
 

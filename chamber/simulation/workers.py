@@ -15,12 +15,11 @@ from concurrent.futures import (
 )
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from chamber.config.errors import InputError, number_in
 from chamber.core.tape import Cells, shared
 
-T = TypeVar("T")
 Place = Literal["here", "threads", "processes"] | Executor
 """Where jobs run. Threads suit compiled code, which lets go of the GIL."""
 
@@ -50,9 +49,9 @@ def halt_cell() -> Cells:
     return cell
 
 
-def finished(
+def finished[T](
     jobs: Iterable[Callable[[], T]], place: Place, more: deque[Callable[[], T]] | None = None
-) -> Generator[tuple[Any, T], None, None]:
+) -> Generator[tuple[Any, T]]:
     """Run the jobs, and yield each with its result. Jobs put in `more` meanwhile go first."""
     fresh = iter(jobs)
 

@@ -186,7 +186,7 @@ def test_the_shortest_session_is_run():
 
 
 class Helper:
-    owner: "Helped"
+    owner: Helped
 
     def __init__(self, owner):
         self.owner = owner

@@ -111,7 +111,7 @@ def _telling(rates: pd.DataFrame, is_main: bool) -> tuple[pd.DataFrame, bool]:
     names = ["seconds", "pecks", "trials", "trials_with_peck"]
     sums = rates.groupby(["key", "stimulus"])[names].transform("sum")
 
-    def on_its_key(rows: "pd.Series[bool]") -> "pd.Series[bool]":
+    def on_its_key(rows: pd.Series[bool]) -> pd.Series[bool]:
         return rows.groupby(rates["key"]).transform("any")
 
     lasting = ~(sums["seconds"] < _LEAST_TIME * rates.groupby("key")["seconds"].transform("sum"))
@@ -125,7 +125,7 @@ def _telling(rates: pd.DataFrame, is_main: bool) -> tuple[pd.DataFrame, bool]:
     return rates[lasting & omitted if omitted.any() else lasting], bool(omitted.any())
 
 
-def _stimulus_names(logs: Logs, table: pd.DataFrame) -> "pd.Series[str]":
+def _stimulus_names(logs: Logs, table: pd.DataFrame) -> pd.Series[str]:
     """Name each row's stimulus: by its lights, or by its schedule if colours are counterbalanced.
 
     That is so if a variable goes with the stimulus in each subject's first phase, but not with the
@@ -150,7 +150,7 @@ def _stimulus_names(logs: Logs, table: pd.DataFrame) -> "pd.Series[str]":
     return stimuli.map(short_names(stimuli.unique()))
 
 
-def _levels(name: str, levels: pd.Series) -> "pd.Series[str]":
+def _levels(name: str, levels: pd.Series) -> pd.Series[str]:
     return pd.Series([f"{spoken(name)} {as_text(level)}" for level in levels], levels.index)
 
 
@@ -171,7 +171,7 @@ def _pooled(table: pd.DataFrame) -> pd.DataFrame:
 
 
 @once
-def prices(logs: Logs) -> "pd.Series[float] | None":
+def prices(logs: Logs) -> pd.Series[float] | None:
     """Return each session's fixed ratio, if the study is one of demand.
 
     That takes several ratios over a wide range, in sessions that do not ration the food.

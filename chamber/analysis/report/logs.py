@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,8 +21,6 @@ from chamber.io.header import Header, program_of
 from chamber.io.run import Run
 from chamber.protocols.protocol import Phase, Protocol
 
-T = TypeVar("T")
-P = TypeVar("P", bound=Procedure)
 _CHOICE = [*SESSION, "trial", "choice", "forced", "rewarded"]
 
 
@@ -74,7 +71,7 @@ class Logs:
 
     # A folder may hold several tasks, so that each section takes the sessions that it suits.
 
-    def where(self, wanted: Mask) -> "Logs":
+    def where(self, wanted: Mask) -> Logs:
         if wanted.all():
             return self
         part = object.__new__(Logs)
@@ -83,12 +80,12 @@ class Logs:
         return part
 
     @cached_property
-    def steady(self) -> "Logs":
+    def steady(self) -> Logs:
         """The last sessions of each phase."""
         last = analysis.last_sessions(self.sessions, self.options.last)
         return self.where(self.sessions.index.isin(last.index))
 
-    def having(self, *variables: str) -> "Logs":
+    def having(self, *variables: str) -> Logs:
         """Return the subjects and phases whose trials have numbers for all these."""
         return self.where(self._have(variables))
 
@@ -97,20 +94,20 @@ class Logs:
         return bool(self._have(variables).any())
 
     @cached_property
-    def untitrated(self) -> "Logs":
+    def untitrated(self) -> Logs:
         return self.where(~self._have(["adjusting"]))
 
     @cached_property
-    def discrete(self) -> "Logs":
+    def discrete(self) -> Logs:
         """The sessions in which a trial is one choice."""
         return self.where(self._is_discrete)
 
     @cached_property
-    def free_operant(self) -> "Logs":
+    def free_operant(self) -> Logs:
         return self.where(~self._is_discrete)
 
     @cached_property
-    def studies(self) -> list["Logs"]:
+    def studies(self) -> list[Logs]:
         """The sessions of each kind of experiment: one procedure, with one main measure."""
         kinds = [
             (procedure_of(header), *header.get("roles", {}).get("behaviour", [])[:1])
@@ -240,7 +237,7 @@ class Logs:
         name = self._headers[subject, phase][0].get("phase")
         return next((each for each in found.phases if each.name == name), None)
 
-    def settings_of(self, subject: str, phase: object, kind: type[P]) -> P | None:
+    def settings_of[P: Procedure](self, subject: str, phase: object, kind: type[P]) -> P | None:
         """Return the phase's settings, if it ran this `kind` of procedure."""
         found = self.phase_of(subject, phase)
         return found.settings if found and isinstance(found.settings, kind) else None
@@ -253,7 +250,7 @@ class Logs:
         return headers
 
 
-def once(question: Callable[[Logs], T]) -> Callable[[Logs], T]:
+def once[T](question: Callable[[Logs], T]) -> Callable[[Logs], T]:
     """Keep a function's answer with the logs that it was asked of."""
 
     @wraps(question)

@@ -31,7 +31,7 @@ class Measure:
     is_share: bool = False
 
     @classmethod
-    def of(cls, label: str, table: pd.DataFrame, column: str, is_share: bool = False) -> "Measure":
+    def of(cls, label: str, table: pd.DataFrame, column: str, is_share: bool = False) -> Measure:
         """Take one column of a table of sessions, which may have `series`."""
         series = table["series"].astype(str) if "series" in table else ""
         values = table[SESSION].assign(series=series, value=table[column].astype(float))

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -20,7 +19,6 @@ from chamber.io.write_tables import write_csv
 from chamber.version import __version__
 
 MOST_ROWS = 2000
-B = TypeVar("B")
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ class Fold:
     """Blocks under a heading that opens and closes."""
 
     title: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
     open: bool = False
 
 
@@ -152,7 +150,7 @@ class Page:
             files[id(figure)] = f"{figure.name}{again}.svg"
         return files
 
-    def _all(self, kind: type[B]) -> list[B]:
+    def _all[B](self, kind: type[B]) -> list[B]:
         return [block for block in _within(self.sections) if isinstance(block, kind)]
 
 

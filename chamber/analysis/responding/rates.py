@@ -121,7 +121,9 @@ def aligned_rates(
     Its `seconds` are summed over the events, and leave out time beyond a session's ends.
     A session with no logged end is taken to stop at its last peck or event `to`.
     """
-    edges = _edges(*map(frames.seconds, ("before", "after", "width"), (before, after, width)))
+    edges = _edges(
+        *map(frames.seconds, ("before", "after", "width"), (before, after, width), strict=True)
+    )
     events = frames.labelled(events, sessions, [])
     logged = frames.labelled(frames.split(events, frames.SESSION)[0], sessions, by)
     labels, groups = frames.groups(logged, by)

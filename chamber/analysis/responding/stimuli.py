@@ -162,7 +162,7 @@ def _trials(periods: pd.DataFrame, sessions: pd.DataFrame, group: Rows) -> Rows:
     return np.where(has_trials & ((trial == 0) | (trial > whole)), -1, numbers)
 
 
-def _is_entry(events: pd.DataFrame) -> "pd.Series[bool]":
+def _is_entry(events: pd.DataFrame) -> pd.Series[bool]:
     return (events["event"] == "code") & (events["detail"] == MAGAZINE)
 
 

@@ -91,7 +91,7 @@ def what_adjusts(trials: pd.DataFrame) -> str | None:
     taken = trials[(trials["chose_adjusting"] == 1) & trials["delay"].notna()]
     value = taken["adjusting"]
 
-    def follows(column: "pd.Series[float]") -> bool:
+    def follows(column: pd.Series[float]) -> bool:
         if len(value) > 4 and min(value.std(), column.std()) > 1e-6:
             return bool(column.corr(value) > 0.8)
         return bool(2 * np.isclose(column, value, atol=CLOCK_SLACK).sum() > len(value))

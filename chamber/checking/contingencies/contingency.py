@@ -24,7 +24,7 @@ class Measure(NamedTuple):
     error: float = 0.0
     """Its standard error."""
 
-    def differs_from(self, other: "Measure", leeway: float = 0.0) -> bool:
+    def differs_from(self, other: Measure, leeway: float = 0.0) -> bool:
         """Say whether the two are further apart than chance or a few ticks could put them."""
         slack = JITTER + max(0.02, leeway) * max(self.value, other.value)
         return abs(self.value - other.value) > SURE * hypot(self.error, other.error) + slack

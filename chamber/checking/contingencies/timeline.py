@@ -98,7 +98,7 @@ class Timeline:
         ports = np.array([*events.ports, ""])[events.key[rows]]
         details = np.array([*events.details, ""])[events.detail[rows]]
         columns = times[rows], events.event[rows], ports, details, events.value[rows]
-        switches = list(map(_Switch, *(each.tolist() for each in columns)))
+        switches = list(map(_Switch, *(each.tolist() for each in columns), strict=True))
         if REWARD_END not in events.event:
             ends = np.minimum(
                 times[events.event == REWARD] + self._food_lasts, times.max(initial=0)

@@ -37,7 +37,7 @@ class Tries:
     seconds: Floats
     pauses: Floats
 
-    def only(self, rows: Mask) -> "Tries":
+    def only(self, rows: Mask) -> Tries:
         columns = self.times, self.paid, self.runs, self.counts, self.seconds, self.pauses
         return Tries(self.origin, *(each[rows] for each in columns))  # type: ignore[arg-type]
 

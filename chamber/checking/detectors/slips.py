@@ -38,7 +38,7 @@ def key_never_counts(run: DryRun) -> Iterator[Finding]:
 def not_repeatable(evidence: Evidence) -> Iterator[Finding]:
     coin = evidence.coin
     again = run_bird(coin.bird, coin.recipe, REPEATED)[0]
-    if not all(map(ProbeSession.begins_like, coin.sessions, again.sessions)):
+    if not all(map(ProbeSession.begins_like, coin.sessions, again.sessions, strict=False)):
         yield evidence.finding(
             "not-repeatable",
             "warning",

@@ -41,7 +41,7 @@ def run_plausible(protocol: Protocol, seed: int, phases: list[Evidence]) -> Iter
         if recipe.agent:
             name = f"a plausible bird ({recipe.agent})"
             probes = run_bird(name, _with(recipe, shortened), budget)
-            if shortened and any(map(Evidence.goes_hungry, phases, probes)):
+            if shortened and any(map(Evidence.goes_hungry, phases, probes, strict=False)):
                 longer = _shortened(phases, probes, OWN_MODEL)  # it may only be slow to learn
                 probes = run_bird(name, _with(recipe, longer), replace(budget, total=2 * total))
         else:

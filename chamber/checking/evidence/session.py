@@ -53,7 +53,7 @@ class ProbeSession:
     def busy_ticks(self) -> int:
         return sum(record.busy_ticks for record in self.batch.records)
 
-    def begins_like(self, other: "ProbeSession") -> bool:
+    def begins_like(self, other: ProbeSession) -> bool:
         """Say whether two logs are the same, up to the end of the shorter."""
         end = min(self.duration, other.duration)
         first, second = (
@@ -64,7 +64,7 @@ class ProbeSession:
             value[np.flatnonzero(event == REWARD)[-1:]] = 0  # a cut may have shortened the last
         return np.array_equal(first, second, equal_nan=True)
 
-    def is_like(self, other: "ProbeSession") -> bool:
+    def is_like(self, other: ProbeSession) -> bool:
         return (self.duration, self.food) == (other.duration, other.food) and self.begins_like(
             other
         )

@@ -36,7 +36,7 @@ def sides_unbalanced(run: Run, who: str) -> Iterator[Finding]:
             return
 
 
-def _leaning(keys: "pd.Series[str]", run: Run) -> str:
+def _leaning(keys: pd.Series[str], run: Run) -> str:
     """Words for how far these `keys` lean to one side, if that is beyond chance."""
     sides = frames.sides_of(run.trials) or SIDES
     left, right = (int((keys == side).sum()) for side in sides)

@@ -13,7 +13,7 @@ MOST_CODES = 60
 class Coding(NamedTuple):
     layout: str
     """In a rig file's words."""
-    codes: "pd.Series[float] | None" = None
+    codes: pd.Series[float] | None = None
     """Each entry's."""
     step: int = 1
     """What packs a time and a code into one number."""

@@ -58,7 +58,7 @@ def command(
     print(f"Report: {folder / FILE}\nIts tables and figures are beside it, as CSV and SVG files.")
 
 
-def _print_totals(run: "Run") -> None:
+def _print_totals(run: Run) -> None:
     totals = run.sessions.groupby("subject")[["duration", "trials", "pecks", "rewards"]]
     table = totals.sum(min_count=1).rename(columns={"duration": "hours"})
     table["hours"] /= 3600
@@ -66,7 +66,7 @@ def _print_totals(run: "Run") -> None:
     print_frame(table.loc[:, table.any()].reset_index())
 
 
-def _print_codes(run: "Run") -> None:
+def _print_codes(run: Run) -> None:
     """Few people know by heart what their task calls each event and state."""
     codes = run.events.loc[run.events["event"].isin(["code", "state"]), "detail"]
     print("# No code is known to be a peck. Complete these in a rig file, and give it as --rig.")

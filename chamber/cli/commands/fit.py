@@ -57,7 +57,7 @@ def command(
             )
 
 
-def _print_results(found: "Fit") -> None:
+def _print_results(found: Fit) -> None:
     level = f"{100 * found.confidence:g}%" if found.estimates["low"].notna().any() else "no"
     print_frame(found.estimates, f"Estimates, with {level} intervals")
     if len(found.alternatives):

@@ -81,7 +81,7 @@ def command(
         models_of(rivals, {})
     tables = {}
 
-    def show(name: str, title: str, table: "pd.DataFrame") -> None:
+    def show(name: str, title: str, table: pd.DataFrame) -> None:
         tables[f"{name}.csv"] = table
         print_frame(table, title)
 

@@ -73,7 +73,7 @@ def _number_or_names(birds: str) -> Any:
     return number if isinstance(number, int | float) else birds.removesuffix(",").split(",")
 
 
-def _rows(batch: "Batch") -> list[list[Any]]:
+def _rows(batch: Batch) -> list[list[Any]]:
     variables = batch.about["variables"]
     worded = {detail.partition("=")[0] for detail in batch.noted.values()}
     return [

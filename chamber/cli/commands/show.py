@@ -42,7 +42,7 @@ def command(name: Annotated[str, Argument(help="A name from `chamber list`, or a
         )
 
 
-def _show_method(protocol: "Protocol") -> None:
+def _show_method(protocol: Protocol) -> None:
     """Put stages into words. They are comments, so that what is printed is still a protocol."""
     from chamber.checking.output.method import in_plain_words
     from chamber.procedures.built_in.stages import Stages
@@ -55,7 +55,7 @@ def _show_method(protocol: "Protocol") -> None:
         print("\n" + "\n#\n".join(paragraphs))
 
 
-def _show_settings(cls: "type[Settings]") -> None:
+def _show_settings(cls: type[Settings]) -> None:
     print(inspect.getdoc(cls), end="\n\n")
     print(TextTable.of(["setting", "default", ""], _setting_rows(cls, "")))
 

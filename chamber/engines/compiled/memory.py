@@ -135,7 +135,7 @@ def _converted(field: Any, kind: Any) -> Any:
     return kind(field)
 
 
-def _zeros(size: int) -> "array[int]":
+def _zeros(size: int) -> array[int]:
     return array("q", [0]) * (size // 8 + 1)
 
 

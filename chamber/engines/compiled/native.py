@@ -127,7 +127,7 @@ def operation(function: Any, *kinds: Any) -> Callable[[Any], None]:
     def register(define: Any) -> None:
         class Template(AbstractTemplate):
             def generic(self, args: Any, kws: Any) -> Any:
-                fits = len(args) == len(kinds) and all(map(isinstance, args, kinds))
+                fits = len(args) == len(kinds) and all(map(isinstance, args, kinds, strict=True))
                 return define(*args)[0] if fits and not kws else None
 
         infer_global(function)(Template)

@@ -24,7 +24,7 @@ BUFFERS: dict[Any, str] = {memoryview: "float64", Longs: "int64", Ints: "int32",
 class ListOf:
     """A list, tuple or array. Compiled code may change its items, but not its length."""
 
-    item: "Kind"
+    item: Kind
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Shape:
     name: str
     """The class's name, and a digest of its fields and code."""
     cls: type = field(compare=False)
-    fields: dict[str, "Kind"] = field(compare=False)
+    fields: dict[str, Kind] = field(compare=False)
     offset: int | None = field(compare=False)
     """Its place in one shared block, if it is `one_per_bird`: then no pointer need be followed."""
 
@@ -78,12 +78,12 @@ class Shape:
         return Struct("".join(codes.get(kind, "q") for kind in self.fields.values()))
 
     @cached_property
-    def numbers(self) -> list[tuple[int, str, "Kind"]]:
+    def numbers(self) -> list[tuple[int, str, Kind]]:
         """The index, name and kind of each field that compiled code can assign."""
         return [(at, *each) for at, each in enumerate(self.fields.items()) if each[1] in SCALARS]
 
     @cached_property
-    def words(self) -> list[tuple[int, str, "Kind"]]:
+    def words(self) -> list[tuple[int, str, Kind]]:
         """The index, name and kind of each field that is text or points elsewhere."""
         fields = enumerate(self.fields.items())
         return [(at, *each) for at, each in fields if each[1] not in SCALARS]

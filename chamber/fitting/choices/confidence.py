@@ -29,7 +29,7 @@ def standard_errors(data: Run | pd.DataFrame, confidence: float) -> dict[str, fl
     return found
 
 
-def _looks(values: "pd.Series[float]") -> float:
+def _looks(values: pd.Series[float]) -> float:
     """Count the independent values in a series, as if it were autoregressive of order 1."""
     values = pd.to_numeric(values, errors="coerce").dropna()
     if not values.var() > 0:

@@ -150,8 +150,8 @@ class ChoiceFit(Scores):
         scored: Floats,
         first: list[Values],
         more: int | None,
-        like: "_Maxima | None" = None,
-    ) -> "_Maxima":
+        like: _Maxima | None = None,
+    ) -> _Maxima:
         """Search over the `scored` sessions, from the best of `first`, and any `more` places."""
         choices = int(scored @ likelihood.counts)
 

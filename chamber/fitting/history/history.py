@@ -111,7 +111,7 @@ class History:
     def bit_of(self, port: str) -> int:
         return 1 << self.ports.index(port) if port in self.ports else 0
 
-    def first(self, sessions: int) -> "History":
+    def first(self, sessions: int) -> History:
         """Return the history of only so many sessions."""
         end, unknown = self.ends[sessions - 1] + 1, self.unknown_amounts
         rows, missing = self.rows[:end], self.missing[:sessions]
@@ -124,7 +124,7 @@ class History:
         rows = [own for own, count in zip(sessions, copies, strict=True) for _ in range(count)]
         return np.concatenate(rows), np.cumsum(copies) - 1
 
-    def other_stand_ins(self) -> Iterator[tuple[str, "History"]]:
+    def other_stand_ins(self) -> Iterator[tuple[str, History]]:
         """For each thing that the data lack, its name, and a history with another stand-in."""
         if len(self.unknown_amounts):
             rows = self.rows.copy()

@@ -31,7 +31,7 @@ class Playback:
     """
 
     def __init__(
-        self, player: "partial[Any]", size: int, bird: Agent, keys: int, free: Sequence[Parameter]
+        self, player: partial[Any], size: int, bird: Agent, keys: int, free: Sequence[Parameter]
     ) -> None:
         """`player` still lacks a pecker, and `size` cells for notes. The `free` settings vary."""
         self._player, self._bird, self._keys, self._notes = player, bird, keys, np.zeros(size)
@@ -60,7 +60,7 @@ class Playback:
             if self._shape:
                 return self._compiled(self._shape, values, seed)
             return self._in_python(values, seed)
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             return None
         except Exception as error:
             raise plugins.blame(error) from error
@@ -118,7 +118,7 @@ def _founds(bird: Agent, parameter: Parameter) -> bool:
     try:
         start, others = vars(bird.fresh()), (parameter.least, parameter.most)
         return not all(same(vars(bird.fresh(**{name: v})), start | {name: v}) for v in others)
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         return True
 
 

@@ -52,7 +52,7 @@ class Calibration:
                 inside = fine[(fine >= steps[0]) & (fine <= steps[-1])]
                 self._curves[str(phase)] = PchipInterpolator(steps, curves, axis=1)(inside)
 
-    def corrected(self, phases: "pd.Series[str]", observed: Floats) -> pd.DataFrame:
+    def corrected(self, phases: pd.Series[str], observed: Floats) -> pd.DataFrame:
         rows = [self._invert(str(p), point) for p, point in zip(phases, observed, strict=True)]
         return pd.DataFrame(rows, phases.index, ["corrected", "low", "high", "status"])
 
@@ -74,7 +74,7 @@ class Calibration:
         return best, true[could].min(), true[could].max(), status
 
 
-def mazur_corrected(design: Design, last: int, points: pd.DataFrame) -> "pd.Series[float]":
+def mazur_corrected(design: Design, last: int, points: pd.DataFrame) -> pd.Series[float]:
     """Divide each `estimate` by the ratio that its bird shows with two standard rewards."""
     table = deepcopy(design.protocol.resolved)
     standards = {}

@@ -76,7 +76,7 @@ class IndifferencePoints(Measure):
     def _rows(self, points: list[float], name: str) -> pd.DataFrame:
         measures = {"indifference_point": points}
         if self.with_k:
-            options = pd.DataFrame(list(map(self._options, self.phases, points)))
+            options = pd.DataFrame(list(map(self._options, self.phases, points, strict=True)))
             measures["k"] = analysis.implied_k(options)["k"].tolist()
         rows = [(m, *row) for m in measures for row in zip(self.phases, measures[m], strict=True)]
         return pd.DataFrame(rows, columns=[*KEYS, name])

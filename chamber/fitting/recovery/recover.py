@@ -32,7 +32,7 @@ def recover(
     seed: int | None = None,
     engine: str = "auto",
     executor: Executor | None = None,
-) -> "Recovery | RecoveryByBird":
+) -> Recovery | RecoveryByBird:
     """Run birds of known settings through a whole protocol, and analyse each as a lab would.
 
     `measure` is "k", "indifference_point", "w" or "sensitivity", from the `last` sessions of each

@@ -42,7 +42,7 @@ def is_pycontrol(file: Path, start: bytes) -> bool:
     return file.name.endswith(_BUNDLE) or any(each.match(start) for each in versions)
 
 
-def read_session(file: Path) -> "Session":
+def read_session(file: Path) -> Session:
     """A file's one session. A fault is a ValueError that gives the line."""
     is_bundle = file.name.endswith(_BUNDLE)
     content = member_of(file, _EVENTS_IN_BUNDLE) if is_bundle else content_of(file)
@@ -55,7 +55,7 @@ def read_session(file: Path) -> "Session":
         try:
             if line.strip():
                 session.take(line.rstrip("\n"))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             shown = line.rstrip("\n")[:60]
             raise ValueError(f"line {number}: '{shown}' is damaged or cut off") from None
     session.check_whole(line)

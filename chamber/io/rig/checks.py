@@ -4,7 +4,6 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,14 +15,12 @@ from chamber.io.log import Log
 from chamber.io.rig.file import Data
 from chamber.io.unread import Unread, Why
 
-T = TypeVar("T")
-
 _MOST_NAMED = 20
 """Codes in one message."""
 _SIDES = {"left", "right"}
 
 
-def without_other_programs(entries: Sequence[T | Unread]) -> list[T | Unread]:
+def without_other_programs[T](entries: Sequence[T | Unread]) -> list[T | Unread]:
     """Leave out a program that has none of the rig file's codes, whose birds would seem idle."""
     known = {
         program_of(each.header) for each in entries if isinstance(each, Log) and each.understood

@@ -160,17 +160,17 @@ class Data(Settings):
         """The patterns in `programs` that a program's name fits."""
         return [pattern for pattern in self.programs if named_by(program or "", pattern)]
 
-    def for_program(self, program: str | None) -> "Data":
+    def for_program(self, program: str | None) -> Data:
         """These settings, with each section that fits the program laid over them in turn."""
         if self.programs and program not in self._by_program:
             self._by_program[program] = self._laid_over(program)
         return self._by_program.get(program, self)
 
     @cached_property
-    def _by_program(self) -> dict[str | None, "Data"]:
+    def _by_program(self) -> dict[str | None, Data]:
         return {}
 
-    def _laid_over(self, program: str | None) -> "Data":
+    def _laid_over(self, program: str | None) -> Data:
         table: dict[str, Any] = self.table | {"programs": {}}
         patterns = self.sections_of(program)
         for section in map(self.programs.__getitem__, patterns):

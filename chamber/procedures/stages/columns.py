@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -16,35 +16,33 @@ from chamber.procedures.stages.file import StagesFile, Value
 MOST_VALUES = 100_000
 """In all the fields. One that names a column has a value for each row."""
 
-T_co = TypeVar("T_co", covariant=True)
-T = TypeVar("T")
 Rows = Mapping[str, int]
 """The row that each of some lists is at. The other lists may be at any row."""
 ANY_ROWS: Rows = MappingProxyType({})
 
 
 @dataclass(frozen=True)
-class Column(Generic[T_co]):
+class Column[T]:
     """A field's one value, or its value in each row of a list. `false` is None."""
 
     place: Place
-    values: tuple[T_co | None, ...]
+    values: tuple[T | None, ...]
     name: str = ""
     """What follows its "$", if it has one."""
     list_name: str = ""
 
-    def at(self, rows: Rows) -> tuple[T_co | None, ...]:
+    def at(self, rows: Rows) -> tuple[T | None, ...]:
         """Give the values that it can have at these rows."""
         return (self.values[rows[self.list_name]],) if self.list_name in rows else self.values
 
-    def given(self, rows: Rows = ANY_ROWS) -> list[T_co]:
+    def given(self, rows: Rows = ANY_ROWS) -> list[T]:
         """Give its different values, other than `false`."""
         if self.list_name in rows:
             return [value for value in self.at(rows) if value is not None]
         return self._different
 
     @cached_property
-    def _different(self) -> list[T_co]:
+    def _different(self) -> list[T]:
         return [value for value in dict.fromkeys(self.values) if value is not None]
 
     def source(self, row: int) -> Place:
@@ -74,7 +72,7 @@ class Columns:
                     raise FieldError(cause, ("lists", list_name, name))
                 self._named[name] = list_name, column
 
-    def read(self, place: Place, value: Value, read: Callable[[Any], T]) -> Column[T]:
+    def read[T](self, place: Place, value: Value, read: Callable[[Any], T]) -> Column[T]:
         """Read each value that a field can take, so that a mistake shows before any bird runs."""
         name, list_name, written = "", "", [value]
         if isinstance(value, str) and "$" in value:

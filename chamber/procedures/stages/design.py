@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import prod
-from typing import Any, TypeVar
+from typing import Any
 
 from chamber.config.errors import FieldError, near_miss
 from chamber.config.units import Amount, Duration, Probability
@@ -18,7 +18,6 @@ from chamber.procedures.stages.file import Lights, RuleTable, StagesFile, Value
 
 MOST_COMBINATIONS = 100_000
 
-T = TypeVar("T")
 END, ANY, FOOD, CORRECTION = "end", "any", "food", "correction"
 Time = float | Schedule
 """Seconds, or a time schedule that varies them."""
@@ -176,7 +175,7 @@ class Design:
         ]
 
     def _rule(self, place: Place, table: RuleTable) -> Rule:
-        def field(name: str, read: Callable[[Any], T]) -> Column[T] | None:
+        def field[T](name: str, read: Callable[[Any], T]) -> Column[T] | None:
             value = getattr(table, name)
             return None if value is None else self._columns.read((*place, name), value, read)
 

@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeVar
-
-N = TypeVar("N")
+from typing import NamedTuple
 
 SAVING_STOPS = ("STOPSAVE", "STOPABORTFLUSH")
 STOPS = (*SAVING_STOPS, "STOPABORT", "STOPKILL", "STOPDISCARD")
@@ -25,7 +23,7 @@ class Time(NamedTuple):
 
 class Variable(NamedTuple):
     letter: str
-    subscript: "Expression | None"
+    subscript: Expression | None
     line: int
 
 
@@ -50,8 +48,8 @@ class Operation(NamedTuple):
     """A minus sign is `0 - x`, and NOT is `0 = x`."""
 
     symbol: str
-    left: "Expression"
-    right: "Expression"
+    left: Expression
+    right: Expression
     line: int
 
 
@@ -59,7 +57,7 @@ class Function(NamedTuple):
     """One of Pascal's, such as ROUND."""
 
     name: str
-    arguments: tuple["Expression", ...]
+    arguments: tuple[Expression, ...]
     line: int
 
 
@@ -74,9 +72,9 @@ class Command(NamedTuple):
     line: int
     text: str = ""
     """The routine of a CALL, or the label of a SHOW."""
-    yes: tuple["Command", ...] = ()
+    yes: tuple[Command, ...] = ()
     """What Pascal's IF does if its argument holds."""
-    no: tuple["Command", ...] = ()
+    no: tuple[Command, ...] = ()
 
 
 class Target(NamedTuple):
@@ -90,8 +88,8 @@ class Branch(NamedTuple):
     word: str
     """IF or WITHPI."""
     test: Expression
-    yes: "Body"
-    no: "Body"
+    yes: Body
+    no: Body
     line: int
 
 
@@ -196,7 +194,7 @@ def state_names(sets: Iterable[StateSet]) -> list[str]:
 _LEAVES = {Number, Time, Array, Reading, StateOf, Target}
 
 
-def every(kind: type[N], root: object) -> Iterator[N]:
+def every[N](kind: type[N], root: object) -> Iterator[N]:
     """Yield the nodes of one `kind` in `root`, itself included, in the order of the text."""
     pending = [root]
     while pending:

@@ -94,7 +94,7 @@ class Commands:
                 drawn = self._memory.chance.rng.random()
                 return float(math.floor(drawn * arguments[0])) if arguments else drawn
             return float(_FUNCTIONS[name](*arguments))
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             given = ", ".join(f"{each:g}" for each in arguments)
             self._memory.remark("division-by-zero", line, f"{name}({given}) has no value")
             return 0.0

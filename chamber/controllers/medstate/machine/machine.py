@@ -90,7 +90,7 @@ class Machine:
         if self.readings != before:
             self.memory.effects.append(Effect("VALUE", 0))
 
-    def foresight(self) -> "Machine":
+    def foresight(self) -> Machine:
         """A machine that is where this one is, and will draw the same numbers. It is reused."""
         ahead = self._copy = self._copy or Machine(self.memory.blank())
         ahead.memory.catch_up(self.memory, ahead._compiler.read.indexes)

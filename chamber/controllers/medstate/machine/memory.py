@@ -99,13 +99,13 @@ class Memory:
         self.remarks: dict[tuple[str, int], Remark] = {}
         """The first remark of each name on each line."""
 
-    def blank(self) -> "Memory":
+    def blank(self) -> Memory:
         """Another like this one, as it was when loaded."""
         rng = deepcopy(self.chance.rng)
         tick = self.microseconds / 1e6
         return Memory(self.program, tick, rng, self.box, self.loaded, self.active_low)
 
-    def catch_up(self, other: "Memory", read: Mapping[str, set[int | None]]) -> None:
+    def catch_up(self, other: Memory, read: Mapping[str, set[int | None]]) -> None:
         """Take on all of `other` that bears on what comes next: of its elements, those `read`."""
         self.now, self.effects, self.started = other.now, [], other.started
         self.chance.rng.bit_generator.state = other.chance.rng.bit_generator.state

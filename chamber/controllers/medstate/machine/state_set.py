@@ -92,7 +92,7 @@ class StateSet(Timed):
                 text = f"we drop this input whenever the time above it is up, which is on {often}"
                 self._memory.remark(tree.OPEN_RULE, each.line, text)
 
-    def catch_up(self, other: "StateSet") -> None:
+    def catch_up(self, other: StateSet) -> None:
         self.state = self._states.get(other.state.number) or self._compile(other.state.number)
         self.due, self.first_due, self._since = other.due, other.first_due, other._since
         for ours, theirs in zip(self.state.counters, other.state.counters, strict=True):

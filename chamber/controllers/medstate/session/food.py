@@ -27,7 +27,7 @@ class Reward:
         """The feeders that are on, and since when."""
         self._pulses, self._ticks = Counter(self.on.keys()), Counter[int]()
 
-    def copy(self) -> "Reward":
+    def copy(self) -> Reward:
         other = copy(self)
         other.on, other._pulses, other._ticks = {**self.on}, +self._pulses, +self._ticks
         return other

@@ -91,7 +91,14 @@ def _rows(events: EventColumns) -> list[Meaning]:
 
     values = [None if isnan(number) else number for number in value.tolist()]
     return list(
-        map(row, events.event.tolist(), events.key.tolist(), events.detail.tolist(), values)
+        map(
+            row,
+            events.event.tolist(),
+            events.key.tolist(),
+            events.detail.tolist(),
+            values,
+            strict=True,
+        )
     )
 
 
