@@ -19,7 +19,7 @@ class Procedure(Settings):
     """The names that it gives to `box.note`. A property may work them out from the settings."""
 
     def roles(self) -> Roles:
-        """What its keys and variables are for, where the defaults would not be right."""
+        """Say what the keys and variables are for, where the defaults would not be right."""
         return Roles()
 
     def start_session(self, box: Chamber) -> None:
@@ -42,4 +42,4 @@ class Procedure(Settings):
         return []
 
     def _session_over(self) -> None:
-        """For a `Controller`: the session has ended, and its last events are about to be logged."""
+        """Tell a `Controller` that the session has ended, before its last events are logged."""

@@ -35,7 +35,7 @@ class Roles(Settings):
     ] = []
 
     def with_defaults(self, ports: Sequence[str], variables: Collection[str]) -> Roles:
-        """These roles, with those that the reserved words give where they say nothing."""
+        """Return these roles, with any that are unstated filled in from the reserved words."""
         top, *sides = ports[:3]
         no_options = [*self.start_keys, *self.changeover_keys]
         return self.fresh(

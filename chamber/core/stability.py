@@ -141,7 +141,7 @@ class Stability:
             self.met = self._mazur() if self._rule == "mazur" else self._range_and_trend()
 
     def _allowed(self, level: float) -> float:
-        """The largest change that counts as small.
+        """Return the largest change that counts as small.
 
         A share's is measured against the whole, so that 0.2 is judged just as 0.8 is.
         """
@@ -150,7 +150,9 @@ class Stability:
         return max(self._tolerance * (1.0 if is_share else abs(level)), margin) + _TIE
 
     def _mazur(self) -> bool:
-        """The last six half-sessions set no record, singly or together, and match the six before.
+        """Whether the last six half-sessions set no record, and match the six before.
+
+        They must set none singly or together.
 
         The first two sessions are dropped. A tie is no record, so that a steady bird passes.
         """
@@ -168,7 +170,7 @@ class Stability:
         return self._sixes.holds(now) and abs(now - before) <= self._allowed(before)
 
     def _range_and_trend(self) -> bool:
-        """The last sessions' means lie close, and a line through them is nearly level."""
+        """Whether the last sessions' means lie close, and a line through them is nearly level."""
         means, n, first = self._means, self._last, self._sessions - self._last
         if first < 0:
             return False

@@ -77,7 +77,10 @@ class Tally:
         self.choice, self.fed, self.amount = 0, -1, 0.0
 
     def choose(self, key: int, forced: bool, offered: int) -> None:
-        """A peck with an effect, on a key that has been available since the tick `offered`."""
+        """Note a peck with an effect as the trial's choice, unless the trial has one.
+
+        The key has been available since the tick `offered`.
+        """
         if not self.choice:
             self.choice = int(key)  # Python is slow to compare a `Port`
             self.forced, self.chosen = forced, self.clock.now
@@ -90,7 +93,7 @@ class Tally:
         self.peck_rows.cells[at + 1] = side
 
     def started_by(self, key: int) -> None:
-        """`key` has turned out to be a start key, so that its peck was no choice."""
+        """Take back the trial's choice of `key`, which has turned out to be a start key."""
         if self.choice == key and self.fed < 0:
             self.choice = 0
 

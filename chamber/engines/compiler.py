@@ -14,7 +14,7 @@ _KERNEL = "chamber.engines.compiled.kernel"
 
 @cache
 def compiler_fault() -> str:
-    """Why Numba cannot be used, or nothing if it can. It takes as long as importing Numba."""
+    """Say why Numba cannot be used, or return "" if it can. It takes as long as importing Numba."""
     try:
         numba = import_module("numba")
         first, last = NUMBA_VERSIONS

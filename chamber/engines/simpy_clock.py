@@ -65,7 +65,7 @@ class SimpyClock(Clock):
 
 
 def _patience() -> float:
-    """Seconds of computing that a procedure or agent may spend on one tick."""
+    """Return the seconds of computing that a procedure or agent may spend on one tick."""
     return number_in("CHAMBER_PATIENCE", least=1) or 10
 
 

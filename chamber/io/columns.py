@@ -27,7 +27,7 @@ class EventColumns:
     details: list[str]
 
     def emptied(self) -> EventColumns:
-        """The same words, with no events."""
+        """Return a copy with the same ports and details, and no events."""
         return replace(self, **{name: getattr(self, name)[:0].copy() for name in EVENT_COLUMNS})
 
 
@@ -36,13 +36,13 @@ def numbered(words: Iterable[str]) -> dict[str, int]:
 
 
 def coded(cells: Sequence[str]) -> tuple[Any, list[str]]:
-    """Text as indexes to its words, with -1 for an empty cell."""
+    """Return each cell's index among the distinct words, and those words. An empty cell is -1."""
     words = numbered(filter(None, cells))
     return np.array([words.get(cell, -1) for cell in cells], _code_type(words)), list(words)
 
 
 def recoded(codes: Any, words: Sequence[str], numbers: dict[str, int]) -> Any:
-    """Indexes to `words` as their `numbers`. -1 stays."""
+    """Turn indexes to `words` into those words' `numbers`. An index of -1 stays."""
     return np.array([*(numbers[word] for word in words), -1], _code_type(numbers))[codes]
 
 
@@ -56,6 +56,6 @@ def rows_of(events: EventColumns, rows: Any) -> EventColumns:
 
 
 def split(headers: Sequence[Header], events: EventColumns) -> list[EventColumns]:
-    """Each session's own events."""
+    """Split the events into those of each session."""
     ends = np.cumsum([header["events"] for header in headers]).tolist()
     return [rows_of(events, slice(a, b)) for a, b in zip([0, *ends], ends, strict=False)]

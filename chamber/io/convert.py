@@ -81,7 +81,7 @@ def _files(run: Run, folder: Path, suffix: str) -> list[Path]:
 
 
 def _write_all(files: list[Path], contents: Iterator[bytes]) -> list[Path]:
-    """All the files or none, so that a folder never holds part of a conversion."""
+    """Write all the files or none, so that a folder never holds part of a conversion."""
     with new_files(*files) as parts, progress("Writing", len(files)) as advance:
         for part, content in zip(parts, contents, strict=True):
             part.write_bytes(content)

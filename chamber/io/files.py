@@ -16,7 +16,10 @@ LARGEST_TEXT = 100 * 10**6
 
 @contextmanager
 def blaming(place: object) -> Iterator[None]:
-    """A reader raises a ValueError that gives the line and the cause. This adds the file."""
+    """Turn a reader's error into an `InputError` that names the file.
+
+    A reader raises a ValueError that gives only the line and the cause.
+    """
     try:
         yield
     except InputError:
@@ -35,7 +38,7 @@ def check_size(file: Path, limit: int) -> None:
 
 
 def content_of(file: Path, limit: int = LARGEST_TEXT) -> bytes:
-    """The bytes of a text file."""
+    """Read a text file's bytes, refusing one that is too large or has empty bytes."""
     check_size(file, limit)
     content = file.read_bytes()
     if (zero := content.find(b"\0")) >= 0:

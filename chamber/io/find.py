@@ -28,7 +28,10 @@ _SWEEP = "sweep.json", "progress.sqlite"
 
 
 def data_files(paths: Paths) -> list[Path]:
-    """Each once. A JSON file stands for its log, and a set of tables is given by its index."""
+    """List the data files that `paths` name, each once.
+
+    A JSON file stands for its log, and a set of tables is given by its index.
+    """
     if not (named := as_list(paths)):
         raise InputError("no file or folder was given to read")
     files: dict[str, Path] = {}
@@ -79,14 +82,17 @@ def _named_by(path: Path) -> list[Path]:
 
 
 def _matching(pattern: Path) -> Iterator[Path]:
-    """What a glob names. The folders above it are taken as they are, even with [ in their names."""
+    """Find the paths that a glob matches.
+
+    The folders above it are taken as they are, even with [ in their names.
+    """
     root = next((folder for folder in pattern.parents if folder.is_dir()), Path())
     names = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
     return (root / name for name in names)
 
 
 def _under(path: Path, visited: set[Path], depth: int) -> Iterator[Path]:
-    """The file itself, or all in the folder but conversions made from its files."""
+    """Yield the file itself, or all files under the folder but conversions made from them."""
     if not path.is_dir():
         yield path
     elif depth > DEEPEST:

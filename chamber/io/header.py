@@ -73,13 +73,13 @@ class Header(TypedDict, total=False):
 
 
 def program_of(header: Header) -> str | None:
-    """The name of the program that a real rig ran."""
+    """Return the name of the program that a real rig ran."""
     name = header.get("medpc", {}).get("MSN") or header.get("pycontrol", {}).get("task_name")
     return None if name is None else str(name)
 
 
 def box_of(header: Header) -> str | None:
-    """The box that a real session was run in, if its file says."""
+    """Return the box that a real session was run in, if its file says."""
     return header.get("medpc", {}).get("Box")
 
 
@@ -96,7 +96,7 @@ def parsed(text: bytes | str) -> Any:
 
 
 def checked[T](kind: type[T], stored: Any) -> T:
-    """`stored` as a `kind`, or a ValueError that says where it is damaged."""
+    """Return `stored` as a `kind`, or raise a ValueError that says where it is damaged."""
     if not isinstance(stored, dict):
         raise ValueError("is not our JSON: it has no fields")
     if isinstance(version := stored.get("format"), int) and version > FORMAT:
@@ -110,7 +110,7 @@ def checked[T](kind: type[T], stored: Any) -> T:
 
 
 def stored_header(stored: Any, *needed: str) -> Header:
-    """A header that was read, with any fields that we do not know kept as they are."""
+    """Check a header that was read, and return it with any unknown fields kept as they are."""
     checked(Header, stored)
     for name in "format", "subject", "session", "synthetic", *needed:
         if name not in stored:
@@ -120,5 +120,5 @@ def stored_header(stored: Any, *needed: str) -> Header:
 
 
 def log_header(stored: Any) -> Header:
-    """The stored header of a session that has events."""
+    """Check and return the stored header of a session that has events."""
     return stored_header(stored, "events")

@@ -15,7 +15,7 @@ _NO_KEY = 255
 
 
 def late_pecks(events: EventColumns, ends: Any) -> tuple[Any, Any]:
-    """The pecks that a rig logged out of turn, and the row that each belongs before.
+    """Find the pecks that a rig logged out of turn, and the row that each belongs before.
 
     A program may log, on one tick, the reward and the change of lights, and only then the peck.
     `ends` are the rows at which sessions end.
@@ -56,7 +56,7 @@ def _was_lit(events: EventColumns, pecks: Any, starts: Any, ends: Any) -> Any:
 
 
 def _place(kinds: bytes, keys: bytes, offers: bytes, at: int, was_lit: bool) -> int:
-    """The earliest row of a tick that the peck `at` may have caused, or else its own."""
+    """Return the earliest row of a tick that the peck `at` may have caused, or else its own."""
     tick = list(zip(kinds, keys, strict=True))
     key, before = keys[at], tick[:at]
     if PECK in kinds[:at] and ((PECK, key) in before or (REWARD, key) not in tick):
@@ -80,7 +80,7 @@ def _place(kinds: bytes, keys: bytes, offers: bytes, at: int, was_lit: bool) -> 
 
 
 def moved(count: int, rows: Any, places: Any) -> Any:
-    """The order of `count` rows, once `rows` are put ahead of their `places`."""
+    """Return the order of `count` rows, once `rows` are put ahead of their `places`."""
     place = np.arange(count, dtype=float)
     place[rows] = places - 0.5
     return np.argsort(place, kind="stable")

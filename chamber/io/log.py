@@ -68,7 +68,7 @@ def _check_events(events: EventColumns) -> None:
 
 
 def merged(logs: Sequence[Log]) -> EventColumns:
-    """All their events. It empties the logs as it goes, so that no event is held twice."""
+    """Merge the logs' events, emptying each log on the way so that no event is held twice."""
     ports, details = _ports(logs), _details(logs)
     count = sum(log.header["events"] for log in logs)
     kinds = np.float64, np.int32, np.int8, _code_type(ports), _code_type(details), np.float64

@@ -22,13 +22,16 @@ _Sessions = Sequence[tuple[Path, Header]]
 
 
 def as_counted(name: object) -> list[Any]:
-    """A key that sorts names as people count: bird-2 before bird-10."""
+    """Return a key that sorts names as people count: bird-2 before bird-10."""
     parts = re.split(r"(\d{1,18})", str(name))
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def in_order(sessions: _Sessions) -> list[int]:
-    """Their indexes by subject and session, once a real rig's are numbered by their starts."""
+    """Return the sessions' indexes in order of subject and session.
+
+    A real rig's sessions are first numbered by their starts.
+    """
     files = {header["subject"]: file for file, header in sessions}
     if twins := spelt_twice(files):
         raise InputError(
@@ -94,7 +97,7 @@ def number_by_start(sessions: _Sessions) -> None:
 
 
 def _sitting(header: Header) -> tuple[str, str, str | None]:
-    """Who began when, and in which box."""
+    """Return a session's subject, start and box."""
     return header["subject"], header["start"] or "", box_of(header)
 
 
@@ -130,7 +133,7 @@ def distinct(logs: list[Log]) -> list[Log | Unread]:
 
 
 def _refuse_renamed_copies(logs: list[Log]) -> None:
-    """A log saved again under a new name, beside the original, would count twice."""
+    """Refuse a log saved again under a new name beside the original: it would count twice."""
     if not any(log.header.get("named_by_file") for log in logs):
         return
     seen: dict[int, Log] = {}
@@ -141,7 +144,7 @@ def _refuse_renamed_copies(logs: list[Log]) -> None:
 
 
 def _earlier_saves(logs: list[Log]) -> set[int]:
-    """The ids of backups, and of sessions that were saved in mid-run and again at their end."""
+    """Return the ids of logs that are backups or mid-run saves of another, and warn of each."""
     fullest: dict[object, Log] = {}
     copies = set()
     for log in sorted(logs, key=lambda log: -log.header["events"]):
@@ -158,7 +161,10 @@ def _earlier_saves(logs: list[Log]) -> set[int]:
 
 
 def _times(log: Log) -> Any:
-    """Without the session's end, which may be the rig file's `duration` and no event."""
+    """Return the events' times, but for the session's end.
+
+    That may be the rig file's `duration`, and no event.
+    """
     return log.events.time[log.events.event != SESSION_END]
 
 

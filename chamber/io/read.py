@@ -118,7 +118,7 @@ def _give_roles(found: list[Found], roles: Roles, rig: object) -> None:
 
 
 def _sorted_out(found: list[Found], rig: Rig) -> Sequence[Found | Unread]:
-    """Settle whose each session is and where it comes, and leave out copies and discards."""
+    """Give each session its subject and its place, and leave out copies and discards."""
     first = found[0]
     for other in found:
         if type(other) is not type(first):

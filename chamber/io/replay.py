@@ -89,7 +89,9 @@ class Replay:
         variables: Sequence[str] = (),
         rows: Any = None,
     ) -> None:
-        """`senses` needs a clock of `RESOLUTION`, and a tally with room for the `variables`.
+        """Lay out the sessions' events, ready to be played to `senses`.
+
+        `senses` needs a clock of `RESOLUTION`, and a tally with room for the `variables`.
 
         If `rows` are given, only those are played, and an account is kept of them.
         """
@@ -255,7 +257,10 @@ def _choice_states(header: Header, events: EventColumns) -> list[int]:
 
 
 def since_the_last_start(headers: Sequence[Header]) -> list[float]:
-    """For each session, the seconds since its subject's last began: a day, if that is unknown."""
+    """Return the seconds from the start of the subject's previous session to each one's start.
+
+    It is a day if that is unknown, and `NEVER` for a subject's first session.
+    """
     seconds = [NEVER]
     for before, header in pairwise(headers):
         then, now = start_of(before), start_of(header)

@@ -115,7 +115,7 @@ class Account:
         self._unsaid = -1
 
     def _earner(self, port: int) -> int:
-        """The response on this port that can have earned food now, or -1."""
+        """Return the response on this port that can have earned food now, or -1."""
         tally, now = self.senses.tally, self.senses.clock.now
         if self._latest_at[port] == now and self._latest[port] >= 0:
             return self._latest[port]

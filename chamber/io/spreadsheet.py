@@ -20,5 +20,5 @@ def as_text(text: str) -> str:
 
 
 def from_text(cell: str) -> str:
-    """The reverse of `as_text`."""
+    """Remove the apostrophe that `as_text` puts before a cell."""
     return cell[1:] if cell[:1] == "'" and _AT_RISK.match(cell, 1) else cell

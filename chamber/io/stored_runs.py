@@ -52,7 +52,7 @@ class Raw:
 
 
 def _lead_columns(headers: list[Header]) -> dict[str, Any]:
-    """The first columns of the session table."""
+    """Return the session table's first columns: subject, session, phase and any group."""
     columns = {
         "subject": tables.in_order([header["subject"] for header in headers]),
         "session": np.array([header["session"] for header in headers], np.int64),
@@ -64,7 +64,7 @@ def _lead_columns(headers: list[Header]) -> dict[str, Any]:
 
 
 def blank_sessions(headers: list[Header]) -> pd.DataFrame:
-    """A session table in which nothing is known."""
+    """Make a session table with a row for each header, and every measure unknown."""
     table = pd.DataFrame(_lead_columns(headers) | dict.fromkeys(SESSION_COLUMNS, np.nan))
     return table.assign(end_reason=tables.in_order([None] * len(headers)))
 
@@ -99,7 +99,7 @@ class LoggedRun(Run):
         return table
 
     def _starts_with_its_choice(self, trials: pd.DataFrame, counts: Any) -> NDArray[np.bool_]:
-        """The trials whose start a rig logs only with the choice, so that they have no latency."""
+        """Mark the trials that have no latency, as a rig logs their start only with the choice."""
         session = np.repeat(np.arange(len(counts)), counts)
         from_rig = np.repeat(["rig" in header for header in self.headers], counts)
         every = (trials["latency"].groupby(session).transform("max") == 0).to_numpy()
@@ -134,7 +134,7 @@ class LoggedRun(Run):
         return table
 
     def _lacks(self, kind: str) -> NDArray[np.bool_]:
-        """The sessions whose rig has no code for "pecks", or "rewards": their count is unknown."""
+        """Mark the sessions whose rig has no code for "pecks", or "rewards", to count them by."""
         return np.array([kind in header.get("unrecorded", []) for header in self.headers])
 
     @cached_property
@@ -151,7 +151,7 @@ class LoggedRun(Run):
 
 
 def _variables(logs: list[Log]) -> list[str]:
-    """Those that the headers declare, and then any others that have a number."""
+    """List the variables that the headers declare, and then any others that have a number."""
     declared: dict[str, None] = {}
     noted: dict[str, None] = {}
     for log in logs:
@@ -203,7 +203,7 @@ class TableRun(Run):
         return InputError(f"this run has no {table}: its files hold only a table of {self.record}")
 
     def _stacked(self, parts: list[pd.DataFrame]) -> pd.DataFrame:
-        """One table in the headers' order. A column that is text in any file is text."""
+        """Stack the tables in the headers' order. A column that is text in any file is text."""
         table = pd.concat(parts, ignore_index=True)
         for name in {str(name) for part in parts for name in part.select_dtypes("category")}:
             table[name] = union_categoricals([_as_words(part, name) for part in parts])

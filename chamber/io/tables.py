@@ -20,18 +20,21 @@ def words(codes: ArrayLike, names: Sequence[str]) -> pd.Categorical:
 
 @lru_cache(64)
 def _kind(names: tuple[str, ...]) -> pd.CategoricalDtype:
-    """Making these anew would take half the time of reading a small file."""
+    """Return the categorical type with these names.
+
+    It is cached, because making these anew would take half the time of reading a small file.
+    """
     return pd.CategoricalDtype(pd.Index(names, dtype="str"))
 
 
 def in_order(names: Sequence[str | None]) -> pd.Categorical:
-    """Text whose categories keep the order in which they first appear."""
+    """Make a categorical whose categories keep the order in which they first appear."""
     codes, found = pd.factorize(np.array(names, dtype=object))
     return words(codes, list(found))
 
 
 def labels(sessions: pd.DataFrame | dict[str, Any], rows: ArrayLike) -> dict[str, Any]:
-    """The `subject` and `session` columns, for a table with so many `rows` of each session."""
+    """Return the `subject` and `session` columns, for so many `rows` of each session."""
     subjects, counts = pd.array(sessions["subject"], copy=False), np.asarray(rows, np.int64)
     return {
         "subject": subjects.repeat(counts),
@@ -52,7 +55,7 @@ def event_table(lead: dict[str, Any], events: EventColumns) -> pd.DataFrame:
 
 
 def event_columns(table: pd.DataFrame) -> EventColumns:
-    """The reverse of `event_table`."""
+    """Turn an event table back into its columns, as the reverse of `event_table`."""
     return EventColumns(
         table["time"].to_numpy(),
         table["trial"].to_numpy(),
@@ -72,7 +75,10 @@ def trial_table(
     variables: Sequence[str],
     noted: Mapping[int, str],
 ) -> pd.DataFrame:
-    """The trials, from the tally's columns. `noted` has the details that are variables' words."""
+    """Build the trial table from the tally's columns.
+
+    `noted` has the details that are variables' words.
+    """
     columns: dict[str, Any] = dict(zip([*TRIAL_COLUMNS, *variables], numbers, strict=True))
     for name, kind in {"trial": np.int32, "forced": bool, "rewarded": bool}.items():
         columns[name] = columns[name].astype(kind)
@@ -93,7 +99,7 @@ def session_table(
     variables: Sequence[str],
     noted: Mapping[int, str],
 ) -> pd.DataFrame:
-    """The sessions, from the tally's rows. A variable that holds words has no mean."""
+    """Build the session table from the tally's rows. A variable that holds words has no mean."""
     names = [*SESSION_COLUMNS, *(f"mean_{name}" for name in variables)]
     columns: dict[str, Any] = dict(zip(names, rows.T, strict=True))
     for name in _with_words(variables, noted):

@@ -25,7 +25,7 @@ class TextTable:
     def of(
         cls, names: Sequence[str], rows: Iterable[Sequence[object]], out_of: int = 0
     ) -> TextTable:
-        """These `rows`, which may be the first `out_of` more."""
+        """Make a table of these `rows`, which may be only the first of `out_of` rows."""
         values = list(rows)
         columns = ([row[at] for row in values] for at in range(len(names)))
         numeric = [not any(isinstance(value, str | bool) for value in each) for each in columns]
@@ -34,7 +34,7 @@ class TextTable:
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, most: int = SHOWN) -> TextTable:
-        """A DataFrame's first rows. A `phase` that no row has is left out."""
+        """Make a table of a DataFrame's first rows. A `phase` that no row has is left out."""
         if "phase" in frame and frame["phase"].isna().all():
             frame = frame.drop(columns="phase")
         head = frame.head(most).astype(object)
@@ -42,7 +42,10 @@ class TextTable:
         return cls.of(list(map(str, frame.columns)), rows, len(frame))
 
     def __str__(self) -> str:
-        """Text to the left and numbers to the right. Nothing is wrapped or cut to fit a window."""
+        """Lay out the table, with text to the left and numbers to the right.
+
+        Nothing is wrapped or cut to fit a window.
+        """
         table = [self.names, *self.rows]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         pads = [str.rjust if numeric else str.ljust for numeric in self.numeric]
@@ -56,7 +59,7 @@ class TextTable:
 
 
 def _cell(value: object) -> str:
-    """A number has four figures, or all those before its point."""
+    """Format a value for a cell. A number has four figures, or all those before its point."""
     if value is None or value != value:
         return ""
     if isinstance(value, bool):

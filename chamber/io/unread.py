@@ -51,7 +51,10 @@ def damaged(place: str, error: ValueError) -> Unread:
 
 
 def listed_in(data: Data, file: Path) -> Unread | None:
-    """The file, if the rig file's `leave_out` has its name, with any of its folders."""
+    """Return the file as `Unread` if the rig file's `leave_out` names it, or else None.
+
+    The name there may include any of the file's folders.
+    """
     for pattern in (each.replace("\\", "/") for each in data.leave_out):
         if named_by("/".join(file.absolute().parts[-1 - pattern.count("/") :]), pattern):
             return Unread(str(file), "is listed under `leave_out` in the rig file", Why.LISTED)
@@ -79,7 +82,7 @@ def report_unread(unread: Sequence[Unread], any_read: bool, skip_damaged: bool) 
 
 
 def _listed(unread: Sequence[Unread], verdict: str) -> str:
-    """A line for each. In a long list, each kind of cause gets its turn."""
+    """List what was not read, a line for each. In a long list, each kind of cause gets its turn."""
     if len(unread) == 1:
         return str(unread[0])
     seen, turns = Counter[str](), []

@@ -23,7 +23,7 @@ Files = Mapping[str, Mapping[str, bytes]]
 
 
 def log_name(subject: str, session: int) -> str:
-    """A file name that keeps any subject's name as text, and inside the folder."""
+    """Return a log's file name, which keeps any subject's name as text, and inside the folder."""
     return f"{quote(subject, safe='').replace('.', '%2E')}_session-{session:03}"
 
 
@@ -98,7 +98,7 @@ def write_json(file: Path, content: Mapping[str, Any]) -> None:
 def write_logs(
     folder: Path, headers: list[Header], events: EventColumns, more: Files | None = None
 ) -> None:
-    """One CSV and one JSON file for each header, whose `events` says how many rows are its own."""
+    """Write a CSV and a JSON file for each header, whose `events` counts its own rows."""
     table, start = _arrow(events), 0
     plain = not any(set(text) & set(',"\r\n') for text in events.ports + events.details)
     options = pyarrow.csv.WriteOptions(

@@ -27,7 +27,10 @@ def write(
     events: pd.DataFrame | None = None,
     kind: str = "csv",
 ) -> list[Path]:
-    """Each table gains the column `synthetic`, so that it says so wherever it is copied to."""
+    """Write the tables and their index to `folder`, and return the files.
+
+    Each table gains the column `synthetic`, so that it says so wherever it is copied to.
+    """
     given = zip(TABLES, (sessions, trials, events), strict=True)
     tables = {name: table for name, table in given if table is not None}
     marks = pd.Series(
@@ -45,12 +48,15 @@ def write(
 
 
 def write_csv(table: pd.DataFrame, file: Path) -> None:
-    """A table whose text a spreadsheet neither runs nor rewrites."""
+    """Write a table as CSV, so that a spreadsheet neither runs nor rewrites its text."""
     _write_csv(iter([table]), file)
 
 
 def _marked(table: pd.DataFrame, marks: pd.Series[bool]) -> Iterator[pd.DataFrame]:
-    """The table in pieces, so that writing it takes little more memory than holding it."""
+    """Yield the table in pieces, each with the column `synthetic` added.
+
+    Writing it then takes little more memory than holding it.
+    """
     mixed = marks.nunique(dropna=False) > 1
     for at in range(0, len(table) or 1, _ROWS_AT_ONCE):
         piece = table.iloc[at : at + _ROWS_AT_ONCE]

@@ -135,7 +135,10 @@ def run_study(
 
 @contextmanager
 def _in_folder(plan: Plan, birds: int, folder: Path | None) -> Iterator[Plan]:
-    """Claim the folder. A named bird that ran other protocols there goes on from their sessions."""
+    """Claim the folder, and yield the plan with each bird's earlier sessions there.
+
+    A named bird that ran other protocols there goes on from their sessions.
+    """
     if folder is None:
         yield plan
         return

@@ -92,7 +92,7 @@ class Subject:
         return self.plan.protocol.phases[self.phase_index]
 
     def prepare(self, clock: Clock, budget: int, room: int, halt: Cells) -> SessionLoop:
-        """Wire up a chamber for the next sessions, with `room` for so many events."""
+        """Set up a chamber for the next sessions, with `room` for so many events."""
         plan, setup = self.plan, self.plan.protocol.chamber
         variables: list[str] = self.about["variables"]
         wanted = min(self._sessions_left(), 1 if self.partners else MOST_SESSIONS_AT_ONCE)

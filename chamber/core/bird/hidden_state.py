@@ -8,14 +8,14 @@ from chamber.core.bird.agent import Agent
 
 @per_class
 def _numeric_state(cls: type[Agent]) -> dict[str, bool]:
-    """The state fields that hold numbers, and for each whether it is a list of them."""
+    """Map each public state field that holds numbers to whether it is a list of them."""
     numbers, lists = (float, int, bool), (list[float], list[int])
     state = {name: hints(cls)[name] for name in cls.state_names() if name[0] != "_"}
     return {name: hint in lists for name, hint in state.items() if hint in numbers + lists}
 
 
 def hidden_names(agent: Agent) -> list[str]:
-    """One name for each number that `reveal` writes. A list keeps the length that it has now."""
+    """Name each number that `reveal` writes. A list keeps the length that it has now."""
     names = []
     for name, is_list in _numeric_state(type(agent)).items():
         names += [f"{name}[{i}]" for i in range(len(getattr(agent, name)))] if is_list else [name]
@@ -34,7 +34,7 @@ def reveal(agent: Agent, sizes: list[int], out: list[float]) -> None:
 
 @per_class
 def revealer(cls: type[Agent]) -> Callable[[Agent, list[int], list[float]], None]:
-    """`reveal`, spelt out for one class, because compiled code cannot look fields up by name."""
+    """Build `reveal` for one class, because compiled code cannot look fields up by name."""
     lines = ["def reveal(agent, sizes, out):", "    at = 0"]
     for field, (name, is_list) in enumerate(_numeric_state(cls).items()):
         item = f"agent.{name}[i] if i < len(agent.{name}) else nan" if is_list else f"agent.{name}"

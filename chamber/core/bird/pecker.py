@@ -34,7 +34,7 @@ class Pecker:
         self.weights = [0.0] * (max(each(self.view.keys)) + 1)
 
     def next_peck(self) -> int:
-        """The tick of the next peck, should the view stay as it is."""
+        """Return the tick of the next peck, should the view stay as it is."""
         if not (self.view.available or self.agent.pecks_dark_keys):
             return FOREVER
         pause = self.agent.pause(self.view, self.view.rng)
@@ -46,7 +46,7 @@ class Pecker:
         return FOREVER
 
     def choose(self) -> int:
-        """The key that it lands on."""
+        """Choose the key that the peck lands on."""
         keys = self.view.keys if self.agent.pecks_dark_keys else self.view.available
         if not keys & keys - 1:
             return as_port(keys)

@@ -39,7 +39,7 @@ class SidePreference(Agent):
         return self.s
 
     def side(self, option: int) -> int:
-        """1 if `option` is the right key, -1 if it is the left, and otherwise 0."""
+        """Return 1 if `option` is the right key, -1 if it is the left, and otherwise 0."""
         sides = BOTH_SIDES if option & BOTH_SIDES else self._sides
         return (option & sides & sides - 1 != 0) - (option & sides & -sides != 0)
 

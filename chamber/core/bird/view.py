@@ -13,7 +13,7 @@ COMPOUNDS = len(COLOURS) * STIMULI // 2
 
 
 def colour_in(colours: int, port: int) -> int:
-    """One port's colour, from a number that has four bits for each port."""
+    """Return one port's colour, from a number that has four bits for each port."""
     return colours >> 4 * (port.bit_length() - 1) & 15
 
 
@@ -89,13 +89,13 @@ class View:
         return self.clock.seconds(self.clock.now - self.fed_at)
 
     def colour(self, port: int) -> int:
-        """The colour of one port. A dark one is UNLIT."""
+        """Return the colour of one port. A dark one is UNLIT."""
         if not self.lit & port:
             return UNLIT
         return as_colour(colour_in(self.colours, port)) if self.colours else WHITE
 
     def stimulus(self, key: int) -> int:
-        """What marks out an option, as an index: its colour if it has its own, else its place."""
+        """Return an index for the key's colour if it has its own, or else for its place."""
         place = STIMULI // 2 + key.bit_length()
         colour = self.colour(key) if self.colours else WHITE
         if colour in (WHITE, UNLIT):
@@ -106,5 +106,5 @@ class View:
         return colour
 
     def compound(self, key: int) -> int:
-        """A key's colour and place together, as an index."""
+        """Return an index for a key's colour and place together."""
         return self.colour(key) * STIMULI // 2 + key.bit_length()

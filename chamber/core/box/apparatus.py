@@ -68,7 +68,10 @@ class Apparatus:
         recorder: Recorder,
         hidden_sizes: list[int],
     ) -> None:
-        """The last `sum(hidden_sizes)` variables are the agent's state, noted at each peck."""
+        """Join the bird's senses and pecks to the end rules and the log.
+
+        The last `sum(hidden_sizes)` variables are the agent's state, noted at each peck.
+        """
         self.clock, self.view, self.tally = senses.clock, senses.view, senses.tally
         self.senses, self.pecker, self.ending, self.recorder = senses, pecker, ending, recorder
         self.trials = self.earner = self.iti = 0
@@ -130,7 +133,7 @@ class Apparatus:
         self.senses.light_off(ports)
 
     def ticks_left(self) -> int:
-        """How long the session can go on while the keys are dark."""
+        """Return how many ticks the session can go on for while the keys are dark."""
         ending = self.ending
         return (
             ending.deadline if self.pecker.agent.pecks_dark_keys else ending.due
@@ -197,7 +200,10 @@ class Apparatus:
                 ending.run_out()
 
     def next_peck(self) -> int:
-        """The tick of the next peck, should the outputs stay as they are. Time is about to pass."""
+        """Return the tick of the next peck, should the outputs stay as they are.
+
+        Call it when time is about to pass.
+        """
         if self.ending.reason:
             self.ending.unwind()
         if (self.senses.unsettled and self.senses.settle()) or self._next_peck == _UNDRAWN:
@@ -206,7 +212,7 @@ class Apparatus:
 
     @python_only
     def forget_next_peck(self) -> None:
-        """Have the pecker asked again, since a person has stepped in."""
+        """Forget when the next peck was due, since a person has stepped in."""
         self._next_peck = _UNDRAWN
 
     def peck(self, heeded: int) -> int:

@@ -67,7 +67,7 @@ class Chamber:
         return self._apparatus.ending.reason != 0
 
     def port(self, name: str) -> int:
-        """A port that the protocol's `[chamber]` table names."""
+        """Return the port that has this name in the protocol's `[chamber]` table."""
         for index in range(len(self._ports)):
             if self._ports[index] == name:
                 return as_port(1 << index)
@@ -103,7 +103,7 @@ class Chamber:
         return key
 
     def peck_within(self, keys: int, seconds: float) -> int:
-        """Like `wait_for_peck`, but give up and return 0 after `seconds`."""
+        """Wait for a peck as `wait_for_peck` does, but give up and return 0 after `seconds`."""
         until, dark = self.tick_after(seconds), self._offer(keys)
         key = self._apparatus.wait_until(until, keys) if until > self.clock.now else 0
         if dark:
@@ -132,7 +132,7 @@ class Chamber:
         self._apparatus.iti = self._ticks(seconds)
 
     def chance(self, probability: float) -> bool:
-        """True with this `probability`."""
+        """Return True with this `probability`."""
         if not 0 <= probability <= 1:
             self._refuse("a probability is from 0 to 1, not", probability)
         return self.rng.random() < probability
@@ -158,7 +158,10 @@ class Chamber:
         self._apparatus.enter_state(self._states.details[index], self._states.hold_choice[index])
 
     def show(self, ports: int, colours: int, offered: int) -> None:
-        """Have just these `ports` on, with four bits of `colours` for each, and offer some."""
+        """Light just these `ports`, and make the keys `offered` available.
+
+        `colours` has four bits for each port.
+        """
         apparatus, view = self._apparatus, self._apparatus.view
         if view.lit & ~ports:
             apparatus.switch_off(~ports)
@@ -167,7 +170,7 @@ class Chamber:
                 apparatus.switch_on(port, colour_in(colours, port), port & offered)
 
     def peck_before(self, keys: int, tick: int) -> int:
-        """Like `peck_within`, but up to a tick, and with no keys lit for the wait."""
+        """Wait for a peck as `peck_within` does, but up to a tick, and without lighting keys."""
         return self._apparatus.wait_until(tick, keys) if tick > self.clock.now else 0
 
     def _slot(self, variable: str) -> int:
@@ -178,7 +181,7 @@ class Chamber:
         return 0
 
     def tick_after(self, seconds: float) -> int:
-        """The tick on which a wait of `seconds` ends.
+        """Return the tick on which a wait of `seconds` ends.
 
         Waits too short for a tick add up in `now`. Otherwise a loop `while box.now < deadline`
         would never end, once under half a tick was left.
@@ -191,7 +194,7 @@ class Chamber:
 
     @python_only
     def panel(self, words: list[str]) -> Panel:
-        """The bare wires, which a Med-PC program works in place of the methods above."""
+        """Return the box's bare wires, which a Med-PC program works in place of these methods."""
         return Panel(self._apparatus, words)
 
     def _ticks(self, seconds: float) -> int:

@@ -37,7 +37,7 @@ class Ending:
     _idle_at: int
 
     def __init__(self, rules: EndRules, clock: Clock, halt: Cells) -> None:
-        """`halt` is one cell, which another thread sets to stop the run."""
+        """Set up the end rules. `halt` is one cell, which another thread sets to stop the run."""
         self._clock, self._halt = clock, halt
         self._rewards, self._trials = rules.rewards or 0, rules.trials or 0
         self._choices = rules.choices or 0
@@ -87,7 +87,7 @@ class Ending:
         self.due = self.deadline if self.deadline < self._idle_at else self._idle_at
 
     def run_out(self) -> None:
-        """The clock has reached `due`."""
+        """End the session and note why, now that the clock has reached `due`."""
         if self._clock.now == self._time:
             self.reason = BY_TIME
         else:

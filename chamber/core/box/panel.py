@@ -76,7 +76,7 @@ class Panel:
     """Switches outputs and takes pecks one tick at a time. Only `wait_until` lets time pass."""
 
     def __init__(self, apparatus: Apparatus, words: list[str]) -> None:
-        """`words` follow the variables among the log's details."""
+        """Wire the panel to the box. `words` follow the variables among the log's details."""
         self._apparatus = apparatus
         first = FIRST_VARIABLE + len(apparatus.tally.values)
         self._details = {word: index for index, word in enumerate(words, first)}
@@ -97,7 +97,7 @@ class Panel:
         return tally.choice != 0, tally.fed >= 0
 
     def quiet_until(self) -> int:
-        """The tick of the next peck, or of an end rule, should the outputs stay as they are."""
+        """Return the tick of the next peck or end rule, should the outputs stay as they are."""
         return min(self._apparatus.next_peck(), self._apparatus.ending.due)
 
     def wait_until(self, tick: int) -> None:
@@ -105,7 +105,10 @@ class Panel:
             self._apparatus.wait_until(tick, 0)
 
     def take_peck(self, heeded: int) -> int:
-        """The key pecked on this tick, even a dark one, or 0. Those `heeded` have an effect."""
+        """Make any peck that is due on this tick, and return its key, even a dark one, or 0.
+
+        Only pecks on the keys `heeded` have an effect.
+        """
         return (
             self._apparatus.peck(heeded) if self.quiet_until() == self._apparatus.clock.now else 0
         )

@@ -51,7 +51,7 @@ class Recorder:
             self.values[at] = value
 
     def is_frozen(self) -> bool:
-        """Of a full log: whether it has filled up with no time passing."""
+        """Whether the log, which must be full, has filled up with no time passing."""
         ticks, events = self.ticks[-_MOST_ON_ONE_TICK:], self.events[-_MOST_ON_ONE_TICK:]
         return (
             len(ticks) == _MOST_ON_ONE_TICK
@@ -87,11 +87,11 @@ class NotedWords:
     _words: list[str]
 
     def __init__(self, first: int) -> None:
-        """`first` is the index of the first such detail."""
+        """Start with no words. `first` is the index that the first word's detail will have."""
         self._first, self._variables, self._words = first, [], []
 
     def detail(self, variable: str, word: str) -> int:
-        """The index of this word's detail, which is added if it is new."""
+        """Return the index of this word's detail, adding it if it is new."""
         for index in range(len(self._words)):
             if self._words[index] == word and self._variables[index] == variable:
                 return self._first + index

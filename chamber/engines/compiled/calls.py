@@ -124,7 +124,7 @@ class _Attributes(templates.AttributeTemplate):
 def _field(
     context: Any, builder: Any, this: Instance, value: Any, name: str
 ) -> tuple[Any, Any, str]:
-    """A field's address, its type, and its name among all that compiled code can reach."""
+    """Return a field's address, its type, and its name among all that compiled code can reach."""
     kind, offset = native.type_of(this.shape.fields[name]), getattr(this.shape.struct, name).offset
     return native.slot(context, builder, value, offset, kind), kind, f"{this.name}.{name}"
 

@@ -24,7 +24,10 @@ def generator_at(context: Any, builder: Any, address: Any) -> Any:
 
 
 def _sfc64(module: Any, result: Any) -> Any:
-    """One step of SFC64, for LLVM to inline: calling NumPy's would take a third of all the time."""
+    """Define one step of SFC64 for LLVM to inline.
+
+    Calling NumPy's would take a third of all the time.
+    """
     kind = ir.FunctionType(result, [POINTER])
     function = cgutils.get_or_insert_function(module, kind, f"chamber_sfc64_{result}")
     if function.is_declaration:

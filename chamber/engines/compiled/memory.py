@@ -15,7 +15,7 @@ from chamber.engines.compiled.shapes import Kind, ListOf, Shape
 
 @cache
 def word(text: str) -> int:
-    """Text as compiled code holds it: a number that can only be compared."""
+    """Hash text to the number that compiled code holds for it, which can only be compared."""
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:7])
 
 
@@ -34,7 +34,7 @@ class Memory:
         self.address = self._word(root, shape)
 
     def struct_of(self, value: object) -> Any:
-        """The native copy's fields, to read or set."""
+        """Return the struct that is an object's native copy, whose fields can be read or set."""
         _, shape, words, offset = self._objects[id(value)]
         return shape.struct.from_buffer(words, offset)
 

@@ -76,7 +76,7 @@ def type_of(kind: Kind) -> Any:
 
 
 def slot(context: Any, builder: Any, base: Any, offset: int, kind: Any) -> Any:
-    """A pointer to the `kind` that lies `offset` bytes from `base`."""
+    """Return a pointer to the `kind` that lies `offset` bytes from `base`."""
     held = POINTER if kind == RNG else context.get_data_type(kind)
     return builder.bitcast(builder.gep(base, [WORD(offset)], inbounds=True), held.as_pointer())
 
@@ -122,7 +122,10 @@ def _item(context: Any, builder: Any, kind: Row, row: Any, index: Any) -> Any:
 
 
 def operation(function: Any, *kinds: Any) -> Callable[[Any], None]:
-    """Define a Python operation on our types. The definition returns a signature and its code."""
+    """Make a decorator that defines a Python operation on our types.
+
+    The definition returns a signature and its code.
+    """
 
     def register(define: Any) -> None:
         class Template(AbstractTemplate):

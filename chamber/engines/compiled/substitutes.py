@@ -13,7 +13,7 @@ from chamber.engines.compiled.native import TEXT
 
 
 def substitute(function: FunctionType, kinds: Any) -> Any:
-    """What to compile for `function` with arguments of these types: nearly always itself."""
+    """Choose what to compile for `function` with these argument types: nearly always itself."""
     if function is reveal:
         return revealer(kinds[0].shape.cls)
     if function is Chamber.note:

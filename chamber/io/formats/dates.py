@@ -161,7 +161,10 @@ def _is_allowed(spelling: str, dates: set[str], order: DateOrder) -> bool:
 
 
 def _through_new_year(days: dict[str, datetime]) -> dict[str, datetime]:
-    """Dates with no year as they stand or, after a gap of half a year, running through New Year."""
+    """Move dates with no year into the next year, if they come before a gap of half a year.
+
+    They are then taken to run through New Year. Any other dates stay as they are.
+    """
     in_order = sorted(days.values())
     gaps = [late for early, late in pairwise(in_order) if late - early > _HALF_A_YEAR]
     if gaps and in_order[0].year == _NO_YEAR:

@@ -87,7 +87,10 @@ def _event_names(sheet: Sheet) -> list[str]:
 
 
 def _words(sheet: Sheet, names: list[str], times: list[float], is_free: bool) -> Words:
-    """Each poke that the program heeded is a trial, and earns a pellet if that is the next."""
+    """Translate a FED3's rows into events.
+
+    Each poke that the program heeded is a trial, and earns a pellet if that is the next.
+    """
     words, earner = Words(), None
     for row, (name, time) in enumerate(zip(names, times, strict=True)):
         plain, event = Meaning(CODE, detail=name), name.lower()

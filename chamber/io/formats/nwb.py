@@ -35,7 +35,10 @@ def read_log(file: Path) -> Log:
 
 
 def _events(store: Any, count: int) -> EventColumns:
-    """There is a table for each kind of event, whose column `row` says where its events go."""
+    """Read the events from the file's tables, of which there is one for each kind of event.
+
+    A table's column `row` says where its events go.
+    """
     kinds = {
         kind: table
         for kind, name in enumerate(EVENTS)

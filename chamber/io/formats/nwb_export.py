@@ -44,7 +44,10 @@ _TAKEN = ("id", "name", "description", "columns", "colnames", "tags", "timeserie
 
 
 def nwb_content(header: Header, events: EventColumns, trials: pd.DataFrame) -> bytes:
-    """One events table for each kind of event. The header goes in `notes`, as JSON."""
+    """Return a session as the bytes of an NWB file, with a table for each kind of event.
+
+    The header goes in `notes`, as JSON.
+    """
     content = _described(header)
     _add_events(content, events)
     if len(trials):

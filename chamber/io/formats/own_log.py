@@ -53,7 +53,7 @@ def read_log(file: Path, untouched: bool) -> Log:
 
 
 def _as_written(content: bytes) -> EventColumns | None:
-    """The quick way, which gives up at anything that we would not have written."""
+    """Read a log quickly, or return None at anything that we would not have written."""
     with suppress(pa.ArrowInvalid, KeyError):
         table = pyarrow.csv.read_csv(pa.py_buffer(content), _ONE_BLOCK, None, _CELLS)
         time, trial, event, key, detail, value = (
@@ -95,7 +95,10 @@ def _ends_with_its_last_cell(events: EventColumns) -> bool:
 
 
 def _header_from_name(file: Path, events: EventColumns) -> Header:
-    """With no JSON, only `session_end` shows that a log is whole, or that it is simulated."""
+    """Make a header from the file's name and events, for a log with no JSON file.
+
+    Only `session_end` then shows that the log is whole, or that it is simulated.
+    """
     ends = np.flatnonzero(events.event == SESSION_END)
     if len(ends) != 1:
         raise ValueError(

@@ -91,7 +91,7 @@ def _logs(file: Path, headers: list[Header], table: pd.DataFrame) -> list[Log]:
 
 
 def _check_order(table: pd.DataFrame, headers: list[Header], counts: list[Any]) -> None:
-    """The table has so many rows of each session, in the headers' order."""
+    """Check that the table has `counts` rows of each session, in the headers' order."""
     subjects, sessions, at = table["subject"].cat, table["session"].to_numpy(), 0
     codes, numbers = subjects.codes.to_numpy(), numbered(subjects.categories)
     if sum(counts) != len(table):
@@ -185,7 +185,7 @@ def _as_written(file: Path, layout: _Layout) -> Any:
 
 
 def _unguarded(column: Any) -> Any:
-    """Text without the apostrophes that guard it from a spreadsheet."""
+    """Remove the apostrophes that guard a column's text from a spreadsheet."""
     if not (pa.types.is_dictionary(column.type) and column.num_chunks):
         return column
     words = pa.array(map(from_text, column.chunk(0).dictionary.to_pylist()), pa.string())

@@ -43,7 +43,7 @@ def is_pycontrol(file: Path, start: bytes) -> bool:
 
 
 def read_session(file: Path) -> Session:
-    """A file's one session. A fault is a ValueError that gives the line."""
+    """Read a file's one session. A fault is a ValueError that gives the line."""
     is_bundle = file.name.endswith(_BUNDLE)
     content = member_of(file, _EVENTS_IN_BUNDLE) if is_bundle else content_of(file)
     session: Session = _Version1()
@@ -114,7 +114,7 @@ class Session:
         self.settings[when] |= json.loads(json.dumps(values), parse_constant=str)
 
     def add_print(self, time: float, text: str) -> None:
-        """Tasks print their variables as JSON, or as `name:value` pairs."""
+        """Add a line that the task printed, as variables if it is JSON or `name:value` pairs."""
         text = text.strip()
         try:
             values = _table(text)
@@ -130,7 +130,7 @@ class Session:
             self.add(time, VARIABLE, name, _value(value), joins or place > 0)
 
     def add_by_hand(self, time: float, act: str, values: dict[str, Any]) -> None:
-        """Variables that the experimenter looked at or set are plain codes, and no data."""
+        """Add variables that the experimenter looked at or set, as plain codes and not as data."""
         for name, value in values.items():
             self.add(time, CODE, f"{act} {name}", _value(value))
 
@@ -209,7 +209,10 @@ class _Version1(Session):
             self.start = datetime.fromisoformat(value.strip().replace("/", "-"))
 
     def _take_variable(self, text: str) -> None:
-        """Its time is 0 before the run, and -1 after it."""
+        """Read a variable's line, as a setting or as one that was looked at or set in mid-run.
+
+        Its time is 0 before the run, and -1 after it.
+        """
         milliseconds, name, value = text.split(" ", 2)
         if (time := int(milliseconds) / 1000) > 0:
             self.add_by_hand(time, "get or set", {name: value})
@@ -217,7 +220,10 @@ class _Version1(Session):
             self.settings["run_end" if time else "run_start"][name] = _value(value)
 
     def check_whole(self, last_line: str) -> None:
-        """pyControl ends every line but errors, and those that it writes after the run."""
+        """Refuse a file that is cut off in its last line, or before its first event.
+
+        pyControl ends every line but errors, and those that it writes after the run.
+        """
         if not (last_line.endswith("\n") or last_line.startswith("V -1") or self.crashed):
             raise ValueError(
                 "is cut off in its last line (if it is whole, end that line with Enter)"
@@ -296,7 +302,7 @@ class _Version3(Session):
 
 
 def _spelt(code: str) -> Any:
-    """A rig file's code: a name, or a name and a value."""
+    """Parse a rig file's code into a name, or a name and a value."""
     name, equals, value = code.partition("=")
     return (name.strip(), _value(value.strip())) if equals else code
 
@@ -308,7 +314,7 @@ def _table(text: str) -> dict[str, Any]:
 
 
 def _pairs(text: str) -> dict[str, str]:
-    """The pairs in a text that has nothing else."""
+    """Parse a text of `name:value` pairs. A text with anything else in it gives none."""
     pairs, at = {}, 0
     while pair := _PAIR.match(text, at):
         pairs[pair[1]] = pair[2]
@@ -317,7 +323,7 @@ def _pairs(text: str) -> dict[str, str]:
 
 
 def _value(value: Any) -> float | str:
-    """A number, with true as 1 and false as 0, or else text."""
+    """Convert a value to a number, with true as 1 and false as 0, or else to text."""
     text = value if isinstance(value, str) else json.dumps(value)
     with suppress(ValueError):
         if isfinite(number := float({"true": "1", "false": "0"}.get(text.lower(), text))):
@@ -332,7 +338,7 @@ def _plain(kind: int, name: str, value: Any) -> Meaning:
 
 
 def _meant(plain: Meaning, meant: tuple[Meaning, ...]) -> tuple[Meaning, ...]:
-    """States and variables stay in the log beside what they mean."""
+    """Return the events to log for a code. A state or variable stays beside what it means."""
     meant = tuple(
         row._replace(value=plain.value) if row.event == VARIABLE and row.value is None else row
         for row in meant
@@ -343,7 +349,7 @@ def _meant(plain: Meaning, meant: tuple[Meaning, ...]) -> tuple[Meaning, ...]:
 
 
 def _as_free(meant: list[tuple[Meaning, ...]]) -> list[tuple[Meaning, ...]]:
-    """The same meanings, with food that no response earned."""
+    """Return the same meanings, with all food marked as free: earned by no response."""
     return [
         tuple(row._replace(key=None, detail=FREE) if row.event == REWARD else row for row in rows)
         for rows in meant

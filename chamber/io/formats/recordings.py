@@ -70,7 +70,7 @@ def _medpc_session(
 
 
 def log_of(file: Path, recording: Recording, data: Data) -> Log:
-    """A real session's log, once the rig file has given its codes their meaning."""
+    """Make a real session's log, giving its codes the meanings in the rig file."""
     header, events, doubts = translate(recording, data)
     header = _sourced(header, file, data)
     pairs = zip(recording.meant, recording.plain, strict=True)

@@ -98,7 +98,7 @@ def _counted(labels: list[Label]) -> dict[Label, int]:
 
 
 def _by_date(labels: list[Label], spelling: DateOrder) -> list[list[Label]]:
-    """Each order that they may have as dates, by subject. There is none if they are no dates."""
+    """List each order that the labels may have as dates, by subject: none if they are not dates."""
     texts, orders = {text for _, text in labels}, []
     for days in readings(texts, spelling):
         order = sorted(labels, key=lambda label: (label[0], days[label[1]]))

@@ -60,7 +60,7 @@ class Sheet:
             raise self.fault(name, int(np.argmax(wrong)), cause)
 
     def flags(self, name: str) -> Floats:
-        """1 for yes, 0 for no, and NaN for an empty cell."""
+        """Read a column as 1 for yes, 0 for no, and NaN for an empty cell."""
         flags = np.array([_FLAGS.get(cell.lower(), -1.0) for cell in self.columns[name]])
         self.refuse(name, flags < 0, "should be 1 or 0, yes or no")
         return flags
@@ -72,7 +72,10 @@ class Sheet:
         return numbers.astype(np.int64)
 
     def numbers(self, name: str) -> Floats:
-        """Empty cells are NaN. A column has decimal points or decimal commas, but not both."""
+        """Read a column as numbers, with NaN for an empty cell.
+
+        A column has decimal points or decimal commas, but not both.
+        """
         cells = self.columns[name]
         found = dict.fromkeys(cells, nan)
         marked = [cell for cell in found if "," in cell or "." in cell] or [""]
@@ -186,7 +189,7 @@ def sheet_of(
 
 
 def _rows(content: bytes, above: int, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, and its line."""
+    """Yield each row that is not empty, after its line number."""
     lines = islice(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline=""), above, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
@@ -198,7 +201,7 @@ def _rows(content: bytes, above: int, separator: str) -> Iterator[tuple[int, lis
 
 
 def _names(top: list[str], known: set[str]) -> dict[str, int]:
-    """The place of each column that has a name."""
+    """Map each column's name to its place, and refuse a name that comes twice."""
     names = [
         column_name(cell) if column_name(cell) in known else from_text(cell.strip()) for cell in top
     ]

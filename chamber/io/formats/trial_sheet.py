@@ -117,7 +117,11 @@ def _refuse_named_omissions(sheet: Sheet, table: pd.DataFrame, data: Data) -> No
 
 
 def _check_sessions(sheet: Sheet, table: pd.DataFrame, sittings: Any, firsts: Any) -> None:
-    """Numbers that begin again in each condition would make one session of several."""
+    """Refuse a sheet in which one session number seems to cover several sessions.
+
+    Numbers that begin again in each condition would do that. If the sheet gives phases, each
+    session's first row must have one.
+    """
     cure = "number each subject's sessions straight through"
     if "phase" in sheet.columns:
         phases = tables.in_order(sheet.columns["phase"]).codes
@@ -233,7 +237,10 @@ def _variable(sheet: Sheet, name: str) -> Any:
 
 
 def _choices(sheet: Sheet, data: Data) -> pd.Categorical:
-    """Keys by their names, or by the rig file's codes. An empty cell is an omission."""
+    """Read each trial's choice, as a key's name or a rig file's code.
+
+    An empty cell is an omission.
+    """
     names: dict[str, str | None] = {"l": "left", "r": "right", **dict.fromkeys(_OMITTED)}
     for code, meant in data.legend.items():
         names[code.lower()] = next((row.key for row in meant if row.event == PECK), None)

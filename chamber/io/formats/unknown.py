@@ -21,7 +21,10 @@ _OUR_HEADER = re.compile(r'\{\s*"format": \d+,\s*"(?:version|synthetic|subject)"
 
 
 def why_unknown(file: Path, start: str, data: Data) -> ValueError:
-    """The error for a file that begins so. It is `NotALog` unless the file seems to be one."""
+    """Return the error for a file of no known format, which begins with `start`.
+
+    It is `NotALog` unless the file seems to be a log.
+    """
     if cause := _sign_of_damage(file, start):
         return ValueError(cause)
     if not start.strip():

@@ -39,7 +39,7 @@ def without_other_programs[T](entries: Sequence[T | Unread]) -> list[T | Unread]
 
 
 def needs_a_section(program: str | None) -> str:
-    """The end of a message about a session that the rig file does not describe."""
+    """Suggest a rig file section for the program, as the end of a message about its session."""
     return f': its program may need a section, [data.programs."{program}"]' if program else ""
 
 

@@ -134,7 +134,7 @@ class Data(Settings):
     @field_validator("headings")
     @classmethod
     def _headings_are_ours(cls, headings: dict[str, Heading]) -> dict[str, Heading]:
-        """Any other name is a variable's, unless it is plainly meant for one of ours."""
+        """Refuse a name that is plainly a slip for one of ours. Any other is a variable's."""
         for name in set(headings) - set(_HEADINGS):
             close = get_close_matches(name.lower(), _HEADINGS, 1, 0.8)
             if meant := _OTHER_WORDS.get(name) or next(iter(close), None):
@@ -157,11 +157,11 @@ class Data(Settings):
         return self
 
     def sections_of(self, program: str | None) -> list[str]:
-        """The patterns in `programs` that a program's name fits."""
+        """List the patterns in `programs` that a program's name fits."""
         return [pattern for pattern in self.programs if named_by(program or "", pattern)]
 
     def for_program(self, program: str | None) -> Data:
-        """These settings, with each section that fits the program laid over them in turn."""
+        """Return these settings, with each section that fits the program laid over them in turn."""
         if self.programs and program not in self._by_program:
             self._by_program[program] = self._laid_over(program)
         return self._by_program.get(program, self)

@@ -39,7 +39,7 @@ class Meaning(NamedTuple):
 
 @cache
 def meanings(text: str) -> tuple[Meaning, ...]:
-    """The events in `text`, which commas divide."""
+    """Parse the events in `text`, which commas divide."""
     parts = [part for part in text.split(",") if part.strip()]
     if len(parts) > MOST_MEANINGS:
         raise ValueError(f"is over the limit of {MOST_MEANINGS} events for one code")
@@ -104,7 +104,10 @@ def check_keys(codes: dict[str, str]) -> None:
 
 
 def _may_be_one_name(light: str, key: str) -> bool:
-    """As "l" or "lfet" may be "left". "left_cue", and "cue2" beside "cue1", are their own."""
+    """Whether a light's name may be a key's, shortened or misspelt, as "l" or "lfet" for "left".
+
+    "left_cue", and "cue2" beside "cue1", are names of their own.
+    """
     if light[0] != key[0] or re.findall(r"\d+", light) != re.findall(r"\d+", key):
         return False
     misspelt = abs(len(light) - len(key)) < 2 and get_close_matches(light, [key], 1, 0.75)

@@ -68,12 +68,19 @@ def span_of(time: Floats, rows: Callable[[int], Any], recording: Recording, data
 
 
 def with_slack(clock: float) -> float:
-    """Allow for a header that gives whole minutes, and for a rig's timer that runs fast."""
+    """Return the longest that a session can have run, if its header gives it `clock` seconds.
+
+    This allows for a header that gives whole minutes, and for a rig's timer that runs fast.
+    """
     return 1.02 * clock + 60
 
 
 def _origin(time: Floats, clock: float | None, data: Data) -> float:
-    """0, unless the rig's timer had begun long before the file did: then the first event's time."""
+    """Return the time on the rig's timer that events are counted from, which is usually 0.
+
+    It is the first event's time if the timer had begun long before the file did, or if the times
+    are clock times.
+    """
     is_late = clock and len(time) and time[-1] > with_slack(clock) >= time[-1] - time[0]
     return float(time[0]) if is_late or (data.times == "clock" and len(time)) else 0.0
 

@@ -36,7 +36,7 @@ _LAG = 0.05
 
 
 def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns, list[str]]:
-    """The log's header and events, and any doubts that the user should hear of."""
+    """Turn a rig's codes into a log's header and events, with any doubts to tell the user."""
     legend = [row for meant in data.legend.values() for row in meant]
     keys = list(
         dict.fromkeys(str(row.key) for row in legend if row.event == PECK and row.value != 0)
@@ -78,7 +78,7 @@ def _choices(recording: Recording, data: Data, keys: list[str]) -> Choices:
 
 
 def _events(recording: Recording, choices: Choices, data: Data) -> tuple[EventColumns, Span]:
-    """The events, timed from the session's start, and where the session lies among them.
+    """Return the events, timed from the session's start, and where the session lies among them.
 
     Codes outside the session, and a reward's later pellets, stay as the plain codes that they were.
     """
@@ -132,7 +132,7 @@ def _refuse_swapped_rewards(events: EventColumns) -> None:
 
 
 def _prompt(rewards: Any, pecks: Any) -> int:
-    """How many of the rewards come with one of these pecks."""
+    """Count the rewards that come with one of these pecks."""
     before, until = pecks.searchsorted(rewards - _LAG), pecks.searchsorted(rewards, "right")
     return int(np.count_nonzero(until > before))
 
@@ -166,14 +166,14 @@ def _rivals(event: int, meant: Choices) -> Choices:
 
 
 def _rows_with(event: int, code: Any, choices: Choices) -> Any:
-    """The rows whose code means this event."""
+    """Return the rows whose code means this event."""
     has = np.zeros(len(choices), bool)
     has[[at for at, rows in enumerate(choices) for row in rows if row.event == event]] = True
     return has.take(code).nonzero()[0]
 
 
 def _amounts(choices: Choices) -> Any:
-    """For each code, its reward's."""
+    """Return the amount of each code's reward, or NaN where it has none."""
     rewards = (next((row.value for row in rows if row.event == REWARD), None) for rows in choices)
     return np.array([*rewards], float)
 
@@ -213,7 +213,10 @@ def _kinds_of_row(choices: Choices) -> tuple[EventColumns, Any, Any]:
 
 
 def _with_early_trials(events: EventColumns, follows: Any) -> EventColumns:
-    """With "trial_start, peck left", the trial holds a reward that is logged ahead of its peck."""
+    """Move a trial's start ahead of a reward that is logged before the peck that starts it.
+
+    This is for a code such as "trial_start, peck left", whose trial must hold that reward.
+    """
     leads = (events.event == TRIAL_START) & np.roll(follows & (events.event == PECK), -1)
     unbounded = replace(events, event=np.where(leads, CODE, events.event))
     pecks, places = late_pecks(unbounded, [len(follows)])

@@ -38,7 +38,7 @@ class Output(NamedTuple):
 
 
 def output(text: str, inputs: list[str]) -> Output:
-    """What "left red", "left lever" or "pellet 45" stands for, in a rig with these `inputs`."""
+    """Parse an output such as "left red", "left lever" or "pellet 45", given the rig's `inputs`."""
     if feeder := _FEEDER.fullmatch(text):
         usual = 1.0 if feeder[1] == "pellet" else None
         return Output(feeder[1], amount=float(feeder[2]) if feeder[2] else usual)
@@ -127,7 +127,10 @@ class Wiring(Settings):
     @field_validator("outputs")
     @classmethod
     def _are_spelt_right(cls, outputs: dict[str, str], info: ValidationInfo) -> dict[str, str]:
-        """Or else "top whte" would be a light of its own, and the top key always available."""
+        """Refuse an output whose last word looks like a slip for a colour or for "lever".
+
+        Otherwise "top whte" would be a light of its own, and the top key always available.
+        """
         ports, words = ["house", *info.data.get("inputs", {}).values()], [*COLOURS[:UNLIT], "lever"]
         for number, text in outputs.items():
             name, _, last = text.rpartition(" ")

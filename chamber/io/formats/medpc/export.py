@@ -80,7 +80,10 @@ class MedpcWriter:
 
 
 def _rows(events: EventColumns) -> list[Meaning]:
-    """Few kinds of row, so that ticks repeat: no code names a variable to over two decimals."""
+    """Turn each event into a `Meaning`, leaving out variables' values of over two decimals.
+
+    No code names such a value, and with few kinds of row, ticks repeat.
+    """
     ports, details = [*events.ports, None], [*events.details, None]
     value = events.value
     value = np.where((events.event == VARIABLE) & (value != np.round(value, 2)), np.nan, value)
@@ -109,7 +112,7 @@ class _Coder:
         self.codes = cache(self._codes)
 
     def _codes(self, tick: Tick) -> tuple[list[str], list[str]]:
-        """The codes that say most of a tick's events, and the kinds of event that none says."""
+        """Return the codes that say most of a tick's events, and the kinds that none says."""
         free, placed = dict(enumerate(tick)), {}
         details = {row.detail for row in tick}
 
@@ -137,7 +140,7 @@ class _Coder:
         ]
 
     def _raw(self, row: Meaning) -> str | None:
-        """A code that was never translated, unless this rig would take it for something else."""
+        """Return a code that was never translated, or None if this rig would misread it."""
         with suppress(ValueError):
             code = layouts.spelt(row.detail or "", self.data, self.data.decimals)
             listed = code in self.legend or self.data.layout != "array-per-event"
@@ -146,7 +149,7 @@ class _Coder:
         return None
 
     def _matched(self, code: str, free: dict[int, Meaning]) -> list[int]:
-        """A row for each of the code's meanings, or none."""
+        """Find a free row for each of the code's meanings, or return none if any is missing."""
         rows: list[int] = []
         for meaning in self.legend[code]:
             if meaning.event == REWARD and self.data.same_reward is not None:

@@ -99,7 +99,7 @@ def _take(found: list[SavedSession], line: str, rows: str) -> None:
 
 
 def _fields_in(line: str, name: str, value: str) -> dict[str, str]:
-    """The header's fields in a line that begins with `name`, and goes on with `value`."""
+    """Read the header's fields from a line that begins with `name`, and goes on with `value`."""
     for pattern, names in _CONDENSED.items() if name.isupper() else ():
         if cells := pattern.fullmatch(line[:_LONGEST_LINE]):
             return dict(zip(names, map(str.strip, cells.groups()), strict=True))
@@ -107,7 +107,10 @@ def _fields_in(line: str, name: str, value: str) -> dict[str, str]:
 
 
 def _array(rows: str) -> Floats:
-    """Rows of `index: values`. Many even rows are read at once; others, and faults, one by one."""
+    """Read an array from its rows of `index: values`.
+
+    Many even rows are read at once; others, and faults, one by one.
+    """
     if "\t" in rows and (added := _AFTER_TABS.search(rows)):
         cause = f"'{added[1][:40]}' follows a tab, where Med-PC puts spaces: was it added later?"
         raise _RowError(
@@ -206,7 +209,10 @@ def _decimals(cell: str) -> int:
 
 
 def _check_last_line(session: SavedSession, line: str) -> None:
-    """Med-PC ends every line, but some editors drop the last line break."""
+    """Refuse a file that is cut off in its last line, and note an array that may go on.
+
+    Med-PC ends every line, but some editors drop the last line break.
+    """
     if not line or line.startswith("\\"):
         return
     if not (session.arrays and _ROW.match(line) and _DECIMALS.search(line) and line[-1] != " "):
@@ -217,7 +223,10 @@ def _check_last_line(session: SavedSession, line: str) -> None:
 
 
 def _check_whole(found: list[SavedSession], closed: set[int]) -> None:
-    """Only a comment marks a session's end, but one program always saves the same letters."""
+    """Refuse a session that is cut off before all its variables were saved.
+
+    Only a comment marks a session's end, but one program always saves the same letters.
+    """
     first: dict[str | None, str] = {}
     for place, session in enumerate(found, 1):
         if not (saved := session.letters):
@@ -232,7 +241,10 @@ def _check_whole(found: list[SavedSession], closed: set[int]) -> None:
 
 
 def _lost_arrays(session: SavedSession) -> str:
-    """Most programs save every letter, arrays last: gaps among the scalars are arrays to come."""
+    """Return the letters of the arrays that seem to be cut off the end of a session.
+
+    Most programs save every letter, arrays last: gaps among the scalars are arrays to come.
+    """
     saved = session.letters
     last_scalar, last_array = max(session.scalars, default=""), max(session.arrays, default="")
     gaps = [letter for letter in ascii_uppercase if letter < last_scalar and letter not in saved]

@@ -26,7 +26,7 @@ _MOST_DIGITS = 15
 
 
 def header_of(session: SavedSession, without: frozenset[str] = frozenset()) -> Header:
-    """All that a session holds, but for the arrays named in `without`."""
+    """Make a header of all that a session holds, but for the arrays named in `without`."""
     start, _ = session.when("Start"), session.when("End")  # either may be refused
     return {
         "synthetic": session.synthetic,
@@ -42,7 +42,7 @@ def header_of(session: SavedSession, without: frozenset[str] = frozenset()) -> H
 
 
 def legend_of(data: Data, decimals: int) -> dict[str, tuple[Meaning, ...]]:
-    """The rig file's codes, spelt as they are in a log that was printed with `decimals`."""
+    """Map the rig file's codes to their meanings, spelt as in a log printed with `decimals`."""
     legend = {}
     for code, meant in data.legend.items():
         if (name := _spelt(code.strip(), data.layout, decimals)) in legend:
@@ -52,7 +52,7 @@ def legend_of(data: Data, decimals: int) -> dict[str, tuple[Meaning, ...]]:
 
 
 def spelt(code: str, data: Data, decimals: int) -> str:
-    """One spelling for each code: .12 and 120 are the same in a `time.code` array."""
+    """Spell a code in its one standard way: .12 and 120 are the same in a `time.code` array."""
     return _spelt(code, data.layout, decimals)
 
 
@@ -88,7 +88,7 @@ def has_events(session: SavedSession, data: Data) -> bool:
 
 
 def decode(session: SavedSession, data: Data) -> Recording:
-    """The events in a session's arrays."""
+    """Read the events out of a session's arrays."""
     legend = legend_of(data, session.decimals)
     if data.layout == "array-per-event":
         letters = names = [k for k in legend if legend[k] or k in session.arrays]
@@ -124,7 +124,7 @@ def _numbered(codes: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
 
 
 def _duration(session: SavedSession, data: Data) -> float | None:
-    """The seconds that the rig file's `duration_variable` holds, if it names one."""
+    """Return the seconds that the rig file's `duration_variable` holds, if it names one."""
     if not (data.duration_variable and data.unit):
         return None
     letter, element, unit = variable_in(data.duration_variable)
@@ -154,7 +154,7 @@ def _refuse_lost_digits(session: SavedSession, legend: Mapping[str, object], dat
 def _from_element_1(
     arrays: dict[str, Floats], legend: dict[str, tuple[Meaning, ...]]
 ) -> dict[str, Floats]:
-    """The arrays without their first elements, where the program left those unused.
+    """Drop the arrays' first elements, where the program left those unused.
 
     No animal responds at the very moment 0, so a response's array shows the program's habit.
     """
@@ -265,13 +265,16 @@ def _ticks(time: Floats, data: Data) -> Floats:
 
 
 def rounding(time: Floats, data: Data) -> float:
-    """The most that `encode` moves any of these times, in seconds."""
+    """Return the most that `encode` moves any of these times, in seconds."""
     assert data.unit
     return float(np.abs(_ticks(time, data) * data.unit - time).max(initial=0))
 
 
 def encode(time: Floats, codes: list[str], data: Data) -> Mapping[str, Floats]:
-    """The reverse of `decode`. `codes` are spelt as `legend_of` spells them."""
+    """Pack times and codes into the rig's arrays, as the reverse of `decode`.
+
+    `codes` are spelt as `legend_of` spells them.
+    """
     ticks = _ticks(time, data)
 
     def kept(ticks: Floats) -> Floats:

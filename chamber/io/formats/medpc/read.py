@@ -15,7 +15,7 @@ def is_medpc(start: bytes) -> bool:
 
 
 def read_sessions(content: bytes) -> list[SavedSession]:
-    """A file's sessions. A fault is a ValueError that gives the line."""
+    """Read a file's sessions. A fault is a ValueError that gives the line."""
     text = _text(content)
     return stripped.sessions(text) if stripped.HEADER.match(text) else labelled.sessions(text)
 

@@ -63,7 +63,7 @@ class SavedSession:
         return (end - start).total_seconds() if start and end and end >= start else None
 
     def when(self, edge: str) -> datetime | None:
-        """The "Start" or "End", in the rig's local time. None if the header leaves it out."""
+        """Return the "Start" or "End" in the rig's local time, or None if the header lacks it."""
         date, time = self.header.get(f"{edge} Date"), self.header.get(f"{edge} Time")
         if not (date and time):
             return None
@@ -85,12 +85,12 @@ def _moment(date: str, time: str) -> datetime:
 
 
 def synthetic_fields(session: int, phase: str | None) -> dict[str, str]:
-    """Marks a simulated session in its header, where it upsets no lab's script."""
+    """Return header fields that mark a session as simulated, and upset no lab's script."""
     return {"Experiment": f"{SYNTHETIC}, session {session}", "Group": phase or ""}
 
 
 def clock_fields(start: datetime, end: datetime) -> dict[str, str]:
-    """The header's dates and times."""
+    """Return the header's fields for the dates and times of the start and the end."""
     date = "%m/%d/%y" if start.year >= 1980 and end.year < 2080 else "%m/%d/%Y"
     return {
         f"{edge} {part}": f"{moment:{form}}"
@@ -100,7 +100,7 @@ def clock_fields(start: datetime, end: datetime) -> dict[str, str]:
 
 
 def number(text: str) -> float:
-    """One printed value, with a decimal point or a decimal comma."""
+    """Read one printed value, with a decimal point or a decimal comma."""
     try:
         value = float(text.replace(",", "."))
     except ValueError:

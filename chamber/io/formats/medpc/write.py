@@ -10,7 +10,7 @@ from chamber.io.formats.medpc.session import ENCODING, FIELDS
 
 
 def printed(value: float, width: int, decimals: int) -> str:
-    """A value in its field. Med-PC drops decimals to make it fit."""
+    """Format a value in its field, dropping decimals to make it fit, as Med-PC does."""
     for kept in range(decimals, -1, -1):
         if len(text := f"{value:{width}.{kept}f}") <= width:
             break
@@ -27,7 +27,10 @@ def session_text(
     decimals: int = 3,
     comments: Iterable[str] = (),
 ) -> str:
-    """One session as Med-PC prints it. `header` has the `FIELDS`; any that it lacks are empty."""
+    """Return one session's text as Med-PC prints it.
+
+    `header` has the `FIELDS`; any that it lacks are empty.
+    """
     cell = f" %{width}.{decimals}f"
 
     def field(value: float) -> str:
@@ -51,7 +54,7 @@ def session_text(
 
 
 def file_content(name: str, sessions: Iterable[str]) -> bytes:
-    """A whole file, from the `session_text` of each of its sessions."""
+    """Return a whole file's bytes, from the `session_text` of each of its sessions."""
     try:
         return "".join([f"File: {name}\r\n", *sessions]).encode(ENCODING)
     except UnicodeEncodeError as error:
