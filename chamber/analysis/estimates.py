@@ -70,7 +70,7 @@ def least_squares(model: Model, y: Floats, guess: ArrayLike) -> tuple[Floats, Fl
 
 
 def most_likely(expected: Model, counts: Floats, guess: ArrayLike) -> tuple[Floats, Floats]:
-    """Like `least_squares`, but by the likelihood of `counts` that share out fixed totals."""
+    """Fit like `least_squares`, but by the likelihood of `counts` that share out fixed totals."""
 
     def deviances(terms: Floats) -> Floats:
         mean = np.maximum(expected(terms), 1e-300)

@@ -92,13 +92,16 @@ def check_choices(trials: pd.DataFrame) -> None:
 
 
 def groups(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, Rows]:
-    """One row of labels for each group, as they first appear, and each row's group number."""
+    """Return a row of labels for each group, as they first appear, and each row's group number."""
     labels, numbers, lengths = _grouped_stretches(table, by)
     return labels, np.repeat(numbers, lengths)
 
 
 def split(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, Sequence[slice | Rows]]:
-    """The labels of `groups`, and each one's rows: as slices if it can, which copy nothing."""
+    """Return the labels of `groups`, and each one's rows.
+
+    The rows are slices where possible, since those copy nothing.
+    """
     labels, numbers, lengths = _grouped_stretches(table, by)
     if len(labels) == len(lengths):
         return labels, [slice(*ends) for ends in pairwise([0, *np.cumsum(lengths).tolist()])]
@@ -106,7 +109,10 @@ def split(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, Sequence[slice | R
 
 
 def in_sessions(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, Rows]:
-    """The table with each session's rows together, still in order; their labels; their sizes."""
+    """Return the table with each session's rows together, and the sessions' labels and sizes.
+
+    The rows of a session stay in their order.
+    """
     labels, numbers, lengths = _grouped_stretches(table, SESSION)
     if len(labels) == len(lengths):
         return table, labels, lengths
@@ -115,7 +121,7 @@ def in_sessions(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, Rows]:
 
 
 def by_session(table: pd.DataFrame) -> tuple[pd.DataFrame, Rows]:
-    """The table `in_sessions`, and the number of each row's session."""
+    """Return the table with each session's rows together, and the number of each row's session."""
     table, _, sizes = in_sessions(table)
     return table, np.repeat(np.arange(len(sizes)), sizes)
 
@@ -127,7 +133,7 @@ def check_order(time: Floats, session: Rows) -> None:
 
 
 def pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Whole sessions, about `PIECE` rows at a time. An empty table is one piece."""
+    """Yield whole sessions, about `PIECE` rows at a time. An empty table is one piece."""
     table, _, sizes = in_sessions(table)
     starts = np.cumsum(sizes) - sizes
     cuts = starts[1:][np.diff(starts // PIECE) > 0].tolist()
@@ -136,7 +142,7 @@ def pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 
 def _grouped_stretches(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, Rows, Rows]:
-    """The groups' labels, and each stretch's group number and length."""
+    """Return the groups' labels, and each stretch's group number and length."""
     if not listed(by):
         require(table)
         return pd.DataFrame(index=range(1)), np.zeros(1, np.intp), np.array([len(table)])
@@ -150,7 +156,10 @@ def _grouped_stretches(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, Rows,
 
 
 def _stretches(table: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, Rows]:
-    """The first row of each stretch of like rows, and its length. Millions become thousands."""
+    """Return the first row of each stretch of like rows, and its length.
+
+    This turns millions of rows into thousands.
+    """
     require(table, *by)
     changed = np.zeros(len(table), bool)
     changed[:1] = True
@@ -170,19 +179,19 @@ def _codes(column: pd.Series) -> NDArray[np.generic]:
 
 
 def rows_of(numbers: Rows, count: int) -> list[Rows]:
-    """The rows of each of `count` groups, in order."""
+    """List the rows of each of `count` groups, in order."""
     ends = np.cumsum(np.bincount(numbers, minlength=count))
     return np.split(np.argsort(numbers, kind="stable"), ends)[:count]
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
-    """`top` over `bottom`, or NaN where there is nothing to divide by."""
+    """Divide `top` by `bottom`, giving NaN wherever `bottom` is not above 0."""
     bottom = np.asarray(bottom, float)
     return np.asarray(np.asarray(top, float) / np.where(bottom > 0, bottom, np.nan))
 
 
 def numbers_in(table: pd.DataFrame, name: str, lowest: float = -np.inf) -> Floats:
-    """A column that the user made. Empty cells are NaN."""
+    """Read a column that the user made as numbers, from `lowest` up. Empty cells are NaN."""
     require(table, name)
     values = pd.to_numeric(table[name], errors="coerce").to_numpy(float, na_value=np.nan)
     bad = table[name].notna().to_numpy() & ~(np.isfinite(values) & (values >= lowest))
@@ -198,18 +207,18 @@ def repeated(labels: pd.DataFrame, times: int | Rows) -> pd.DataFrame:
 
 
 def places(numbers: Rows) -> Rows:
-    """Each row's place in its group, from 0. The group `numbers` never fall."""
+    """Return each row's place in its group, from 0. The group `numbers` must never fall."""
     sizes = np.bincount(numbers)
     return np.arange(len(numbers)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
 def session_rows(table: pd.DataFrame, sessions: pd.DataFrame) -> Rows:
-    """For each row of `table`, its row in `sessions`, or -1."""
+    """Return the row in `sessions` that each row of `table` belongs to, or -1."""
     return np.repeat(*_session_stretches(table, sessions))
 
 
 def labelled(table: pd.DataFrame, sessions: pd.DataFrame, by: By = "phase") -> pd.DataFrame:
-    """The rows of `table` that belong to `sessions`, with those sessions' columns `by`."""
+    """Return the rows of `table` that belong to `sessions`, with those sessions' columns `by`."""
     rows, lengths = _session_stretches(table, sessions)
     wanted = [name for name in listed(by) if name not in table]
     require(sessions, *wanted)
@@ -221,7 +230,7 @@ def labelled(table: pd.DataFrame, sessions: pd.DataFrame, by: By = "phase") -> p
 
 
 def _session_stretches(table: pd.DataFrame, sessions: pd.DataFrame) -> tuple[Rows, Rows]:
-    """For each stretch of `table`: its row in `sessions` or -1, and its length."""
+    """Return each stretch's row in `sessions` (or -1), and its length in `table`."""
     require(sessions, *SESSION)
     index = pd.MultiIndex.from_frame(sessions[SESSION])
     if index.has_duplicates:
@@ -234,7 +243,7 @@ def _session_stretches(table: pd.DataFrame, sessions: pd.DataFrame) -> tuple[Row
 
 
 def sides_of(trials: pd.DataFrame) -> Keys | None:
-    """The two options to compare: left and right, or the only two that were freely chosen."""
+    """Find the two options to compare: left and right, or the only two that were freely chosen."""
     require(trials, "choice")
     choice = pd.Categorical(trials["choice"])
     names = [str(name) for name in choice.categories]
@@ -246,14 +255,14 @@ def sides_of(trials: pd.DataFrame) -> Keys | None:
 
 
 def two_keys(trials: pd.DataFrame, keys: Keys | None) -> Keys:
-    """The `keys` that a user named, or else the sides, once they are checked."""
+    """Check and return the `keys` that a user named, or else the two sides."""
     keys = keys or sides_of(trials) or SIDES
     check_keys(trials, keys)
     return keys
 
 
 def free_choices(trials: pd.DataFrame, keys: Keys) -> pd.DataFrame:
-    """Trials on which the subject picked one of the two `keys`, and was not forced to."""
+    """Return the trials on which the subject freely chose one of the two `keys`."""
     return trials[np.logical_or(*freely_chose(trials, keys))]
 
 
@@ -273,7 +282,7 @@ def is_free(trials: pd.DataFrame) -> Mask:
 
 
 def rewarded(trials: pd.DataFrame) -> Floats:
-    """1 or 0, or NaN where the rig does not record rewards."""
+    """Return each trial's `rewarded` as 1 or 0, or NaN where the rig does not record rewards."""
     require(trials, "rewarded")
     return trials["rewarded"].to_numpy(float, na_value=np.nan)
 

@@ -12,7 +12,7 @@ from chamber.protocols.protocol import Protocol, protocol
 
 
 def logged_protocol(headers: Sequence[Header]) -> Protocol | None:
-    """The one protocol that these sessions all ran, if its procedure is built in.
+    """Return the one protocol that these sessions all ran, if its procedure is built in.
 
     A user's own is never loaded, since reading a log should not run a file that it names.
     """

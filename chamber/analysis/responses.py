@@ -14,7 +14,7 @@ from chamber.io.replay import Played
 
 
 def responses_in(table: pd.DataFrame) -> pd.DataFrame:
-    """The responses in a table of events. A table of responses is given back as it is."""
+    """Return the responses in a table of events. A table of responses is given back as it is."""
     frames.require(table)
     if "food_followed" in table:
         return table
@@ -29,7 +29,7 @@ def accounts_of(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def with_earners(events: pd.DataFrame) -> pd.DataFrame:
-    """The events, with each reward's key that of the response which earned it, or else empty.
+    """Give each reward in the events the key of the response that earned it, or else no key.
 
     A simulated log has that already. A real rig's has whatever the rig file gives that code.
     """
@@ -50,7 +50,7 @@ def counts(responses: pd.DataFrame) -> pd.Series[bool]:
 
 
 def _played(events: pd.DataFrame) -> tuple[pd.DataFrame, Played, list[str]]:
-    """The events session by session, the pass over them, and its ports."""
+    """Replay the events, and return them session by session, with the replay and its ports."""
     frames.require(events, *frames.SESSION, *EVENT_COLUMNS)
     events, _, sizes = frames.in_sessions(events)
     time = events["time"].to_numpy(float)

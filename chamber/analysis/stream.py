@@ -58,33 +58,33 @@ class Stream:
         return np.asarray(np.append(self.keys.categories.isin(keys), False)[self.key])
 
     def marks(self, event: str, key: str | None) -> Mask:
-        """The events of one kind, and on one key if that is given."""
+        """Mark the events of one kind, and on one key if that is given."""
         if key is not None and key not in self.keys.categories:
             raise InputError(f"there is no key '{key}'; {near_miss(key, self.keys.categories)}")
         return self.of(event) if key is None else self.of(event) & self.on(key)
 
     def pecks(self, every_peck: bool = False) -> Mask:
-        """All but those known to have had no effect, unless `every_peck` is wanted."""
+        """Mark the pecks, leaving out those known to have had no effect unless `every_peck`."""
         return self.of("peck") if every_peck else self.of("peck") & self.nonzero
 
     def named(self, keys: NDArray[np.integer]) -> pd.Categorical[Any]:
         return pd.Categorical.from_codes(keys, dtype=self.keys)
 
     def latest(self, mask: Mask, rows: Rows) -> Rows:
-        """For each of `rows`, the last one in `mask` up to and including it; or -1."""
+        """Return the session's last row in `mask` at or before each of `rows`, or -1."""
         candidates = np.append(-1, np.flatnonzero(mask))
         return self._within_session(
             candidates[np.searchsorted(candidates, rows, "right") - 1], rows
         )
 
     def following(self, mask: Mask, rows: Rows) -> Rows:
-        """For each of `rows`, the first later one in `mask`; or -1."""
+        """Return the session's first row in `mask` after each of `rows`, or -1."""
         candidates = np.append(np.flatnonzero(mask), -1)
         found = candidates[np.searchsorted(candidates[:-1], rows, "right")]
         return self._within_session(found, rows)
 
     def between(self, ons: Mask, offs: Mask) -> Mask:
-        """The rows from each of `ons` up to one of `offs` alone, or to the session's end."""
+        """Mark the rows from each of `ons` up to one in `offs` alone, or to the session's end."""
         switches = ons | offs
         switches[:1] = True
         switches[1:] |= self.session[1:] != self.session[:-1]
@@ -92,18 +92,18 @@ class Stream:
         return np.repeat(ons[rows], np.diff(rows, append=len(ons)))
 
     def at(self, rows: Rows, *more: str) -> pd.DataFrame:
-        """Where and when these rows are: how a table of them begins."""
+        """Return these rows' subject, session, trial, time and key, and any `more` columns."""
         columns = [*frames.SESSION, "trial", "time", "key", *more]
         return self._events[columns].iloc[self._sources[rows]].reset_index(drop=True)
 
     def food(self) -> tuple[Rows, Rows]:
-        """Each reward's row, and that of its `reward_end`: -1 where the log gives none."""
+        """Return each reward's row, and that of its `reward_end`: -1 where the log gives none."""
         rewards = np.flatnonzero(self.of("reward"))
         ends = self.following(self.of("reward", "reward_end"), rewards)
         return rewards, np.where(self.of("reward_end")[ends], ends, -1)
 
     def feeding(self) -> Mask:
-        """The rows from a reward up to its logged end."""
+        """Mark the rows from each reward up to its logged end."""
         began, ended = self.food()
         ons = np.zeros(len(self.time), bool)
         ons[began[ended >= 0]] = True
@@ -114,7 +114,7 @@ class Stream:
 
 
 def streams(events: pd.DataFrame, *kinds: str) -> Iterator[Stream]:
-    """Some sessions at a time. They all number the keys alike."""
+    """Yield the events as streams of some sessions each, which all number the keys alike."""
     frames.require(events, *frames.SESSION, *EVENT_COLUMNS)
     for piece in frames.pieces(events.astype({"key": "category"})):
         yield Stream(piece, *kinds)
@@ -123,7 +123,7 @@ def streams(events: pd.DataFrame, *kinds: str) -> Iterator[Stream]:
 def tabled(
     table_of: Callable[[Stream], pd.DataFrame], events: pd.DataFrame, *kinds: str
 ) -> pd.DataFrame:
-    """One table from those of all the `streams`."""
+    """Make a table from each of the `streams` with `table_of`, and join them into one."""
     return pd.concat(map(table_of, streams(events, *kinds)), ignore_index=True)
 
 

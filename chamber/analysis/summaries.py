@@ -12,7 +12,9 @@ from chamber.core.tape import Floats
 def session_summary(
     sessions: pd.DataFrame, trials: pd.DataFrame | None = None, events: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """The table of sessions, with what its trials and events add. Rates span the whole session.
+    """Return the table of sessions, with the measures that its trials and events add.
+
+    Rates span the whole session.
 
     Trials add free `choices_KEY`, `omissions` and `median_latency`. Events add `pecks_KEY` and
     `pecks_per_min`, which count pecks with an effect, and `pecks_without_effect`, which is NaN
@@ -56,7 +58,10 @@ def session_summary(
 def quartiles(
     table: pd.DataFrame, sessions: pd.DataFrame, column: str, by: By = CONDITION
 ) -> pd.DataFrame:
-    """The `count`, `mean` and quartiles of one `column`, such as `irt`, `pause` or `length`."""
+    """Return the `count`, `mean` and quartiles of one `column`.
+
+    That may be `irt`, `pause` or `length`, for example.
+    """
     table = frames.labelled(table, sessions, by)
     values = frames.numbers_in(table, column)
     labels, groups = frames.split(table, by)

@@ -13,7 +13,7 @@ from chamber.procedures.schedule import Schedule
 def breakpoints(
     events: pd.DataFrame, sessions: pd.DataFrame, schedule: str | None = None
 ) -> pd.DataFrame:
-    """Each session's `breakpoint`: the last ratio that was completed, or 0.
+    """Return each session's `breakpoint`: the last ratio that was completed, or 0.
 
     It is the variable `ratio` at the last reward. For a log with no such variable, name the
     `schedule`, such as "PR 5", and it follows from the session's count of rewards.
@@ -51,7 +51,7 @@ def accuracy_by_delay(
     correct: str = "correct",
     by: By = CONDITION,
 ) -> pd.DataFrame:
-    """The number of `trials` at each `delay`, and their `accuracy`: the share that were `correct`.
+    """Count the `trials` at each `delay`, and give their `accuracy`: the share that were `correct`.
 
     Correction trials, and those with no answer, are left out.
     """
@@ -66,7 +66,7 @@ def accuracy_by_delay(
 
 
 def trials_to_reversal(trials: pd.DataFrame) -> pd.DataFrame:
-    """The `trials` and `errors` in each `block`, which ends with a trial whose `reversal` is 1.
+    """Count the `trials` and `errors` in each `block`, which ends with a `reversal` of 1.
 
     A session's last block may end before that. It has not `reached` the criterion.
     """

@@ -24,7 +24,7 @@ class PeckRuns:
     """
 
     def __init__(self, events: EventColumns, ends: Any) -> None:
-        """`ends` are the rows at which sessions end."""
+        """Find each session's runs of like pecks. `ends` are the rows at which sessions end."""
         order = playing_order(events, ends)
         sessions = [_runs(events, rows) for rows in np.split(order, ends[:-1])]
         rows, pecks, is_played, like = zip(*sessions, strict=True)

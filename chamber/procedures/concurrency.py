@@ -68,7 +68,7 @@ class Timers:
             self._count += 1
 
     def until_change(self) -> int:
-        """Settle which timers run, and give the ticks until one arms a reward or takes one away."""
+        """Decide which timers run, and return the ticks until one arms or withdraws a reward."""
         waiting, ticks = False, FOREVER
         for at in range(self._count):
             index = self._in_force[at]

@@ -24,7 +24,7 @@ def built_in_procedures() -> list[str]:
 
 
 def procedure_class(name: str | type[Procedure]) -> type[Procedure]:
-    """A built-in procedure, the one that "file.py:Class" names, or a class itself."""
+    """Return the procedure class that a built-in name, a "file.py:Class" or a class stands for."""
     if isinstance(name, str) and not plugins.names_a_file(name):
         if name.lower() not in (known := built_in_procedures()):
             raise InputError(f"unknown procedure '{name}'; {near_miss(name, known)}")
@@ -42,7 +42,7 @@ def procedure_class(name: str | type[Procedure]) -> type[Procedure]:
 
 
 def variables_of(procedure: Procedure) -> tuple[str, ...]:
-    """The names that a procedure notes under its present settings, once they are checked."""
+    """Check and return the names that a procedure notes under its present settings."""
     names, owner = procedure.variables, f"{type(procedure).__name__}.variables"
     if isinstance(names, str) or len(set(names)) < len(names) or "=" in "".join(names):
         raise InputError(f'{owner} should be distinct names with no "=", such as ("s",)')

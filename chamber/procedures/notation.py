@@ -191,7 +191,7 @@ def _plain(number: float) -> str:
 
 
 def fleshler_hoffman(mean: float, steps: int) -> list[float]:
-    """The means of `steps` equally likely slices of an exponential distribution."""
+    """Return the means of `steps` equally likely slices of an exponential distribution."""
 
     def n_log_n(n: int) -> float:
         return n * log(n) if n else 0.0
@@ -200,6 +200,6 @@ def fleshler_hoffman(mean: float, steps: int) -> list[float]:
 
 
 def even_ratios(mean: float, steps: int) -> list[float]:
-    """Whole numbers spread evenly from 1 to 2 * mean - 1. Their mean is exact."""
+    """Return whole numbers spread evenly from 1 to 2 * mean - 1. Their mean is exact."""
     last = steps - 1
     return [mean + round((mean - 1) * (2 * step - last) / last) for step in range(steps)]

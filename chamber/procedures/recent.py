@@ -35,7 +35,7 @@ class Recent:
         return found
 
     def rank(self, value: int, rng: Generator) -> float:
-        """Where `value` stands among them, from 0 to 1.
+        """Return where `value` stands among the values held, from 0 to 1.
 
         Chance breaks ties, and spreads each rank over its share. So the result is uniform for a
         value that is drawn as they were, however few are held.

@@ -117,11 +117,11 @@ class Schedule:
         return True
 
     def earner(self, key: int) -> int:
-        """The key for `box.feed` to credit: none, where no peck brought the food."""
+        """Return the key for `box.feed` to credit, or 0 where no peck brought the food."""
         return 0 if self.gives_freely else key
 
     def draw(self, box: Chamber) -> float:
-        """The seconds of the next interval, for a procedure that waits them out by itself."""
+        """Draw the seconds of the next interval, for a procedure that waits them out by itself."""
         self._check_started()
         ticks = self.required
         self.collect(box)
@@ -135,7 +135,7 @@ class Schedule:
             box.note("interval", box.clock.seconds(self.required))
 
     def progressive_ratio(self, reward: int) -> float:
-        """The pecks that PR asks for a session's `reward`, counted from 1."""
+        """Return the pecks that PR asks for a session's `reward`, counted from 1."""
         if len(self.values):
             return self.values[min(reward, len(self.values)) - 1]
         if self.mean:
@@ -155,7 +155,7 @@ class Schedule:
         return self.counts or self._differential or self.armed
 
     def resume(self, box: Chamber) -> None:
-        """Come into force. One that times pecks starts again if it may have missed some."""
+        """Put the schedule in force. One that times pecks restarts if it may have missed some."""
         if self._differential and box.clock.now != self._left_at:
             self._time_afresh()
         self._left_at = box.clock.now
@@ -167,7 +167,7 @@ class Schedule:
             self._set_up(box)
 
     def until_change(self) -> int:
-        """The ticks until the timer arms a reward or takes one away."""
+        """Return the ticks until the timer arms a reward or takes one away."""
         if self.counts or (self._differential and not self.gives_freely):
             return FOREVER
         return (self._lapses if self.armed else self.required) - self._progress
@@ -188,7 +188,7 @@ class Schedule:
         return self.armed and not self.gives_freely
 
     def collect(self, box: Chamber) -> None:
-        """The reward has been taken: set up the next."""
+        """Count the reward as taken, and set up the next."""
         self._collected += 1
         if self._is_fixed:
             self._progress = 0
@@ -273,7 +273,7 @@ class Schedule:
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> CoreSchema:
-        """As a setting it is read from text, and is always a copy of its own."""
+        """Tell Pydantic to read a schedule setting from text, always as a copy of its own."""
         return core_schema.no_info_plain_validator_function(
             lambda value: cls(str(value)),
             json_schema_input_schema=core_schema.str_schema(),

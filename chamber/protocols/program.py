@@ -23,7 +23,10 @@ class ProposedRigWarning(UserWarning):
 
 
 def program_layers(file: Path, rig: str | Path | None) -> list[Layer]:
-    """What follows from the two files, and then the rig file's own `[protocol]` table."""
+    """Return the protocol's layers for a Med-PC program and its rig file.
+
+    The first is what follows from the two files. The rig file's own `[protocol]` table comes next.
+    """
     text = read_program(file)
     program = parse(text, str(file))
     if rig is None:

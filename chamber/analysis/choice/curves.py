@@ -52,7 +52,7 @@ def curve(
 def _sorted_groups(
     table: pd.DataFrame, by: By, against: Sequence[str]
 ) -> tuple[pd.DataFrame, frames.Rows]:
-    """Like `frames.groups`, with the values of `against` in rising order within each of `by`."""
+    """Group as `frames.groups` does, with `against` in rising order within each of `by`."""
     inner = [name for name in against if name not in frames.listed(by)]
     labels, group = frames.groups(table, [*frames.listed(by), *inner])
     order = labels.assign(_by=frames.groups(labels, by)[1]).sort_values(["_by", *inner]).index

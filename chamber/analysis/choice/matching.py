@@ -19,7 +19,7 @@ def matching_ratios(
     responses: Keys | None = None,
     rewards: Keys | None = None,
 ) -> pd.DataFrame:
-    """Adds `log_reward_ratio` and `log_response_ratio`: log10 of the second column over the first.
+    """Add `log_reward_ratio` and `log_response_ratio`: log10 of the second column over the first.
 
     A ratio with a zero count is NaN: nothing is added to the counts.
     """
@@ -36,7 +36,7 @@ def matching_ratios(
 
 
 def _pair(counts: pd.DataFrame, what: str) -> Keys:
-    """The two columns of `choice_counts` that hold `what`."""
+    """Name the two columns of `choice_counts` that hold `what`."""
     sides = f"{what}_left", f"{what}_right"
     names = [name for name in map(str, counts.columns) if name.startswith(f"{what}_")]
     return (names[0], names[1]) if len(names) == 2 and set(names) != set(sides) else sides
@@ -45,7 +45,7 @@ def _pair(counts: pd.DataFrame, what: str) -> Keys:
 def matching_fit(
     ratios: pd.DataFrame, by: By = "subject", confidence: float = 0.95
 ) -> pd.DataFrame:
-    """A least-squares line through each group's `matching_ratios`, with Student's t intervals.
+    """Fit a least-squares line to each group's `matching_ratios`, with Student's t intervals.
 
     A line needs two different reward ratios, and its intervals need three `points`.
     """

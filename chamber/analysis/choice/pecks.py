@@ -56,7 +56,7 @@ def noted_in(run: Run) -> list[str]:
 
 
 def shown_options(run: Run) -> pd.Series | None:
-    """With a changeover key, return the option that was on show in each period. Otherwise, None."""
+    """Return the option on show in each period, or None if there is no changeover key."""
     if not (switches := _role(run, "changeover_keys")):
         return None
     periods, keys = run.periods, run.responses["key"].cat.categories
@@ -73,7 +73,7 @@ def _role(run: Run, name: str) -> list[str]:
 
 
 def pecks_as_choices(events: pd.DataFrame) -> pd.DataFrame:
-    """A table like that of trials, with a row for each peck that had an effect.
+    """Return a table like that of trials, with a row for each peck that had an effect.
 
     It takes `run.responses` or events. Food that a forced peck earned goes to the trial's latest
     free peck, on the same key if there was one. So a terminal link's food is credited to the
@@ -119,7 +119,7 @@ def _credited(responses: pd.DataFrame, session: Rows, is_free: Mask) -> Mask:
 
 
 def _latest(mask: Mask, group: Rows) -> Rows:
-    """For each row, the last one in `mask` up to and including it, within its group; or -1."""
+    """Return, for each row, the last row of its group in `mask` up to and including it, or -1."""
     rows = np.maximum.accumulate(np.where(mask, np.arange(len(mask)), -1))
     return np.where(group[rows] == group, rows, -1)
 

@@ -18,7 +18,7 @@ LONGEST_WINDOW = 1_000_000
 def moving_proportion(
     trials: pd.DataFrame, window: int = 32, keys: Keys | None = None
 ) -> pd.DataFrame:
-    """Each free choice, with its `number` in the session and `s`.
+    """Return each free choice, with its `number` in the session and the moving proportion `s`.
 
     `s` is the second key's share of the `window` choices before this one. It is NaN until the
     session has had that many.
@@ -53,7 +53,7 @@ def proportion_distribution(
     keys: Keys | None = None,
     by: By = CONDITION,
 ) -> pd.DataFrame:
-    """How many `choices`, and what `percent` of them, were made at each `s` from 0 to 1."""
+    """Count the `choices` made at each `s` from 0 to 1, and give their `percent` of the whole."""
     frames.check_choices(trials)
     _check(window)
     keys = frames.two_keys(trials, keys)
@@ -72,7 +72,7 @@ def proportion_distribution(
 
 
 def _counts(moving: pd.DataFrame, window: int, by: By) -> tuple[pd.DataFrame, np.ndarray]:
-    """Each group's labels, and its choices at each s."""
+    """Return each group's labels, and its count of choices at each s."""
     labels, numbers = frames.groups(moving, by)
     full, bins = moving["s"].notna().to_numpy(), window + 1
     cells = numbers[full] * bins + np.rint(moving["s"].to_numpy()[full] * window).astype(np.intp)
@@ -80,7 +80,7 @@ def _counts(moving: pd.DataFrame, window: int, by: By) -> tuple[pd.DataFrame, np
 
 
 def modes(distribution: pd.DataFrame, prominence: float = 0.1) -> pd.DataFrame:
-    """The peaks of a `proportion_distribution`, exclusive choice included.
+    """Find the peaks of a `proportion_distribution`, exclusive choice included.
 
     A peak counts if it rises above the dip between it and any taller peak by at least
     `prominence` times the tallest. A flat top is one mode, at its middle.
@@ -100,7 +100,9 @@ def modes(distribution: pd.DataFrame, prominence: float = 0.1) -> pd.DataFrame:
 
 
 def _peaks(s: Floats, percent: Floats) -> Iterator[tuple[float, float, float]]:
-    """Each one's middle, height and prominence. Of two equal peaks, the first is the taller.
+    """Yield each peak's middle, height and prominence.
+
+    Of two equal peaks, the first counts as the taller.
 
     Importing `scipy.signal` for this would take as long as all the rest of a short report.
     """
@@ -113,7 +115,7 @@ def _peaks(s: Floats, percent: Floats) -> Iterator[tuple[float, float, float]]:
 
 
 def _dips(heights: Floats, is_lower: Callable[[float, float], bool]) -> list[float]:
-    """For each, the lowest that lies between it and a taller one before it; or else 0."""
+    """Return the lowest point between each height and a taller one before it, or 0 if none is."""
     dips: list[float] = []
     taller: list[tuple[float, float]] = []  # those still in sight, each with its own dip
     for height in heights.tolist():
@@ -126,7 +128,7 @@ def _dips(heights: Floats, is_lower: Callable[[float, float], bool]) -> list[flo
 
 
 def implied_w(modes: pd.DataFrame, protocol: ProtocolLike) -> pd.DataFrame:
-    """Adds `w`, the effect ratio that makes each mode an equilibrium of ratio invariance.
+    """Add `w`, the effect ratio that makes each mode an equilibrium of ratio invariance.
 
     It is NaN at s = 0, 0.5 and 1, where many do. Outside 0 to 1, no bird of that theory has it.
     """

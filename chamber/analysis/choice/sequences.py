@@ -8,7 +8,7 @@ from chamber.analysis.frames import CONDITION, By, Keys
 
 
 def choice_counts(trials: pd.DataFrame, keys: Keys | None = None) -> pd.DataFrame:
-    """Each session's free choices of two keys (`responses_KEY`), and `rewards_KEY` for them.
+    """Count each session's free choices of two keys (`responses_KEY`), and their `rewards_KEY`.
 
     Pecks during food count too, as they do on a lab's counters.
     """
@@ -29,7 +29,7 @@ def _counts(trials: pd.DataFrame, keys: Keys) -> pd.DataFrame:
 
 
 def stay_switch(trials: pd.DataFrame, sessions: pd.DataFrame, by: By = CONDITION) -> pd.DataFrame:
-    """How often a choice repeats the last one, `after` a reward and after a nonreward.
+    """Measure how often a choice repeats the last one, `after` a reward and after a nonreward.
 
     Only free choices that follow one another directly count: a forced trial or an omission breaks
     the pair. Pecks during food are passed over, since they end the burst that earned it.
@@ -56,7 +56,9 @@ def _pairs(trials: pd.DataFrame, by: By) -> pd.DataFrame:
 
 
 def run_lengths(trials: pd.DataFrame) -> pd.DataFrame:
-    """The `length` of each run of free choices of one key. Forced trials do not break a run.
+    """Return the `length` of each run of free choices of one key.
+
+    Forced trials do not break a run.
 
     A session's last run is `cut_short`: it might have gone on.
     """

@@ -27,7 +27,7 @@ _MOST_PHASES, _LONGEST_NAME = 16, 24
 
 
 def canvas(ax: Axes | None, x: str, y: str) -> Axes:
-    """`ax`, or a new figure's, with its axes named."""
+    """Return `ax`, or a new figure's, with its axes named."""
     if ax is None:
         from matplotlib import pyplot
 
@@ -74,7 +74,7 @@ def shorten(text: str, letters: int) -> str:
 
 
 def colours(keys: Iterable[object]) -> dict[object, str]:
-    """Left and right keep their colours from plot to plot."""
+    """Give each key a colour. Left, right and top keep theirs from plot to plot."""
     keys = list(keys)
     fixed: dict[object, str] = {"left": BLUE, "right": ORANGE, "top": GREY}
     free = cycle([c for c in PALETTE if c not in map(fixed.get, keys)])
@@ -82,12 +82,12 @@ def colours(keys: Iterable[object]) -> dict[object, str]:
 
 
 def plain(text: object) -> str:
-    """Text that matplotlib draws as it is, and does not read as mathematics."""
+    """Escape text so that matplotlib draws it as it is, and does not read it as mathematics."""
     return str(text).replace("$", r"\$")
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Artist, object]], **options: Any) -> None:
-    """A legend above the plot, where it hides no data."""
+    """Draw a legend above the plot, where it hides no data."""
     if entries:
         place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 4, "borderaxespad": 0.2}
         look = {"frameon": False, "fontsize": "small", "handlelength": 1.4, "columnspacing": 1}

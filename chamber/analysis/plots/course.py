@@ -29,7 +29,7 @@ MOST_LINES = 100
 def across_sessions(
     sessions: pd.DataFrame, ax: Axes | None = None, column: str = "rewards", label: str = ""
 ) -> Axes:
-    """One `column` of a session table, with a line for each subject that breaks between phases.
+    """Plot a session table's `column`, with a line for each subject that breaks between phases.
 
     More than six subjects are grey (the first 100 are drawn), under the median of them all.
     """

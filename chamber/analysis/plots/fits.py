@@ -11,7 +11,7 @@ from chamber.analysis.titration.discounting import MODELS, discount_fits
 
 
 def matching(ratios: pd.DataFrame, ax: Axes | None = None, fitted: bool = True) -> Axes:
-    """One subject's `analysis.matching_ratios`, their `fitted` line, and strict matching."""
+    """Plot one subject's `analysis.matching_ratios`, their `fitted` line, and strict matching."""
     _one_subject(ratios)
     x, y = ratios[list(RATIOS)].dropna().to_numpy(float).T
     ax = canvas(ax, "log reward ratio", "log response ratio")
@@ -29,7 +29,7 @@ def matching(ratios: pd.DataFrame, ax: Axes | None = None, fitted: bool = True) 
 
 
 def indifference_function(points: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """One subject's `adjusting_delay` at each `standard_delay`, and the line that fits best.
+    """Plot one subject's `adjusting_delay` at each `standard_delay`, and the line that fits best.
 
     Hyperbolic discounting predicts a slope equal to the ratio of the amounts; exponential, 1.
     """
@@ -47,7 +47,7 @@ def indifference_function(points: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def discount_curve(points: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """One subject's `value` at each `delay`, with the best hyperbola and exponential."""
+    """Plot one subject's `value` at each `delay`, with the best hyperbola and exponential."""
     _one_subject(points)
     fits = discount_fits(points, by=[])
     ax = canvas(ax, "Delay", "Relative value")
@@ -66,6 +66,9 @@ def discount_curve(points: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def _one_subject(table: pd.DataFrame) -> None:
-    """Labs make these tables themselves. Animals in a column of another name would be pooled."""
+    """Refuse a table that has no `subject` column, or more than one subject.
+
+    Labs make these tables themselves. Animals in a column of another name would be pooled.
+    """
     frames.require(table, "subject")
     only_one(table, "subject")

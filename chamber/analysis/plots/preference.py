@@ -26,7 +26,7 @@ _BELOW, _ABOVE = [(0, 0), (1, -1)], [(0, 0), (-1, 1)]
 
 
 def trajectory(trials: pd.DataFrame, ax: Axes | None = None, keys: Keys | None = None) -> Axes:
-    """One session's choices of one key against the other's. A reward is a blip to one side."""
+    """Plot one session's choices of one key against the other's. A reward is a blip to one side."""
     only_one(trials, *frames.SESSION)
     keys = frames.two_keys(trials, keys)
     choices = frames.free_choices(trials, keys)
@@ -46,7 +46,7 @@ def trajectory(trials: pd.DataFrame, ax: Axes | None = None, keys: Keys | None =
 def moving_proportion(
     trials: pd.DataFrame, ax: Axes | None = None, window: int = 32, keys: Keys | None = None
 ) -> Axes:
-    """s, choice by choice through one session."""
+    """Plot the moving proportion s, choice by choice through one session."""
     only_one(trials, *frames.SESSION)
     keys = frames.two_keys(trials, keys)
     moving = preference.moving_proportion(trials, window, keys)
@@ -63,7 +63,7 @@ def proportion_distribution(
     curves: Mapping[str, ArrayLike] | None = None,
     w: float | None = None,
 ) -> Axes:
-    """One group's `analysis.proportion_distribution`, under the schedule's reward `curves`.
+    """Plot one group's `analysis.proportion_distribution`, under the schedule's reward `curves`.
 
     Each curve is `[s, probability]` points, as in a protocol. A broken line marks `w`.
     """

@@ -18,7 +18,9 @@ def irt_histogram(
     width: Seconds | None = None,
     longest: Seconds | None = None,
 ) -> Axes:
-    """The share of `analysis.inter_response_times` in each bin. A last bar holds all longer ones.
+    """Plot the share of `analysis.inter_response_times` in each bin.
+
+    A last bar holds all longer ones.
 
     By default the bins have a round width, and reach past 98% of the times.
     """
@@ -60,7 +62,7 @@ def irt_bins(times: np.ndarray, longest: float | None = None) -> tuple[float, fl
 
 
 def aligned_rates(rates: pd.DataFrame, ax: Axes | None = None, event: str = "the event") -> Axes:
-    """One group's `analysis.aligned_rates`, with a line for each key."""
+    """Plot one group's `analysis.aligned_rates`, with a line for each key."""
     frames.require(rates, "key", "start", "end", "pecks_per_min")
     one_curve(rates, "key", "start")
     ax = canvas(ax, f"Seconds from {event}", "Pecks per minute")

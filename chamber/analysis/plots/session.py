@@ -20,7 +20,10 @@ _LIGHTS = {"white": "#fdf3c4", "unlit": "#eef1f4", "amber": "#ffbf00"}
 def cumulative_record(
     events: pd.DataFrame, ax: Axes | None = None, reset: int = 500, every_peck: bool = False
 ) -> Axes:
-    """A pen for each key steps up at each peck, and drops back after `reset`. Pips are rewards."""
+    """Draw one session's cumulative record, with a pen for each key.
+
+    A pen steps up at each peck, and drops back after `reset`. Pips are rewards.
+    """
     only_one(events, *frames.SESSION)
     if not reset >= 1:
         raise InputError(f"the pen resets after 1 peck or more, not {reset}")
@@ -55,7 +58,7 @@ def cumulative_record(
 def timeline(
     events: pd.DataFrame, ax: Axes | None = None, start: Seconds = 0.0, end: Seconds = 60.0
 ) -> Axes:
-    """Lights, pecks and food between two times."""
+    """Draw one session's lights, pecks and food between two times."""
     start, end = frames.seconds("start", start), frames.seconds("end", end)
     only_one(events, *frames.SESSION)
     if not start < end < np.inf:

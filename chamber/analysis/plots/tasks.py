@@ -10,7 +10,7 @@ from chamber.analysis.responding.timing import peak_times
 
 
 def peak_curve(curve: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """One group's `analysis.peak_curve`. A broken line marks its peak time."""
+    """Plot one group's `analysis.peak_curve`. A broken line marks its peak time."""
     one_curve(curve, "start")
     peaks = peak_times(curve)["peak_time"].dropna()
     ax = canvas(ax, "Seconds into the probe", "Pecks per minute")
@@ -26,7 +26,7 @@ def peak_curve(curve: pd.DataFrame, ax: Axes | None = None) -> Axes:
 def accuracy_by_delay(
     table: pd.DataFrame, ax: Axes | None = None, label: str = "Share correct"
 ) -> Axes:
-    """One group's `analysis.accuracy_by_delay`."""
+    """Plot one group's `analysis.accuracy_by_delay`."""
     one_curve(table, "delay")
     frames.require(table, "accuracy")
     ax = canvas(ax, "Delay (s)", label)

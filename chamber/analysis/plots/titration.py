@@ -23,7 +23,7 @@ def titration_track(
     sessions: pd.DataFrame | None = None,
     points: pd.DataFrame | None = None,
 ) -> Axes:
-    """One subject's adjusting value, trial by trial.
+    """Plot one subject's adjusting value, trial by trial.
 
     With `sessions`, phases are marked, and each of the `analysis.indifference_points` in `points`
     is a line over the sessions that it came from.
@@ -64,6 +64,6 @@ def titration_track(
 
 
 def adjusting_label(adjusts: str | None, food_unit: str = "") -> str:
-    """The name of the adjusting value's axis."""
+    """Return the label for the adjusting value's axis."""
     unit = {"delay": "s", "amount": food_unit}.get(adjusts or "")
     return f"Adjusting {adjusts or 'value'}" + (f" ({unit})" if unit else "")

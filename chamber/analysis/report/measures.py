@@ -142,7 +142,7 @@ def score_label(logs: Logs, name: str) -> tuple[str, bool]:
 
 
 def _unfed_lights(logs: Logs) -> Iterator[Measure]:
-    """Where no food ever comes, as in avoidance, yield how often each added light came on."""
+    """Yield how often each added light came on, in logs with no food, as in avoidance."""
     if (events := logs.events) is None or logs.sessions["rewards"].any():
         return
     lights = events[(events["event"] == "light_on") & (events["value"] == 0)]

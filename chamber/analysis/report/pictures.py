@@ -33,7 +33,7 @@ THIRD, HEIGHT = 3.4, 1.75
 
 @contextmanager
 def page_style() -> Iterator[None]:
-    """For a page's pictures, whatever the user's own settings for matplotlib."""
+    """Use the report's style for pictures, whatever the user's own settings for matplotlib."""
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         # The browser draws the text, and has letters that matplotlib's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

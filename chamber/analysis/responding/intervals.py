@@ -17,7 +17,7 @@ _FEWEST_TIMED = 10
 
 
 def inter_response_times(events: pd.DataFrame, every_peck: bool = False) -> pd.DataFrame:
-    """Each peck's `irt` since the peck before it, which was on the key `previous`.
+    """Return each peck's `irt` since the peck before it, which was on the key `previous`.
 
     It takes `run.responses` or events. A gap that holds food or a trial's start has no row, unless
     the food goes by the length of waits, as on DRL. The schedule then also times the wait from the
@@ -65,7 +65,7 @@ def _is_timed(responses: pd.DataFrame, session: Rows) -> Mask:
 
 
 def post_reinforcement_pauses(events: pd.DataFrame, every_peck: bool = False) -> pd.DataFrame:
-    """Each reward's `pause`, from the end of food to the next peck.
+    """Return each reward's `pause`, from the end of food to the next peck.
 
     Where the log has no `reward_end`, it runs from the reward itself, and `includes_food` is true.
     It is NaN if another reward, or the session's end, came before a peck.
@@ -82,7 +82,7 @@ def _pauses(every_peck: bool, stream: Stream) -> pd.DataFrame:
 
 
 def latencies(trials: pd.DataFrame) -> pd.DataFrame:
-    """Each trial with a choice: its `latency` from when the keys were offered."""
+    """Return each trial with a choice, and its `latency` from when the keys were offered."""
     columns = [*frames.SESSION, "trial", "forced", "choice", "latency"]
     frames.require(trials, *columns)
     return trials.loc[trials["latency"].notna(), columns].reset_index(drop=True)

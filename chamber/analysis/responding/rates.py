@@ -63,7 +63,7 @@ def rates_as_logged(
     exclude_food: bool = False,
     every_peck: bool = False,
 ) -> pd.DataFrame:
-    """`rates`, with each reward on the key that the log gives it."""
+    """Work out `rates`, with each reward on the key that the log gives it."""
     parts = []
     for stream in streams(frames.labelled(events, sessions, []), "peck", "reward", "reward_end"):
         known = frames.labelled(stream.labels, sessions, ["duration", "pecks", "rewards"])
@@ -92,7 +92,7 @@ def rates_as_logged(
 
 
 def _counts(stream: Stream, counted: Mask) -> NDArray[np.intp]:
-    """For each session: those with no key, and then those on each key."""
+    """Count each session's `counted` events: those with no key, and then those on each key."""
     width = len(stream.keys.categories) + 1
     cells = stream.session[counted] * width + stream.key[counted] + 1
     return np.bincount(cells, minlength=len(stream.labels) * width)
@@ -115,7 +115,9 @@ def aligned_rates(
     width: Seconds = 1.0,
     by: By = CONDITION,
 ) -> pd.DataFrame:
-    """The rate of every peck, with or without effect, around each event `to` (on `key`, if given).
+    """Return the rate of pecks around each event `to` (on `key`, if given).
+
+    Every peck counts, with or without effect.
 
     A bin runs from just after `start` to `end`, so the peck that caused the event falls before it.
     Its `seconds` are summed over the events, and leave out time beyond a session's ends.
@@ -165,7 +167,7 @@ def aligned_rates(
 
 
 def _end_to_end(stream: Stream, durations: Floats) -> tuple[Ticks, Ticks, Ticks]:
-    """Each row's time on one clock that runs through all sessions, and each session's two ends."""
+    """Lay the sessions end to end on one clock. Return each row's time, and each session's ends."""
     last_seen = np.zeros(len(durations))
     np.maximum.at(last_seen, stream.session, stream.time)
     lengths = _ticks(np.fmax(durations, last_seen))
@@ -174,7 +176,7 @@ def _end_to_end(stream: Stream, durations: Floats) -> tuple[Ticks, Ticks, Ticks]
 
 
 def _edges(before: float, after: float, width: float) -> Floats:
-    """Bins of equal width, with an edge at the event."""
+    """Return the edges of bins of equal width, with one edge at the event."""
     if not (before >= 0 and after >= 0 and before + after > 0 and 10**-DIGITS <= width < np.inf):
         raise InputError("before and after are seconds from 0 up, and width is above 0")
     if not (before + after) / width <= MOST_BINS:
@@ -184,5 +186,5 @@ def _edges(before: float, after: float, width: float) -> Floats:
 
 
 def _ticks(seconds: Floats) -> Ticks:
-    """Whole microseconds, so that a peck on a bin's edge is exact."""
+    """Round seconds to whole microseconds, so that a peck on a bin's edge is exact."""
     return np.asarray(np.rint(seconds * 10**DIGITS), np.int64)

@@ -16,7 +16,7 @@ _FIT = ["peak_time", "spread", "peak_rate", "r_squared"]
 
 
 def quarter_lives(events: pd.DataFrame) -> pd.DataFrame:
-    """For each reward, when the first quarter of the `pecks` in its `interval` had been made.
+    """Find, for each reward, when a quarter of the `pecks` in its `interval` had been made.
 
     The interval runs from the last food's end, or the trial's or session's start if that is later.
     `seconds` is the time of that peck, and `quarter_life` its share: 0.25 for steady pecking.
@@ -51,7 +51,7 @@ def peak_curve(
     bins: int = 30,
     by: By = CONDITION,
 ) -> pd.DataFrame:
-    """The rate of pecks through the trials whose `probe` is 1, in bins from `start` up to `end`.
+    """Return the rate of pecks through trials whose `probe` is 1, in bins from `start` to `end`.
 
     It spans `length` seconds, or else the group's shortest probe, up to its last light going off.
     """
@@ -88,7 +88,7 @@ def peak_curve(
 
 
 def peak_times(curve: pd.DataFrame) -> pd.DataFrame:
-    """A Gaussian on a level floor, fitted to each `peak_curve` by least squares.
+    """Fit a Gaussian on a level floor to each `peak_curve`, by least squares.
 
     `peak_time` is its centre and `spread` its standard deviation. They are NaN where there is no
     peak: where the centre is outside the curve's bins, or it explains under half of the variance.

@@ -63,7 +63,7 @@ class Chain:
         return float(np.exp(brentq(gap, -40, 40, xtol=1e-14))) if low * high < 0 else nan
 
     def log_steps(self, values: Floats) -> tuple[Floats, Floats]:
-        """The log probabilities that a block at each value ends in a step up, and in one down."""
+        """Return the log probabilities that a block at each value ends in a step up, and down."""
         standard = self.bird.log_weight(self.standard)
         weights = (self.bird.log_weight(self.utility(value)) for value in values.tolist())
         odds = np.array([0.0 if weight == standard else weight - standard for weight in weights])
@@ -74,7 +74,7 @@ class Chain:
         return self._log_majority(odds), self._log_majority(-odds)
 
     def _log_majority(self, odds: Floats) -> Floats:
-        """The log probability that most of a block's choices go one way, at these log odds."""
+        """Return the log probability that most of a block's choices go one way, at log `odds`."""
         n = self.titration.blocks.choices
         k = np.arange(n // 2 + 1, n + 1)[:, None]
         ways = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
@@ -83,7 +83,10 @@ class Chain:
         )
 
     def grid(self, steps: int) -> tuple[Floats, bool, bool]:
-        """Up to so many steps each way from the start, and whether each end is the last."""
+        """Return the values within so many steps of the start, and whether each end is the last.
+
+        An arithmetic grid runs up from the floor instead.
+        """
         step = self.titration.step
         if step.rule == "arithmetic":  # once at the floor, the value keeps to a grid from there
             values = step.floor + step.size * np.arange(steps)
@@ -96,7 +99,7 @@ class Chain:
         return values[inside], step.rule == "arithmetic" or not inside[0], not inside[-1]
 
     def solve(self) -> LongRun:
-        """Eq. 13 and 33, on a grid that is widened until what lies beyond it is negligible."""
+        """Solve Eq. 13 and 33, widening the grid until what lies beyond it is negligible."""
         self._refuse_other_designs()
         steps = 256
         while True:
@@ -111,7 +114,10 @@ class Chain:
                 raise InputError("the adjusting value wanders over too many steps; give a ceiling")
 
     def _with_tails(self, values: Floats, y: Floats, drift: Floats) -> LongRun:
-        """`y` is in proportion to each value's probability. A geometric grid's ends may go on."""
+        """Return the long-run distribution, allowing for tails beyond a geometric grid's ends.
+
+        `y` is in proportion to each value's probability.
+        """
         step = self.titration.step
         mass, moment = float(y.sum()), float(y @ values)
         if step.rule == "symmetric" and step.floor == 0 and values[0] * step.size < 1 / _FAR:
@@ -133,7 +139,7 @@ class Chain:
         return LongRun(values, y / mass, float(moment / mass))
 
     def residual(self, long_run: LongRun, true: float) -> float:
-        """Eq. 19: the bias from values whose mirror image about `true` is out of bounds."""
+        """Return the bias from values whose mirror image about `true` is out of bounds (Eq. 19)."""
         step, values = self.titration.step, long_run.values
         if not np.isclose(values, true, rtol=1e-9, atol=0).any():
             return nan

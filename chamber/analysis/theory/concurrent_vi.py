@@ -29,7 +29,7 @@ def vi_delta(
     phase: str | None = None,
     peck_rate: float = 120.0,
 ) -> Floats:
-    """The expected change in preference at each `s`, in units of a + b. `peck_rate` is J."""
+    """Return the expected change in preference at each `s`, in units of a + b. `peck_rate` is J."""
     s = proportions(s)
     above, below = _as_fraction(protocol, w, phase, peck_rate)
     return np.asarray(above(s) / below(s))
@@ -38,7 +38,7 @@ def vi_delta(
 def vi_equilibria(
     protocol: ProtocolLike, w: float, phase: str | None = None, peck_rate: float = 120.0
 ) -> pd.DataFrame:
-    """Each point `s` where preference stands still, and whether it is `stable`.
+    """Find each point `s` where preference stands still, and whether it is `stable`.
 
     Exclusive choice is listed where delta(s) holds the bird against that end.
     """
@@ -49,7 +49,7 @@ def vi_equilibria(
 def _as_fraction(
     protocol: ProtocolLike, w: float, phase: str | None, peck_rate: float
 ) -> tuple[Polynomial, Polynomial]:
-    """delta(s) = s(p - w) - (1 - s)(q - w), as a cubic over a positive quadratic."""
+    """Return delta(s) = s(p - w) - (1 - s)(q - w), as a cubic over a positive quadratic."""
     pair = settings_of(protocol, Concurrent, phase)
     if {pair.left.kind, pair.right.kind} - {"VI", "RI"}:
         raise InputError(f"Appendix C is about VI or RI, not {pair.left} and {pair.right}")

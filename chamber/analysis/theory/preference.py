@@ -29,7 +29,7 @@ def real_roots(polynomial: Polynomial) -> list[float]:
 
 
 def standstills(delta: Callable[[Floats], Floats], roots: Iterable[float]) -> pd.DataFrame:
-    """The `roots` from 0 to 1, and each end that holds the bird, as `s` and whether `stable`."""
+    """List the `roots` from 0 to 1, and each end that holds the bird, as `s` and `stable`."""
     s = np.array(sorted({0.0, 1.0, *(root for root in roots if 0 <= root <= 1)}))
     between = np.sign(delta((s[:-1] + s[1:]) / 2).round(15))
     below, above = np.append(1, between), np.append(between, -1)

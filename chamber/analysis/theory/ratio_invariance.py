@@ -21,7 +21,7 @@ from chamber.protocols.protocol import ProtocolLike, settings_of
 
 
 def delta(protocol: ProtocolLike, s: ArrayLike, w: float, phase: str | None = None) -> Floats:
-    """The expected change in preference at each `s`, in units of a + b."""
+    """Return the expected change in preference at each `s`, in units of a + b."""
     return _delta(settings_of(protocol, ProbabilisticChoice, phase), s, w)
 
 
@@ -33,7 +33,7 @@ def _delta(schedule: ProbabilisticChoice, s: ArrayLike, w: float) -> Floats:
 
 
 def equilibria(protocol: ProtocolLike, w: float, phase: str | None = None) -> pd.DataFrame:
-    """Each point `s` where preference stands still, and whether it is `stable`.
+    """Find each point `s` where preference stands still, and whether it is `stable`.
 
     Exclusive choice is listed where delta(s) holds the bird against that end. Where delta(s) is
     zero over a whole stretch, the theory predicts no point, and none is listed.
@@ -49,6 +49,6 @@ def equilibria(protocol: ProtocolLike, w: float, phase: str | None = None) -> pd
 
 
 def w_from_mode(protocol: ProtocolLike, s: float, phase: str | None = None) -> float:
-    """The effect ratio that makes `s` an equilibrium. It is NaN at 0, 0.5 and 1, where many do."""
+    """Return the effect ratio that makes `s` an equilibrium: NaN at 0, 0.5 and 1, where many do."""
     at_zero = float(delta(protocol, s, 0.0, phase))
     return nan if s in (0, 0.5, 1) else at_zero / (2 * s - 1)

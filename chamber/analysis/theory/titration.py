@@ -13,14 +13,14 @@ from chamber.simulation.study import AgentLike, flock
 def equivalence_point(
     protocol: ProtocolLike, agent: AgentLike | None = None, phase: str | None = None
 ) -> float:
-    """The adjusting value at which both options have the same utility, or NaN if none does."""
+    """Return the adjusting value at which both options have the same utility, or NaN if none."""
     return Chain(settings_of(protocol, Titration, phase), _bird(protocol, agent)).true_point()
 
 
 def titration_distribution(
     protocol: ProtocolLike, agent: AgentLike | None = None, phase: str | None = None
 ) -> pd.DataFrame:
-    """Each adjusting `value`'s long-run `probability`, and its chance to step `up` or `down`."""
+    """Return each adjusting `value`'s long-run `probability` and chance to step `up` or `down`."""
     chain = Chain(settings_of(protocol, Titration, phase), _bird(protocol, agent))
     long_run = chain.solve()
     up, down = map(np.exp, chain.log_steps(long_run.values))
@@ -30,7 +30,7 @@ def titration_distribution(
 
 
 def titration_bias(protocol: ProtocolLike, agent: AgentLike | None = None) -> pd.DataFrame:
-    """For each phase: the true point, the expected indifference point, and the bias between.
+    """Return each phase's true point, its expected indifference point, and the bias between them.
 
     The `robust` part comes from values whose mirror image about the true point can also be reached,
     and the `residual` from the rest. They are NaN unless the true point lies on the grid of steps.

@@ -21,7 +21,7 @@ HIGHEST_VALUE = 2
 
 
 def discount_fits(points: pd.DataFrame, by: By = "subject") -> pd.DataFrame:
-    """Each `model`'s least-squares `k`, per unit of delay, with its standard error `k_se`.
+    """Fit each `model`'s `k` by least squares, per unit of delay, with its standard error `k_se`.
 
     k is 0 or more. It is NaN with fewer than two delays, or if no finite k fits best.
     """
@@ -36,7 +36,7 @@ def discount_fits(points: pd.DataFrame, by: By = "subject") -> pd.DataFrame:
 
 
 def area_under_curve(points: pd.DataFrame, by: By = "subject", origin: bool = True) -> pd.DataFrame:
-    """The `auc` by trapezoids, as a share of the area if nothing were discounted.
+    """Measure the `auc` by trapezoids, as a share of the area if nothing were discounted.
 
     With `origin`, a curve with no point at delay 0 is given one of value 1, and `origin_added` says
     so. Without it, the area starts at the shortest delay. Points at one delay are averaged.
@@ -55,7 +55,7 @@ def area_under_curve(points: pd.DataFrame, by: By = "subject", origin: bool = Tr
 
 
 def implied_k(points: pd.DataFrame) -> pd.DataFrame:
-    """Adds the hyperbolic `k` at which two options are worth the same.
+    """Add the hyperbolic `k` at which two options are worth the same.
 
     The columns are `standard_amount`, `standard_delay`, `adjusting_amount` and `adjusting_delay`.
     k is NaN where no k above 0 does that, as with equal amounts.

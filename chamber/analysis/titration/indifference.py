@@ -19,7 +19,7 @@ def indifference_points(
     skip: float = 0.0,
     by: By = CONDITION,
 ) -> pd.DataFrame:
-    """Two measures of the adjusting value, over choice trials.
+    """Estimate indifference points in two ways, from the adjusting value over choice trials.
 
     `mean` is over all of them. `lea` is Lea's (1976) median, over only those on which the adjusting
     option was chosen. Both use each subject's `last` sessions of a phase (None: all), less the
@@ -62,7 +62,7 @@ def indifference_points(
 def ratio_correction(
     points: pd.DataFrame, identical: str, standard: Seconds, measure: str = "mean"
 ) -> pd.DataFrame:
-    """Mazur's (1984) correction for bias. Adds each subject's `ratio`, and `corrected` points.
+    """Apply Mazur's (1984) correction for bias: add each subject's `ratio`, and `corrected` points.
 
     In the phase named `identical` both options gave the same reward, so the point should have been
     the `standard`. The ratio is what it was, over that; every point is divided by it.

@@ -56,7 +56,7 @@ def stability(
 
 
 def _pecks(table: pd.DataFrame) -> pd.DataFrame:
-    """The responses on available keys, with a `side` of 1 or 0 where they chose between two."""
+    """Return the responses on available keys, with a `side` of 1 or 0 for a choice between two."""
     if "latency" in table:
         raise InputError("rate and preference come from pecks: give run.responses, not run.trials")
     pecks = responses_in(table).query("available").rename(columns={"key": "choice"})

@@ -67,7 +67,10 @@ def _print_totals(run: Run) -> None:
 
 
 def _print_codes(run: Run) -> None:
-    """Few people know by heart what their task calls each event and state."""
+    """Print the logs' codes as a rig file's `[data.codes]` table, for the user to complete.
+
+    Few people know by heart what their task calls each event and state.
+    """
     codes = run.events.loc[run.events["event"].isin(["code", "state"]), "detail"]
     print("# No code is known to be a peck. Complete these in a rig file, and give it as --rig.")
     print('[data.codes]  # such as "peck left", "reward left", "light_on left", "trial_start"')

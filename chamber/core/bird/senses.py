@@ -77,7 +77,7 @@ class Senses:
         self._choice_from = min(self._choice_from, self.clock.now) if holds_choice else FOREVER
 
     def light_on(self, ports: int, colour: int, available: int) -> None:
-        """`ports` come on, and of them the keys `available` are offered."""
+        """Show the bird that `ports` are on, with the keys `available` among them on offer."""
         view = self.view
         view.lit |= ports
         if colour:

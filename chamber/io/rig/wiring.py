@@ -163,7 +163,7 @@ class Wiring(Settings):
         return {int(number): output(text, inputs) for number, text in self.outputs.items()}
 
     def ports(self, stimuli: list[str]) -> dict[str, list[str]]:
-        """The keys and lights that a chamber needs beyond its own, with these `stimuli` too."""
+        """List the keys and lights that a chamber must add for this rig and these `stimuli`."""
         keys = [name for name in self.keys.values() if name not in PORTS]
         names = [each.name for each in self.wired_outputs.values()] + stimuli
         lights = [name for name in names if name not in (*PORTS, *FEEDERS, *keys)]

@@ -85,7 +85,7 @@ class Titration(Procedure):
             self.value = self.step.moved(self.value, up)
 
     def _choice(self, box: Chamber) -> int:
-        """The option pecked, or EITHER if the trial is omitted."""
+        """Offer the options, and return the one pecked, or EITHER if the trial is omitted."""
         patience = self.omit_after or 1e12
         if self.start_peck and not box.peck_within(TOP, patience):
             return EITHER
@@ -117,7 +117,7 @@ class Titration(Procedure):
         box.feed(self.hopper or amount, amount)
 
     def _interval(self, box: Chamber, used: int) -> float:
-        """The ITI that fills the period, after `used` ticks of it. Any overrun is logged."""
+        """Return the ITI that fills the period, after `used` ticks of it, and log any overrun."""
         spare = box.clock.ticks(self.period) - used
         box.note("overrun", box.clock.seconds(max(0, box.clock.ticks(self.iti) - spare)))
         return max(self.iti, box.clock.seconds(spare))

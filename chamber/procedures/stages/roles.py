@@ -32,7 +32,7 @@ def roles_of(design: Design, keys: Collection[str]) -> Roles:
 
 
 def _heeded(design: Design, stage: Stage, keys: Collection[str]) -> dict[str, list[Rule]]:
-    """For each key that a stage's rules listen to, give those rules."""
+    """Map each key that a stage's rules listen to, to those rules."""
     heeded: dict[str, list[Rule]] = {}
     for rule in stage.rules:
         for on in [] if rule.is_left_out() else rule.events:

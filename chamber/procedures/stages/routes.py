@@ -22,7 +22,7 @@ def check_routes(design: Design) -> None:
 
 
 def _turns(design: Design) -> list[list[Rows]]:
-    """For each list that rules use, give those of its rows that may differ in their moves."""
+    """Return, for each list that rules use, those of its rows that may differ in their moves."""
     fields = [column for rule in design.rules for column in rule.columns]
     turns: list[list[Rows]] = []
     for name, table in design.file.lists.items():

@@ -156,7 +156,7 @@ def _steady(logs: Logs) -> pd.DataFrame:
 
 
 def _with_varied_ratios(points: pd.DataFrame, *rewards: str) -> set[str]:
-    """Subjects whose share of rewards varies over sessions four times as much as a coin's would.
+    """Find subjects whose share of rewards varies over sessions four times as much as a coin's.
 
     Through one condition's scatter, even a strict matcher's line is far too shallow.
     """

@@ -80,7 +80,7 @@ def _split(table: pd.DataFrame | None, sessions: pd.DataFrame) -> list[pd.DataFr
 
 
 def _panels(logs: Logs, choices: pd.DataFrame, session: pd.DataFrame) -> Iterator[Figure]:
-    """Horner & Staddon's three."""
+    """Yield Horner & Staddon's three panels: the trajectory, the moving s and its distribution."""
     if choices.empty or not logs.keys or not choices["choice"].isin(logs.keys).any():
         return
     schedule = schedule_of(logs, session["subject"].iloc[0], session["phase"].iloc[0])

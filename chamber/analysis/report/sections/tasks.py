@@ -42,7 +42,7 @@ def progressive_ratio(logs: Logs) -> Iterator[Block]:
 
 
 def fixed_interval(logs: Logs) -> Iterator[Block]:
-    """Quarter-lives, for the conditions in which food came at a fixed time."""
+    """Report quarter-lives, for the conditions in which food came at a fixed time."""
     if logs.main != RATE or (logs := logs.free_operant).events is None:
         return
     lives = frames.labelled(
@@ -69,7 +69,7 @@ def fixed_interval(logs: Logs) -> Iterator[Block]:
 
 
 def _spread(values: Any) -> Any:
-    """For each row, its group's middle half as a share of its median."""
+    """Return, for each row, its group's interquartile range as a share of its median."""
     low, middle, high = (values.transform("quantile", share) for share in (0.25, 0.5, 0.75))
     return (high - low) / middle
 

@@ -94,7 +94,10 @@ def _as_set(settings: Titration) -> dict[str, object]:
 
 
 def _as_given(trials: pd.DataFrame, adjusts: str | None) -> dict[str, object]:
-    """The options as the rewards show them, in logs with no protocol. Empty if they do not."""
+    """Work out the two options from the rewards given, for logs with no protocol.
+
+    The result is empty if the rewards do not show them.
+    """
     fed = trials[frames.rewarded(trials) == 1]
     options: dict[str, object] = {"adjusts": adjusts}
     for name, chose in ("standard", 0), ("adjusting", 1):
@@ -144,7 +147,7 @@ def _delays(pairs: pd.DataFrame) -> Iterator[Block]:
 
 
 def _curves(pairs: pd.DataFrame, amounts: list[str]) -> tuple[pd.DataFrame, list[str]]:
-    """Points that differ only in the standard's delay, and the columns that set curves apart."""
+    """Return points that differ only in the standard's delay, and the columns that part curves."""
     by = ["subject", *(name for name in amounts if pairs[name].nunique() > 1)]
     return pairs[pairs.groupby(by)["standard_delay"].transform("nunique") > 1], by
 
@@ -157,7 +160,7 @@ def _points(logs: Logs, trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def _verdicts(logs: Logs, trials: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """For each rule: the subjects and phases that it judges, and whether they ended stable."""
+    """Yield a table for each stability rule: its subjects and phases, and if they ended stable."""
     labels, numbers = frames.groups(logs.sessions, CONDITION)
     logged = {(each["subject"], each["session"]): each.get("stable") for each in logs.run.headers}
     rules = []
