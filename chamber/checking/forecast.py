@@ -81,7 +81,7 @@ def _phase(evidence: Evidence) -> dict[str, Spread]:
         return {}
 
     def each_session(measure: Callable[[ProbeSession], float]) -> Spread:
-        """Each bird counts once in the median, however many sessions it ran."""
+        """Summarise a measure over sessions. Each bird counts once in the median."""
         birds = [[measure(session) for session in probe.sessions] for probe in probes]
         return Spread(median(map(median, birds)), min(map(min, birds)), max(map(max, birds)))
 

@@ -4,26 +4,26 @@ from collections.abc import Iterable
 
 
 def number(value: float) -> str:
-    """Three figures, or the whole number if that has more."""
+    """Write a number to three figures, or whole if it has more."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def about(value: float, error: float) -> str:
-    """An estimate, with two standard errors if they show in its second figure: "58 ± 4"."""
+    """Write an estimate, with two standard errors if they show in it: "58 ± 4"."""
     if value < 10:
         return f"{value:.2g} ± {2 * error:.1g}" if 2 * error >= 0.1 else f"{value:.2g}"
     return f"{value:,.0f} ± {2 * error:,.0f}" if 2 * error >= 1 else f"{value:,.0f}"
 
 
 def time(seconds: float) -> str:
-    """A measured time, rounded."""
+    """Write a measured time, rounded."""
     if seconds >= 2.5 * 3600:
         return f"{seconds / 3600:,.1f} h".replace(".0 ", " ")
     return f"{seconds / 60:.0f} min" if seconds >= 300 else f"{number(seconds)} s"
 
 
 def exact_time(seconds: float) -> str:
-    """A setting's time, unrounded."""
+    """Write a setting's time, unrounded."""
     for unit, size in ("h", 3600), ("min", 60):
         if seconds >= 2 * size and not seconds % size:
             return f"{seconds / size:g} {unit}"

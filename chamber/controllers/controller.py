@@ -14,16 +14,16 @@ class Controller(Procedure):
     """It runs only on SimPy, and works the chamber through a `Panel`."""
 
     def words(self) -> list[str]:
-        """The details of the `state` and `code` events that it may log."""
+        """Return the details of the `state` and `code` events that it may log."""
         return []
 
     def in_plain_words(self) -> list[str]:
-        """Paragraphs that say what it is and how it is wired, in place of a list of settings."""
+        """Return paragraphs on what it is and how it is wired, in place of a list of settings."""
         raise NotImplementedError
 
     def book(self, subject: str, start: datetime, with_files: bool) -> None:
-        """The next sessions are this subject's, one a day from `start`."""
+        """Give the next sessions to this subject, one a day from `start`."""
 
     def take_records(self) -> list[Record]:
-        """One for each session begun since `book`. The procedure can then be pickled."""
+        """Take the record of each session since `book`. The procedure can then be pickled."""
         raise NotImplementedError

@@ -65,7 +65,7 @@ class MedPc(Controller, Wiring):
         return parse(self.text, self.file)
 
     def alias_values(self) -> dict[str, float]:
-        """The value of each VAR_ALIAS just before START, once the operator has set it."""
+        """Return the value of each VAR_ALIAS just before START, once the operator has set it."""
         machine = Machine(self._memory())
         get_ready(machine, self.operator, Clock(self.program.resolution))
         aliases, now = self.parsed.aliases.items(), machine.memory.now

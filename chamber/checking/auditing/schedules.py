@@ -36,7 +36,7 @@ def tries_under(timeline: Timeline, rule: Rule) -> list[Tries]:
         return []
     exits = within & np.isin(np.roll(timeline.stimuli, -1), list(rule.brings))
     due = (timeline.changes + timeline.lengths)[exits] - rule.lag
-    last = latest(timeline.all_pecks, due + SLACK * 1000 * (rule.lag > 0), inclusive=True)
+    last = latest(timeline.all_pecks, due + round(SLACK * 1000) * (rule.lag > 0), inclusive=True)
     won = merged(last[np.isin(last, pecks) & (due - last <= SLACK * 1000)])
     every = tries_of(timeline, within, rule.port, won, rule.lag)
     if delay := rule.measures.get("changeover_delay"):
@@ -83,7 +83,8 @@ def _fixed(every: list[Tries], rule: Rule, is_blind: bool) -> Iterator[Fault]:
     is_due = tries.measured(kind) >= (-value if kind == "DRH" else value) + slack
     is_overdue = np.sum(is_due[tries.firsts[-1] :]) > 3 * value + 20 and not tries.paid[-1]
     if is_blind:
-        agree, runs = np.sum(tries.measured(kind)[tries.paid] >= value - slack), tries.paid.sum()
+        paid = tries.measured(kind)[tries.paid]
+        agree, runs = int(np.sum(paid >= value - slack)), len(paid)
     if not is_blind and is_overdue:
         yield _never_pays(tries, rule)
     elif runs >= 3 and agree < 0.6 * runs:

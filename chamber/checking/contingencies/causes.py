@@ -121,7 +121,7 @@ def _tell_apart(steps: Steps) -> None:
 
 
 def _sequels(steps: Steps, rows: Times) -> NDArray[np.object_]:
-    """What followed each step and, if that took a time which keeps coming up, when."""
+    """Return what followed each step, with its time if that keeps coming up."""
     lengths = np.where(steps.keys[rows] == "", steps.timeline.lengths[rows] / 1000, np.nan)
     sequels = steps.following[rows].astype(object)
     while True:

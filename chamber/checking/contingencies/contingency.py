@@ -59,7 +59,7 @@ class Contingency:
         return f"{self.heading}: {self.text}."
 
     @property
-    def place(self) -> tuple[str, ...]:
+    def place(self) -> tuple[str, str, str, str]:
         """What it is about. Two protocols' contingencies are compared if this is the same."""
         return self.about, self.stimulus, self.port, self.aspect
 
@@ -78,7 +78,7 @@ def heading_of(stimulus: str, port: str) -> str:
 
 
 def roundest(above: float, most: float) -> float:
-    """The number with the fewest figures that is over `above`, and at most `most`."""
+    """Return the number with the fewest figures that is over `above`, and at most `most`."""
     for step in 60, 10, 5, 1, 0.5, 0.1, 0.05, 0.01:
         if (value := round(ceil(above / step + 1e-9) * step, 2)) <= most + 1e-9:
             return value
@@ -86,7 +86,7 @@ def roundest(above: float, most: float) -> float:
 
 
 def commonest(values: Floats, width: float = JITTER) -> tuple[float, int]:
-    """The value that most others are within `width` above, and how many those are."""
+    """Return the value that most others are within `width` above, and how many those are."""
     if not len(values):
         return 0.0, 0
     values = np.sort(values)
@@ -96,7 +96,7 @@ def commonest(values: Floats, width: float = JITTER) -> tuple[float, int]:
 
 
 def spread(values: Floats, unit: str = " s") -> tuple[str, Measure]:
-    """Words for some measured values ("3 s", "2, 4 or 8 s", "2 to 90 s"), and their mean."""
+    """Return words for measured values ("3 s", "2, 4 or 8 s", "2 to 90 s"), and their mean."""
     left, levels = values, list[float]()
     while len(levels) < 6 and len(left) > 0.03 * len(values):
         level, count = commonest(left)

@@ -136,7 +136,7 @@ def _how_often(
 ) -> Contingency:
     counts = np.bincount(onsets // STRIDE, minlength=len(timeline.logs))
     whole = np.array([log.end_reason not in ("cut", "stalled") for log in timeline.logs])
-    low, high = (counts[whole] if whole.any() else counts).min(), counts.max()
+    low, high = int((counts[whole] if whole.any() else counts).min()), int(counts.max())
     text = f"{low:,} to {high:,} times" if low < high else {1: "once"}.get(low, f"{low:,} times")
     kind, measures = ("fixed", {"value": Measure(high)}) if low == high else ("varies", {})
     flaw, moment = "", None
@@ -180,7 +180,7 @@ def _how_long(
     stuck = all_seconds > max(5 * usual, usual + 2)
     if count >= max(MANY, 0.3 * len(seconds)) and _are_uneven(all_seconds[stuck], usual):
         longest = phrases.time(all_seconds.max())
-        text = f"for {phrases.number(usual)} s, but {phrases.counted(stuck.sum(), 'time')} in "
+        text = f"for {phrases.number(usual)} s, but {phrases.counted(int(stuck.sum()), 'time')} in "
         text += f"{len(spells):,} for far longer, up to {longest}"
         flaw, moment = "uneven-output", int(spells[all_seconds.argmax(), 0])
     measures = {"value": value}

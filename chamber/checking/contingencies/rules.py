@@ -73,7 +73,7 @@ def _timed(steps: Steps, name: str) -> Iterator[Contingency]:
 def _is_only_the_longest(steps: Steps, timer: Timer, rows: Times) -> bool:
     """Say whether a fixed time is just the last of several that a stimulus may take."""
     seconds = steps.timeline.lengths[rows] / 1000
-    return (
+    return bool(
         not timer.key
         and "or" in spread(seconds)[0].split()
         and seconds.max() <= timer.value.value + JITTER
@@ -155,7 +155,7 @@ def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
 
 
 def _sequels(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
-    """What these steps gave way to, in words, and the amount and chance of any food."""
+    """Return words for what followed these steps, and the amount and chance of any food."""
     following = steps.following[rows]
     if not (fed := following == FOOD).any():
         return _named(following), {}
@@ -172,7 +172,7 @@ def _named(stimuli: NDArray[np.str_]) -> str:
 
 
 def _food(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
-    """The size of the food at these steps. The session's end may cut some short."""
+    """Return the size of the food at these steps. The session's end may cut some short."""
     timeline = steps.timeline
     rows = rows[steps.following[rows] != OVER] if np.any(steps.following[rows] != OVER) else rows
     at = np.minimum(np.searchsorted(timeline.food, timeline.changes[rows]), len(timeline.food) - 1)
@@ -185,7 +185,7 @@ def _food(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
 
 
 def _chance(steps: Steps, rows: Times, fed: Mask) -> tuple[str, Measure]:
-    """The share of outcomes with food, and whether it holds from one stretch to the next."""
+    """Return the share of outcomes with food, in words that say whether it is steady."""
     share, count = float(fed.mean()), len(fed)
     variance = share * (1 - share)
     blocks = fed[: count // 8 * 8].reshape(-1, 8).mean(axis=1)
@@ -204,7 +204,7 @@ def _chance(steps: Steps, rows: Times, fed: Mask) -> tuple[str, Measure]:
 
 
 def _later_food(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
-    """The food that follows some changes with no further response: a signalled delay."""
+    """Return the food that follows some changes with no further response: a signalled delay."""
     stimuli = steps.timeline.stimuli
     working = np.isin(steps.names, np.unique(steps.names[steps.keys != ""]))
     stops = np.flatnonzero(working | (stimuli == FOOD) | (stimuli == OVER))

@@ -46,7 +46,7 @@ class Fit:
 
 
 def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 0) -> Fit:
-    """The schedule on which the responses at `won` paid, with any changeover delay."""
+    """Return the schedule on which the responses at `won` paid, with any changeover delay."""
     every = tries_of(timeline, within, key, won, lag)
     if not every:
         return Fit()
@@ -77,7 +77,7 @@ def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
 
 
 def _changeover(tries: Tries, since: dict[str, Floats]) -> tuple[Fit, Mask]:
-    """A time after each changeover in which nothing pays, and the responses that are past it."""
+    """Find a time after each changeover in which nothing pays, and the responses past it."""
     rate, best = tries.paid.mean(), (7.0, Fit(), tries.paid)
     first, pauses = since[""] == 0, tries.pause_classes
     ways = [(origin, stay, "") for origin, stay in since.items()]
@@ -100,7 +100,7 @@ def _changeover(tries: Tries, since: dict[str, Floats]) -> tuple[Fit, Mask]:
 
 
 def _fixed(every: list[Tries]) -> tuple[float, Fit] | None:
-    """The threshold that explains most runs, and the share that it does."""
+    """Return the threshold that explains most runs, and the share that it does."""
     fits = sorted(_thresholds(every), key=lambda each: -each[0])
     share, runs, fit = fits[0]
     if share < AGREE:
@@ -144,7 +144,7 @@ def _with_origin(fit: Fit) -> str:
 
 
 def _once(timeline: Timeline, within: Mask, tries: Tries) -> Fit | None:
-    """One early outcome in each turn of the stimulus, after which responses go on in vain."""
+    """Find a key that pays once, early in each turn of the stimulus, and then no more."""
     turns = np.searchsorted(timeline.onsets(within), tries.times)
     won = turns[tries.paid]
     if len(won) < 3 or len(set(won)) < AGREE * len(won):
@@ -161,7 +161,7 @@ def _once(timeline: Timeline, within: Mask, tries: Tries) -> Fit | None:
 
 
 def _rising(every: list[Tries]) -> Fit | None:
-    """A ratio that never falls within a session."""
+    """Find a ratio that rises, and never falls, within a session."""
     for tries in every:
         low, high = tries.bounds("FR")
         sessions = (tries.times[tries.firsts] // STRIDE)[high < inf]

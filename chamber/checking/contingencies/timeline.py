@@ -155,20 +155,20 @@ class Timeline:
         return not self._lit_keys.isdisjoint(stimulus.split(" + "))
 
     def step_at(self, times: Times) -> Times:
-        """The index of the stimulus that was on just before each of `times`."""
+        """Return the index of the stimulus that was on just before each of `times`."""
         return np.maximum(np.searchsorted(self.changes, times) - 1, 0)
 
     def clock(self, steps: Mask, times: Times) -> Times:
-        """The time spent in these `steps`, up to each of `times`."""
+        """Return the time spent in these `steps`, up to each of `times`."""
         spent, at = self.lengths * steps, self.step_at(times)
         since = np.minimum(times - self.changes[at], spent[at])
         return np.asarray(np.cumsum(spent)[at] - spent[at] + since)
 
     def onsets(self, steps: Mask, after_food: bool = False) -> Times:
-        """When these `steps` took over from another stimulus, which may be food if `after_food`."""
+        """Return when these `steps` took over from another stimulus, or from food if asked."""
         kept = (self.stimuli != FOOD) | after_food
         within = steps[kept]
-        return self.changes[kept][within & ~np.append(False, within[:-1])]
+        return np.asarray(self.changes[kept][within & ~np.append(False, within[:-1])])
 
 
 def in_common(*timelines: Timeline) -> Shown:
@@ -218,7 +218,7 @@ def _step(steps: list[tuple[int, str]], time: int, stimulus: str) -> None:
 
 
 def latest(marks: Times, times: Times, inclusive: bool = False) -> Times:
-    """For each of `times`, the last of the sorted `marks` before it, or a time long ago."""
+    """Return the last of the sorted `marks` before each of `times`, or a time long ago."""
     return np.append(-STRIDE, marks)[
         np.searchsorted(marks, times, "right" if inclusive else "left")
     ]
@@ -227,4 +227,4 @@ def latest(marks: Times, times: Times, inclusive: bool = False) -> Times:
 def merged(*times: Times) -> Times:
     """Return all these times in order, each once. `np.unique` takes far longer."""
     together = np.sort(np.concatenate([NO_TIMES, *times]), kind="stable")
-    return together[np.diff(together, prepend=-1) != 0]
+    return np.asarray(together[np.diff(together, prepend=-1) != 0])

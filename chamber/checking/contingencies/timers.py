@@ -41,7 +41,7 @@ class Timer:
 
 
 def fixed_timer(timeline: Timeline, within: Mask, events: Times) -> Timer | None:
-    """The fixed time that best explains some `events`, all of which came `within` those steps."""
+    """Find the fixed time that best explains some `events`, which came `within` those steps."""
     fits = list(_fixed_timers(timeline, within, events))
     return max(
         fits,
@@ -76,7 +76,7 @@ def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[T
                 ):
                     yield Timer("DRO", f"{text} if no response comes first", value, hits)
                 elif not key:
-                    reached = max(count, np.sum(spans + JITTER / 2 >= wait))
+                    reached = max(count, int(np.sum(spans + JITTER / 2 >= wait)))
                     chance = Measure(count / reached, 0.5 / np.sqrt(reached))
                     yield Timer("FT", text, value, hits, chance=chance)
 
@@ -99,7 +99,7 @@ def _origins(
 
 
 def varying_timer(timeline: Timeline, within: Mask, events: Times, ends_it: bool) -> Timer:
-    """A time that varies. If an event `ends_it`, the time is from the stimulus's beginning."""
+    """Measure a time that varies: from the stimulus's beginning, if an event `ends_it`."""
     every = np.ones(len(events), bool)
     marks = merged(timeline.starts, events, timeline.onsets(within) if ends_it else events)
     waits = (timeline.clock(within, events) - timeline.clock(within, latest(marks, events))) / 1000

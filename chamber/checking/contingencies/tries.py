@@ -38,8 +38,8 @@ class Tries:
     pauses: Floats
 
     def only(self, rows: Mask) -> Tries:
-        columns = self.times, self.paid, self.runs, self.counts, self.seconds, self.pauses
-        return Tries(self.origin, *(each[rows] for each in columns))  # type: ignore[arg-type]
+        measures = (each[rows] for each in (self.counts, self.seconds, self.pauses))
+        return Tries(self.origin, self.times[rows], self.paid[rows], self.runs[rows], *measures)
 
     @cached_property
     def firsts(self) -> Times:
@@ -52,19 +52,19 @@ class Tries:
         return np.log(np.clip(self.pauses, 0.1, 100) / 0.1).astype(np.int64)
 
     def measured(self, kind: str) -> Floats:
-        """What a kind of schedule goes by."""
+        """Return what a kind of schedule goes by: counts, seconds or pauses."""
         if kind.startswith("DR"):
             return self.pauses if kind == "DRL" else np.where(self.counts > 1, -self.pauses, -inf)
         return self.counts if kind.endswith("R") else self.seconds
 
     def bounds(self, kind: str) -> tuple[Floats, Floats]:
-        """For each run: what was too little, and what was enough (infinite, if nothing was)."""
+        """Return what was too little in each run, and what was enough (or else infinity)."""
         values, floor = self.measured(kind), -inf if kind == "DRH" else 0
         low = np.maximum.reduceat(np.where(self.paid, floor, values), self.firsts)
         return low, np.minimum.reduceat(np.where(self.paid, values, inf), self.firsts)
 
     def agreement(self, kind: str, value: float, slack: float = JITTER) -> tuple[int, int]:
-        """The runs that fit a fixed schedule, and those that put it to the test."""
+        """Count the runs that fit a fixed schedule, and those that put it to the test."""
         low, high = self.bounds(kind)
         value, slack = -value if kind == "DRH" else value, 0.5 if kind == "FR" else slack
         too_many = low > value - slack if kind == "FR" else low > value + slack
@@ -73,7 +73,7 @@ class Tries:
 
 
 def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 0) -> list[Tries]:
-    """The responses on `key` `within` some steps. Those at `won` paid, `lag` ms later."""
+    """Return the responses on `key` `within` some steps. Those at `won` paid, `lag` ms later."""
     times = timeline.pecks.get(key, won)
     times = merged(times[within[timeline.step_at(times)]])
     times = times[np.searchsorted(won, times) == np.searchsorted(won + lag, times)]  # in no delay
@@ -105,7 +105,7 @@ def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
 
 
 def stays(timeline: Timeline, within: Mask, key: str, times: Times) -> dict[str, Floats]:
-    """For responses on `key`, the seconds since the changeover, by both ways of timing that."""
+    """Return the seconds from the last changeover to each response, timed in both ways."""
     others = [
         t for k, t in timeline.pecks.items() if k != key and within[timeline.step_at(t)].any()
     ]

@@ -47,7 +47,7 @@ class Varying:
 
 
 def likelihoods(tries: Tries, kind: str, shapes: Floats, scales: Floats) -> Floats:
-    """The log likelihood of the tries, for each pair of a shape and a scale."""
+    """Return the log likelihood of the tries, for each pair of a shape and a scale."""
     low, high = tries.bounds(kind)
     passed = (low / scales[:, None]) ** shapes[:, None]
     gained = (high[high < inf] / scales[:, None]) ** shapes[:, None] - passed[:, high < inf]
@@ -55,7 +55,7 @@ def likelihoods(tries: Tries, kind: str, shapes: Floats, scales: Floats) -> Floa
 
 
 def varying(tries: Tries, kind: str, shapes: Floats = _SHAPES) -> Varying:
-    """The likeliest such threshold. There must be an outcome among the tries."""
+    """Fit the likeliest varying threshold. There must be an outcome among the tries."""
     low, high = tries.bounds(kind)
     unit, paid = max(float(np.median(high[high < inf])), 1e-3), high < inf
     passed = (low / unit) ** shapes[:, None]

@@ -16,7 +16,7 @@ ROOM = 10.0
 
 
 def delay_overruns(evidence: Evidence) -> Iterator[Finding]:
-    """Trials that outlast their period, by the variable `overrun` or else by their length."""
+    """Find trials that outlast their period, by the variable `overrun` or by their length."""
     logged, slack = evidence.logs("overrun"), 0.99 * evidence.tick
     if logged and not any(np.any(probe.column("overrun") > slack) for probe in evidence.probes):
         return
@@ -67,7 +67,7 @@ def _is_the_period(setting: Setting, evidence: Evidence) -> bool:
 
 
 def _sum(session: ProbeSession, row: int, total: float) -> str:
-    """What made up the `total` seconds from a trial's choice to the next trial."""
+    """Return words for what filled the `total` seconds from a choice to the next trial."""
     trials, seconds, _ = session.feeds
     delay, food = session.column("delay")[row], seconds[trials == row + 1].sum()
     if not total - delay - food > -1e-6:  # NaN, if there was no food

@@ -53,13 +53,13 @@ def never_ends(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _gave_up(session: ProbeSession) -> bool:
-    """A user's own model may stop for good, which is a matter for `no_time_limit`."""
+    """Whether the bird stopped for good, which is a matter for `no_time_limit`."""
     log = session.events
     return not np.any(log.time[log.event == PECK] > session.duration - STALL_HOURS * 3600 / 2)
 
 
 def runs_for_hours(run: DryRun) -> Iterator[Finding]:
-    """For each phase, its longest session. The longest of all comes first."""
+    """Find each phase's longest session, if it takes hours. The longest comes first."""
     longest = []
     for evidence in run.phases:
         found = [pair for pair in sessions_of(evidence.probes) if pair[1].end != "stalled"]

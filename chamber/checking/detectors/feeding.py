@@ -25,7 +25,7 @@ _NO_FEEDER = 'No output in the rig file gives food. If one should, name it "hopp
 
 
 def odd_hopper_time(evidence: Evidence) -> Iterator[Finding]:
-    """A hopper that is up too long, or too briefly. A pulse with an amount of its own is exempt."""
+    """Find a hopper that is up too long or too briefly, unless food has an amount of its own."""
     long, brief, count = [], [], 0
     for probe, session in sessions_of([*evidence.plausible, evidence.coin]):
         _, seconds, amounts = session.feeds
@@ -127,7 +127,7 @@ def too_few_rewards(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _no_feeder(evidence: Evidence) -> str:
-    """What to change, if a program cannot feed because of its rig file."""
+    """Return what to change, if a program cannot feed because of its rig file."""
     if not isinstance(settings := evidence.phase.settings, MedPc):
         return ""
     feeders = [port for port, each in settings.wired_outputs.items() if each.name in FEEDERS]
@@ -142,7 +142,7 @@ def _no_feeder(evidence: Evidence) -> str:
 
 
 def _long_times(evidence: Evidence) -> str:
-    """A sentence that names the times which may be minutes for seconds."""
+    """Return a sentence that names the times which may be minutes for seconds."""
     times = [(s.name, max(s.values, default=0)) for s in evidence.settings if s.is_time]
     long = [f"`{name}` is {phrases.exact_time(time)}" for name, time in times if time >= 60]
     return f" Here {phrases.listed(long)}." if long else ""

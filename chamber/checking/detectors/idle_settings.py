@@ -83,7 +83,7 @@ def trials_never_finished(evidence: Evidence) -> Iterator[Finding]:
 
 
 def value_never_reached(evidence: Evidence) -> Iterator[Finding]:
-    """Listed times that never come up, in a variable that takes only values from that list."""
+    """Find listed times that never come up, in a variable that takes only that list's values."""
     lists = [s for s in evidence.settings if s.is_a(Duration) and len(set(s.values)) > 2]
     if evidence.crashed or not lists:
         return

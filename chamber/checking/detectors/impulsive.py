@@ -15,7 +15,7 @@ from chamber.procedures.built_in.titration import Titration
 
 
 def impulsive_pays(evidence: Evidence) -> Iterator[Finding]:
-    """Compares an option whose amount and delay are fixed with each trial on another."""
+    """Find a smaller, sooner reward that brings more food a minute than the larger one."""
     for probe in evidence.plausible if evidence.titrates else [*evidence.plausible, evidence.coin]:
         for fixed, other in permutations(_options(evidence, probe), 2):
             if np.ptp(fixed[:2], axis=1).max() > 1e-6:
@@ -52,7 +52,7 @@ def _less_haste(evidence: Evidence) -> str:
 
 
 def _options(evidence: Evidence, probe: Probe) -> list[Floats]:
-    """For each option, the amount, delay and food a minute of its rewarded free choices."""
+    """Return the amount, delay and food a minute of each option's rewarded free choices."""
     if not probe.sessions:
         return []
     option = probe.column("chose_adjusting" if evidence.titrates else "choice")

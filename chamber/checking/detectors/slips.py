@@ -14,7 +14,7 @@ REPEATED = Budget(total=500, session=500, seconds=1800)
 
 
 def key_never_counts(run: DryRun) -> Iterator[Finding]:
-    """A key that is offered beside one that works, and itself works in no phase."""
+    """Find a key that is offered beside one that works, and itself works in no phase."""
     phases = [each for each in run.phases if each.coin.sessions]
     working = {key for each in phases for key in each.coin.pecks["key"].unique()}
     for evidence in phases:

@@ -28,7 +28,7 @@ def _flock(recipe: Recipe, birds: int) -> list[Probe]:
 
 
 def _with_a_rule(run: DryRun) -> Iterator[Evidence]:
-    """The first phase under each stability rule, of those in which sessions end."""
+    """Return the first phase under each stability rule, of those in which sessions end."""
     rules = []
     for evidence in run.phases:
         until = evidence.phase.until
@@ -76,7 +76,7 @@ def stable_by_chance(run: DryRun) -> Iterator[Finding]:
 
 
 def depends_on_start(run: DryRun) -> Iterator[Finding]:
-    """Runs the first plausible model again, from the far side of where it settled."""
+    """Find a stable result that changes when a titration starts from its far side."""
     for evidence in _with_a_rule(run):
         until = evidence.phase.until
         if not (evidence.titrates and until.variable == "adjusting" and evidence.plausible):
@@ -109,14 +109,14 @@ def depends_on_start(run: DryRun) -> Iterator[Finding]:
 
 
 def _results(until: Until, probes: list[Probe]) -> list[float]:
-    """The mean of the last three sessions, for each bird that passed."""
+    """Return the mean of the last three sessions, for each bird that passed."""
     passed = [probe.sessions[-3:] for probe in probes if _passed(probe)]
     series = (np.concatenate([s.column(until.variable) for s in last]) for last in passed)
     return [float(np.nanmean(values)) for values in series]
 
 
 def _moved_start(evidence: Evidence, start: float, result: float) -> tuple[str, float] | None:
-    """The setting that moves the first trial's value, and another start that it allows."""
+    """Return the setting that moves the first trial's value, and another start that it allows."""
     settings = [s for s in evidence.settings if type(s.value) is float and s.value == start]
     above, below = [2 * result, 1.5 * result], [result / 2]
     for other in (float(f"{v:.3g}") for v in (above + below if result > start else below + above)):

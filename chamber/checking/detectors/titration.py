@@ -76,7 +76,7 @@ def _stuck(values: Floats, chose: Floats) -> str:
 
 
 def _running(values: Floats, chose: Floats) -> str:
-    """Each stretch lies beyond the one before, and choice has not come to a half."""
+    """Whether the value keeps moving one way, while choice has not come to a half."""
     moves = np.diff([part.mean() for part in np.array_split(values, 4)])
     lopsided = abs(chose.mean() - 0.5) > SURE * 0.5 / sqrt(len(chose))
     if not (lopsided and (np.all(moves > 0) or np.all(moves < 0))) or _stuck(values, chose):
@@ -88,7 +88,7 @@ def _running(values: Floats, chose: Floats) -> str:
 
 
 def _too_coarse(evidence: Evidence) -> Iterator[Finding]:
-    """Steps that cover the range over which birds with a fixed preference move the value."""
+    """Find steps that cover the range over which birds with a fixed preference move the value."""
     steps = np.abs(np.diff(evidence.coin.column("adjusting")))
     if len(steps := steps[steps > 0]) < 10:
         return

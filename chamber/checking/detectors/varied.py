@@ -34,7 +34,7 @@ STEPS = 250_000
 
 
 def setting_does_nothing(run: DryRun) -> Iterator[Finding]:
-    """It is an error if phases differ in it, for then the study's manipulation does nothing."""
+    """Find settings that change nothing. It is an error if the phases differ in one."""
     if any(each.crashed or affordable_seconds(each) < inf for each in run.phases):
         return  # no whole session could be tried
     values = [_values(evidence) for evidence in run.phases]

@@ -97,7 +97,7 @@ def _length_matters(evidence: Evidence) -> bool:
 
 
 def _colours(evidence: Evidence) -> list[str]:
-    """The colours that mark out an option, the commonest first."""
+    """Return the colours that mark out an option, the commonest first."""
     if not evidence.offers_choices:
         return []
     counts = Counter(sorted(coloured_offers(evidence.coin.run)["detail"]))

@@ -125,7 +125,7 @@ class Evidence:
         return [probe for probe in patient if probe and self.feeds(probe)]
 
     def _enough(self, session: ProbeSession) -> float:
-        """The fewest rewards that could be meant. A lean interval schedule is meant to be lean."""
+        """Return the fewest rewards that could be meant, allowing for a lean interval schedule."""
         end, time = self.phase.end, session.duration
         if session.end == "idle" and time < SHORT:
             return A_MEAL
@@ -140,7 +140,7 @@ class Evidence:
         return Recipe(self.protocol, self.seed + offset, agent, changes, self.phase.name)
 
     def try_with(self, setting: Setting, value: object) -> Probe | None:
-        """A bird's first session with another value, which shows what a setting does."""
+        """Run a bird's first session with another value, to show what a setting does."""
         try:
             recipe = self.recipe("random", {f"settings.{setting.name}": value})
             (probe,) = run_bird("", recipe, _A_TRY)
@@ -149,7 +149,7 @@ class Evidence:
         return None if probe.error else probe
 
     def judge(self, probe: Probe | None, detector: LogDetector) -> Iterator[Finding]:
-        """What a detector of logs finds in one bird's, with the command that writes them."""
+        """Run a detector on one bird's logs, and give its findings the command that writes them."""
         if probe and probe.sessions:
             for fault in detector(probe.run, probe.bird):
                 found = self.finding(
@@ -160,7 +160,7 @@ class Evidence:
     def finding(
         self, name: str, severity: Severity, problem: str, change: str, command: str = ""
     ) -> Finding:
-        """A finding in this phase. With no `command`, any bird shows it."""
+        """Make a finding in this phase. With no `command`, any bird shows it."""
         phases = (self.label,) if self.label else ()
         return Finding(name, severity, problem, change, command or self.recipe().command(1), phases)
 
@@ -187,7 +187,7 @@ class DryRun:
         return [probe for evidence in self.phases for probe in evidence.probes]
 
     def sessions_needed(self, bird: list[Probe]) -> list[int]:
-        """For each phase, those planned. Under a stability rule, the fewest that it could take."""
+        """Return each phase's planned sessions, or the fewest that its stability rule allows."""
         took = {probe.phase: len(probe.sessions) for probe in bird}
         return [
             phase.until.sessions or max(took.get(phase.name, 0), phase.until.min_sessions)
@@ -195,7 +195,7 @@ class DryRun:
         ]
 
     def command(self, sessions: int | None = None) -> str:
-        """The line that runs the protocol's own bird."""
+        """Return the line that runs the protocol's own bird."""
         return Recipe(self.protocol, self.seed).command(sessions)
 
     @cached_property

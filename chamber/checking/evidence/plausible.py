@@ -27,7 +27,7 @@ _AWKWARD = {
 
 
 def run_plausible(protocol: Protocol, seed: int, phases: list[Evidence]) -> Iterator[list[Probe]]:
-    """The protocol's own bird runs the study. The others may run only each phase's start."""
+    """Run the protocol's own bird through the study, and others through each phase's start."""
     coins = [evidence.coin for evidence in phases]
     total = max(
         OWN_MODEL * len(phases),
@@ -52,7 +52,7 @@ def run_plausible(protocol: Protocol, seed: int, phases: list[Evidence]) -> Iter
 
 
 def _recipes(protocol: Protocol, seed: int, phases: list[Evidence]) -> Iterator[tuple[Recipe, int]]:
-    """Each with its bird's number in the run."""
+    """List the plausible birds, each with its number in the run."""
     agents = protocol.agents()
     own = describe(agents[0])
     if own["name"] not in _AWKWARD:
@@ -75,7 +75,7 @@ def _other_models(own: dict[str, Any], phases: list[Evidence]) -> list[Model]:
 
 
 def _shortened(phases: list[Evidence], like: list[Probe], steps: int) -> int | None:
-    """The sessions a phase, if fewer than planned, that keep a bird `like` these to its `steps`."""
+    """Return the sessions a phase, if fewer than planned, that keep a bird to its `steps`."""
     costs = [_dearest_session(probe) for probe in like]
     lengths = [each.phase.until.longest for each in phases]
     allowed = steps * len(phases)

@@ -117,7 +117,7 @@ class Probe:
         return np.concatenate([[], *(session.column(name) for session in self.sessions)])
 
     def command(self, session: ProbeSession | None = None) -> str:
-        """The line that runs it again, up to `session` or else as far as it went."""
+        """Return the line that runs it again, up to `session` or else as far as it went."""
         last = session.number if session else self.before + len(self.sessions) + bool(self.error)
         listed = len(self.plan.protocol.agents()) > 1
         return self.recipe.command(last, 1 if listed else self.number)

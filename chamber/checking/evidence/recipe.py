@@ -24,7 +24,7 @@ class Recipe:
     """If it is given, only this phase runs."""
 
     def protocol(self) -> Protocol:
-        """Laid together as the command would, so that the two cannot differ."""
+        """Build the protocol as the command would, so that the two cannot differ."""
         if self.phase:  # first, so that the other phases are not built for every bird
             return replace(self, base=self.base.only(self.phase), phase="").protocol()
         named = {"agent.name": self.agent} if self.agent else {}

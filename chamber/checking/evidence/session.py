@@ -26,7 +26,7 @@ class ProbeSession:
     """One session of a simulated bird, which the check may have cut short."""
 
     def __init__(self, batch: Batch, cut: bool) -> None:
-        """`batch` holds just this session, and `cut` says whether the check stopped it."""
+        """Take the one session in `batch`. `cut` says whether the check stopped it."""
         self.batch, self.number, self.events = batch, batch.first, batch.events
         self.duration = float(batch.column("duration")[0])
         self.food = float(batch.column("food")[0])
@@ -70,7 +70,7 @@ class ProbeSession:
         )
 
     def column(self, name: str) -> Floats:
-        """A column of the trial table. A variable that is not logged is all NaN."""
+        """Return a column of the trial table. A variable that is not logged is all NaN."""
         names = [*TRIAL_COLUMNS, *self.batch.about["variables"]]
         if name not in names:
             return np.full(self.trials, np.nan)

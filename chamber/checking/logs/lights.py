@@ -8,7 +8,7 @@ from chamber.io.run import Run
 
 
 def light_spells(run: Run) -> pd.DataFrame:
-    """A row for each time that a port was on: its `key`, `colour`, and times `on` and `off`."""
+    """Return a row for each time that a port was on: its `key`, `colour`, `on` and `off`."""
     events = run.events[run.events["event"].isin(["light_on", "light_off"])]
     off = events.groupby([*SESSION, "key"])["time"].shift(-1).fillna(np.inf)
     spells = events.assign(off=off)[(events["event"] == "light_on") & (off > events["time"])]
@@ -16,7 +16,7 @@ def light_spells(run: Run) -> pd.DataFrame:
 
 
 def light_at(run: Run, moments: pd.DataFrame) -> pd.DataFrame:
-    """For each `key` and `time`, the `colour` that it had just before, and when that went `off`."""
+    """Return the `colour` of each `key` just before each `time`, and when that went `off`."""
     by = [*SESSION, "key"]
     spells = light_spells(run)[[*by, "on", "off", "colour"]].sort_values("on")
     asked = moments[[*by, "time"]].sort_values("time")
@@ -28,13 +28,13 @@ def light_at(run: Run, moments: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_lights(run: Run) -> pd.DataFrame:
-    """For each response, give its key's `colour`, when that went `off`, and the `hopper`."""
+    """Add to each response its key's `colour`, when that went `off`, and the `hopper`."""
     pecks = run.responses
     at_hopper = pecks.assign(key=pd.Series("hopper", pecks.index, pecks["key"].dtype))
     return light_at(run, pecks).assign(hopper=light_at(run, at_hopper)["colour"].notna())
 
 
 def coloured_offers(run: Run) -> pd.DataFrame:
-    """The events that offer a key, on the same tick as another key of another colour."""
+    """Return the events that offer a key, on the same tick as another key of another colour."""
     offers = run.events[(run.events["event"] == "light_on") & (run.events["value"] != 0)]
     return offers[offers.groupby([*SESSION, "time"])["detail"].transform("nunique") > 1]

@@ -15,7 +15,7 @@ from chamber.io.run import Run
 
 
 def forced_unbalanced(run: Run, who: str) -> Iterator[Finding]:
-    """Forced trials that are mostly on one side."""
+    """Find forced trials that are mostly on one side."""
     trials = run.trials
     if frames.is_free(trials).any() and (lean := _leaning(trials["choice"][trials["forced"]], run)):
         problem = f"Forced trials are {lean}, which can teach a side bias."
@@ -23,7 +23,7 @@ def forced_unbalanced(run: Run, who: str) -> Iterator[Finding]:
 
 
 def sides_unbalanced(run: Run, who: str) -> Iterator[Finding]:
-    """A colour that changes sides, but is mostly on one."""
+    """Find a colour that changes sides, but is mostly on one."""
     for colour, keys in coloured_offers(run).groupby("detail")["key"]:
         if keys.nunique() > 1 and (lean := _leaning(keys, run)):
             yield Finding(
@@ -37,7 +37,7 @@ def sides_unbalanced(run: Run, who: str) -> Iterator[Finding]:
 
 
 def _leaning(keys: pd.Series[str], run: Run) -> str:
-    """Words for how far these `keys` lean to one side, if that is beyond chance."""
+    """Return words for how far these `keys` lean to one side, if that is beyond chance."""
     sides = frames.sides_of(run.trials) or SIDES
     left, right = (int((keys == side).sum()) for side in sides)
     total = left + right
@@ -48,7 +48,7 @@ def _leaning(keys: pd.Series[str], run: Run) -> str:
 
 
 def titration_wrong_way(run: Run, who: str) -> Iterator[Finding]:
-    """A titration in which the option that was chosen gets better."""
+    """Find a titration in which the option that was chosen gets better."""
     trials = run.trials
     adjusts = run.headers[0].get("roles", {}).get("adjusts") or what_adjusts(trials)
     if not adjusts or not {"adjusting", "chose_adjusting"} <= set(trials):

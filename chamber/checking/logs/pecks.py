@@ -20,7 +20,7 @@ DOUBLE = 0.1
 
 
 def stray_pecks_pay(run: Run, who: str) -> Iterator[Finding]:
-    """Food that pecks on a dark key earned, or pecks while the hopper was up."""
+    """Find food that was earned by pecks on a dark key, or while the hopper was up."""
     pecks, lights = run.responses, with_lights(run)
     dark = lights["colour"].isna() | (lights["colour"] == "unlit")
     has_lamp = pecks["key"].isin(pecks["key"][~dark].unique())  # a lever never has one
@@ -44,7 +44,7 @@ def _at_first(pecks: pd.DataFrame, finding: Finding) -> Finding:
 
 
 def double_pecks_pay(run: Run, who: str) -> Iterator[Finding]:
-    """A double peck that skips a stage. One that only counts twice towards a ratio is no fault."""
+    """Find double pecks that skip a stage. Counting twice towards a ratio is no fault."""
     pecks = run.responses
     before = pecks.groupby(SESSION)[["trial", "time", "key", "stimulus"]].shift()
     moved_on = (pecks["trial"] != before["trial"]) | (pecks["stimulus"] != before["stimulus"])
@@ -63,7 +63,7 @@ def double_pecks_pay(run: Run, who: str) -> Iterator[Finding]:
 
 
 def errors_pay(run: Run, who: str) -> Iterator[Finding]:
-    """Food that follows errors more often than the trials that are logged as `correct`."""
+    """Find food that follows errors more often than trials that are logged as `correct`."""
     if "correct" not in run.trials:
         return
     correct, fed = run.trials["correct"].to_numpy(), frames.rewarded(run.trials)
@@ -82,7 +82,7 @@ def errors_pay(run: Run, who: str) -> Iterator[Finding]:
 
 
 def lit_between_trials(run: Run, who: str) -> Iterator[Finding]:
-    """Trials that end in a vain peck, on a key that stays lit as it was into the next trial."""
+    """Find trials that end in a vain peck, on a key that stays lit into the next trial."""
     trial = [*SESSION, "trial"]
     pecks = run.responses.assign(**with_lights(run))
     last = pecks.drop_duplicates(trial, keep="last")

@@ -22,7 +22,7 @@ Moment = tuple[float, list[str]]
 
 
 def first_trials(run: DryRun) -> list[str]:
-    """A line for each trial of the first bird, of what happened at which second."""
+    """Return a line for each trial of the first bird, of what happened at which second."""
     for _, session in sessions_of(run.phases[0].probes):
         log = session.events
         trials = range(1, min(FIRST_TRIALS, session.trials) + 1)
@@ -69,7 +69,7 @@ def _moments(log: EventColumns, trial: int) -> list[Moment]:
 
 
 def _lights(log: EventColumns, start: float, end: float) -> Iterator[tuple[float, dict[int, int]]]:
-    """The lights' colours as they are at the `start`, and after each change before the `end`."""
+    """List the lights' colours at the `start`, and after each change before the `end`."""
     switches = np.isin(log.event, (LIGHT_ON, LIGHT_OFF)) & (log.key != PORTS.index("hopper"))
     scenes: dict[float, dict[int, int]] = {start: {}}
     lights: dict[int, int] = {}

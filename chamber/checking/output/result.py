@@ -145,7 +145,7 @@ def tried(run: DryRun) -> str:
 
 
 def forecast_table(result: Result) -> list[list[str]]:
-    """Headings, then a row for each phase. With no figures, it has no headings either."""
+    """Return headings and a row for each phase, or no headings if there are no figures."""
     phases, unit = result.forecast.phases, result.forecast.food_unit
     if not phases:
         return []
@@ -176,7 +176,7 @@ def forecast_notes(forecast: Forecast) -> list[str]:
 
 
 def _disagreements(forecast: Forecast) -> Iterator[str]:
-    """Phases in which the same birds go hungry share a note, with the first one's figure."""
+    """Note where birds differ. Phases in which the same birds go hungry share a note."""
     alike: dict[tuple[str, ...], list[str]] = {}
     for phase, unfed in forecast.unfed.items():
         alike.setdefault((*unfed.birds, unfed.fed), []).append(phase)

@@ -84,7 +84,7 @@ def _protocol(result: Result) -> Iterator[str]:
 
 
 def _wrapped(text: str, first: str = "  ", rest: str = "  ") -> Iterator[str]:
-    """Paths and names stay whole, to be copied."""
+    """Return text in wrapped lines. Paths and names stay whole, to be copied."""
     for line in text.splitlines():
         yield from textwrap.wrap(
             line,

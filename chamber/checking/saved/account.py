@@ -171,7 +171,7 @@ class Account:
             yield self.stream(name, part, counts=counts, clock=clock)
 
     def _gather_times(self, listed: Listed, others: list[Listed]) -> None:
-        """If it is a list of times, split it afresh by the codes of its entries."""
+        """Split a list of times afresh, by the codes of its entries."""
         timed = [each for each in listed.streams if each.is_times]
         if not (timed and (clock := max(timed, key=lambda each: len(each.rows)).clock)):
             return

@@ -28,7 +28,7 @@ def meanings_of(account: Account, streams: list[Stream]) -> dict[Stream, list[st
 
 
 def _responses(events: Events, streams: list[Stream]) -> Meant:
-    """A list of only the few responses that brought food is one of rewards, and not of these."""
+    """Find the streams that record responses, and not only the few that brought food."""
     wiring = events.wiring
     for port, name in wiring.inputs.items():
         chosen, share = _cover(("R", int(port)), streams)
@@ -38,7 +38,7 @@ def _responses(events: Events, streams: list[Stream]) -> Meant:
 
 
 def _rewards(events: Events, streams: list[Stream], pecks: set[str]) -> Meant:
-    """Codes that say which key earned the food are preferred, if they record all of it."""
+    """Find the streams that record food, preferring those that say which key earned it."""
     keys = {("R", port): _word(name) for port, name in events.wiring.keys.items()}
     earners = {
         stream: key
@@ -58,7 +58,7 @@ def _rewards(events: Events, streams: list[Stream], pecks: set[str]) -> Meant:
 
 
 def _lights(events: Events, streams: list[Stream]) -> Meant:
-    """A light needs all its onsets and offsets, or a log would show it wrongly."""
+    """Find the streams that record all of a light's onsets and offsets."""
     for port, output in events.wiring.wired_outputs.items():
         on, off = _whole(("ON", port), streams), _whole(("OFF", port), streams)
         if output.name not in FEEDERS and on and (off or ("OFF", port) not in events.moments):

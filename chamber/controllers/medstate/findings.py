@@ -27,7 +27,7 @@ from chamber.io.rig.wiring import FEEDERS, SHOCK, Wiring
 
 
 def mistakes(program: Program, resolution: float, wiring: Wiring) -> list[Remark]:
-    """The mistakes in a program's text, in the order of their lines."""
+    """Return the mistakes in a program's text, in the order of their lines."""
     memory = Memory(program, resolution)
     sent = _numbers(_commands(program.state_sets, "Z"), memory)
     running = [state for each in program.state_sets for state in _reached(each, sent, memory)]
@@ -44,7 +44,7 @@ def mistakes(program: Program, resolution: float, wiring: Wiring) -> list[Remark
 
 
 def unreachable(program: Program, resolution: float) -> set[int]:
-    """The lines of the states that no input can lead to."""
+    """Return the lines of the states that no input can lead to."""
     memory = Memory(program, resolution)
     sent = _numbers(_commands(program.state_sets, "Z"), memory)
     reached = {state.line for each in program.state_sets for state in _reached(each, sent, memory)}
@@ -52,7 +52,7 @@ def unreachable(program: Program, resolution: float) -> set[int]:
 
 
 def unwired(program: Program, worked: set[int]) -> Iterator[Remark]:
-    """The first place where the program awaits each input that is not among those `worked`."""
+    """Yield the first place where the program awaits each input that is not `worked`."""
     known = set(worked)
     for each in program.inputs:
         if each.kind == "R" and isinstance(port := each.value, Number):
@@ -90,7 +90,7 @@ def _among(number: int | None, numbers: Numbers) -> bool:
 
 
 def _targets(state: State, sent: Numbers, memory: Memory) -> list[Target]:
-    """Where `state` can lead, if only the Z-pulses `sent` ever come."""
+    """Return where `state` can lead, if only the Z-pulses `sent` ever come."""
     return [
         target
         for statement in state.statements
@@ -129,7 +129,7 @@ def _ways(state_set: StateSet, sent: Numbers, memory: Memory) -> Iterator[Remark
 
 
 def _shadowed(state: State, memory: Memory) -> Iterator[Input]:
-    """Inputs below the same input, or below a time that is up on every tick."""
+    """Yield the inputs below the same input, or below a time that is up on every tick."""
     heard: set[tuple[str, int | None]] = set()
     starved = False
     for statement in state.statements:
@@ -146,7 +146,7 @@ def _shadowed(state: State, memory: Memory) -> Iterator[Input]:
 
 
 def _is_passing(state: State, entries: list[tree.Statement], memory: Memory) -> bool:
-    """Many states rightly last to the end, as clocks and counters do. Is this one of another kind?
+    """Whether a state was meant to be left, unlike a clock or a counter.
 
     It is if it ends what its entry began, or if a response leads to it and it awaits no other.
     """
@@ -206,7 +206,7 @@ def unsaved(stop: Target) -> Remark:
 
 
 def _outputs(program: Program, memory: Memory, wiring: Wiring) -> Iterator[Remark]:
-    """A light may well stay on until the stop turns it off. Food and shock may not."""
+    """Find food or shock that nothing turns off. A light may well stay on until the stop."""
     brief = {port for port, each in wiring.wired_outputs.items() if each.name in (*FEEDERS, SHOCK)}
     for on, offs in [("ON", ("OFF", "LOCKOFF")), ("LOCKON", ("LOCKOFF",))]:
         cleared = _numbers(_commands(program.state_sets, *offs), memory)
@@ -232,7 +232,7 @@ def _times(program: Program, memory: Memory) -> Iterator[Remark]:
 
 
 def _arithmetic(program: Program, memory: Memory) -> Iterator[Remark]:
-    """Fixed subscripts that are out of range, and divisors that are always zero."""
+    """Find fixed subscripts that are out of range, and divisors that are always zero."""
     commands = Commands(memory)
     for letter, subscript, line in every(tree.Variable, program.state_sets):
         if subscript is not None and (index := constant(subscript, memory)) is not None:

@@ -45,7 +45,7 @@ def check_fit(program: Program, wiring: Wiring) -> None:
 
 
 def _arrays(data: Data) -> list[tuple[str, str]]:
-    """Those that the rig file reads events from, each after the field that names it."""
+    """List the arrays that the rig file reads events from, each after the field that names it."""
     if data.layout == "array-per-event":
         return [("codes", code.strip().upper()) for code in data.codes]
     return list(data.arrays.items())

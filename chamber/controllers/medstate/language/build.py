@@ -50,7 +50,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         lines: Sequence[str] = (),
         pascal: Callable[[Token], list[Command]] = lambda _: [],
     ) -> None:
-        """`lines` are the program's text as it was written, and `pascal` reads inline Pascal."""
+        """Take the program's `lines` as they were written, and a reader of inline `pascal`."""
         super().__init__(visit_tokens=False)
         self.built, self._lines, self._pascal = program, lines, pascal
         self._from_pascal: set[int] = set()

@@ -53,7 +53,7 @@ def _parser(file: str, *starts: str) -> Lark:
 
 
 def parse(text: str, name: str) -> Program:
-    """The program in `text`. Errors begin with `name`. The result is shared: leave it as it is."""
+    """Parse a program. Errors begin with `name`. The result is shared: leave it as it is."""
     try:
         return _program(text)
     except Mistake as mistake:
@@ -73,7 +73,7 @@ def _program(text: str) -> Program:
 
 
 def expression(text: str, program: Program) -> Expression:
-    """An expression in the variables and constants of `program`. It raises `Mistake`."""
+    """Parse an expression in the variables and constants of `program`, or raise `Mistake`."""
     found: Expression = _read(text, "sum", program)
     for variable in every(Variable, found):
         Builder(program).check_use(variable)

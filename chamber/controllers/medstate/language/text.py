@@ -25,7 +25,7 @@ class Mistake(Exception):
 
 
 def read_program(file: Path) -> str:
-    """Only comments and labels hold more than ASCII, so the code page does not matter."""
+    """Read a program's text. Only comments and labels hold more than ASCII."""
     try:
         with file.open(encoding="utf-8-sig", errors="replace") as stream:
             return stream.read(LARGEST_PROGRAM + 1)
@@ -34,7 +34,7 @@ def read_program(file: Path) -> str:
 
 
 def squeezed(text: str) -> str:
-    """`text` with no comments or blanks, and with each line where it was."""
+    """Return `text` with no comments or blanks, and with each line where it was."""
     text = _KEPT_OR_DROPPED.sub(lambda match: match[1] or "", text)
     declared = {f"^{name.upper()}" for name in _DECLARED.findall(text)}
 
@@ -54,14 +54,14 @@ def constant_name(token: str) -> str:
 
 
 def as_written(squeezed: str, line: str) -> str:
-    """The part of the original `line` that became `squeezed`, with its blanks."""
+    """Return the part of the original `line` that became `squeezed`, with its blanks."""
     kept = [at for at, character in enumerate(line) if not character.isspace()]
     start = "".join(line[at] for at in kept).find(f",{squeezed},") + 1
     return line[kept[start] : kept[start + len(squeezed) - 1] + 1] if start else str(squeezed)
 
 
 def word_at(line: str, column: int) -> str:
-    """The word of the original `line` that holds the character at `column` of the squeezed one."""
+    """Return the word of the original `line` that is at `column` of the squeezed one."""
     words = line.partition("\\")[0].split()
     for word in words:
         if (column := column - len(word)) <= 0:

@@ -48,7 +48,7 @@ class Commands:
     # Values
 
     def read(self, letter: str, index: float, line: int) -> float:
-        """An element. Past its array's end, that is 0."""
+        """Return an element, or 0 if it is past its array's end."""
         cells = self._cells[letter]
         if -0.5 <= index < len(cells) - 0.5:
             return cells[round(index)]
@@ -69,7 +69,7 @@ class Commands:
             self.out_of_range(letter, index, line)
 
     def traced(self, letter: str, index: int, old: float, new: float, site: int, now: int) -> float:
-        """The `new` value of a fixed element, whose change is put in the trace."""
+        """Put a fixed element's change in the trace, and return its `new` value."""
         if new != old and (trace := self._memory.trace):
             trace.write(now, site, letter, index, old, new, self._memory.cause)
         return new
@@ -88,7 +88,7 @@ class Commands:
         return 0.0
 
     def function(self, name: str, line: int, *arguments: float) -> float:
-        """One of Pascal's functions."""
+        """Call one of Pascal's functions."""
         try:
             if name == "RANDOM":
                 drawn = self._memory.chance.rng.random()
@@ -100,7 +100,7 @@ class Commands:
             return 0.0
 
     def calendar(self, name: str, now: int) -> float:
-        """A reading such as CURRENTHOURS or STARTDATE."""
+        """Return a reading such as CURRENTHOURS or STARTDATE."""
         memory, when = self._memory, self._memory.started
         if name.startswith("CURRENT"):
             when = memory.loaded + timedelta(microseconds=now * memory.microseconds)
@@ -109,7 +109,7 @@ class Commands:
         return float(number % 100 if short else number)
 
     def draw(self, site: int) -> float:
-        """RANDI or RANDD."""
+        """Draw an element, for RANDI or RANDD."""
         memory, command = self._memory, self._at[site]
         letter, line = self._array(site, 1), command.line
         cells = self._cells[letter]
@@ -126,7 +126,7 @@ class Commands:
         return cells[pool.pop()]
 
     def summary(self, site: int, start: float, end: float) -> float:
-        """SUMARRAY or ARITHMETICMEAN."""
+        """Return a sum or a mean, for SUMARRAY or ARITHMETICMEAN."""
         command, first, last, total = self._at[site], whole(start), whole(end), 0.0
         for each in self._stretch(self._array(site, 1), first, last, command.line):
             total += each  # `sum` rounds otherwise from Python 3.12 on
@@ -211,7 +211,7 @@ class Commands:
         return str(self._at[site].arguments[place][0])
 
     def _stretch(self, letter: str, first: int, last: int, line: int) -> list[float]:
-        """The elements from `first` to `last`, as far as the array has them."""
+        """Return the elements from `first` to `last`, as far as the array has them."""
         cells = self._cells[letter]
         if first <= last and (first < 0 or last >= len(cells)):
             self.out_of_range(letter, first if first < 0 else last, line)
@@ -219,6 +219,6 @@ class Commands:
 
 
 def _part(reading: str) -> str:
-    """The attribute of a `datetime` that a reading stands for."""
+    """Return the attribute of a `datetime` that a reading stands for."""
     part = reading.removeprefix("CURRENT").removeprefix("START")
     return _CALENDAR.get(part, part.lower())

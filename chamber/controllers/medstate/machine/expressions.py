@@ -37,17 +37,17 @@ _CHANGED = {
 
 
 def whole(value: float) -> int:
-    """The nearest whole number, or -1, which is no index, port or pulse, if there is none."""
+    """Return the nearest whole number, or else -1, which is no index, port or pulse."""
     return round(value) if -inf < value < inf else -1
 
 
 def waited(ticks: float) -> int:
-    """How long a wait for `ticks` takes."""
+    """Return how long a wait for `ticks` takes."""
     return 1 if ticks <= 1 else ceil(ticks - TOLERANCE) if ticks < FOREVER else FOREVER
 
 
 def constant(node: Expression, memory: Memory) -> float | None:
-    """The value of `node`, if it can never change."""
+    """Return the value of `node`, if it can never change."""
     if isinstance(node, Number | Time):
         return memory.value_of(node)
     if not isinstance(node, Operation) or node.symbol not in _ARITHMETIC:
@@ -60,7 +60,7 @@ def constant(node: Expression, memory: Memory) -> float | None:
 
 
 def fixed_index(node: Variable | Array, memory: Memory) -> int | None:
-    """The element that `node` names, if that is always the same one and lies within its array."""
+    """Return the element that `node` names, if it is always the same one, within its array."""
     if isinstance(node, Array):
         return None
     index = 0 if node.subscript is None else constant(node.subscript, memory)
@@ -77,7 +77,7 @@ def can_fail(root: object, memory: Memory) -> bool:
 
 
 def changed_by(command: Command) -> list[Variable | Array]:
-    """The variables that `command` may change."""
+    """Return the variables that `command` may change."""
     changed = [command.arguments[place] for place in _CHANGED.get(command.word, ())]
     return [each for each in changed if isinstance(each, Variable | Array)]
 

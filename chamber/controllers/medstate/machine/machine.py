@@ -23,7 +23,7 @@ class Machine:
         watched: Collection[str] = (),
         gauges: Mapping[str, Expression] | None = None,
     ) -> None:
-        """The `watched` states and pulses ("S.S.2 S3", "Z4") are effects, like new readings."""
+        """Load a program. Its `watched` states and pulses ("S.S.2 S3", "Z4") count as effects."""
         self.memory, gauges = memory, gauges or {}
         self._compiler = compiler = Compiler(memory, watched, tuple(gauges.values()))
         self.source = compiler.source
@@ -68,7 +68,7 @@ class Machine:
                 memory.now = until if until < busy else busy - 1
 
     def run_unseen(self, until: int) -> list[Effect]:
-        """Like `run`, but go on past all effects, and return them."""
+        """Run as `run` does, but go on past all effects, and return them."""
         passed = self.memory.take_effects()
         while self.memory.now < until and not self.stop:
             self.run(until)
@@ -76,7 +76,7 @@ class Machine:
         return passed
 
     def awaited_ports(self) -> list[int]:
-        """The inputs that some state set is listening to."""
+        """Return the inputs that some state set is listening to."""
         if self._awaited is not None:
             return self._awaited
         listeners = [one for each in self.sets for one in each.state.responses]
@@ -91,7 +91,7 @@ class Machine:
             self.memory.effects.append(Effect("VALUE", 0))
 
     def foresight(self) -> Machine:
-        """A machine that is where this one is, and will draw the same numbers. It is reused."""
+        """Return a reused copy of this machine, which will draw the same numbers."""
         ahead = self._copy = self._copy or Machine(self.memory.blank())
         ahead.memory.catch_up(self.memory, ahead._compiler.read.indexes)
         ahead.stop, ahead.outputs = self.stop, self.outputs

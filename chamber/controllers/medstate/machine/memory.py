@@ -36,7 +36,7 @@ class Chance:
         return self.rng.random() < probability
 
     def pick(self, cells: list[float], among: Sequence[int], line: int) -> int:
-        """A place in `among`, which are indexes into `cells`."""
+        """Draw a place in `among`, which are indexes into `cells`."""
         return int(self.rng.integers(len(among)))
 
 
@@ -100,7 +100,7 @@ class Memory:
         """The first remark of each name on each line."""
 
     def blank(self) -> Memory:
-        """Another like this one, as it was when loaded."""
+        """Return another memory like this one, as it was when loaded."""
         rng = deepcopy(self.chance.rng)
         tick = self.microseconds / 1e6
         return Memory(self.program, tick, rng, self.box, self.loaded, self.active_low)
@@ -146,7 +146,7 @@ class Memory:
         return self.loaded + timedelta(microseconds=self.now * self.microseconds)
 
     def saved(self) -> dict[str, list[float] | float]:
-        """The variables as the data file holds them."""
+        """Return the variables as the data file holds them."""
         return {letter: self._saved(letter) for letter in self.program.saved}
 
     def _saved(self, letter: str) -> list[float] | float:

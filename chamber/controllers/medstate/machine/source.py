@@ -69,12 +69,12 @@ class Source:
         """The elements that have been written so."""
 
     def define(self, lines: list[str], parameters: str = "now") -> Any:
-        """The function with these `lines`."""
+        """Compile a function from these `lines`."""
         exec(_compiled("\n".join([f"def new({parameters}):", *indented(lines)])), self._names)
         return self._names.pop("new")
 
     def apart(self, lines: list[str]) -> str:
-        """A call of a new function with these `lines`."""
+        """Return a call of a new function with these `lines`."""
         name = f"part_{len(self._names)}"
         self._names[name] = self.define(lines)
         return f"{name}(now)"
@@ -84,7 +84,7 @@ class Source:
         return defined
 
     def gauge(self, node: Expression) -> Callable[[], float | None]:
-        """Reads `node` from outside the program. It has no value where it divides by zero, say."""
+        """Make a reader of `node` for use outside the program. It gives no value on a fault."""
         read, memory, remarks = self.function(node), self.memory, self.memory.remarks
 
         def reading() -> float | None:
@@ -127,7 +127,7 @@ class Source:
         return f"({left} {_SYMBOLS.get(node.symbol, node.symbol)} {right})"
 
     def commands(self, commands: Iterable[Command], traced: bool) -> list[str]:
-        """The lines of `commands`. Changes of fixed elements may be left out of the trace."""
+        """Translate `commands`. Changes of fixed elements may be left out of the trace."""
         return [line for each in commands for line in self._command(each, traced)]
 
     def _command(self, command: Command, traced: bool) -> list[str]:

@@ -25,7 +25,7 @@ class StateSet(Timed):
         return [each for each in self.written.states if each.number not in self._states]
 
     def _compile(self, number: int) -> State:
-        """A state is compiled when it is first entered. One that is missing waits for nothing."""
+        """Compile a state, when it is first entered. One that is missing waits for nothing."""
         states = (each for each in self.written.states if each.number == number)
         written = next(states, tree.State(number, (), 0))
         self._states[number] = self._compiler.state(self.number, written)
@@ -56,7 +56,7 @@ class StateSet(Timed):
             self.due = self._since + waited(self.state.timer.number(self._memory.now))
 
     def review_wait(self) -> None:
-        """A statement is about to run. Remark on the `#T`, if its time is up by either value."""
+        """Note a changed `#T` before a statement runs, if its time is up by either value."""
         memory, timer = self._memory, self.state.timer
         if timer and memory.now >= min(self.due, self.first_due):
             if self.due != self.first_due:
@@ -68,7 +68,7 @@ class StateSet(Timed):
                 memory.remark("rounded-time", timer.line, text)
 
     def satisfied(self, listeners: list[Listener], signals: Collection[Signal]) -> Listener | None:
-        """The first input, from the top, that is satisfied."""
+        """Return the first input, from the top, that is satisfied."""
         now = self._memory.now
         for each in listeners:
             if each.kind == "T":

@@ -139,7 +139,7 @@ class Compiler:
         return State(name, written, listeners, wait)
 
     def clocks(self, states: tuple[State, ...]) -> Clocks:
-        """One loop for the times of all these `states`."""
+        """Translate the times of all these `states` into one loop."""
         if states not in self._clocks:
             self._clocks[states] = self.source.define(self._loop(states), "first, last, sets")
         return self._clocks[states]
@@ -180,7 +180,7 @@ class Compiler:
         ]
 
     def _always_fixed(self, bodies: tuple[Body, ...]) -> set[str]:
-        """The letters that `bodies` use only by fixed elements, which a loop can keep to itself."""
+        """Return the letters that `bodies` use only by fixed elements, which a loop can keep."""
         if any(each.word == "FLUSH" for each in every(Command, bodies)):
             return set()
         named: list[Variable | Array] = [*every(Variable, bodies), *every(Array, bodies)]
@@ -189,7 +189,7 @@ class Compiler:
         }
 
     def _staying(self, name: str, written: tree.State) -> tuple[int | str, ...]:
-        """When its time is up, to enter a state again is to stay in it, unless that shows."""
+        """Return the targets that come to staying in a state, once its time is up."""
         inputs = (each for statement in written.statements for each in statement.inputs)
         counts = any(each.times != tree.Number(1.0) for each in inputs)
         return ("SX",) if counts or name in self.watched else ("SX", written.number)
@@ -197,7 +197,7 @@ class Compiler:
     def _body(
         self, body: Body, staying: tuple[int | str, ...], leave: str, traced: bool, depth: int = 0
     ) -> list[str]:
-        """`staying` are the targets that need no more work, and `leave` goes before any other."""
+        """Translate a body. Targets in `staying` need no work, and `leave` precedes any other."""
         source, (commands, end) = self.source, body
         if depth == DEEPEST:
             return [f"return {source.apart(self._body(body, staying, leave, traced))}"]

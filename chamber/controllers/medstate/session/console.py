@@ -23,11 +23,11 @@ class Console:
         self.signals += [f"K{number}" for number in pulses]
 
     def states(self) -> dict[int, int]:
-        """Each state set's present state."""
+        """Return each state set's present state."""
         return self._machine.memory.states
 
     def shown(self) -> dict[int, tuple[str, float]]:
-        """The label and value that SHOW has put at each position."""
+        """Return the label and value that SHOW has put at each position."""
         return self._machine.memory.display or {}
 
     def send(self, signal: str) -> int:

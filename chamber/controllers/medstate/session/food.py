@@ -75,7 +75,7 @@ class Food:
         return self._reward is not None
 
     def switched_on(self, effects: list[Effect]) -> dict[int, Output]:
-        """The feeders that `effects` turn on for a new reward."""
+        """Return the feeders that `effects` turn on for a new reward."""
         busy = self._reward.feeders if self._reward else {}
         on = {each.what for each in effects if each.word == "ON"}
         feeders = {port: each for port, each in self._feeders.items() if port in on}
@@ -112,7 +112,7 @@ class Food:
         return True
 
     def cut_off(self, start: int) -> None:
-        """Settle a reward cut short by the session's end. It began at the tick `start`."""
+        """End a reward, begun at the tick `start`, that the session's end cut short."""
         if self._reward:
             self._panel.correct_food(self._reward.amount(start + self._clock.now, self._clock))
             self._panel.teach_food()
@@ -137,7 +137,7 @@ class Food:
                 memory.remark("overlapping-food", line, text)
 
     def _foresee(self, reward: Reward, more_pulses: bool) -> tuple[float, int]:
-        """The amount that `reward` comes to if the animal does no more, and the tick of its end."""
+        """Return the amount of `reward` if the animal does no more, and the tick of its end."""
         ahead, reward, now = self._machine.foresight(), reward.copy(), self._memory.now
         memory, ends = ahead.memory, FOREVER
         until = last = now + self._longest

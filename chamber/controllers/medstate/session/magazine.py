@@ -108,7 +108,7 @@ class Magazine:
         return False
 
     def _ahead(self, enter: bool) -> Machine:
-        """A copy of the machine, with or without an entry on its way."""
+        """Return a copy of the machine, with or without an entry on its way."""
         ahead = self._machine.foresight()
         for port, held in self._held.items() if enter else ():
             for tick in range(held):
@@ -116,7 +116,7 @@ class Magazine:
         return ahead
 
     def _foresee(self, until: int, enter: bool) -> tuple[int, dict[int, int]]:
-        """The tick of the next offer or the stop, if that is by `until`, and the states then."""
+        """Return the tick of the next offer or the stop, if by `until`, and the states then."""
         ahead = self._ahead(enter)
         memory = ahead.memory
         while memory.now < until:
@@ -127,7 +127,7 @@ class Magazine:
         return FOREVER, memory.states
 
     def _still_responds(self) -> bool:
-        """An animal that has given up on the keys starts no trials. Asking must not change it."""
+        """Whether the animal still works the keys, and so starts trials. Asking changes nothing."""
         view = copy(self._view)
         view.available, view.lit = view.keys, view.lit | view.keys
         view.rng = default_rng(0)

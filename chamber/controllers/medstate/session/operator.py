@@ -12,7 +12,7 @@ from chamber.io.rig.wiring import Operator
 
 
 def variable_named(name: str, program: Program) -> Variable:
-    """By its VAR_ALIAS, or as the program would write it."""
+    """Find a variable by its VAR_ALIAS, or as the program would write it."""
     for alias, variable in program.aliases.items():
         if "".join(alias.lower().split()) == "".join(name.lower().split()):
             return variable

@@ -60,7 +60,7 @@ class Responses:
         self._earner &= self._just_pecked()
 
     def take_earner(self) -> int:
-        """The key heard on this tick or else, of those available, the last heard in this trial."""
+        """Take the key heard on this tick or else the last available one heard in this trial."""
         earner, self._earner = self._just_pecked() or self._earner, 0
         return earner
 
@@ -78,7 +78,7 @@ class Responses:
         return self._heard if self._heard_at == self._machine.memory.now else 0
 
     def _close(self, ports: Iterable[int], tick: int) -> None:
-        """In level mode, an input registers on every tick while it is held."""
+        """Send an input to the program: on every tick that it is held, if it is in level mode."""
         for port in ports:
             released = tick + self._held[port]
             for held in range(max(tick, self._released[port]), released):

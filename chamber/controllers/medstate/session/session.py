@@ -27,7 +27,7 @@ def logged_states(program: Program, wiring: Wiring) -> list[str]:
 
 
 def words(program: Program, wiring: Wiring) -> list[str]:
-    """The details of a session's `state` and `code` events."""
+    """Return the details of a session's `state` and `code` events."""
     return [MAGAZINE, *UNWIRED.values(), *routines(program), *logged_states(program, wiring)]
 
 

@@ -23,7 +23,7 @@ def routines(program: Program) -> list[str]:
 
 
 def stimuli_of(program: Program) -> list[str]:
-    """The chamber's ports that inline Pascal switches."""
+    """Return the chamber's ports that inline Pascal switches."""
     return sorted({_SWITCHES[n.lower()][0] for n in routines(program) if n.lower() in _SWITCHES})
 
 
@@ -33,7 +33,7 @@ class Stimuli:
     def __init__(
         self, wiring: Wiring, program: Program, box: Chamber, before: list[Effect]
     ) -> None:
-        """`before` is what the program did before START."""
+        """Set up the stimuli from what the program did `before` START."""
         self._box = box
         self._keys = set(wiring.keys.values())
         self._outputs: dict[str, dict[int, Output]] = {
@@ -52,7 +52,7 @@ class Stimuli:
                 self._set_up(str(what), value)
 
     def _set_up(self, routine: str, value: float) -> None:
-        """The part of a call that lasts, even from before START."""
+        """Apply the part of a call that lasts, even from before START."""
         if routine.lower() in ("setdur", "ondur") and value >= 0:
             self._tone_length = max(1, self._box.clock.ticks(value / 1000))
 
@@ -79,7 +79,7 @@ class Stimuli:
                     self._box.dark(port)
 
     def _look(self, name: str, switched: frozenset[int]) -> tuple[int, bool] | None:
-        """A port's colour, and whether it is available. None is dark."""
+        """Return a port's colour, and whether it is available. None is dark."""
         outputs = self._outputs[name]
         if name in self._sounding:
             return WHITE, False
