@@ -197,7 +197,7 @@ def numbers_in(table: pd.DataFrame, name: str, lowest: float = -np.inf) -> Float
     bad = table[name].notna().to_numpy() & ~(np.isfinite(values) & (values >= lowest))
     if bad.any():
         row, wanted = bad.argmax(), f" from {lowest:g} up" if np.isfinite(lowest) else ""
-        place = f"column '{name}', row {table.index[row]}"
+        place = f"column '{name}', row {table.index[int(row)]}"
         raise InputError(f"{place}: should be a number{wanted}, not '{table[name].iloc[row]}'")
     return values
 

@@ -53,7 +53,7 @@ def _states(parts: list[Settings], stdlib: bool) -> list[Any]:
         for each in (type(p), sys.modules.get(type(p).__module__, type(p)))
     ]
     held = _generators(value for scope in scopes for value in list(scope.values()))
-    return [hash(random.getstate()[1]) * stdlib, np.random.get_state()[1:], held]  # type: ignore[index]
+    return [hash(random.getstate()[1]) * stdlib, np.random.get_state()[1:], held]
 
 
 def _imports_random(part: Settings) -> bool:
@@ -74,7 +74,7 @@ def _generators(values: Iterable[object]) -> list[Any]:
         if isinstance(value, np.random.Generator):
             states.append(repr(value.bit_generator.state))
         elif isinstance(value, np.random.RandomState):
-            states.append(value.get_state()[1:])  # type: ignore[index]
+            states.append(value.get_state()[1:])
         elif type(value) is random.Random:
             states.append(hash(value.getstate()[1]))
     return states

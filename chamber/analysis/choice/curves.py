@@ -44,7 +44,7 @@ def curve(
     if np.isin(values, (0, 1)).all():
         return labels.assign(**_shares(np.bincount(group, values, len(labels)), count))
     each = pd.Series(values).groupby(group).agg(["mean", "sem"]).reindex(range(len(labels)))
-    reach = each["sem"] * [estimates.t_value(n - 1) for n in count]
+    reach = each["sem"] * [estimates.t_value(n - 1) for n in count.tolist()]
     mean = each["mean"]
     return labels.assign(count=count, mean=mean, mean_low=mean - reach, mean_high=mean + reach)
 

@@ -38,7 +38,7 @@ def trajectory(trials: pd.DataFrame, ax: Axes | None = None, keys: Keys | None =
     for side, blip, colour in (~second, _BELOW, BLUE), (second, _ABOVE, ORANGE):
         fed = side & (frames.rewarded(choices) == 1)
         ax.plot(x[fed], y[fed], linestyle="", marker=blip, markersize=8, color=colour, mew=0.8)
-    end = 1.05 * max(1, second.sum(), (~second).sum())
+    end = 1.05 * max(1, int(second.sum()), int((~second).sum()))
     ax.set(xlim=(-0.02 * end, end), ylim=(-0.02 * end, end), aspect="equal")
     return ax
 

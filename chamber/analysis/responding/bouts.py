@@ -37,8 +37,8 @@ def irt_distribution(
     bins = int(np.ceil(round(longest / width, DIGITS)))
     times = frames.numbers_in(irts, "irt", lowest=0)
     place = np.minimum(np.floor((times / width).round(DIGITS)), bins).astype(np.intp)
-    counts = np.bincount(group * (bins + 1) + place, minlength=len(labels) * (bins + 1))
-    counts = counts.reshape(-1, bins + 1)
+    cells = np.bincount(group * (bins + 1) + place, minlength=len(labels) * (bins + 1))
+    counts = cells.reshape(-1, bins + 1)
     reached = counts[:, ::-1].cumsum(axis=1)[:, ::-1]
     edges = (np.arange(bins + 1) * width).round(DIGITS)
     return frames.repeated(labels, bins).assign(
