@@ -18,6 +18,8 @@ from chamber.protocols.file import ProtocolFile, Table
 LONGEST_CHAIN = 50
 OVERRIDES = "override"
 _BIRD = "bird"
+_ALSO_SETTINGS = "order", "extinction"
+"""Fields of a protocol that are also settings of procedures. In a change they are the latter."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def override(changes: Mapping[str, Any]) -> Table:
             steps.append("name")
         if len(steps) > DEEPEST:
             raise InputError(f"{name[:40]}...: has over the limit of {DEEPEST} dotted parts")
-        if steps[0] not in ProtocolFile.setting_names():
+        if steps[0] not in ProtocolFile.setting_names() or steps[0] in _ALSO_SETTINGS:
             steps.insert(0, "settings")
         table = merged(table, reduce(lambda inner, step: {step: inner}, reversed(steps), value))
     return table

@@ -154,7 +154,8 @@ class Protocol:
         tables = self._tables
         if phase not in tables:
             raise InputError(f"{self.name}: has no phase '{phase}'; {near_miss(phase, tables)}")
-        return self.changed({"phases": [tables[phase].as_table()], "order": []})
+        picked = Layer(OVERRIDES, {"phases": [tables[phase].as_table()], "order": []})
+        return Protocol(self.name, [*self.layers, picked], self.bird)
 
     def agents(self) -> list[Agent]:
         """Make the protocol's own pigeon, or one for each value of its settings that are lists."""

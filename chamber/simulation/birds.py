@@ -1,10 +1,11 @@
 """Takes birds through a protocol, one batch of sessions at a time."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from chamber.core.bird.agent import Agent
@@ -13,7 +14,14 @@ from chamber.simulation import engine
 from chamber.simulation.batch import Batch
 from chamber.simulation.chance import own_chance_only
 from chamber.simulation.engine import Outcome
-from chamber.simulation.engine_choice import batch_size, expected_pecks, shape_for, simpy_seconds
+from chamber.simulation.engine_choice import (
+    Pace,
+    batch_size,
+    expected_pecks,
+    opts_in,
+    shape_for,
+    simpy_seconds,
+)
 from chamber.simulation.plan import Plan
 from chamber.simulation.subject import Subject
 from chamber.simulation.workers import Place, can_be_sent, cores, finished, halt_cell
@@ -48,18 +56,34 @@ class Runner:
         with own_chance_only(subject.agent, subject.procedure):
             return engine.on_simpy(subject, halt_cell())
 
-    def batches(self, subjects: Iterable[Subject], place: Place) -> Iterator[Batch]:
-        """Run the birds. Each one's batches come in order, but may be interleaved with others'."""
-        more = deque[Callable[[], Outcome]]()
-        jobs = (partial(self, subject) for subject in subjects)
-        with closing(finished(jobs, place, more)) as outcomes:
+    def batches(
+        self, subjects: Iterable[Subject], place: Place, pace: Pace | None = None
+    ) -> Generator[Batch, None, list[Subject]]:
+        """Run the birds. Each one's batches come in order, but may be interleaved with others'.
+
+        Once `pace` says to compile, no more is begun, and the birds under way are returned.
+        """
+
+        def goes_on() -> bool:
+            return not (pace and pace.should_compile)
+
+        more, under_way, rest = deque[Callable[[], Outcome]](), list[Subject](), iter(subjects)
+        begun = iter(lambda: next(rest, None) if goes_on() else None, None)
+        with closing(finished((partial(self, each) for each in begun), place, more)) as outcomes:
             for _, outcome in outcomes:
                 if len(outcome.batch.sessions):
                     yield outcome.batch
                 if outcome.error:
                     raise outcome.error
-                if not outcome.subject.finished:
+                if pace:
+                    pace.note(len(outcome.batch.sessions))
+                if outcome.subject.finished:
+                    continue
+                if goes_on():
                     more.append(partial(self, outcome.subject))
+                else:
+                    under_way.append(outcome.subject)
+        return under_way
 
 
 def batches(
@@ -67,18 +91,35 @@ def batches(
 ) -> Iterator[Batch]:
     """Run a bird for each agent, on the engine and the cores that suit them."""
     pecks = expected_pecks(plan) * len(agents)
-    kinds = {type(agent): number for number, agent in enumerate(agents, 1)}
+    subjects: Iterable[Subject] = (
+        Subject(plan.for_bird(number), agent, number) for number, agent in enumerate(agents, 1)
+    )
+    if not (shapes := _shapes(plan, agents, engine_name, pecks)):
+        can_switch = all(map(opts_in, [plan.protocol.phases[0].settings, *agents]))
+        pace = Pace(plan, agents) if engine_name == "auto" and can_switch else None
+        place = _place_for_simpy(plan, agents, pecks)
+        under_way = yield from Runner({}, folder).batches(subjects, place, pace)
+        if not (pace and pace.should_compile):
+            return
+        subjects = chain(under_way, subjects)
+        shapes = _shapes(plan, agents, "compiled", pecks)
+    # Even a lone bird gets a thread, so that the main one can take Ctrl-C and halt it.
+    yield from Runner(shapes, folder).batches(subjects, "threads")
+
+
+def _shapes(
+    plan: Plan, agents: Sequence[Agent], engine_name: str, pecks: float
+) -> dict[type[Agent], Shape]:
+    """Find the compiled shape of each kind of bird that is to have one."""
+    kinds = {type(agent): (number, agent) for number, agent in enumerate(agents, 1)}
     found = {
-        kind: shape_for(plan.for_bird(number), agents[number - 1], engine_name, pecks)
-        for kind, number in kinds.items()
+        kind: shape_for(plan.for_bird(number), agent, engine_name, pecks)
+        for kind, (number, agent) in kinds.items()
     }
-    shapes = {kind: shape for kind, shape in found.items() if shape}
-    subjects = (Subject(plan.for_bird(n), agent, n) for n, agent in enumerate(agents, 1))
-    place: Place = "here"
-    if shapes:  # even a lone bird gets a thread, so that the main one can take Ctrl-C and halt it
-        place = "threads"
-    elif min(cores(), len(agents)) > 1:
-        first = plan.for_bird(1), agents[0]
-        if simpy_seconds(*first, pecks) > LONG_RUN and can_be_sent(Subject(*first, 1)):
-            place = "processes"
-    return Runner(shapes, folder).batches(subjects, place)
+    return {kind: shape for kind, shape in found.items() if shape}
+
+
+def _place_for_simpy(plan: Plan, agents: Sequence[Agent], pecks: float) -> Place:
+    first = plan.for_bird(1), agents[0]
+    is_long = min(cores(), len(agents)) > 1 and simpy_seconds(*first, pecks) > LONG_RUN
+    return "processes" if is_long and can_be_sent(Subject(*first, 1)) else "here"

@@ -3,12 +3,14 @@
 import time
 import timeit
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from chamber.config import plugins
 from chamber.config.errors import InputError, PluginError, near_miss
 from chamber.config.settings import Settings, same
 from chamber.core.bird.agent import Agent
+from chamber.core.procedure import Procedure
 from chamber.core.tape import shared
 from chamber.engines.compiled.shapes import Shape
 from chamber.engines.compiler import can_compile, compiler_fault, is_compiled, is_loaded
@@ -27,6 +29,7 @@ _TO_START_PROCESSES = 0.7
 _TO_LOAD_CODE = 0.6
 _TO_COMPILE_A_BYTE = 2.7e-4
 _TO_SUM_SQUARES = 1.8e-4
+_BETWEEN_LOOKS = 1.5
 
 _spent = defaultdict[tuple[type, type], float](float)
 """For each procedure and agent, the seconds on SimPy that `auto` has been asked for so far."""
@@ -120,11 +123,40 @@ def _pays(plan: Plan, agent: Agent, pecks: float) -> bool:
         return True
     seconds, workers = simpy_seconds(plan, agent, pecks), min(cores(), pecks / expected_pecks(plan))
     _spent[classes] += min(seconds, _TO_START_PROCESSES + seconds / workers)
-    if _spent[classes] < _TO_LOAD_CODE or not can_compile():
+    return _is_ready_within(_spent[classes], *classes)
+
+
+def _is_ready_within(seconds: float, procedure: type[Procedure], agent: type[Agent]) -> bool:
+    """Whether this pair's code can be loaded or compiled in so many seconds."""
+    if seconds < _TO_LOAD_CODE or not can_compile():
         return False
-    shape = engine.sessions_shape(*classes)
+    shape = engine.sessions_shape(procedure, agent)
     size = sum(len(method.__code__.co_code) for method in shape.methods)
-    return is_compiled(shape) or _spent[classes] > size * _TO_COMPILE_A_BYTE
+    return is_compiled(shape) or seconds > size * _TO_COMPILE_A_BYTE
+
+
+class Pace:
+    """Follows a run that `auto` began on SimPy, in case it is far longer than it first seemed."""
+
+    def __init__(self, plan: Plan, agents: Sequence[Agent]) -> None:
+        self._procedure = type(plan.protocol.phases[0].settings)
+        self._agents = set(map(type, agents))
+        self._expected, self._done = expected_sessions(plan) * len(agents), 0
+        self._began, self._next_look = time.monotonic(), _BETWEEN_LOOKS
+        self.should_compile = False
+
+    def note(self, sessions: int) -> None:
+        """Count finished sessions, and judge whether the rest would be done sooner compiled."""
+        self._done += sessions
+        spent = time.monotonic() - self._began
+        if spent > self._next_look and self._done:
+            self._next_look = spent + _BETWEEN_LOOKS
+            # Past the sessions that were expected, the best guess is as long again.
+            left = spent * (self._expected / self._done - 1 if self._done < self._expected else 1)
+            seconds = left / len(self._agents) / _slowness()
+            self.should_compile |= all(
+                _is_ready_within(seconds, self._procedure, agent) for agent in self._agents
+            )
 
 
 _compared: set[Shape] = set()

@@ -8,7 +8,6 @@ import numpy as np
 from chamber.config.errors import InputError, near_miss
 from chamber.core.events import REWARD, REWARD_END, SESSION_START
 from chamber.io.columns import EventColumns
-from chamber.io.tables import event_columns
 from chamber.procedures.schedule import schedules_in
 from chamber.protocols.file import BirdTable
 from chamber.simulation.engine import Outcome
@@ -58,6 +57,7 @@ def _partner(subject: Subject, name: str) -> Partner:
 
 def _read_intervals(name: str, row: BirdTable) -> list[list[float]]:
     from chamber.io.read import read
+    from chamber.io.tables import event_columns
 
     events = read(row.logs, row.rig or None).events
     subjects = list(events["subject"].unique())

@@ -136,7 +136,7 @@ class Bird(Agent):
 def test_a_mistyped_variable_is_named(variable, monkeypatch):
     monkeypatch.setenv(variable, "two")
     with pytest.raises(chamber.InputError, match=f"{variable} should be a number"):
-        chamber.simulate(EXP_1, sessions=1)
+        chamber.simulate(EXP_1, sessions=1, engine="simpy")
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="workers are found through /proc")

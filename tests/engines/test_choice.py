@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 
 import pytest
+from scenarios import assert_same_runs
 
 import chamber
 from chamber.simulation import engine, engine_choice
@@ -69,3 +70,20 @@ def test_one_process_finds_the_code_that_another_compiled():
         for seed in "12"
     )
     assert first == second and b"SessionLoop" in first
+
+
+def test_a_run_that_outlasts_its_estimate_goes_on_compiled_with_the_same_logs(monkeypatch):
+    def simulate(name):
+        study = "horner-staddon-1987-exp1"
+        return chamber.simulate(study, birds=2, sessions=12, seed=1, engine=name)
+
+    expected, used = simulate("compiled"), []
+    for name in "on_simpy", "compiled":
+        step = getattr(engine, name)
+        monkeypatch.setattr(engine, name, lambda *a, step=step: used.append(step) or step(*a))
+    monkeypatch.setenv("CHAMBER_CORES", "1")
+    monkeypatch.setattr(engine_choice, "_pays", lambda *_: False)
+    monkeypatch.setattr(engine_choice, "_BETWEEN_LOOKS", 0)
+    monkeypatch.setattr(engine_choice, "_TO_LOAD_CODE", 0)
+    assert_same_runs(simulate("auto"), expected)
+    assert [step.__name__ for step in used[:2]] == ["on_simpy", "compiled"]

@@ -122,8 +122,12 @@ def test_an_option_compared_with_text_is_an_error():
 
 @pytest.mark.parametrize("draw", [random.random, np.random.rand])
 def test_chance_that_the_seed_does_not_govern_is_refused(draw):
+    class Unseeded(chamber.Procedure):
+        def trial(self, box):
+            box.wait(1 + draw())
+
     with pytest.raises(chamber.PluginError, match="one seed would give other logs"):
-        run(lambda box: box.wait(1 + draw()), trials=3)
+        chamber.simulate({"procedure": Unseeded, "end": {"trials": 3}}, "random")
 
 
 def test_birds_and_a_second_protocol_can_be_added_to_a_folder(tmp_path):

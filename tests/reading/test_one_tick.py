@@ -10,7 +10,7 @@ import pytest
 import chamber
 from chamber import analysis
 from chamber.fitting.history.history import histories
-from chamber.fitting.history.rows import AMOUNT, CALL, END, KEY, LEARN
+from chamber.fitting.history.rows import AMOUNT, CALL, END, KEY, LEARN, PECKED, UNPAID
 
 KEYS = "left", "right"
 LEGEND = {
@@ -64,8 +64,12 @@ def chained(key, paid, keyed):
 def learnt(run):
     """Each key that an agent is taught about, and whether it paid."""
     (history,) = histories(run, compiled=False)
-    rows = history.rows[history.rows[:, CALL] == LEARN]
-    return [(KEYS[int(key) == chamber.RIGHT], fed > 0) for key, fed in rows[:, [KEY, AMOUNT]]]
+    lessons = [
+        (row[UNPAID], False) if row[CALL] == PECKED else (row[KEY], row[AMOUNT] > 0)
+        for row in history.rows
+        if row[CALL] == LEARN or (row[CALL] == PECKED and row[UNPAID])
+    ]
+    return [(KEYS[int(key) == chamber.RIGHT], fed) for key, fed in lessons]
 
 
 @pytest.mark.parametrize("keyed", [True, False])
