@@ -36,7 +36,8 @@ def main(arguments: list[str]) -> int:
         sys.exit("operant-chamber needs Python 3.14 or newer.")
     if arguments[:1] == ["test"]:
         install("[dev]")
-        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+        on_all_cores = "-n", "auto", "--dist", "worksteal"
+        return subprocess.call([PYTHON, "-m", "pytest", *on_all_cores, *arguments[1:]], cwd=ROOT)
     install("")
     # Without -P, Python would import files such as random.py from the user's folder.
     command = subprocess.Popen([PYTHON, "-P", "-m", "chamber", *arguments])

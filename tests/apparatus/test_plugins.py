@@ -16,7 +16,9 @@ EXP_1 = "horner-staddon-1987-exp1"
 
 
 @pytest.mark.parametrize("name", built_in_agents())
-def test_every_built_in_passes_check_agent(name):
+def test_every_built_in_passes_check_agent(name, monkeypatch):
+    # Other tests compile each of them.
+    monkeypatch.setattr("chamber.simulation.agent_check.compiles", lambda _: False)
     assert chamber.check_agent(name) is None
 
 

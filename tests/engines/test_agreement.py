@@ -97,7 +97,7 @@ AGENTS = {
         "choice": st.sampled_from(["boltzmann", "matching"]),
     },
 }
-# Each pair must be compiled. `check_agent` compares the engines for every other agent.
+# Each pair must be compiled. schedules/test_compiled.py has the other procedures and agents.
 PAIRS = [
     *(("probabilistic-choice", name) for name in list(AGENTS)[:4]),
     ("titration", "discounter"),

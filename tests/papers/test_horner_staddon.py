@@ -163,7 +163,8 @@ def test_modes_come_out_to_within_one_choice_in_32(protocol, w, birds, modes):
     ],
 )
 def test_the_rivals_do_what_their_theories_say(protocol, name, low, high):
-    run = chamber.simulate(protocol, name, birds=30, sessions=10, seed=1, record="sessions")
+    size = {"birds": 30, "sessions": 10, "record": "sessions", "engine": "compiled"}
+    run = chamber.simulate(protocol, name, seed=1, **size)
     assert low < run.sessions.query("session > 5")["mean_s"].mean() < high
 
 

@@ -1,4 +1,4 @@
-"""Both engines give one log. One bird serves, as `check_agent` compiles the others."""
+"""Both engines give one log. Compiling is slow, so each procedure meets a different agent."""
 
 import pytest
 from pandas.testing import assert_frame_equal
@@ -21,27 +21,29 @@ KINDS = [
 ]
 EVERY_KIND = [{"schedule": kind, "duration": 20} for kind in KINDS]
 CASES = [
-    ("multiple-vi-ext", {"components": EVERY_KIND, "order": "shuffled", "blackout": 1}),
-    ("concurrent-vi-vi", {"left": "VT 9", "right": "VR 20"}),
-    ("concurrent-dependent", {"left": "VI 9 LH 1"}),
-    ("peak-fi-30", {}),
-    ("delayed-matching", {}),
-    ("variable-interval", {}),
-    ("chained-vi-fi", {}),
-    ("concurrent-chains-fi", {}),
-    ("interdependent-vi", {}),
-    ("magazine-vt", {}),
-    ("autoshaping-8s", {"peck": "brings food"}),
-    ("reversal-80-20", {}),
-    ("evenden-ryan-1996", {}),
+    ("multiple-vi-ext", "bouts", {"components": EVERY_KIND, "order": "shuffled", "blackout": 1}),
+    ("concurrent-vi-vi", "stay-switch", {"left": "VT 9", "right": "VR 20"}),
+    ("concurrent-dependent", "stay-switch", {"left": "VI 9 LH 1"}),
+    ("peak-fi-30", "scalar-timing", {}),
+    ("delayed-matching", "pigeon", {}),
+    ("variable-interval", "random", {}),
+    ("chained-vi-fi", "random", {}),
+    ("concurrent-chains-fi", "random", {}),
+    ("interdependent-vi", "random", {}),
+    ("magazine-vt", "random", {}),
+    ("autoshaping-8s", "random", {"peck": "brings food"}),
+    ("reversal-80-20", "stimulus-response", {}),
+    ("evenden-ryan-1996", "discounter", {}),
+    ("horner-staddon-1987-exp2", "melioration", {}),
+    ("horner-staddon-1987-exp2", "molar-maximizing", {}),
 ]
 
 
-@pytest.mark.parametrize(("name", "changes"), CASES, ids=[case[0] for case in CASES])
-def test_both_engines_give_one_log(name, changes):
+@pytest.mark.parametrize(("name", "agent", "changes"), CASES, ids=[case[0] for case in CASES])
+def test_both_engines_give_one_log(name, agent, changes):
     protocol = chamber.protocol(name, {"end.time": 900} | changes)
     slow, fast = (
-        chamber.simulate(protocol, "random", sessions=2, seed=1, engine=engine)
+        chamber.simulate(protocol, agent, sessions=2, seed=1, engine=engine)
         for engine in ("simpy", "compiled")
     )
     assert_frame_equal(slow.events, fast.events, check_exact=True)
