@@ -63,7 +63,7 @@ class ScalarTiming(Agent):
         return brisk + min(early, self.rest(now, rng)) if early > 0 else brisk
 
     def rest(self, now: float, rng: Generator) -> float:
-        """Rests lengthen while no food comes, and so one is at last long enough for DRL."""
+        """Return a rest's length. Rests grow while no food comes, until one meets a DRL."""
         return (self.remembered[LIGHT] / 2 + now / 10) * rng.standard_exponential()
 
     def recall(self, marker: int, rng: Generator) -> float:

@@ -22,7 +22,7 @@ SUBJECTS, SIMULATED = 10, 1_000_000
 
 
 def timed(work):
-    """Its result, and the median CPU time of five runs after the first."""
+    """Return its result, and the median CPU time of five runs after the first."""
     seconds = []
     for _ in range(6):
         start, result = time.process_time(), work()

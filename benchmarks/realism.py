@@ -112,7 +112,7 @@ def card(real, schedules, replicates):
 
 
 def parse(text):
-    """A real session, read with none of the project's code. Pecks during food are dropped."""
+    """Read a real session with none of the project's code. Pecks during food are dropped."""
     rows, feeding = [], False
     for tick, code in re.findall(
         r"(\d+)\.(\d{3})", re.search(r"\nA:\s*\n(.*?)\n[B-Z]:", text, re.S)[1]

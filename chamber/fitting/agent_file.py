@@ -14,7 +14,7 @@ from chamber.protocols.agents import describe
 
 
 def agent_file(fitted: FittedBird, confidence: float, folder: Path) -> str:
-    """The text for a file in `folder`. Comments say where each value comes from."""
+    """Return the agent file for `folder`, with comments that say where each value comes from."""
     bird, choices = fitted.bird, fitted.history.choices
     lines = [
         f"# Fitted to {fitted.subject!r}: {len(choices):,} session(s), "
@@ -31,7 +31,7 @@ def agent_file(fitted: FittedBird, confidence: float, folder: Path) -> str:
 
 
 def _name_line(bird: Agent, folder: Path) -> str:
-    """A plug-in is named by its path from `folder`, so that the two can be moved together."""
+    """Return the line that names the agent. A plug-in is named by its path from `folder`."""
     cls, name = type(bird), describe(bird)["name"]
     if cls.__module__ == "__main__" or "<locals>" in cls.__qualname__:
         # Loading it from there would run the user's whole script again, or not find it.

@@ -136,7 +136,7 @@ class Fit:
         return self.scores.drop(columns="best").join([held_out, self.scores["best"]])
 
     def bird(self, subject: str | None = None, agent: str | None = None) -> Agent:
-        """A subject's fitted pigeon, ready for `simulate`: of that `agent`, or else the best."""
+        """Return a subject's fitted bird for `simulate`: that of `agent`, or else the best."""
         return self._usable(subject, agent).bird
 
     def plot(
@@ -146,7 +146,7 @@ class Fit:
         agent: str | None = None,
         seed: int = PLOT_SEED,
     ) -> Figure:
-        """The subject's sessions beside the fitted bird's, simulated under `protocol`.
+        """Plot the subject's sessions beside the fitted bird's, simulated under `protocol`.
 
         A log simulated on a built-in procedure knows its own protocol.
         """
@@ -240,7 +240,7 @@ def _named(subjects: list[str]) -> str:
 
 
 def _results[T](what: str, jobs: Sequence[Callable[[], T]], birds: list[Agent]) -> list[T]:
-    """Each job's result, in order. Compiled birds let go of the GIL, and so can share the cores."""
+    """Return each job's result, in order. Compiled birds release the GIL, and so use threads."""
     results, shared_out = {}, len(jobs) > 1 and all(map(compiles, birds))
     with (
         progress(what, len(jobs)) as advance,

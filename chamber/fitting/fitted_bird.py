@@ -102,7 +102,7 @@ class FittedBird:
         )
 
     def twins(self, protocol: ProtocolLike, seed: int) -> Twins:
-        """Simulate the fitted bird under a protocol."""
+        """Run copies of the fitted bird on a protocol."""
         bird, days, pecks = self.bird, len(self.history.ends), int(self.history.pecks.sum())
         count = max(min(MOST_TWINS, MOST_SESSIONS // days, MOST_PECKS // pecks), 1)
         design = load_protocol(protocol).for_any_agent()

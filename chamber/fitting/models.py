@@ -27,7 +27,7 @@ class Model:
 
 
 def models_of(agents: Agents, fixed: Mapping[str, Any]) -> list[Model]:
-    """A model for each agent. A setting in `fixed` goes to every agent that has it."""
+    """Return a model for each agent. A setting in `fixed` goes to every agent that has it."""
     fixed = {name.removeprefix("agent."): value for name, value in fixed.items()}
     if isinstance(agents, Mapping):
         kinds = {str(label): _kind(each) for label, each in agents.items()}

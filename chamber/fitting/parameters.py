@@ -63,7 +63,7 @@ class Parameter:
 
 
 def parameters(bird: Agent) -> dict[str, Parameter]:
-    """One for each setting that is a `float`, and for each item of one that is a list of them."""
+    """Return a parameter for each setting that is a `float`, and each item of a list of them."""
     fields = type(bird).__pydantic_fields__  # type: ignore[attr-defined]
     found = {}
     for name in sorted(bird.setting_names(), key=lambda name: name == "lapse"):
@@ -80,7 +80,7 @@ def parameters(bird: Agent) -> dict[str, Parameter]:
 
 
 def alternatives(bird: Agent) -> dict[str, list[Any]]:
-    """For each setting that has only a few values, those values, with the bird's own first."""
+    """Return the values of each setting that has only a few, with the bird's own first."""
     fields = type(bird).__pydantic_fields__  # type: ignore[attr-defined]
     found = {}
     for name in bird.setting_names():
@@ -98,13 +98,13 @@ def alternatives(bird: Agent) -> dict[str, list[Any]]:
 
 
 def value_of(bird: Agent, name: str) -> float:
-    """A parameter's value in `bird`. Its name may be that of an item, such as "bias[1]"."""
+    """Return a parameter's value in `bird`. Its name may be an item's, such as "bias[1]"."""
     setting, _, index = name.rstrip("]").partition("[")
     return float(getattr(bird, setting)[int(index)] if index else getattr(bird, setting))
 
 
 def as_settings(bird: Agent, values: Values) -> dict[str, Any]:
-    """The changes to `bird` that give its parameters these `values`."""
+    """Return the changes to `bird` that give its parameters these `values`."""
     changes: dict[str, Any] = {}
     for name, value in values.items():
         setting, _, index = name.rstrip("]").partition("[")
@@ -128,7 +128,7 @@ def moved(point: Point, index: int, place: float) -> Point:
 
 
 def scattered(free: Sequence[Parameter], count: int) -> list[Point]:
-    """Points that cover each parameter's range evenly, and are the same each time."""
+    """Return points that cover each parameter's range evenly, and are the same each time."""
     rng = np.random.default_rng(0)
     shares = (np.arange(count) + 0.5) / count
     columns = [np.interp(rng.permutation(shares), [0, 1], each.ends) for each in free]
@@ -140,7 +140,7 @@ def _limits(field: Any, kind: str) -> list[float]:
 
 
 def _bounds(field: Any, inset: float = 0) -> tuple[float, float]:
-    """A field's lowest and highest. A bound that it may not reach is moved in by `inset`."""
+    """Return a field's bounds. One that it may not reach is moved in by `inset`."""
     lower = max([-inf, *_limits(field, "ge"), *(each + inset for each in _limits(field, "gt"))])
     upper = min([inf, *_limits(field, "le"), *(each - inset for each in _limits(field, "lt"))])
     return float(lower), float(upper)

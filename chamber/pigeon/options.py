@@ -90,7 +90,7 @@ class Options:
             option.pulse = 0.0
 
     def offer(self, view: View, dark: float) -> None:
-        """Recognise the keys, after `dark` seconds. Under other signals they are other options."""
+        """Find the option on each key, after `dark` seconds. Other signals make other options."""
         keys = view.available & (1 << PORTS - 1) - 1
         self.alternatives |= view.options | (keys if keys & keys - 1 else 0)
         self.offered, context = keys & self.alternatives, 0

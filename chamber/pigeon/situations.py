@@ -179,7 +179,7 @@ class Situations:
         return log(contrast * (background + 0.15 * self.overall) / rate)
 
     def time_out(self, slot: int, seconds: float) -> None:
-        """Charge a situation with the food that it would have given in these `seconds`."""
+        """Add to a situation's losses the food that it would have given in these `seconds`."""
         known = self.known[slot]
         known.lost += min(3600.0, seconds * known.earned) / (self.memory * known.mass)
 

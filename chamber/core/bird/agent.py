@@ -54,17 +54,17 @@ class Agent(Settings):
             out[key] = 1.0
 
     def learn(self, option: int, amount: float, delay: float) -> None:
-        """A peck on the key `option` brought `amount` after `delay` seconds; 0 is no reward."""
+        """Learn that a peck on `option` brought `amount` after `delay` seconds; 0 is no reward."""
 
     def pause(self, view: View, rng: Generator) -> float:
-        """Seconds until the next peck. It is asked again after each peck and change of view."""
+        """Return the seconds to the next peck. It is asked after each peck and change of view."""
         spread = abs(60 / self.peck_rate - self.shortest_pause)  # below 0 only by rounding
         if view.just_fed:
             spread += self.pause_after_food
         return self.shortest_pause + spread * rng.standard_exponential()
 
     def pecks_after(self, view: View, key: int, seconds: float) -> float:
-        """The chance that the next peck is on `key`, and at least `seconds` away.
+        """Return the chance that the next peck is on `key`, and at least `seconds` away.
 
         It describes what `pause` and `weights` do together, should the view stay as it is, and
         must change nothing. An agent that gives it is fitted on each peck's key and wait jointly.
@@ -72,13 +72,13 @@ class Agent(Settings):
         raise NotImplementedError
 
     def start_session(self, view: View, gap: float) -> None:
-        """A session begins, `gap` seconds after the last one ended. The first has `NEVER`."""
+        """Begin a session, `gap` seconds after the last one ended. The first has `NEVER`."""
 
     def receive_food(self, view: View, amount: float) -> None:
-        """Food has come, whether or not it followed a peck. If it did, `learn` was just called."""
+        """Take in any food. If it followed a peck, `learn` has just been called."""
 
     def notice(self, view: View) -> None:
-        """The lights or the hopper have changed."""
+        """Note that the lights or the hopper have changed."""
 
     def pecked(self, view: View, key: int) -> None:
-        """The bird has pecked the available `key`; `view` is as it was just before."""
+        """Note a peck on the available `key`; `view` is as it was just before."""

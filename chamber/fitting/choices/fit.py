@@ -33,7 +33,7 @@ NO_LAPSES = {"lapse": 0.0}
 
 
 def obstacle(history: History) -> str:
-    """Why nothing can be told of how this subject chooses, if that is so."""
+    """Return why this subject's choices cannot be fitted, or "" if they can."""
     count = history.choices.sum()
     if count == 0:
         return "it never pecked while more than one key was available"
@@ -86,7 +86,7 @@ class ChoiceFit(Scores):
     """The maximum likelihood over those of a model's settings that bear on these choices."""
 
     def __init__(self, model: Model, history: History, starts: int, joint: bool = False) -> None:
-        """If it is `joint`, it fits each peck's wait along with its key."""
+        """Fit the keys chosen and, if `joint` is set, each peck's wait along with its key."""
         self.model = model
         self._asked = asked = [
             each for name, each in model.free.items() if joint or name not in TIMING
@@ -115,7 +115,7 @@ class ChoiceFit(Scores):
             self._maxima = self._maximise(self._likelihood, every, [given], starts - 1)
 
     def estimates(self, z: float) -> dict[str, Estimate]:
-        """Each setting, with an interval that reaches as far as `z` standard errors would."""
+        """Return each setting, with an interval that reaches as far as `z` standard errors."""
         found = {each.name: Estimate(each.name, status=NO_EFFECT) for each in self._asked}
         return found | _estimates(self._maxima, z)
 
@@ -229,7 +229,7 @@ def _estimates(maxima: _Maxima, z: float) -> dict[str, Estimate]:
 
 
 def _spans(maxima: _Maxima, z: float) -> Intervals:
-    """The intervals. Lapses that were left out might yet be there, so they hold for either case."""
+    """Return the intervals. If lapses were left out, they hold both with and without them."""
     full, plain = maxima.full, maxima.plain
     names = [each.name for each in maxima.kept.parameters]
     if maxima.kept is full:

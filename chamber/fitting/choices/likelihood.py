@@ -100,7 +100,7 @@ class _JointScorer(_Scorer):
         return 1.0
 
     def chance_of_wait(self, at: int) -> float:
-        """The chance of what ended the wait that begins with the row `at`."""
+        """Return the chance of what ended the wait that begins with the row `at`."""
         agent, view, rows = self.pecker.agent, self.pecker.view, self.rows
         if rows[at + CALL] == PECKED:
             view.pecked_at, view.just_fed, view.last_choice = (
@@ -141,7 +141,7 @@ class Likelihood:
     def __init__(
         self, bird: Agent, history: History, free: Sequence[Parameter], joint: bool = False
     ) -> None:
-        """It is that of the free choices or, if it is `joint`, of every peck's wait and key."""
+        """Score the free choices or, if `joint` is set, every peck's wait and key."""
         self.counts = history.pecks if joint else history.choices
         """The pecks that are scored in each session."""
         self._known: dict[tuple[tuple[str, float], ...], Floats] = {}

@@ -32,7 +32,7 @@ class Search:
     def __init__(
         self, score: Callable[[Values], float], parameters: Sequence[Parameter], choices: int
     ) -> None:
-        """`score` is the log likelihood of so many `choices`."""
+        """Start a search of `score`, which is the log likelihood of so many `choices`."""
         self.parameters, self.choices, self._score = list(parameters), choices, score
         self.ends = np.array([each.ends for each in parameters]).reshape(-1, 2)
         self.scored: list[tuple[Point, float]] = []
@@ -56,7 +56,7 @@ class Search:
         return score
 
     def climb_from(self, *starts: Values) -> None:
-        """From the best of these."""
+        """Climb from the best of these starts."""
         self.climb(max((point_of(self.parameters, each) for each in starts), key=self.score))
 
     def explore(self, starts: int) -> None:
@@ -89,7 +89,7 @@ class Search:
             self.climb(self.best_point)
 
     def climb(self, start: Point, held: int | None = None) -> tuple[Point, float]:
-        """The top of the hill that `start` is on, with the parameter `held` kept where it is."""
+        """Return the top of the hill that `start` is on, with the parameter `held` kept still."""
         moving = [index for index in range(len(start)) if index != held]
         if not moving:
             return start, self.score(start)
@@ -123,7 +123,7 @@ class Search:
             limits = {"constraints": LinearConstraint(basis, lows - origin, highs - origin)}
 
         def at(steps: Floats) -> Floats:
-            return np.clip(origin + basis @ steps, lows, highs)
+            return np.asarray(np.clip(origin + basis @ steps, lows, highs))
 
         # L-BFGS-B would do as well, but its linear algebra waits on threads when the CPU is busy.
         result = minimize(  # type: ignore[call-overload]

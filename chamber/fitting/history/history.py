@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from chamber.config.errors import InputError
 from chamber.config.settings import per_class
@@ -72,7 +72,7 @@ class History:
         return np.flatnonzero(self.rows[:, CALL] == END)
 
     def per_session(self, rows: Rows) -> Rows:
-        """How many of these `rows` each session has."""
+        """Count how many of these `rows` each session has."""
         return np.diff(np.searchsorted(rows, self.ends), prepend=0)
 
     @cached_property
@@ -125,7 +125,7 @@ class History:
         return np.concatenate(rows), np.cumsum(copies) - 1
 
     def other_stand_ins(self) -> Iterator[tuple[str, History]]:
-        """For each thing that the data lack, its name, and a history with another stand-in."""
+        """Yield the name of each thing that the data lack, and a history with another stand-in."""
         if len(self.unknown_amounts):
             rows = self.rows.copy()
             rows[self.unknown_amounts, AMOUNT] *= 2
@@ -211,7 +211,7 @@ def _refuse_unrecorded_rewards(headers: list[Header]) -> None:
 
 
 def _by_subject(rows: Floats, headers: list[Header]) -> Iterator[tuple[list[Header], Floats]]:
-    """Each subject's headers and rows, in the order of its sessions."""
+    """Yield each subject's headers and rows, in the order of its sessions."""
     edges = np.append(0, np.flatnonzero(rows[:, CALL] == END) + 1)
     subjects: dict[str, list[int]] = {}
     for index, header in enumerate(headers):
@@ -254,7 +254,7 @@ _CURES = {
 
 
 def refuse_reliance(
-    agent: str, history: History, behaviour: Callable[[History], Floats], *stand_ins: str
+    agent: str, history: History, behaviour: Callable[[History], ArrayLike], *stand_ins: str
 ) -> None:
     """Refuse an agent whose `behaviour` would change with these `stand_ins`."""
     for lacking, other in history.other_stand_ins():

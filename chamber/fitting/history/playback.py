@@ -33,7 +33,7 @@ class Playback:
     def __init__(
         self, player: partial[Any], size: int, bird: Agent, keys: int, free: Sequence[Parameter]
     ) -> None:
-        """`player` still lacks a pecker, and `size` cells for notes. The `free` settings vary."""
+        """Give `player` a pecker and `size` cells for notes. The `free` settings will vary."""
         self._player, self._bird, self._keys, self._notes = player, bird, keys, np.zeros(size)
         self._rng = np.random.Generator(np.random.SFC64(0))
         self._shape: Shape | None = None
@@ -53,7 +53,7 @@ class Playback:
             raise plugins.blame(error) from error
 
     def __call__(self, values: Values, seed: int = 0) -> Floats | None:
-        """The player's notes, or None if the agent refuses these values or fails with them."""
+        """Return the player's notes, or None if the agent refuses or fails with these values."""
         if halt_cell()[0]:
             raise KeyboardInterrupt
         try:

@@ -109,7 +109,7 @@ def tell(agent: Agent, view: View, cells: Cells, at: int) -> None:
 
 
 def heeded_by(agent: Agent, rows: Floats, *calls: int) -> Floats:
-    """The rows, less those of these `calls` that the agent's class does nothing with."""
+    """Return the rows, less those of these `calls` that the agent's class does nothing with."""
     methods = {NOTICE: "notice", START: "start_session", FOOD: "receive_food"}
     idle = [c for c in calls if getattr(type(agent), methods[c]) is getattr(Agent, methods[c])]
     unheeded = np.isin(rows[:, CALL], idle)

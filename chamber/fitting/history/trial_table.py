@@ -18,7 +18,7 @@ _CURE = "fit the event logs instead"
 
 
 def checked_trials(data: Run | pd.DataFrame) -> pd.DataFrame:
-    """The trials, spelt as `run.trials` spells them."""
+    """Check a table of trials, and return it spelt as `run.trials` is."""
     if isinstance(data, Run):
         trials = data.trials
         if data.sessions["pecks"].sum() > 2 * (len(trials) + len(data.sessions)):

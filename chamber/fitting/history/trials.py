@@ -121,7 +121,7 @@ def trial_table(data: Run | pd.DataFrame) -> TrialTable:
 
 
 def _in_order(trials: pd.DataFrame) -> tuple[pd.DataFrame, Numbers, Numbers]:
-    """The trials, session by session, with a number for each one's subject and session."""
+    """Return the trials session by session, with a number for each one's subject and session."""
     subject, day = (pd.factorize(trials[name])[0] for name in frames.SESSION)
     session = pd.factorize(subject * len(trials) + day)[0]
     order = np.lexsort((trials["trial"], session))
@@ -155,7 +155,7 @@ def _fault(trials: pd.DataFrame, row: int, cause: str) -> InputError:
 
 
 def _keys_of(subject: Numbers, chosen: Numbers, ports: list[str]) -> NDArray[np.bool_]:
-    """For each subject, which ports were its keys: those that it chose, if it chose several."""
+    """Return which ports were each subject's keys: those that it chose, if it chose several."""
     own = np.zeros((subject.max() + 1, len(ports)), bool)
     own[subject[chosen >= 0], chosen[chosen >= 0]] = True
     sides, every = np.isin(ports, frames.SIDES), own.any(axis=0)
@@ -165,7 +165,7 @@ def _keys_of(subject: Numbers, chosen: Numbers, ports: list[str]) -> NDArray[np.
 
 
 def _time_allowed(latency: Floats, start: Floats, subject: Numbers, session: Numbers) -> Floats:
-    """The least that each trial is known to have allowed: its subject's longest latency."""
+    """Return the least time that each trial allowed, which is its subject's longest latency."""
     longest = pd.Series(latency).groupby(subject).transform("max")
     to_next = -pd.Series(start).groupby(session).diff(-1)
     return np.asarray(np.fmin(longest, to_next))
@@ -178,7 +178,7 @@ def _column(trials: pd.DataFrame, name: str) -> Floats:
 
 
 def _delays(trials: pd.DataFrame) -> Floats:
-    """A table that has none gave its food at once."""
+    """Return each trial's delay to food. A table that has none gave its food at once."""
     delay = _column(trials, "delay")
     unsaid = np.isnan(delay) & (frames.rewarded(trials) > 0)
     if unsaid.any() and (delay > 0).any():

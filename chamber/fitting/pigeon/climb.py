@@ -40,8 +40,13 @@ class Climb:
             rise = self._columns.T @ np.sum(slopes, axis=0) - times
             return float(times @ times / 2 - sum(scores)), -basis.T @ rise
 
-        options = {"maxiter": steps, "maxfun": 2 * steps, "gtol": 0.05, "ftol": 1e-7}
-        best = minimize(loss, 0 * start, jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
+        best = minimize(
+            loss,
+            np.zeros(len(start)),
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxiter": steps, "maxfun": 2 * steps, "gtol": 0.05, "ftol": 1e-7},
+        )
         self.times = start + basis @ best.x
 
     def score(self, batches: list[Batch]) -> float:
@@ -54,4 +59,4 @@ class Climb:
         for batch in batches:
             own, firsts = np.unique(session[batch.rows], return_index=True)
             total[own] += np.add.reduceat(batch.slopes(self.numbers), firsts, axis=1).T
-        return total @ self._columns
+        return np.asarray(total @ self._columns)

@@ -58,10 +58,9 @@ def record_of(bird: Traits, history: History) -> Record:
         left = left - key
     width = _KEYS + KEY_COUNT * len(keys)
     player = partial(_Writer, shared(rows.ravel()), shared(np.append(ends, -1)), width)
-    notes = Playback(player, width * len(ends), bird, history.keys, []).once(
-        4 * len(rows)
-    )  # it may be run again
-    notes = np.ascontiguousarray(notes.reshape(-1, width).T, np.float32)
+    playback = Playback(player, width * len(ends), bird, history.keys, [])
+    written = playback.once(4 * len(rows))  # a fit may play the history several times
+    notes = np.ascontiguousarray(written.reshape(-1, width).T, np.float32)
 
     here, start, key = notes[_HERE], notes[_START].astype(np.intp), rows[ends, KEY] * pecked
     moved = np.where(pecked, key != here, here == 0)

@@ -1,7 +1,7 @@
 """Fits the pigeon to one subject's keys and waits together."""
 
 from collections.abc import Collection
-from math import nan
+from math import log, nan
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ class PigeonFit:
         keys: bool,
         waits: bool,
     ) -> None:
-        """The flags say whether the data can tell of its choice of `keys`, and of its `waits`."""
+        """Fit the `free` settings to the subject's choice of `keys`, its `waits`, or both."""
         self._given, self._free, self._history, self._z = bird, free, history, z
         self.estimates: dict[str, Estimate] = {}
         self._record = record = record_of(bird, history)
@@ -94,9 +94,9 @@ class PigeonFit:
                 record = record_of(self._given.fresh(**{name: np.exp(place)}), self._history)
                 batches = keys_in(record, choices_in(record))
                 climb.climb(batches, batches, 30)
-                scores[place] = climb.score(batches) - climb.times @ climb.times / 2
+                scores[place] = climb.score(batches) - float(climb.times @ climb.times) / 2
 
-        ends = np.log((0.01, 30) if name == "discounting" else (0.5, 200))
+        ends = (log(0.01), log(30)) if name == "discounting" else (log(0.5), log(200))
         try_out(grid := np.linspace(*ends, 7))
         for parts in 2, 5:
             around = max(scores, key=scores.__getitem__) + np.ptp(grid[:2]) / parts * np.r_[-1, 1]
@@ -161,8 +161,9 @@ class PigeonFit:
             elif each.step:
                 places = climb.times[index] + reach[index] * np.array([0, -1, 1])
                 value, *ends = (each.value(self._given, place) for place in places.tolist())
+                low, high = sorted(ends)
                 status = ESTIMATED if doubt[index, index] < 0.7 else UNIDENTIFIED
-                self.estimates[each.setting] = Estimate(each.setting, value, *sorted(ends), status)
+                self.estimates[each.setting] = Estimate(each.setting, value, low, high, status)
 
     def _fitted(self, drift: Wandering) -> Traits:
         given, changes = self._given, dict[str, Any]()

@@ -82,9 +82,8 @@ class Keys(Batch):
     def __init__(self, record: Record, rows: Rows) -> None:
         super().__init__(record, rows)
         self.own = np.append(PULLS, SWITCHING)
-        self._cues = np.concatenate(
-            [record.key_cues.take(rows, axis=2), record.away[:, None, rows]], axis=1
-        )
+        away = record.away[:, None, rows].astype(np.float32)
+        self._cues = np.concatenate([record.key_cues.take(rows, axis=2), away], axis=1)
         self._absent = np.where(record.offered[:, rows], 0, -1e4).astype(np.float32)
         self._chosen = record.chosen[:, rows].astype(np.float32)
 

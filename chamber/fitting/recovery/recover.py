@@ -174,7 +174,7 @@ class RecoveryByBird:
     def corrected(
         self, observed: pd.DataFrame | Mapping[str, float], rate: str = "alpha"
     ) -> pd.DataFrame:
-        """Correct each subject's points by its own design, or else the points by every design."""
+        """Return the corrected points: each subject's by its design, or else by every design."""
         if not (isinstance(observed, pd.DataFrame) and "subject" in observed):
             return self._joined(lambda each: each.corrected(observed, rate))
         own = {str(name): rows for name, rows in observed.groupby("subject", sort=False)}

@@ -104,7 +104,7 @@ class _Mismatch:
 
 
 def _chances(counts: Floats) -> tuple[Floats, Floats]:
-    """For each stretch but the last, the chance of a peck, and the waits that reach it.
+    """Return the chance of a peck in each stretch but the last, and the waits that reach it.
 
     The chance is an angle, whose variance is 1 / 4n whatever its size. A wait that was cut short
     counts for half of the stretch in which that happened.

@@ -53,7 +53,7 @@ def waits_in(history: History) -> Waits:
 
 
 def obstacle(history: History) -> str:
-    """Why nothing can be told of when this subject pecks, if that is so."""
+    """Return why this subject's timing cannot be fitted, or "" if it can."""
     if not history.has_latencies:
         return "the table does not give every choice's latency"
     if (pecks := history.pecks.sum()) < FEWEST_PECKS:
