@@ -58,6 +58,7 @@ class Witness(Agent):
         cells[at + AVAILABLE], cells[at + LIT] = view.available, view.lit & (1 << 53) - 1
         cells[at + LOW_COLOURS] = view.colours & (1 << 32) - 1
         cells[at + HIGH_COLOURS] = view.colours >> 32
+        cells[at + UNPAID] = 0.0
         cells[at + AMOUNT], cells[at + KEY_ROLES] = amount, view.sides << 16 | view.options
         cells[at + FOOD_FLAGS] = view.feeding + JUST_FED * view.just_fed
         cells[at + LAST_CHOICE], cells[at + CHANGED] = view.last_choice, view.changed_at
