@@ -57,7 +57,8 @@ class SessionLoop:
             duration, tally = apparatus.clock.seconds(apparatus.clock.now), apparatus.tally
             self.gap = max(0.0, DAY - duration)
             if tally.keeps_pecks:
-                self.stability.add_pecks(tally.peck_rows.cells, tally.peck_rows.used, duration)
+                pecks = tally.peck_rows
+                self.stability.add_pecks(pecks.cells, pecks.used, tally.seconds_timed())
             elif self.watched >= 0:
                 column = start + _FIRST_VARIABLE + self.watched
                 self.stability.add_values(trials.cells, column, trials.used, trials.width)

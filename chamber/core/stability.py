@@ -8,11 +8,13 @@ from pydantic import Field, model_validator
 from chamber.config.settings import Settings
 from chamber.config.units import NonNegative, PositiveCount
 from chamber.core.compile_hints import seldom
-from chamber.core.roles import RATE
+from chamber.core.port_settings import Colour
+from chamber.core.roles import PREFERENCE, RATE
 from chamber.core.tape import Cells
 
 _Sessions = Annotated[int, Field(ge=1, le=10_000)]
 _TIE = 1e-9
+_BY_PECKS = RATE, PREFERENCE
 
 
 class Until(Settings):
@@ -23,6 +25,9 @@ class Until(Settings):
     variable: Annotated[
         str, Field(description='A variable, "rate" or "preference". Default: to suit the procedure')
     ] = ""
+    colour: Annotated[
+        Colour | None, Field(description="Follow rate or preference only while this colour is on")
+    ] = None
     min_sessions: _Sessions = 12
     max_sessions: _Sessions = 40
     tolerance: Annotated[NonNegative, Field(description="The change allowed, as a share")] = 0.1
@@ -39,6 +44,8 @@ class Until(Settings):
             raise ValueError("give either sessions or stability, not both")
         if not self.stability and (self.min_sessions, self.max_sessions) != (12, 40):
             raise ValueError("min_sessions and max_sessions need a stability rule")
+        if self.colour is not None and not (self.stability and self.variable in ("", *_BY_PECKS)):
+            raise ValueError('a colour goes with a stability rule on "rate" or "preference"')
         if self.min_sessions > self.max_sessions:
             raise ValueError(f"min_sessions is over max_sessions ({self.max_sessions})")
         needed = 8 if self.stability == "mazur" else self.last

@@ -25,6 +25,10 @@ class Tally:
     peck_rows: Tape
     """This session's pecks, for a stability rule: seconds, then 1 for right and 0 for left."""
     keeps_pecks: bool
+    colour: int
+    """If it is 0 or more, pecks are kept and timed only while a light of this colour is on."""
+    _timed: int
+    _timing_since: int  # -1 while the colour is off
 
     trials: int
     rewards: int
@@ -48,7 +52,7 @@ class Tally:
     ) -> None:
         """Make room for so many `sessions`, `trials` and `pecks`. With none, they are not kept."""
         self.peck_rows, self.keeps_pecks = Tape(2, pecks), pecks > 0
-        self.clock, self.keeps_trials = clock, trials > 0
+        self.clock, self.keeps_trials, self.colour = clock, trials > 0, -1
         self.trial_rows = Tape(len(TRIAL_COLUMNS) + variables, trials)
         self.session_rows = Tape(len(SESSION_COLUMNS) + variables, sessions)
         self.sums, self.counts, self.values = [0.0] * variables, [0] * variables, [nan] * variables
@@ -64,7 +68,7 @@ class Tally:
 
     def session_start(self) -> None:
         self.trials = self.rewards = self.pecks = self.peck_rows.used = 0
-        self.food = 0.0
+        self.food, self._timed, self._timing_since = 0.0, 0, 0
         self.in_trial = False
         for slot in range(len(self.sums)):
             self.sums[slot], self.counts[slot], self.values[slot] = 0.0, 0, nan
@@ -88,9 +92,19 @@ class Tally:
 
     def keep_peck(self, side: float) -> None:
         """Add a row to `peck_rows`. The `side` is NaN for a peck that was no choice of one."""
-        at = self.peck_rows.row()
-        self.peck_rows.cells[at] = self.clock.seconds(self.clock.now)
-        self.peck_rows.cells[at + 1] = side
+        if self._timing_since >= 0:
+            at = self.peck_rows.row()
+            self.peck_rows.cells[at], self.peck_rows.cells[at + 1] = self.seconds_timed(), side
+
+    def time_pecks(self, is_on: bool) -> None:
+        """Start or stop the clock of `peck_rows`, as the `colour` comes on or goes off."""
+        if self._timing_since >= 0:
+            self._timed += self.clock.now - self._timing_since
+        self._timing_since = self.clock.now if is_on else -1
+
+    def seconds_timed(self) -> float:
+        running = self.clock.now - self._timing_since if self._timing_since >= 0 else 0
+        return self.clock.seconds(self._timed + running)
 
     def started_by(self, key: int) -> None:
         """Take back the trial's choice of `key`, which has turned out to be a start key."""

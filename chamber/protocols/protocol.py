@@ -295,7 +295,8 @@ class Protocol:
         if "sessions" in overrides or not (until.sessions or until.stability):
             until = Until(sessions=self.file.sessions)
         elif until.stability:
-            until = until.fresh(variable=until.variable or next(iter(roles.behaviour), ""))
+            usual = next(iter(roles.behaviour), "") if until.colour is None else RATE
+            until = until.fresh(variable=until.variable or usual)
             self._check_followed(until.variable, variables, declared, index)
         extinction = table.extinction or self.file.extinction
         return Phase(table.name, settings, end, until, table.reset, roles, extinction)

@@ -101,6 +101,8 @@ class Subject:
         watched = variables.index(followed) if awaits and followed in variables else -1
         trials = room // 8 if keeps_trials else 1024 if watched >= 0 else 0
         tally = Tally(clock, len(variables), wanted, trials, 2**15 * (awaits and watched < 0))
+        if awaits and self.phase.until.colour is not None:
+            tally.colour = int(self.phase.until.colour)
         senses, roles = Senses(self.agent, tally, setup.key_set, self.agent_rng), self.phase.roles
         senses.declare(bits_of(roles.options, setup.ports), bits_of(roles.start_keys, setup.ports))
         apparatus = Apparatus(

@@ -76,7 +76,8 @@ titration = st.fixed_dictionaries(
     }
 )
 counted = st.just({"sessions": 2})
-stable = st.just({"stability": "range-and-trend", "last": 2, "min_sessions": 2, "max_sessions": 4})
+RULE = {"stability": "range-and-trend", "last": 2, "min_sessions": 2, "max_sessions": 4}
+stable = st.sampled_from([RULE, RULE | {"colour": "white"}])
 TIMING = {"peck_rate": st.floats(20, 300), "pause_after_food": seconds}
 AGENTS = {
     "ratio-invariance": {

@@ -145,3 +145,27 @@ def test_birds_and_a_second_protocol_can_be_added_to_a_folder(tmp_path):
     }
     with pytest.raises(chamber.InputError, match="never overwritten"):
         chamber.simulate("reversal-80-20", birds=["P2"], sessions=1, out=tmp_path / "a")
+
+
+def test_a_rule_can_follow_the_rate_under_one_colour():
+    class Speeding(Clockwork):
+        """It pecks green once a second, and red faster and faster."""
+
+        sessions: int = chamber.state(0)
+
+        def start_session(self, view, gap):
+            self.sessions += 1
+
+        def pause(self, view, rng):
+            return 1.0 if view.colour(chamber.TOP) == chamber.GREEN else 1 / self.sessions
+
+    def sessions(colour):
+        components = [{"schedule": "EXT", "colour": c, "duration": 10.5} for c in ("green", "red")]
+        until = {"stability": "range-and-trend", "last": 3, "min_sessions": 3, "max_sessions": 5}
+        table = {"procedure": "multiple", "settings": {"components": components}}
+        table |= {"end": {"trials": 4}, "phases": [{"until": until | {"colour": colour}}]}
+        return len(chamber.simulate(table, Speeding, seed=1).sessions)
+
+    assert sessions("green") == 3
+    with pytest.warns(chamber.UnstableWarning):
+        assert sessions("red") == 5

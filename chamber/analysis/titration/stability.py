@@ -31,6 +31,8 @@ def stability(
     """
     settings = {"variable": variable, "max_sessions": 10_000, **options, "stability": rule}
     until = validated(Until, settings, lambda place: ".".join(map(str, place)) or "stability")
+    if until.colour is not None:
+        raise InputError('colour: give that stimulus\'s rows of rates(run, by="stimulus") instead')
     frames.require(sessions, *frames.SESSION, "phase")
     by_pecks = variable in (RATE, PREFERENCE) and variable not in trials
     trials = _pecks(trials) if by_pecks else trials

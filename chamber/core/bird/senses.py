@@ -5,10 +5,10 @@ from math import nan
 from numpy.random import SFC64, Generator
 
 from chamber.core.bird.agent import Agent
-from chamber.core.bird.view import View
+from chamber.core.bird.view import View, colour_in
 from chamber.core.clock import FOREVER, Clock
 from chamber.core.compile_hints import one_per_bird
-from chamber.core.ports import BOTH_SIDES, each
+from chamber.core.ports import BOTH_SIDES, HOPPER, each
 from chamber.core.tally import Tally
 
 
@@ -126,8 +126,16 @@ class Senses:
             return False
         self._seen, self._seen_available, self._seen_colours = seen, view.available, view.colours
         view.changed_at = self.clock.now
+        if self.tally.colour >= 0:
+            self._look_for_colour()
         self.agent.notice(view)
         return True
+
+    def _look_for_colour(self) -> None:
+        is_on = False
+        for port in each(self.view.lit & ~HOPPER):
+            is_on |= colour_in(self.view.colours, port) == self.tally.colour
+        self.tally.time_pecks(is_on)
 
     def about_to_peck(self) -> None:
         """Close the last peck's outcome, which a bird that turns to the keys has given up on."""

@@ -19,7 +19,7 @@ from chamber.core.tape import Floats
 from chamber.io import tables
 from chamber.io.formats import dates
 from chamber.io.formats.session_labels import session_numbers
-from chamber.io.formats.sheet import MISSING, NotNumbers, Sheet, read_sheet
+from chamber.io.formats.sheet import MISSING, NotNumbers, Sheet
 from chamber.io.header import FORMAT, Header
 from chamber.io.log import MOST_PORTS
 from chamber.io.rig.file import Data
@@ -39,11 +39,6 @@ _SCORED = (
 KNOWN = (*_KNOWN, *chain(*_SCORED))
 _QUANTITIES = "adjusting", "large_delay", "retention"
 _OMITTED = (*MISSING, "omission", "omit", "omitted", "miss", "missed", "no response", "timeout")
-
-
-def read_trials(content: bytes, file: str | Path, data: Data) -> Trials:
-    """Return the trials in the text of a CSV file."""
-    return trials_in(read_sheet(content, NEEDED, KNOWN), Path(file), data)
 
 
 def trials_in(sheet: Sheet, file: Path, data: Data) -> Trials:

@@ -171,6 +171,7 @@ def _verdicts(logs: Logs, trials: pd.DataFrame) -> Iterator[pd.DataFrame]:
     for until in {repr(rule): rule for rule in rules if rule}.values():
         sessions = logs.sessions[np.array([rule == until for rule in rules])[numbers]]
         options = {name: v for name, v in until.as_table().items() if v is not None}
+        options.pop("colour", None)
         rule, variable = options.pop("stability"), options.pop("variable")
         variable = variable if variable in trials else "adjusting"
         table = analysis.stability(trials, sessions, variable, rule, **options)
