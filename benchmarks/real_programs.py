@@ -8,6 +8,7 @@ Whether a finding or a difference is the bug is for the reader to judge.
 """
 
 import json
+import re
 import sys
 import time
 import warnings
@@ -17,12 +18,16 @@ from statistics import mean, median
 import chamber
 
 
+def gist(finding):
+    return finding.name, len(finding.lines), re.findall("`.*?`", finding.problem)
+
+
 def show_bug(case):
     print(f"\n=== Bug {case['n']}: {case['bug']}")
     before = chamber.check(case["before"], rig=case["rig"])
     after = chamber.check(case["after"], against=case["before"], rig=case["rig"])
     for finding in before.findings:
-        is_mended = finding.name not in [each.name for each in after.findings]
+        is_mended = gist(finding) not in map(gist, after.findings)
         if finding.severity != "note":
             print("only before:" if is_mended else "in both:", finding.name, finding.problem[:300])
     for difference in after.differences:

@@ -28,6 +28,8 @@ from chamber.core.tape import Floats
 START = "the start"
 MANY = 10
 """Like events in a session, of which an output may answer only the first."""
+_FLASH = 2.0
+"""The most seconds between two flashes."""
 _AT_ONCE = 0.12
 """Seconds within which a program answers, even if it polls."""
 
@@ -178,13 +180,20 @@ def _how_long(
     flaw, moment = "", None
     usual, count = commonest(seconds)
     stuck = all_seconds > max(5 * usual, usual + 2)
-    if count >= max(MANY, 0.3 * len(seconds)) and _are_uneven(all_seconds[stuck], usual):
+    is_usual = count >= max(MANY, 0.3 * len(seconds)) and not _flashes(spells)
+    if is_usual and _are_uneven(all_seconds[stuck], usual):
         longest = phrases.time(all_seconds.max())
         text = f"for {phrases.number(usual)} s, but {phrases.counted(int(stuck.sum()), 'time')} in "
         text += f"{len(spells):,} for far longer, up to {longest}"
         flaw, moment = "uneven-output", int(spells[all_seconds.argmax(), 0])
     measures = {"value": value}
     return Contingency("output", "", name, "length", kind, text, len(ended), measures, flaw, moment)
+
+
+def _flashes(spells: Times) -> bool:
+    """Whether an output mostly goes off for one brief time, as a light does that flashes."""
+    gap, count = commonest((spells[1:, 0] - spells[:-1, 1]) / 1000)
+    return gap <= _FLASH and count > len(spells) / 2
 
 
 def _are_uneven(seconds: Floats, usual: float) -> bool:

@@ -103,7 +103,9 @@ def _kept(setting: Setting, rules: list[Contingency], evidence: Evidence) -> boo
             continue
         if rule.kind == schedule.kind == "EXT":
             return True
-        kind = AS_MEASURED.get(schedule.kind, "")
+        kind, chance = AS_MEASURED.get(schedule.kind, ""), rule.measures.get("chance")
+        if kind.endswith("R") and chance and not chance.differs_from(Measure(1 / schedule.mean)):
+            return True  # a second-order ratio counts the turns of another rule
         if rule.kind[1:] == kind[1:] and (value := rule.measures.get("value")):
             is_alike = rule.kind == kind or bool(schedule.values) or schedule.mean == 1
             declared = Measure(schedule.mean)

@@ -174,6 +174,8 @@ def _element(
         by_time = unseen or all(cause[0] == "T" for cause in set(rows.cause[~rows.early]))
         if by_time and (unit := unit_of(seconds, finals, slack=10 + 0.01 * seconds.max())):
             return f"the session's time, in {_unit(unit)}"
+    if unseen and rows.early.all() and len(finals) > 1 and len(set(finals)) == 1:
+        return f"always ends at {finals[0]:.10g}"  # as a default does that is set on every tick
     if counter and not unseen and (counter.matches or place not in account.indexes):
         return f"counts {occasion(account, counter)}"
     return INDEX if place in account.indexes else WORKING

@@ -14,6 +14,8 @@ from chamber.io.rig.wiring import EXPERIMENTER, FEEDERS, MAGAZINE, SHOCK, output
 
 LONGEST_TEST = 12
 """Inputs that are worked by hand before START."""
+PAUSES = 1, 10, 60
+"""Seconds between the operator's steps. The least that gets the program ready is proposed."""
 RELEASE = 0.02
 """Seconds. A state that is left so soon after its input's last tick is waiting for a release."""
 POLL = 0.1
@@ -72,40 +74,45 @@ class _Started:
         self.milliseconds = 2 if all(round(ms, 6) % 2 == 0 for ms in times if ms >= 1) else 1
         if not any(1 <= ms < 10 for ms in times):
             self.milliseconds = 10
-        self.memory = Memory(program, self.milliseconds / 1000)
-        self._machine = Machine(self.memory)
-        self._wait()
-        self.on_at_loading = self._machine.outputs
-        self.test = self._box_test()
+        tries = {}
+        for pause in PAUSES:
+            tries[pause] = self._load(pause)
+            if not tries[pause]:
+                break
+        self._load(min(tries, key=tries.__getitem__))
         self.memory.send(START, self.memory.now + 1)
-        self._wait()
+        self._wait(1)
 
-    def _wait(self) -> None:
-        self._machine.run_unseen(self.memory.now + 1000 // self.milliseconds)
+    def _wait(self, seconds: int) -> None:
+        self._machine.run_unseen(self.memory.now + 1000 * seconds // self.milliseconds)
 
-    def _box_test(self) -> list[int]:
-        """Work the inputs that lead more state sets to await START, and return them."""
-        machine, test = self._machine, list[int]()
+    def _load(self, pause: int) -> int:
+        """Load the program and test the box, and count the state sets that would miss START."""
+        self.pause, self.memory = pause, Memory(self.program, self.milliseconds / 1000)
+        self._machine = machine = Machine(self.memory)
+        self._wait(pause)
+        self.on_at_loading, test = machine.outputs, list[int]()
+        starts = [e for e in machine.sets if "START" in (i.kind for i in every(Input, e.written))]
 
-        def ready() -> int:
-            return sum(START in each.state.signals for each in machine.sets)
+        def unready() -> int:
+            return sum(START not in each.state.signals for each in starts)
 
         def holding_up() -> Iterator[int]:
             for each in machine.sets:
                 if START not in each.state.signals:
                     yield from (one.signal(self.memory.now)[1] for one in each.state.responses)
 
-        starts = [e for e in machine.sets if "START" in (i.kind for i in every(Input, e.written))]
-        needed, most = 0, ready()
-        while most < len(starts) and len(test) < LONGEST_TEST:
+        needed, fewest = 0, unready()
+        while fewest and len(test) < LONGEST_TEST:
             if not (ports := [port for port in holding_up() if 1 <= port <= 999]):
                 break
             test.append(min(ports, key=test.count))
             self.memory.send(("R", test[-1]), self.memory.now + 1)
-            self._wait()
-            if ready() > most:
-                needed, most = len(test), ready()
-        return test[:needed]
+            self._wait(pause)
+            if unready() < fewest:
+                needed, fewest = len(test), unready()
+        self.test = test[:needed]
+        return fewest
 
     def port(self, node: object) -> int:
         """Return the port that an expression stands for."""
@@ -210,6 +217,8 @@ def _polls(started: _Started, state: tree.State) -> bool:
 def _operator(started: _Started) -> Iterator[str]:
     if started.test:
         yield f"test = {started.test}  # the program waits for these before START"
+    if started.pause > PAUSES[0]:
+        yield f'pause = "{started.pause} s"  # it takes a while to be ready for START'
     sets = started.program.state_sets
     sent = any(each.word == "K" for each in started.program.commands)
     ways = [each for each in sets if any(t.to in tree.STOPS for t in every(tree.Target, each))]

@@ -30,9 +30,16 @@ def get_ready(machine: Machine, operator: Operator, clock: Clock) -> tuple[int, 
     """Run up to START, with no animal in the box. Return its tick, and the effects before it."""
     memory, pause = machine.memory, max(1, clock.ticks(operator.pause))
     effects = machine.run_unseen(pause)
-    for name, number in operator.set.items():
-        machine.source.assign(variable_named(name, memory.program), number)
-    memory.waits_changed = True
+    values = {variable_named(name, memory.program): new for name, new in operator.set.items()}
+    defaults = {each: machine.source.function(each)(memory.now) for each in values}
+
+    def set_those_at_their_defaults() -> None:
+        for variable, number in values.items():
+            if machine.source.function(variable)(memory.now) == defaults[variable]:
+                machine.source.assign(variable, number)
+        memory.waits_changed = True
+
+    set_those_at_their_defaults()
     start = pause * (2 + len(operator.test))
     memory.start = start
     for step, port in enumerate(operator.test, 2):
@@ -41,4 +48,7 @@ def get_ready(machine: Machine, operator: Operator, clock: Clock) -> tuple[int, 
         memory.send(START, start)
     for pulse in operator.pulses:
         memory.send(("K", pulse.k), start + clock.ticks(pulse.at))
-    return start, effects + machine.run_unseen(start - 1)
+    effects += machine.run_unseen(start - 1)
+    if operator.test:  # a program may hold its defaults until the box has been tested
+        set_those_at_their_defaults()
+    return start, effects
