@@ -9,6 +9,7 @@ from typing import Any
 
 from chamber.config.toml import as_toml
 from chamber.protocols import layers
+from chamber.protocols.file import Table
 from chamber.protocols.layers import OVERRIDES, Layer
 from chamber.protocols.protocol import Protocol
 
@@ -28,7 +29,7 @@ class Recipe:
         if self.phase:  # first, so that the other phases are not built for every bird
             return replace(self, base=self.base.only(self.phase), phase="").protocol()
         named = {"agent.name": self.agent} if self.agent else {}
-        overrides = Layer(OVERRIDES, layers.override(named | self._all_changes()))
+        overrides = Layer(OVERRIDES, layers.merged(layers.override(named), self._all_changes()))
         return Protocol(self.base.name, [*self._files(), overrides], self.base.bird)
 
     def command(self, sessions: int | None = None, birds: int = 1) -> str:
@@ -36,7 +37,7 @@ class Recipe:
         return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
     def arguments(self, sessions: int | None = None, birds: int = 1) -> list[str]:
-        changes = self._all_changes()
+        changes = dict(layers.leaves(self._all_changes()))
         agent = changes.pop("agent.name", self.agent)
         words = ["chamber", "run", *self._source()]
         if self.phase and len(self.base.phases) > 1:
@@ -53,11 +54,11 @@ class Recipe:
             words += ["--sessions", str(sessions)]
         return [*words, "--seed", str(self.seed)]
 
-    def _all_changes(self) -> dict[str, Any]:
+    def _all_changes(self) -> Table:
         given = dict(self.base.overrides)
         if self.agent:
             given.pop("agent", None)
-        return dict(layers.leaves(layers.merged(given, layers.override(self.changes))))
+        return dict(layers.merged(given, layers.override(self.changes)))
 
     def _source(self) -> tuple[str, ...]:
         files = self._files()

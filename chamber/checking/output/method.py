@@ -6,6 +6,7 @@ from chamber.checking import phrases
 from chamber.checking.evidence.settings import Setting, settings_in
 from chamber.checking.output import stage_words
 from chamber.controllers.controller import Controller
+from chamber.core.ports import COLOURS
 from chamber.core.procedure import Procedure
 from chamber.procedures.built_in.stages import Stages
 from chamber.procedures.curve import Curve
@@ -128,6 +129,8 @@ def _length(phase: Phase) -> str:
     if not until.stability:
         return f"for {phrases.counted(until.longest, 'session')}"
     followed = f"`{until.variable}`" if until.variable else "preference (with no choice, rate)"
+    if until.colour is not None:
+        followed += f" while {COLOURS[until.colour]} is on"
     return (
         f"until {followed} is stable by the {until.stability} rule, for "
         f"{until.min_sessions} to {until.max_sessions} sessions"
