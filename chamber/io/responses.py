@@ -42,6 +42,8 @@ class Account:
     _latest_at: list[int]
     _counted: list[int]  # the same, of those that could earn food
     _counted_at: list[int]
+    _last_port: int  # of the last response, whatever its effect
+    _last_at: int
     _unsaid: int  # the port of the last of those since food, if the log gives no effects, or -1
     _open: int
     _choice: int
@@ -62,7 +64,7 @@ class Account:
     def session_start(self) -> None:
         for port in range(len(self._latest)):
             self._latest[port] = self._counted[port] = -1
-        self._unsaid = self._open = self._choice = -1
+        self._unsaid = self._open = self._choice = self._last_port = self._last_at = -1
 
     def trial_end(self) -> None:
         if self._choice >= 0 and self.senses.tally.in_trial and self.senses.tally.choice:
@@ -73,7 +75,7 @@ class Account:
         """Note a response that the senses are about to be given."""
         senses, at = self.senses, self.count
         view, now, key = senses.view, senses.clock.now, 1 << port
-        self.count = at + 1
+        self.count, self._last_port, self._last_at = at + 1, port, now
         if self.scenes.changed:
             self.scenes.begin()
         self.periods[at] = self.scenes.count - 1
@@ -98,7 +100,11 @@ class Account:
             self.flags[self._open] |= _FOOD_FOLLOWED
         if port < 0:  # a simulated log then means that it was free, but a real one says nothing
             port = self._unsaid
+        is_at_once = self.senses.clock.now == self._last_at
         earner = -1 if is_free or port < 0 else self._earner(port)
+        if earner < 0 and not is_free and port == self._last_port >= 0 and is_at_once:
+            earner = self._latest[port] = self.count - 1  # a program heard a peck on a dark key
+            self._latest_at[port] = self._last_at
         if earner >= 0:
             if not self.flags[earner] & _REWARDED:
                 at = (
