@@ -52,6 +52,29 @@ def test_the_proposal_serves_unedited(tmp_path):
     assert set(run.responses.key) == {"left"}
 
 
+SLOW_TEST = """\
+^Lever = 1
+^Pellet = 2
+VAR_ALIAS Ratio = F
+S.S.1, S1, #R^Lever: ---> S2
+       S2, 4": Z1 ---> S3
+       S3, #K1: ---> SX
+S.S.2, S1, #Z1: ---> S2
+           0.01": SET F = 5 ---> SX
+       S2, #START: ---> S3
+       S3, F#R^Lever: ON ^Pellet ---> S4
+       S4, 0.5": OFF ^Pellet ---> STOPSAVE
+"""
+
+
+def test_the_operator_waits_for_a_slow_box_test_and_the_setting_holds(tmp_path):
+    assert proposal(SLOW_TEST)["operator"] == {"test": [1], "pause": "10 s"}
+    (tmp_path / "task.MPC").write_text(SLOW_TEST)
+    with pytest.warns(ProposedRigWarning):
+        protocol = chamber.protocol(tmp_path / "task.MPC", {"operator.set.F": 7})
+    assert chamber.simulate(protocol, "slow", seed=1).sessions.pecks[0] == 7
+
+
 def test_with_no_names_the_briefest_output_feeds():
     text = """S.S.1, S1, #START: ON 7 ---> S2
         S2, #R1: ON 2, 3 ---> S3

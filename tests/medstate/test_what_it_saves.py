@@ -168,6 +168,20 @@ def test_the_learnt_rig_reads_back_what_the_bird_did(write, tmp_path, layout):
         np.testing.assert_allclose(theirs, ours, atol=0.021)
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        (),
+        (PELLET, "", "ADD R;", f"{PELLET};"),
+        (PRESS, "", "ADD R;", f"{PRESS};"),
+        (PRESS, "", PELLET, "", "ADD R;", f"{PRESS}; {PELLET};"),
+    ],
+)
+def test_on_fr_1_the_press_and_the_reward_keep_their_own_codes(write, changes):
+    codes = learn_rig(write("F = 5", "F = 1", *changes)).data.codes
+    assert (codes["100"], codes["200"].split()[0]) == ("peck lever", "reward")
+
+
 def test_a_clock_of_raw_ticks_leaves_the_unit_to_the_installation(write):
     learnt = learn_rig(write("T + 0.1", "BTIME - U + 0.1", "T + 0.2", "BTIME - U + 0.2"))
     assert learnt.units == (0.01, 0.002, 0.001)

@@ -11,6 +11,7 @@ from chamber.controllers.medstate.language.tree import (
     Expression,
     Number,
     Operation,
+    Statement,
     Variable,
     every,
 )
@@ -40,6 +41,10 @@ class Site(NamedTuple):
     """The rest of the value, in a form that is equal for equal expressions."""
     beside: tuple[Event, ...]
     """The switchings that it stands beside in its statement, the nearest first."""
+    answers: bool = False
+    """Whether its statement awaits a response, and not a pulse or a time."""
+    switches: tuple[Event, ...] = ()
+    """All the switchings of its statement."""
 
     @property
     def is_blank(self) -> bool:
@@ -50,13 +55,18 @@ class Site(NamedTuple):
 def sites_of(memory: Memory) -> dict[int, Site]:
     """Return the commands that write, by their places in `Program.commands`."""
     program, sites = memory.program, {}
-    for body in every(Body, program.state_sets):
+    statements = every(Statement, program.state_sets)
+    for inputs, body in ((e.inputs, body) for e in statements for body in every(Body, e)):
         commands = list(every(Command, body.commands))
+        answers = any(each.kind == "R" for each in inputs)
+        switches = tuple(filter(None, (_switching(each, memory) for each in commands)))
         here = {at: site for at, each in enumerate(commands) if (site := _site(each, memory))}
         for at, site in here.items():
             peers = [to for to, e in here.items() if e.letter == site.letter and not e.is_blank]
             beside = _beside(at, peers if site.moves else [at], commands, memory)
-            sites[program.sites[id(commands[at])]] = site._replace(beside=beside)
+            sites[program.sites[id(commands[at])]] = site._replace(
+                beside=beside, answers=answers, switches=switches
+            )
     return sites
 
 

@@ -1,6 +1,6 @@
 """Gives the codes of a program's lists their meanings, in a rig file's words."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -9,15 +9,17 @@ from chamber.checking.saved.events import ALL, START, STOP, Event, Events, Match
 from chamber.io.rig.wiring import FEEDERS, MAGAZINE
 
 Meant = Iterator[tuple[Stream, str]]
+Doubt = tuple[bool, bool]
+"""Reasons against a stream, the weightier first."""
 
 
 def meanings_of(account: Account, streams: list[Stream]) -> dict[Stream, list[str]]:
     """Give each event to streams that record it once between them."""
     events, streams = account.events, sorted(streams, key=lambda each: each.rows.site.min())
     meant: dict[Stream, list[str]] = {each: [] for each in streams}
-    responses = list(_responses(events, streams))
-    pecks = {word for _, word in responses}
-    for stream, word in *responses, *_rewards(events, streams, pecks), *_lights(events, streams):
+    responses = list(_responses(account, streams))
+    rewards = _rewards(events, streams, dict(responses))
+    for stream, word in *responses, *rewards, *_lights(events, streams):
         if not any(each.split()[0] == word.split()[0] == "reward" for each in meant[stream]):
             meant[stream].append(word)
     for event, word in (START, "session_start"), (STOP, "session_end"):
@@ -27,31 +29,39 @@ def meanings_of(account: Account, streams: list[Stream]) -> dict[Stream, list[st
     return meant
 
 
-def _responses(events: Events, streams: list[Stream]) -> Meant:
+def _responses(account: Account, streams: list[Stream]) -> Meant:
     """Find the streams that record responses, and not only the few that brought food."""
-    wiring = events.wiring
-    for port, name in wiring.inputs.items():
-        chosen, share = _cover(("R", int(port)), streams)
+    events = account.events
+
+    def doubt(stream: Stream) -> Doubt:
+        """Rank streams that come together, as a response's and a reward's do on FR 1."""
+        site = account.sites[stream.rows.site.iloc[0]]
+        return not site.answers, any(each in events.feeders for each in site.switches)
+
+    for port, name in events.wiring.inputs.items():
+        chosen, share = _cover(("R", int(port)), streams, doubt)
         for stream in chosen:
             if share >= 0.5 or not any(each.event in events.feeders for each in stream.matches):
                 yield stream, f"code {name}" if name == MAGAZINE else f"peck {_word(name)}"
 
 
-def _rewards(events: Events, streams: list[Stream], pecks: set[str]) -> Meant:
+def _rewards(events: Events, streams: list[Stream], responses: dict[Stream, str]) -> Meant:
     """Find the streams that record food, preferring those that say which key earned it."""
     keys = {("R", port): _word(name) for port, name in events.wiring.keys.items()}
     earners = {
         stream: key
         for event, key in keys.items()
         for stream in streams
-        if stream.event == event and f"peck {key}" in pecks
+        if stream.event == event and f"peck {key}" in responses.values()
     }
     for feeder in events.feeders:
-        chosen, share = _cover(feeder, list(earners))
+        spare = [each for each in streams if each not in responses]
+        among = spare if _cover(feeder, spare)[1] >= ALL else streams
+        chosen, share = _cover(feeder, [each for each in among if each in earners])
         if share >= ALL:
             yield from ((each, f"reward {earners[each]}") for each in chosen)
         else:
-            chosen, share = _cover(feeder, streams)
+            chosen, share = _cover(feeder, among)
             yield from ((each, "reward") for each in chosen)
         if chosen:
             yield from ((each, "reward_end") for each in _whole(("OFF", feeder[1]), streams))
@@ -70,11 +80,14 @@ def _word(name: str) -> str:
     return name.replace(" ", "_")
 
 
-def _cover(event: Event, streams: list[Stream]) -> tuple[list[Stream], float]:
+def _cover(
+    event: Event, streams: list[Stream], doubt: Callable[[Stream], Doubt] | None = None
+) -> tuple[list[Stream], float]:
     """Return streams that record `event` without overlap, and the share of it that they record."""
 
-    def rank(stream: Stream, match: Match) -> tuple[float, bool, bool, float]:
-        return -round(match.share, 1), stream.event != event, event not in stream.beside, match.lag
+    def rank(stream: Stream, match: Match) -> tuple[float, Doubt, float]:
+        doubts = doubt(stream) if doubt else (stream.event != event, event not in stream.beside)
+        return -round(match.share, 1), doubts, match.lag
 
     found = [(each, match) for each in streams for match in each.matches if match.event == event]
     chosen, met, share = [], np.empty(0, np.int64), 0.0
