@@ -1,6 +1,6 @@
-"""Which agent shows which of 22 classic effects: the table in docs/gallery.md.
+"""Which agent shows which of the classic effects: the table in docs/gallery.md.
 
-    python benchmarks/effects.py AGENT[,AGENT] SEED[,SEED] [EFFECT...] [setting=value...]
+    python benchmarks/effects.py AGENT[,AGENT] SEED[,SEED] [EFFECT or GROUP...] [setting=value...]
 
 Each effect takes a function that runs a protocol, and returns whether the effect is shown, and what
 was measured. The pigeon's defaults were chosen with the 14 in this file in view.
@@ -12,6 +12,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from blind_effects import BLIND
 from further_effects import FURTHER
 
 import chamber
@@ -261,22 +262,26 @@ def shows(effect, bird, seed):
     try:
         with warnings.catch_warnings(action="ignore"):
             return effect(partial(simulate, bird, seed))
+    except chamber.InputError:
+        raise
     except (IndexError, KeyError, ValueError, ZeroDivisionError) as error:  # it stopped pecking
         return False, f"no score: {error!r:.80}"
 
 
 def main(agents, seeds, *words):
     settings = {k: float(v) for k, v in (word.split("=") for word in words if "=" in word)}
-    effects = [each for each in TEXTBOOK + FURTHER if each.__name__ in words] or TEXTBOOK + FURTHER
+    groups = {"textbook": TEXTBOOK, "further": FURTHER, "blind": BLIND}
+    every = {each: group for group, effects in groups.items() for each in effects}
+    effects = [each for each in every if {each.__name__, every[each]} & {*words}] or every
     rows = []
     for name in agents.split(","):
         for effect in effects:
             for seed in map(int, seeds.split(",")):
                 shown, measured = shows(effect, chamber.agent(name, **settings), seed)
                 print(name, seed, "pass" if shown else "FAIL", f"{effect.__name__}: {measured}")
-                rows.append((name, seed, effect.__name__, effect in TEXTBOOK, int(shown)))
-    table = pd.DataFrame(rows, columns=["agent", "seed", "effect", "textbook", "shown"])
-    for index in "effect", ["textbook", "seed"]:
+                rows.append((name, seed, effect.__name__, every[effect], int(shown)))
+    table = pd.DataFrame(rows, columns=["agent", "seed", "effect", "group", "shown"])
+    for index in "effect", ["group", "seed"]:
         print(table.pivot_table("shown", index, "agent", "sum", sort=False).to_string())
 
 

@@ -86,7 +86,7 @@ def auc(real, made):
     X, y = np.r_[real, made], np.r_[np.ones(len(real)), np.zeros(len(made))]
     X = np.clip(np.nan_to_num((X - real.mean(0)) / real.std(0), nan=8), -8, 8)
     days, found = np.r_[np.arange(len(real)), np.arange(len(made))], []
-    for model in LogisticRegression(C=1), ExtraTreesClassifier(40, random_state=0):
+    for model in LogisticRegression(), ExtraTreesClassifier(40, random_state=0):
         p = np.zeros(len(y))
         for train, test in GroupKFold(5).split(X, y, days):
             p[test] = model.fit(X[train], y[train]).predict_proba(X[test])[:, 1]

@@ -22,7 +22,7 @@ REVIEW = 2.0
 """The seconds for which the slow cues are left as they are, unless something happens."""
 BREAK = -0.6
 """The log of the share of the time before food that it waits out."""
-MEAL = 350.0
+MEAL = 300.0
 """The seconds of eating at which `when_full` has its stated effect."""
 DIGESTION = 7200.0
 

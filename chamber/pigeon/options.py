@@ -20,7 +20,7 @@ from chamber.pigeon.cues import (
 from chamber.pigeon.signs import LAST_OUTCOME, Signs
 from chamber.pigeon.slots import SLOTS, Slots
 
-GOOD_NEWS = 11.0
+GOOD_NEWS = 15.0
 """What a rise in the value of the lights is worth, beside the food itself."""
 PULSE_SECONDS = 12.0
 RATE = 0.12
@@ -110,7 +110,7 @@ class Options:
     def read_signs(self, situation: int, now: float) -> None:
         self.signs.begin(situation, now)
         if self.last_outcome >= 0:
-            self.signs.add(LAST_OUTCOME + self.last_outcome, 0.5)
+            self.signs.add(LAST_OUTCOME + self.last_outcome, 0.2)
 
     def fade(self, seconds: float, rewards: float) -> None:
         for key in each(self.offered):

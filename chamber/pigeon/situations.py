@@ -20,9 +20,13 @@ USUAL = 100.0
 """The rewards an hour at which its memory is just as long as the setting says."""
 RECOVERY = 0.3
 """How far a night takes the working memory back to the lasting one."""
-REACH = 3.0
+REACH = 8.0
 """The seconds after a situation's end at which food counts half for it."""
-CONTIGUITY = 0.1
+UNEARNED = 1.5
+"""What a reward that pecking does not bring adds to Herrnstein's re."""
+VALUE_RATE = 0.04
+"""The weight of the latest showing in a situation's value."""
+CONTIGUITY = 0.3
 """The seconds after a peck within which food still seems all earned."""
 
 _ALL_PORTS = (1 << 30) - 1
@@ -46,6 +50,7 @@ class Situation:
     """The rate of food that timeouts have cost."""
     value: float
     """The discounted food that follows its onset, which makes it a conditioned reinforcer."""
+    showings: int
     nearness: float
     """How closely food has followed its end, from 0 to 1."""
     dry: float
@@ -75,7 +80,7 @@ class Situation:
         self.earned, self.free, self.lasting, self.lost = rate, 0.0, 0.0, 0.0
         self.value, self.usual_wait, self.paid_changes, self.mass = 0.0, 0.0, 0.15, 1.0
         self.nearness = self.dry = self.began = self.ended = self.last_wait = 0.0
-        self.awaits_food = self.ended_by_peck = False
+        self.showings, self.awaits_food, self.ended_by_peck = 0, False, False
         self.to_food.forget()
         self.paid_wait.forget()
 
@@ -85,7 +90,8 @@ class Situation:
         self.began, self.last_wait, self.awaits_food, self.ended_by_peck = now, 0.0, True, False
 
     def learn_value(self, value: float) -> None:
-        self.value += 0.15 * (value - self.value)
+        self.showings += 1
+        self.value += max(VALUE_RATE, 1 / self.showings) * (value - self.value)
         self.awaits_food = False
 
     def fade(self, spans: float) -> None:
@@ -97,14 +103,14 @@ class Situation:
         self.lost *= kept
         self.lasting /= 1 + spans / LASTING
 
-    def rate(self, overall: float) -> float:
-        """Return the rate that pecking seems to bring.
+    def foretold(self, overall: float) -> float:
+        """Return the rate of free food that is owed to these lights, and not to the chamber."""
+        pairings, share = self.to_food.count, 1 - overall / (self.earned + self.free + LEAST)
+        return self.free * max(share, 0.0) * pairings / (pairings + 15)
 
-        Free food counts as far as these lights foretell it, which is how autoshaping comes about.
-        """
-        foretold = max(0.0, 1 - overall / (self.earned + self.free + LEAST))
-        pairings = self.to_food.count
-        return self.earned + self.free * foretold * pairings / (pairings + 15) + LEAST
+    def rate(self, overall: float) -> float:
+        """Return the rate that pecking seems to bring. Foretold food counts, as in autoshaping."""
+        return self.earned + self.foretold(overall) + LEAST
 
     def likeness(self, lit: int, colours: int) -> float:
         """Return how much of what it has learnt here carries over to other lights, from 0 to 1."""
@@ -163,20 +169,22 @@ class Situations:
             known.earned += RECOVERY * nights * max(0.0, known.lasting - known.earned - known.free)
             if known.dry > 1 and known.to_food.overdue(known.dry * self.memory) > 3:
                 known.to_food.forget()  # it was wrong about when food comes
-            known.mass = min(max(sqrt(known.lasting / USUAL), 0.6), 1.3)
+            known.mass = min(max((known.lasting / USUAL) ** 0.6, 0.45), 1.2)
             known.awaits_food = known.ended_by_peck = False
 
     def leanness(self, slot: int, background: float) -> float:
         """Return the log of Herrnstein's re / r.
 
-        Food at other times makes it leaner, as in contrast. Where food comes at a set time the
-        bird waits out the first part, and so the part in which it pecks is richer.
+        Food at other times makes it leaner, as in contrast, and so does food that is neither earned
+        nor foretold. Where food comes at a set time the bird waits out the first part, and so the
+        part in which it pecks is richer.
         """
         known = self.known[slot]
         rate = known.rate(self.overall)
         contrast = sqrt(min(max((self.overall + 10) / (rate + 10), 0.3), 3.0))
         rate *= 1 + 2 * known.to_food.regularity() * known.nearness
-        return log(contrast * (background + 0.15 * self.overall) / rate)
+        unearned = known.free * min(self.overall / (known.earned + known.free + LEAST), 1.0)
+        return log(contrast * (background + 0.15 * self.overall + UNEARNED * unearned) / rate)
 
     def time_out(self, slot: int, seconds: float) -> None:
         """Add to a situation's losses the food that it would have given in these `seconds`."""
@@ -188,6 +196,7 @@ class Situations:
         self.usual_amount += (0.02 if self.usual_amount else 1.0) * (amount - self.usual_amount)
         one = 3600 / self.memory * sqrt(amount / self.usual_amount)
         self.overall += one / OVERALL
+        contiguity = CONTIGUITY / max(since_peck, CONTIGUITY)
         for slot in range(self.slots.used):
             known = self.known[slot]
             if not known.awaits_food:
@@ -199,7 +208,7 @@ class Situations:
             if known.ended_by_peck or slot == latest:
                 known.nearness = 1 / (1 + (now - known.ended) / REACH)
                 credit = one * known.nearness
-                earned = 1.0 if known.ended_by_peck else CONTIGUITY / max(since_peck, CONTIGUITY)
+                earned = 1.0 if known.ended_by_peck else contiguity * contiguity
                 known.earned += credit * earned / known.mass
                 known.free += credit * (1 - earned) / known.mass
                 known.lasting, known.dry = known.lasting + credit / LASTING, 0.0
