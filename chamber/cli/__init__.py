@@ -21,6 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 for module in pkgutil.iter_modules(commands.__path__):
     app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)

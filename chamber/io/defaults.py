@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from chamber.core.events import LIGHT_OFF, LIGHT_ON, PECK
+from chamber.core.events import LIGHT_OFF, LIGHT_ON, PECK, REWARD
 from chamber.core.ports import BOTH_SIDES, HOPPER, HOUSE, TOP, bits_of
 from chamber.io.columns import EventColumns
 from chamber.io.header import Header
@@ -22,6 +22,7 @@ class KeyRoles:
     always_available: list[int]
     options: list[int]
     start_keys: list[int]
+    inactive: list[int]
 
 
 def key_roles(headers: Sequence[Header], events: EventColumns) -> KeyRoles:
@@ -65,7 +66,27 @@ def key_roles(headers: Sequence[Header], events: EventColumns) -> KeyRoles:
         for each, own in zip(headers, starts, strict=True)
     ]
     starts = [own or (keys | TOP) & ~others for own, others in zip(starts, options, strict=True)]
-    return KeyRoles(keys, always, options, starts)
+    unpaid = _never_paid(events, ends)
+    inactive = [declared(each, "inactive") or unpaid for each in headers]
+    return KeyRoles(keys, always, options, starts, inactive)
+
+
+def _never_paid(events: EventColumns, ends: Any) -> int:
+    """Find the keys that earn nothing, in real logs whose rewards name no key.
+
+    That shows if nine rewards in ten come on a response's tick, and next to none on theirs.
+    """
+    rewards = np.flatnonzero((events.event == REWARD) & (events.key < 0))
+    pecks = np.flatnonzero((events.event == PECK) & np.isnan(events.value)) if len(rewards) else []
+    if not len(pecks):
+        return 0
+    fed, pecked = (
+        np.searchsorted(ends, rows, "right") + 1j * events.time[rows] for rows in (rewards, pecks)
+    )
+    if np.isin(fed, pecked).mean() < 0.9:
+        return 0
+    paid = np.bincount(events.key[pecks], np.isin(pecked, fed))
+    return sum(1 << int(key) for key in np.flatnonzero(paid < len(rewards) / 100))
 
 
 def _union(sets: list[int]) -> int:

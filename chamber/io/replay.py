@@ -71,6 +71,7 @@ class Replay:
     _always: list[int]
     _options: list[int]
     _start_keys: list[int]
+    _inactive: list[int]
     _choice_states: list[list[int]]
     _starts: list[float]
     _food_ends: list[bool]
@@ -112,7 +113,7 @@ class Replay:
         self._slots = [slots.get(detail.partition("=")[0], -1) for detail in events.details]
         self._is_word = ["=" in detail for detail in events.details]
         self._ends = np.searchsorted(np.maximum.accumulate(order), ends).tolist()
-        self._always = roles.always_available
+        self._always, self._inactive = roles.always_available, roles.inactive
         self._options, self._start_keys = roles.options, roles.start_keys
         self._choice_states = [_choice_states(header, events) for header in headers]
         self._starts = since_the_last_start(headers)
@@ -133,7 +134,7 @@ class Replay:
         senses.clock.now = 0
         senses.declare(self._options[session], self._start_keys[session])
         senses.session_start(gap)
-        self.account.session_start()
+        self.account.session_start(self._inactive[session])
         self.account.scenes.session_start(session)
         if always:
             senses.light_on(always, WHITE, always)

@@ -45,6 +45,7 @@ class Account:
     _last_port: int  # of the last response, whatever its effect
     _last_at: int
     _unsaid: int  # the port of the last of those since food, if the log gives no effects, or -1
+    _inactive: int  # keys that earn no food unless the log says so
     _open: int
     _choice: int
 
@@ -59,9 +60,10 @@ class Account:
         self._latest, self._latest_at, self._counted, self._counted_at = (
             [0] * 64 for _ in range(4)
         )
-        self.session_start()
+        self.session_start(0)
 
-    def session_start(self) -> None:
+    def session_start(self, inactive: int) -> None:
+        self._inactive = inactive
         for port in range(len(self._latest)):
             self._latest[port] = self._counted[port] = -1
         self._unsaid = self._open = self._choice = self._last_port = self._last_at = -1
@@ -89,7 +91,8 @@ class Account:
             self._open = at
             if effect != 0:
                 self._counted[port], self._counted_at[port] = at, now
-                self._unsaid = port if isnan(effect) else -1
+                if not key & self._inactive:
+                    self._unsaid = port if isnan(effect) else -1
                 if not senses.tally.choice:
                     self._choice = at
         self.flags[at] = flags

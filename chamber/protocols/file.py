@@ -57,6 +57,7 @@ class BirdTable(Settings):
     end: Table = {}
     agent: _Agent = {}
     phases: _Order = []
+    group: Annotated[str, Field(description="Reports keep groups apart", max_length=100)] = ""
     logs: Annotated[str, Field(description="A real bird's logs, for others to be yoked to")] = ""
     rig: Annotated[str, Field(description="The rig file for those logs")] = ""
 

@@ -146,7 +146,7 @@ def with_bird(layers: list[Layer], bird: str) -> list[Layer]:
     row = dict(flattened(layers)["birds"][bird])
     if order := row.pop("phases", None):
         row["order"] = order
-    own = Layer(_BIRD, {name: row[name] for name in row.keys() - {"logs", "rig"}})
+    own = Layer(_BIRD, {name: row[name] for name in row.keys() - {"logs", "rig", "group"}})
     return sorted([own, *layers], key=lambda layer: (layer.origin == OVERRIDES, layer is own))
 
 

@@ -99,10 +99,12 @@ class SimulatedRun(Run):
     def _lead(self) -> dict[str, Any]:
         batches = self._batches
         counts = [len(batch.sessions) for batch in batches]
+        groups = [batch.about.get("group") for batch in batches]
         return {
             "subject": tables.in_order([b.about["subject"] for b in batches]).repeat(counts),
             "session": np.concatenate([b.first + np.arange(len(b.sessions)) for b in batches]),
             "phase": tables.in_order([batch.phase.name for batch in batches]).repeat(counts),
+            **({"group": tables.in_order(groups).repeat(counts)} if any(groups) else {}),
         }
 
 

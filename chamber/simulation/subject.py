@@ -71,6 +71,8 @@ class Subject:
             "agent": describe(template),
             "protocol": plan.protocol.resolved,
         }
+        if (row := plan.protocol.file.birds.get(name)) and row.group:
+            self.about["group"] = row.group
         self._name_details()
 
     def _name_details(self) -> None:

@@ -165,3 +165,11 @@ def test_a_change_reaches_into_a_default_list_and_into_one_phase():
     changed = chamber.protocol(protocol, {"delays[1]": 9, "phases[1].until.sessions": 4})
     assert changed.phases[0].settings.delays == [1, 9, 3]
     assert [phase.until.sessions for phase in changed.phases] == [1, 4]
+
+
+def test_groups_stay_apart_in_tables_logs_and_means(tmp_path):
+    birds = {"P1": row("FR 5", group="ratio"), "P2": row("VT yoked to P1", group="yoked")}
+    run = chamber.simulate(design(birds), seed=1, out=tmp_path)
+    assert list(run.sessions["group"]) == ["ratio", "yoked"]
+    assert chamber.read(tmp_path).sessions.equals(run.sessions)
+    assert set(chamber.analyze(run).tables["steady_state"]["group"]) == {"ratio", "yoked"}

@@ -89,3 +89,12 @@ def test_lost_rows_are_noticed(lab):
 def test_damage_is_refused(text, cause, lab):
     with pytest.raises(InputError, match=cause):
         lab({"a.csv": text})
+
+
+def test_in_early_versions_only_the_active_poke_earns_and_one_row_may_hold_two_pokes(lab):
+    counts = "1,0,0", "1,1,0", "1,1,1", "2,2,1", "2,2,2"
+    names = "Poke", "Poke", "Pellet", "Poke", "Pellet"
+    rows = [(f"0:00:1{n}", names[n], f"{each},nan") for n, each in enumerate(counts)]
+    responses = lab({"FED007_030424_00.CSV": fed3(rows)}).responses
+    assert list(responses["key"]) == ["left", "right", "right", "left"]
+    assert list(responses["rewarded"]) == [True, False, False, True]

@@ -127,3 +127,15 @@ def test_a_peck_on_its_trials_first_tick_has_a_latency_of_0(pycontrol):
         *("10|event|input|poke_r", "10|state||init", "12|event|input|poke_r"),
     )
     assert run.trials.latency.tolist() == [0, 2]
+
+
+def test_a_key_that_never_brings_food_at_once_is_not_credited_with_a_stray_reward(med_file, rig):
+    earned = [tick + code for tick in range(1, 20) for code in (0.12, 0.54)]
+    run = chamber.read(med_file(A=[*earned, 200.13, 206.54]), rig(CODES | {"540": "reward"}))
+    assert run.responses.groupby("key")["rewarded"].sum().to_dict() == {"left": 19, "right": 0}
+
+
+def test_a_key_whose_food_is_always_delayed_is_credited(med_file, rig):
+    pairs = [(t + 0.12, t + 0.54, t + 2.13, t + 6.54) for t in range(10, 200, 10)]
+    file = med_file(A=[event for pair in pairs for event in pair])
+    assert chamber.read(file, rig(CODES | {"540": "reward"})).responses["rewarded"].all()

@@ -341,3 +341,16 @@ def test_a_saved_log_keeps_the_words_and_can_be_run_again(tmp_path):
 )
 def test_the_rules_give_the_roles(name, roles):
     assert roles.items() <= chamber.protocol(name).phases[0].roles.as_table().items()
+
+
+def test_a_lit_key_with_no_rule_is_on_extinction_in_a_free_operant():
+    def run(*more):
+        rules = [{"on": "left", "schedule": "VI 9", "food": 1}, {"after": 60, "to": "end"}, *more]
+        stages = {"a": {"lit": {"left": "red", "right": "green"}, "when": rules}}
+        table = {"procedure": "stages", "settings": {"stages": stages}, "end": {"trials": 2}}
+        return chamber.simulate(table, "random", seed=1)
+
+    bare, explicit = run(), run({"on": "right", "schedule": "EXT"})
+    assert bare.events.equals(explicit.events)
+    assert bare.headers[0]["roles"]["options"] == ["left", "right"]
+    assert chamber.analysis.rates(bare)["pecks"].sum() == bare.sessions["pecks"].sum()

@@ -19,6 +19,7 @@ from chamber.core.ports import PORTS
 from chamber.core.roles import PREFERENCE, RATE
 
 PECK_RATE, REWARD_RATE = "Pecks per minute", "Rewards per minute"
+ALL_PECKS = "All pecks per minute of session"
 _MOST_VARIABLES = 4
 
 
@@ -67,7 +68,7 @@ def _candidates(logs: Logs) -> Iterator[Measure]:
         yield from (_variable(logs, name) for name in others[:_MOST_VARIABLES])
     yield from _unfed_lights(logs)
     minutes = sessions["duration"].where(sessions["duration"] > 0) / 60
-    for label, name in {"Pecks per minute of session": "pecks", REWARD_RATE: "rewards"}.items():
+    for label, name in (ALL_PECKS, "pecks"), (REWARD_RATE, "rewards"):
         if sessions[name].any():
             yield Measure.of(label, sessions.assign(rate=sessions[name] / minutes), "rate")
     if minutes.isna().all():

@@ -85,7 +85,7 @@ def _with_rates(table: pd.DataFrame, sessions: pd.DataFrame) -> pd.DataFrame:
         unrecorded = sessions[kind].isna().to_numpy()[rows]
         for name in names:
             table[name] = table[name].astype(np.int64).mask(unrecorded)
-    for name in frames.present(table, "pecks", "rewards", "entries"):
+    for name in frames.present(table, "pecks", "rewards", "free_rewards", "entries"):
         table[f"{name}_per_min"] = frames.ratio(60 * table[name], table["seconds"])
     return table.assign(share_with_peck=frames.ratio(table["trials_with_peck"], table["trials"]))
 

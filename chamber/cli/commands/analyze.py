@@ -71,9 +71,11 @@ def _print_codes(run: Run) -> None:
 
     Few people know by heart what their task calls each event and state.
     """
+    from chamber.analysis.responding.stimuli import MAGAZINE
+
     codes = run.events.loc[run.events["event"].isin(["code", "state"]), "detail"]
     print("# No code is known to be a peck. Complete these in a rig file, and give it as --rig.")
     print('[data.codes]  # such as "peck left", "reward left", "light_on left", "trial_start"')
-    for code, count in sorted(Counter(codes.dropna()).items()):
+    for code, count in sorted(Counter(codes[codes != MAGAZINE].dropna()).items()):
         print(f'{json.dumps(code)} = ""  # seen {count:,} time(s)')
     print()

@@ -50,15 +50,15 @@ def _log(sheet: Sheet, file: Path, data: Data) -> Log:
         "fed3": about,
     }
     is_free = about.get("session_type", "").lower().startswith(_FREE_FEEDING)
-    names = _event_names(sheet)
-    words = _words(sheet, names, np.maximum.accumulate(time - time[0]).tolist(), is_free)
+    rows = _events(sheet)
+    words = _words(sheet, rows, np.maximum.accumulate(time - time[0]).tolist(), is_free)
     recording = replace(
         words.recording(header, set()), duration=data.duration or float(np.ptp(time))
     )
     log = log_of(file, recording, replace(data, codes=_CODES))
     log.understood, log.unnamed = None, {}
     counted = np.diff(sheet.numbers("pellet_count"))
-    if counted[counted > 0].sum() > [name.lower() for name in names].count("pellet"):
+    if counted[counted > 0].sum() > [name.lower() for _, name in rows].count("pellet"):
         log.doubts.append("counts more pellets than it has rows for: were rows lost or removed?")
     if len(time) > 10 and not (time % 60).any():
         log.doubts.append("has its times in whole minutes: a spreadsheet has dropped the seconds")
@@ -72,28 +72,46 @@ def _device(file: Path, about: dict[str, str]) -> str:
     return f"FED{folded(about['device_number']):0>3}" if "device_number" in about else ""
 
 
-def _event_names(sheet: Sheet) -> list[str]:
-    """Return each row's event. Early versions say only "Poke", or nothing, and the counts tell."""
+def _events(sheet: Sheet) -> list[tuple[int, str]]:
+    """List each event's row and name. Early versions say only "Poke", or nothing: the counts tell.
+
+    They also log a poke during the motor's turn as any other. It is named here as later ones do.
+    """
     rises = {
         name: np.diff(sheet.numbers(column), prepend=0) > 0
         for name, column in zip(_CODES, NEEDED[1:], strict=True)
     }
-    names = sheet.columns.get("event", [""] * len(sheet.lines))
-    counted = {"poke": ("Left", "Right", "Pellet"), "": ("Pellet", "Left", "Right")}
-    return [
-        next((each for each in counted.get(name.lower(), ()) if rises[each][row]), name or "none")
-        for row, name in enumerate(names)
-    ]
+    blank = [""] * len(sheet.lines)
+    active = [cell.title() for cell in sheet.columns.get("active_poke", blank)]
+    events: list[tuple[int, str]] = []
+    early, earner = set[int](), -1  # places among the events
+    for row, name in enumerate(sheet.columns.get("event", blank)):
+        risen = [each for each in rises if rises[each][row]]
+        pokes = sorted(set(risen) - {"Pellet"}, key=lambda side: (side == active[row], side))
+        if name.lower() not in ("poke", "") or not risen:
+            events.append((row, name or "none"))
+        elif pokes and (name or "Pellet" not in risen):
+            early.update(range(len(events), len(events) + len(pokes)))
+            events += [(row, side) for side in pokes]
+        else:
+            events.append((row, "Pellet"))
+        if events[-1][1] == active[row]:
+            earner = len(events) - 1
+        elif events[-1][1].lower() == "pellet":
+            for late in early.intersection(range(earner + 1, len(events)) if earner >= 0 else ()):
+                events[late] = events[late][0], f"{events[late][1]}DuringDispense"
+            earner = -1
+    return events
 
 
-def _words(sheet: Sheet, names: list[str], times: list[float], is_free: bool) -> Words:
+def _words(sheet: Sheet, events: list[tuple[int, str]], times: list[float], is_free: bool) -> Words:
     """Translate a FED3's rows into events.
 
     Each poke that the program heeded is a trial, and earns a pellet if that is the next.
     """
     words, earner = Words(), None
-    for row, (name, time) in enumerate(zip(names, times, strict=True)):
-        plain, event = Meaning(CODE, detail=name), name.lower()
+    for row, name in events:
+        plain, event, time = Meaning(CODE, detail=name), name.lower(), times[row]
         # Some versions print "LefinTimeOut".
         side = next((side for side in _SIDES if event.startswith(side[:3])), None)
         if event == side:

@@ -31,10 +31,10 @@ def why_unknown(file: Path, start: str, data: Data) -> ValueError:
         return NotALog("is empty")
     if any(find_header(start, ("subject", fact)) for fact in ("phase", "group", "discard", "sex")):
         return NotALog("is no log; if it holds your notes, name it in the rig file's [notes]")
-    if start.startswith("PK\3\4"):
+    if start.startswith(("PK\3\4", "\x1f")):  # zip, gzip
         return NotALog("is an archive: if it holds logs, unpack it")
     if "\0" in start:
-        return NotALog("is not UTF-8 text: if it is a log or a table, save it as UTF-8")
+        return NotALog("is not UTF-8 text: if it is a log or a table, save or export it as that")
     return NotALog(why_no_table(data))
 
 

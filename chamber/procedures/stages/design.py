@@ -88,8 +88,10 @@ class Stage:
 
     @property
     def choices(self) -> list[Column[str]]:
-        """The ports that it lights for the trial's choice."""
-        return [lamp.port for lamp in self.lamps if lamp.available and self.choice]
+        """The ports that it lights for a choice: the trial's, or a free operant's."""
+        is_free_operant = any(rule.on and rule.food and not rule.to for rule in self.rules)
+        offers = self.choice or is_free_operant
+        return [lamp.port for lamp in self.lamps if lamp.available and offers]
 
 
 class Design:

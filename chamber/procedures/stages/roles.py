@@ -13,7 +13,10 @@ def roles_of(design: Design, keys: Collection[str]) -> Roles:
     choice_states = [stage.name for stage in stages if stage.choice]
     choosing = choice_states or [name for name, rules in heeded.items() if len(rules) > 1]
     options = {key for name in choosing for key in heeded[name]}
-    options |= {key for stage in stages for port in stage.choices for key in port.given()}
+    lit = [
+        stage.choices for stage in stages if stage.name in choice_states or len(stage.choices) > 1
+    ]
+    options |= {key for ports in lit for port in ports for key in port.given() if key in keys}
     changeover_keys = design.changeover_key.given()
     options -= set(changeover_keys)
     rules = {key: [rule for each in heeded.values() for rule in each.get(key, [])] for key in keys}
@@ -21,13 +24,18 @@ def roles_of(design: Design, keys: Collection[str]) -> Roles:
     offered = {key for name in design.stages for key in design.keys("any", name)}
     starters = {key for key in active - options if not any(rule.food for rule in rules[key])}
     starters -= set(changeover_keys)
+    inactive = offered - active - {*changeover_keys} if active else set()
     return Roles(
         options=[key for key in keys if key in options],
         start_keys=[key for key in keys if key in starters and options],
-        inactive=[key for key in keys if key in offered - active - {*changeover_keys} and active],
+        inactive=[key for key in keys if key in inactive],
         changeover_keys=changeover_keys,
         choice_states=choice_states,
-        behaviour=_behaviour(design, len(options) > 1, [heeded[name] for name in choosing]),
+        behaviour=_behaviour(
+            design,
+            sum(bool(rules[key]) for key in options) > 1,
+            [heeded[name] for name in choosing],
+        ),
     )
 
 

@@ -53,7 +53,8 @@ def totals(logs: Logs) -> Iterator[Block]:
     elif idle := _summary(logs)["pecks_without_effect"].sum():
         yield Note(
             f"{idle:,.0f} pecks had no effect: the key was dark, food was up, or the program "
-            "was not listening. They count only in timelines, and by stimulus or around food."
+            "was not listening. They count only among all pecks, in timelines, by stimulus, and "
+            "around food."
         )
 
     if choosing := [each for each in logs.studies if each.keys and each.events is not None]:

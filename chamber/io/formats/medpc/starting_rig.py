@@ -113,9 +113,7 @@ def _guess(sessions: Sequence[SavedSession], usual: Data) -> Data:
 
 def _program_of(name: str, programs: Sequence[Path], count: int) -> Path | None:
     """Return the program of that name or, if the data have one program, the only one there is."""
-    named = (
-        each for each in programs if name.casefold() in (each.stem.casefold(), each.name.casefold())
-    )
+    named = (each for each in programs if _is_named(each, name))
     sources = [each for each in programs if each.suffix.lower() == ".mpc"]
     return next(named, sources[0] if len(sources) == count == 1 else None)
 
@@ -126,7 +124,14 @@ def _learnt(program: Path, learn: Learner, sessions: Sequence[SavedSession]) -> 
         raise InputError(
             f"{program}: does not save what these sessions hold: is it another version?"
         )
-    return draft
+    if _is_named(program, sessions[0].header.get("MSN", "")):
+        return draft
+    doubt = f"The program was {as_toml(program.name)}, which is NOT named as the sessions' MSN is."
+    return replace(draft, origin=f"{draft.origin} {doubt}")
+
+
+def _is_named(program: Path, name: str) -> bool:
+    return name.casefold() in (program.stem.casefold(), program.name.casefold())
 
 
 def _section(table: str, draft: Draft, sessions: Sequence[SavedSession]) -> Iterator[str]:
