@@ -11,24 +11,22 @@ import time
 
 SIZES = {"1 session": (1, 1), "6 birds x 20": (6, 20), "6 birds x 200": (6, 200)}
 SIZED = {
-    "`run`, reversal": "run reversal-80-20 {flock} --out logs{n}",
-    "`run`, concurrent": "run concurrent-vi-vi {flock} --out vi{n}",
-    "`sweep` of three cells, reversal": "sweep reversal-80-20 --vary agent.rate=.1,.2,.4 "
+    "`run`, `stay-switch`": "run concurrent-vi-vi --agent stay-switch {flock} --out vi{n}",
+    "`run`, `pigeon` in stages": "run go-no-go --agent pigeon {flock}",
+    "`sweep` of three cells": "sweep reversal-80-20 --vary agent.rate=.1,.2,.4 "
     "--replicates {birds} --sessions {sessions} --seed 1",
-    "`analyze`, concurrent": "analyze vi{n}",
-    "`convert` to Parquet, concurrent": "convert vi{n} --to parquet",
-    "`fit`, reversal": "fit logs{n} --agent stimulus-response --set memory=0",
+    "`analyze`": "analyze vi{n}",
+    "`audit`": "audit vi{n} --against concurrent-vi-vi",
+    "`convert` to Parquet": "convert vi{n} --to parquet",
+    "`fit` of `stay-switch`": "fit vi{n} --agent stay-switch",
 }
 OTHERS = [
     "--help",
     "list",
-    "show titration",
-    "new mine{n}.toml --from concurrent-vi-vi",
     "check concurrent-vi-vi",
-    "recover mazur-adjusting-delay --replicates 10 --seed 1",
+    "check go-no-go --against timeout-punishment",
+    "play vi0a --out replay{n}.html",
     "recover mazur-adjusting-delay --replicates 100 --seed 1",
-    "recover mazur-adjusting-delay --replicates 1000 --seed 1",
-    "reproduce",
 ]
 
 
@@ -37,18 +35,18 @@ def measured(*arguments, **options):
     started = time.perf_counter()
     process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, **options)
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) not in (0, 1):  # 1 is a finding
         sys.exit(f"{arguments} failed")
     return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
-def cell(command, folder, size="", **values):
+def cells(command, folder, size="", **values):
     env = os.environ | {"CHAMBER_CACHE": tempfile.mkdtemp(dir=folder)}
     lines = (command.format(n=f"{size}{again}", **values).split() for again in "ab")
     (cold, _), (warm, memory) = (
         measured("-m", "chamber", *line, cwd=folder, env=env) for line in lines
     )
-    return f"{warm:.2f} ({cold:.1f}) s, {memory:,.0f} MB"
+    return f"{cold:.1f}", f"{warm:.1f}", f"{memory:,.0f}"
 
 
 def row(*cells):
@@ -57,15 +55,14 @@ def row(*cells):
 
 def main(folder):
     print(f"import pandas: {min(measured('-c', 'import pandas')[0] for _ in range(5)):.2f} s")
-    row("Command", *SIZES)
+    row("Command", "Size", "Cold, s", "Warm, s", "MB")
     for name, command in SIZED.items():
-        sizes = (
-            {"birds": b, "sessions": s, "flock": f"--birds {b} --sessions {s} --seed 1"}
-            for b, s in SIZES.values()
-        )
-        row(name, *(cell(command, folder, n, **values) for n, values in enumerate(sizes)))
+        for number, (size, (birds, sessions)) in enumerate(SIZES.items()):
+            flock = f"--birds {birds} --sessions {sessions} --seed 1"
+            values = {"birds": birds, "sessions": sessions, "flock": flock}
+            row(name, size, *cells(command, folder, number, **values))
     for command in OTHERS:
-        row(f"`{command.format(n='')}`", cell(command, folder))
+        row(f"`{command.format(n='')}`", "", *cells(command, folder))
 
 
 if __name__ == "__main__":

@@ -8,10 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from chamber.core.events import LIGHT_OFF, LIGHT_ON, PECK, REWARD
+from chamber.core.events import LIGHT_OFF, LIGHT_ON, PECK, REWARD, TRIAL_START
 from chamber.core.ports import BOTH_SIDES, HOPPER, HOUSE, TOP, bits_of
 from chamber.io.columns import EventColumns
 from chamber.io.header import Header
+
+LAG = 0.05
+"""Seconds by which a program may log a reward after the peck that it comes with."""
+LONGEST_DELAY = 120.0
+"""Seconds by which a real rig's food may follow the response that earned it, in a log that has no
+trials to bound it. The figure is assumed."""
 
 
 @dataclass(frozen=True)
@@ -72,21 +78,26 @@ def key_roles(headers: Sequence[Header], events: EventColumns) -> KeyRoles:
 
 
 def _never_paid(events: EventColumns, ends: Any) -> int:
-    """Find the keys that earn nothing, in real logs whose rewards name no key.
+    """Find the keys that earn nothing, in real logs that have no trials and name no reward's key.
 
-    That shows if nine rewards in ten come on a response's tick, and next to none on theirs.
+    Other keys bring food at once. These next to never do, and food seldom follows them at all.
     """
     rewards = np.flatnonzero((events.event == REWARD) & (events.key < 0))
     pecks = np.flatnonzero((events.event == PECK) & np.isnan(events.value)) if len(rewards) else []
-    if not len(pecks):
+    if not len(pecks) or (events.event == TRIAL_START).any():
         return 0
-    fed, pecked = (
+    fed, pecked = (  # complex numbers sort by session, and then by time
         np.searchsorted(ends, rows, "right") + 1j * events.time[rows] for rows in (rewards, pecks)
     )
-    if np.isin(fed, pecked).mean() < 0.9:
-        return 0
-    paid = np.bincount(events.key[pecks], np.isin(pecked, fed))
-    return sum(1 << int(key) for key in np.flatnonzero(paid < len(rewards) / 100))
+    last = np.searchsorted(pecked, fed, "right") - 1
+    gap, keys = fed - pecked[last], events.key[pecks][last]
+    follows = (last >= 0) & (gap.real == 0)
+    at_once, later = (
+        np.bincount(keys[follows & (gap.imag <= most)], minlength=len(events.ports))
+        for most in (LAG, LONGEST_DELAY)
+    )
+    unpaid = (100 * at_once < at_once.sum()) & (10 * later < at_once.sum())
+    return sum(1 << int(key) for key in np.flatnonzero(unpaid))
 
 
 def _union(sets: list[int]) -> int:

@@ -11,12 +11,9 @@ from chamber.core.bird.senses import Senses
 from chamber.core.tape import Bytes, Cells, Ints, shared
 from chamber.io import tables
 from chamber.io.columns import EventColumns
+from chamber.io.defaults import LONGEST_DELAY
 from chamber.io.peck_runs import PeckRuns
 from chamber.io.periods import Scenes
-
-LONGEST_DELAY = 120.0
-"""Seconds by which a real rig's food may follow the response that earned it, in a log that has no
-trials to bound it. The figure is assumed."""
 
 _FLAGS = "available", "forced", "during_food", "is_choice", "food_followed", "rewarded"
 _AVAILABLE, _FORCED, _DURING_FOOD, _IS_CHOICE, _FOOD_FOLLOWED, _REWARDED = (1, 2, 4, 8, 16, 32)

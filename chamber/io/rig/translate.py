@@ -21,6 +21,7 @@ from chamber.core.events import (
 )
 from chamber.core.ports import PORTS
 from chamber.io.columns import EVENT_COLUMNS, EventColumns, coded, rows_of
+from chamber.io.defaults import LAG
 from chamber.io.header import MOST_EVENTS, Header
 from chamber.io.late_pecks import late_pecks, moved
 from chamber.io.rig.file import Data
@@ -31,8 +32,6 @@ Choices = tuple[tuple[Meaning, ...], ...]
 """For each code, the rows that it becomes."""
 _BEYOND_CHANCE = 3
 """Times that a code must share its tick with another, if it always does, to be its echo."""
-_LAG = 0.05
-"""Seconds by which a program may log a reward after the peck that it comes with."""
 
 
 def translate(recording: Recording, data: Data) -> tuple[Header, EventColumns, list[str]]:
@@ -133,7 +132,7 @@ def _refuse_swapped_rewards(events: EventColumns) -> None:
 
 def _prompt(rewards: Any, pecks: Any) -> int:
     """Count the rewards that come with one of these pecks."""
-    before, until = pecks.searchsorted(rewards - _LAG), pecks.searchsorted(rewards, "right")
+    before, until = pecks.searchsorted(rewards - LAG), pecks.searchsorted(rewards, "right")
     return int(np.count_nonzero(until > before))
 
 
