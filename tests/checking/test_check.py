@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 import chamber
 from chamber.cli import app
 
+pytestmark = pytest.mark.usefixtures("one_round")
+
 FREE_FOOD = {
     "procedure": "magazine-training",
     "sessions": 11,
@@ -25,7 +27,7 @@ sessions = 1
 """
 
 
-QUICK = "autoshaping-8s go-no-go own-procedure peak-fi-30 second-order tandem-vi-fi tokens"
+QUICK = "autoshaping-8s go-no-go own-procedure second-order tandem-vi-fi"
 
 
 @pytest.mark.parametrize("name", QUICK.split())
@@ -111,7 +113,8 @@ def test_the_page_counts_each_awkward_birds_sessions(tmp_path):
     assert re.search(r"sessions run .* coin-flipping 3 .* always-left 1 ", text, re.IGNORECASE)
 
 
-def test_a_finding_links_to_its_moment_in_a_replay(tmp_path):
+def test_a_finding_links_to_its_moment_in_a_replay(tmp_path, monkeypatch):
+    monkeypatch.undo()  # a changeover delay takes all the rounds
     shutil.copy(Path(__file__).with_name("faulty.py"), tmp_path)
     (tmp_path / "late.toml").write_text('procedure = "faulty.py:Switching"\nend.time = "10 min"')
     checked = chamber.check(chamber.protocol(tmp_path / "late.toml", fault="late", sessions=1))

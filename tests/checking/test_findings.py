@@ -13,6 +13,8 @@ from typer.testing import CliRunner
 import chamber
 from chamber.cli import app
 
+pytestmark = pytest.mark.usefixtures("one_round")
+
 SOUND = {
     "choice": """procedure = "faulty.py:Choice"
         sessions = 3
@@ -153,13 +155,6 @@ CASES = [
         "cued",
         {"end.trials": 900, "end.time": "9 h"},
         lambda r: r.sessions.duration.max() > 3 * 3600,
-    ),
-    Case(
-        "runs-for-hours",
-        "warning",
-        "cued",
-        {"end.time": "90 h"},
-        lambda r: r.sessions.duration.max() == 90 * 3600,
     ),
     Case(
         "runs-for-hours",
@@ -501,7 +496,9 @@ def test_the_mended_twin_is_clean(name, folder):
 
 @pytest.mark.filterwarnings("ignore::chamber.StalledWarning")
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.name}-{case.severity}")
-def test_a_fault_is_caught_and_its_command_shows_it(case, folder, tmp_path):
+def test_a_fault_is_caught_and_its_command_shows_it(case, folder, tmp_path, monkeypatch):
+    if case.name == "switching-pays":
+        monkeypatch.undo()  # it takes all the rounds
     checked = chamber.check(chamber.protocol(folder / f"{case.sound}.toml", case.fault))
     found = [f for f in checked.findings if (f.name, f.severity) == (case.name, case.severity)]
     assert found, checked

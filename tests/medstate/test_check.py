@@ -7,6 +7,8 @@ import pytest
 import chamber
 from chamber.controllers.medstate.remedies import REMEDIES
 
+pytestmark = pytest.mark.usefixtures("one_round")
+
 SOUND = """\
 ^Key = 1
 ^Light = 1
@@ -73,6 +75,12 @@ def test_a_mistake_that_takes_a_run_is_found_on_its_line(files, old, new, name, 
     assert found[name] == (line,)
 
 
+def test_an_output_that_is_locked_on_before_start_is_meant_to_stay_on(files):
+    program, rig = files("S.S.3,", 'S.S.4, S1, 0.1": LOCKON 7 ---> S2 S2, #K1: ---> SX S.S.3,')
+    rig.write_text(RIG.replace('2 = "hopper"', '2 = "hopper", 7 = "noise"'))
+    assert check(program, rig).errors == []
+
+
 def test_what_logs_show_is_found_too(files):
     dark = ('S3, 3"', 'S3, #R^Key: ---> SX 3": OFF ^Feeder ---> S2 S4, 3"')
     assert "dark-pecks-pay" in [each.name for each in check(*files(*dark)).errors]
@@ -80,7 +88,8 @@ def test_what_logs_show_is_found_too(files):
 
 def test_a_program_that_the_operator_stops_need_not_stop_itself(files):
     endless = ("STOPSAVE", "SX")
-    assert {each.name for each in check(*files(*endless)).errors} >= {"never-stops", "never-ends"}
+    found = check(*files(*endless, 'protocol.agent = "random"')).errors
+    assert {each.name for each in found} >= {"never-stops", "never-ends"}
     assert check(*files(*endless, 'operator.stop = "6 min"')).findings == []
 
 

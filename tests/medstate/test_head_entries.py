@@ -4,6 +4,8 @@ import pytest
 
 import chamber
 
+pytestmark = pytest.mark.usefixtures("one_round")
+
 STARTED = """\
 S.S.1,
 S1, #START: ---> S2

@@ -10,6 +10,8 @@ from chamber.controllers.medstate.proposal import proposed_rig
 from chamber.io.formats.medpc.write import printed
 from chamber.protocols.program import ProposedRigWarning
 
+pytestmark = pytest.mark.usefixtures("one_round")
+
 # The lever is out while its output is off, and the box is tested before START.
 AWKWARD = """\
 ^LLever = 1
@@ -73,6 +75,11 @@ def test_the_operator_waits_for_a_slow_box_test_and_the_setting_holds(tmp_path):
     with pytest.warns(ProposedRigWarning):
         protocol = chamber.protocol(tmp_path / "task.MPC", {"operator.set.F": 7})
     assert chamber.simulate(protocol, "slow", seed=1).sessions.pecks[0] == 7
+
+
+def test_a_light_that_is_only_declared_does_not_darken_the_only_key():
+    text = "^LeftLever = 1\n^LeftKeyLight = 4\nS.S.1, S1, #R^LeftLever: ADD N ---> SX"
+    assert proposal(text)["outputs"] == {}
 
 
 def test_with_no_names_the_briefest_output_feeds():

@@ -9,6 +9,8 @@ import chamber
 from chamber.checking.saved.learn import learn_rig
 from chamber.io.rig.file import Rig
 
+pytestmark = pytest.mark.usefixtures("one_round")
+
 # FR 5 for three minutes. Presses have the code .1, and pellets .2.
 SOUND = """\
 ^Lever = 1

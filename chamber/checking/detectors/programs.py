@@ -119,10 +119,13 @@ def _rooms(run: DryRun, overflows: list[list[Met]]) -> Iterator[Sighting]:
         count, letter = _responses(first), first.remark.text[0]
         rate = 60 * count / max(seconds, 1)
         spared = [s for s in ended if s.peck_count and all(s is not e.session for e in meetings)]
-        if rate < ANY_ANIMAL or not spared:
+        is_plausible = any(id(each.probe) in plausible for each in meetings)
+        if not spared or (rate < ANY_ANIMAL and is_plausible):
             yield first.told()
+        elif rate < ANY_ANIMAL:  # it fills with time, in the long session of an idle animal
+            yield first.told(name="array-tight")
         elif letter not in arrays:
-            is_tight = rate < A_KEEN_ONE and any(id(each.probe) in plausible for each in meetings)
+            is_tight = rate < A_KEEN_ONE and is_plausible
             text = (
                 f"{letter} is full after {count:,} responses: {phrases.number(rate)} a minute "
                 f"for {phrases.time(seconds)}"

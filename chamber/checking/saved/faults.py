@@ -89,6 +89,7 @@ def _disagreeing(account: Account, counters: list[Stream], lists: list[Stream]) 
             for stream, theirs in listed.items():
                 stray = (ours - in_lists) | (theirs - in_counters)
                 is_pair = counter.event == stream.event == event
+                is_pair &= {m.event for m in counter.matches} == {m.event for m in stream.matches}
                 is_pair &= ours not in listed.values() and theirs not in counted.values()
                 is_pair &= len(ours & theirs) >= len(ours | theirs) / 2
                 if is_pair and min(len(stray), abs(len(counter.rows) - len(stream.rows))) >= 3:

@@ -8,12 +8,12 @@ from chamber.io.rig.wiring import EXPERIMENTER, LONGEST_NAME, MAGAZINE, SHOCK
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _FILLERS = ("in", "inp", "input", "out", "output")
 _SIDES = {
-    "left": r"left|^l(\b|lev|cue|light|key)|(lever|key) l$",
-    "right": r"\bright|^r(\b|lev|cue|light|key)|(lever|key) r$",
+    "left": r"left|^l(\b|l\b|lev|cue|light|key)|(lever|key) l$",
+    "right": r"\bright|^r(\b|l\b|lev|cue|light|key)|(lever|key) r$",
     "top": r"cent(er|re|ral)|middle|^top",
 }
 _LIGHT = r"light|lite|lamp|\bled\b|cue|stim"
-_LEVER = r"lev\w*|\bbar\b|\blp\b|press\w*"
+_LEVER = r"lev\w*|\bbar\b|\blp\b|^[lr]l\b|press\w*"
 _PELLET = r"pellet|\bpel$|(reward|reinf\w*|^rft?|^sr)( \d+)?$"
 _HOPPER = r"hopper|feed|food|grain|dipper|pump|sipper|dispenser|infus|syringe"
 _FLUID = r"\bsuc(rose)?\b|water|liquid|milk|juice|ethanol"

@@ -160,7 +160,10 @@ def _outputs(started: _Started, keys: dict[str, str]) -> dict[int, str]:
     dark = set(keys.values()) - set(map(switches, used.values()))
     constants = [each for each in program.constants.values() if isinstance(each, Number)]
     turned_off = [each.arguments[0] for each in program.commands if each.word == "OFF"]
-    unused = [each for each in constants if "light" in each.name.lower() or each in turned_off]
+    some_are_lit = len(dark) < len(keys)  # or else a light that is only declared is no key's
+    unused = [
+        e for e in constants if e in turned_off or (some_are_lit and "light" in e.name.lower())
+    ]
     lights = [each for each in unused if switches(each.name) in dark]
     return dict(sorted((started.named(lights, inputs=False) | used).items()))
 

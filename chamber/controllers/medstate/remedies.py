@@ -33,7 +33,7 @@ REMEDIES: dict[str, tuple[Literal["error", "warning", "note"], str]] = {
     "counter-disagrees": ("warning", "Count the event in the statements that list it."),
     "digits-lost": ("warning", "Give DISKFORMAT more width or decimals, such as 14.3."),
     "list-stays-empty": ("warning", "Write to the array, or take it out."),
-    "array-tight": ("warning", "Make the DIM larger, unless your animals are well under that."),
+    "array-tight": ("warning", "Make the DIM larger, unless your animals are far from that."),
     "array-room": ("note", "Make the DIM larger if your animals can come near that."),
     "dead-end-state": ("warning", "Give it a way out. Did you mean another target than SX?"),
     "missing-state": ("warning", "Mend the target, or write the state."),

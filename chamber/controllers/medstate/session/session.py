@@ -49,6 +49,8 @@ class ProgramSession:
         gauges = {name: expression(text, program) for name, text in running.variables.items()}
         self.machine = Machine(memory, {self._trial, *self._logged}, gauges)
         self._start, before = get_ready(self.machine, wiring.operator, clock)
+        self._fixtures = set(memory.locked)
+        """Outputs that were locked on before START, as a fan is, and so are meant to stay on."""
         self._stimuli = Stimuli(wiring, program, box, before)
         self._food = Food(wiring, self.machine, self._panel, clock)
         self._responses = Responses(wiring, self.machine, self._panel, box)
@@ -164,7 +166,8 @@ class ProgramSession:
 
     def _end(self) -> None:
         memory = self.machine.memory
-        for port in sorted(memory.locked & memory.switched.keys() & self._wired.keys()):
+        locked = memory.locked - self._fixtures
+        for port in sorted(locked & memory.switched.keys() & self._wired.keys()):
             if (name := self._wired[port].name) not in ("house", "fan"):
                 text = f"output {port} ({name}) is locked on, and so stays on after the session"
                 memory.remark("output-left-on", memory.switched[port], text)
