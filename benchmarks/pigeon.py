@@ -1,33 +1,44 @@
-"""The pigeon's speed on each engine, and the time and memory of fitting it to 30 sessions."""
+"""The pigeon's speed on each engine, and the CPU time and memory of `chamber fit` (Linux)."""
 
-import resource
+import os
+import subprocess
+import sys
+import tempfile
 import time
 
 import chamber
 
-PROTOCOL = chamber.protocol("concurrent-vi-vi", {"end.rewards": False})
+FITS = {"pigeon": "--birds 1 --sessions 30", "stay-switch": "--birds 6 --sessions 20"}
 
 
-def seconds(work):
-    """Return its result, and the least CPU time of three runs after the first."""
-    times = []
-    for _ in range(4):
-        began, result = time.process_time(), work()
-        times.append(time.process_time() - began)
-    return result, min(times[1:])
+def command(line, folder):
+    """Run a command, and return its CPU time and its peak memory."""
+    arguments = [sys.executable, "-m", "chamber", *line.split()]
+    process = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{line} failed")
+    return f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
 
 
-def run(**options):
-    return chamber.simulate(PROTOCOL, "pigeon", seed=1, **options)
+def peck_time(engine, sessions):
+    """Return the seconds a peck, in the best of three runs."""
+    protocol, times = chamber.protocol("concurrent-vi-vi", {"end.rewards": False}), []
+    for _ in range(3):
+        began = time.process_time()
+        made = chamber.simulate(
+            protocol, "pigeon", sessions=sessions, seed=1, engine=engine, record="sessions"
+        )
+        times.append((time.process_time() - began) / made.sessions.pecks.sum())
+    return min(times)
 
 
 if __name__ == "__main__":
+    for agent, size in FITS.items():  # these come first, as a child inherits its parent's peak
+        with tempfile.TemporaryDirectory() as folder:
+            options = f"--agent {agent} {size} --seed 1 --engine compiled"
+            command(f"run concurrent-vi-vi {options} --out logs", folder)
+            first, second = (command(f"fit logs --agent {agent}", folder) for _ in range(2))
+        print(f"fit {agent}, {size}: {first}, and again {second}", flush=True)
     for engine, sessions in ("simpy", 3), ("compiled", 300):
-        made, took = seconds(lambda: run(sessions=sessions, engine=engine, record="sessions"))  # noqa: B023
-        print(f"{engine}: {1e9 * took / made.sessions.pecks.sum():,.0f} ns a peck")
-    logs = run(sessions=30)
-    took = seconds(lambda: chamber.fit(logs, "pigeon"))[1]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(
-        f"Fitting {logs.sessions.pecks.sum():,} pecks: {took:.1f} s; at most {peak:.0f} MB in all"
-    )
+        print(f"{engine}: {1e9 * peck_time(engine, sessions):,.0f} ns a peck")

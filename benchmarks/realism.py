@@ -146,32 +146,45 @@ def read(files, numbers):
         return chamber.read(folder, rig=HERE / "jape.toml")
 
 
-def score(folder, bird, agent, first):
-    """Fit 59 sessions, and compare every other one. Five earlier ones warm the fitted bird up."""
-    numbers, compared = range(first - 5, first + 59), range(first + 1, first + 59, 2)
-    files = {n: Path(folder, f"{bird}_s{n:02d}_japede").read_bytes() for n in numbers}
-    files = {n: re.sub(rb"Subject:[^\r\n]*", b"Subject: one", text) for n, text in files.items()}
-    days = {n: parse(text.decode("latin1").replace("\r", "")) for n, text in files.items()}
-    run = read(files, numbers[5:])
-    fitted = chamber.fit(run, agent).bird()
+def simulated(bird, days, compared, birds):
+    """Run birds through the `days`' schedules, and return each one's `compared` sessions."""
     settings = [{"means": d["vi"].ravel().tolist(), "change": d["change"]} for d in days.values()]
     protocol = {
         "procedure": f"{HERE / 'jape.py'}:Jape",
         "end": {"time": "60 min"},
         "phases": [{"settings": each} for each in settings],
     }
-    e = chamber.simulate(protocol, fitted, birds=2, seed=1).events
+    e = chamber.simulate(protocol, bird, birds=birds, seed=1).events
     e = e[(e.event == "reward") | (e.event == "peck") & (e.detail != "food")]
     e = e.assign(fed=e.event.shift(-1) == "reward", right=e.key == "right")[e.event == "peck"]
     made = {
         place: own[["time", "right", "fed"]].to_numpy(float)
         for place, own in e.groupby(["subject", "session"], observed=True)
     }
-    replicates = [
-        [made.get((f"bird-{r}", n - numbers[0] + 1), np.empty((0, 3))) for n in compared]
-        for r in (1, 2)
+    return [
+        [made.get((f"bird-{r + 1}", n - min(days) + 1), np.empty((0, 3))) for n in compared]
+        for r in range(birds)
     ]
-    found = card([days[n]["x"] for n in compared], [days[n] for n in compared], replicates)
+
+
+def usual(sessions, schedules):
+    """Return a bird's usual rate a minute, its waits in seconds, and its share of changeovers."""
+    means = pd.Series(np.nanmean([*map(stats, sessions, schedules, strict=True)], axis=0), STATS)
+    return {**np.exp(means[:"food_pause"]), "changeovers": means["changeovers"]}
+
+
+def score(folder, bird, agent, first):
+    """Fit 59 sessions, and compare every other one. Five earlier ones warm simulated birds up."""
+    numbers, compared = range(first - 5, first + 59), range(first + 1, first + 59, 2)
+    files = {n: Path(folder, f"{bird}_s{n:02d}_japede").read_bytes() for n in numbers}
+    files = {n: re.sub(rb"Subject:[^\r\n]*", b"Subject: one", text) for n, text in files.items()}
+    days = {n: parse(text.decode("latin1").replace("\r", "")) for n, text in files.items()}
+    run = read(files, numbers[5:])
+    real, schedules = [days[n]["x"] for n in compared], [days[n] for n in compared]
+    found = card(real, schedules, simulated(chamber.fit(run, agent).bird(), days, compared, 2))
+    found["real"] = usual(real, schedules)
+    unfitted = simulated(agent, days, compared, len(BIRDS))[BIRDS.index(bird)]
+    found["default"] = usual(unfitted, schedules)
     thirty, began = read(files, numbers[5:35]), time.process_time()
     fitted = chamber.fit(thirty, agent).bird()
     found["seconds"] = time.process_time() - began
@@ -183,6 +196,8 @@ def main(folder, agent="pigeon", first=121, *birds):
     cards = pd.DataFrame([score(folder, bird, agent, int(first)) for bird in birds], birds)
     z, spread = (pd.DataFrame(cards.pop(n).tolist(), birds, STATS) for n in ("z", "spread"))
     print("z", z.round(1).to_string(), "Day-to-day SD", spread.round(1).to_string(), sep="\n")
+    for name in "real", "default":
+        print(name, pd.DataFrame(cards.pop(name).tolist(), birds).round(2).to_string(), sep="\n")
     print(cards.round(2).to_string())
     print(
         f"{cards.bits.mean():.3f} bits a peck; worst z {z.abs().max(axis=1).median():.2f}; "
