@@ -8,6 +8,7 @@ from chamber.checking.evidence.awkward import affordable_seconds, run_silent
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.evidence.probe import Budget, run_bird
 from chamber.checking.saved.probes import holdings
+from chamber.controllers.med_pc import MedPc
 from chamber.protocols.protocol import Phase, Protocol
 
 PACES = {
@@ -40,6 +41,8 @@ def run_paced(evidence: Evidence, steps: int = STEPS) -> None:
                 changes = {f"agent.{name}": value for name, value in pace.items()}
                 recipe = evidence.recipe("paced", changes, _FIRST_SEED + len(evidence.paced))
                 evidence.paced += run_bird(bird, recipe, budget, traced=True)
+                if _has_no_key(evidence) and not _can_go_on(evidence, steps):
+                    break  # the other paces would show nothing new
         if len(evidence.paced) == before or not evidence.measured:
             break
         evidence.contingencies = measure(evidence.timeline())
@@ -49,6 +52,10 @@ def run_paced(evidence: Evidence, steps: int = STEPS) -> None:
     evidence.contingencies += [
         Contingency("saved", "", name, "holds", "", text, 0) for name, text in held
     ]
+
+
+def _has_no_key(evidence: Evidence) -> bool:
+    return isinstance(settings := evidence.phase.settings, MedPc) and not settings.keys
 
 
 def _can_go_on(evidence: Evidence, steps: int) -> bool:

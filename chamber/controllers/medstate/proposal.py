@@ -76,8 +76,8 @@ class _Started:
             self.milliseconds = 10
         tries = {}
         for pause in PAUSES:
-            tries[pause] = self._load(pause)
-            if not tries[pause]:
+            tries[pause] = self._load(pause), len(self.test)
+            if tries[pause] == (0, len(set(self.test))):
                 break
         self._load(min(tries, key=tries.__getitem__))
         self.memory.send(START, self.memory.now + 1)

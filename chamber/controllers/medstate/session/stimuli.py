@@ -7,6 +7,9 @@ from chamber.core.clock import FOREVER
 from chamber.core.ports import UNLIT, WHITE
 from chamber.io.rig.wiring import FEEDERS, Output, Wiring
 
+Look = tuple[int, bool] | None
+"""A port's colour, and whether it is available. None is dark."""
+
 # The meanings of these routines are inferred from their names, and from programs' comments.
 _SWITCHES = {
     **dict.fromkeys(["onfreq", "onamp", "ondur"], ("tone", True)),
@@ -43,7 +46,8 @@ class Stimuli:
             if output.name not in FEEDERS:
                 self._outputs.setdefault(output.name, {})[number] = output
         self._ports = {name: box.port(name) for name in self._outputs}
-        self._shown: dict[str, tuple[int, bool] | None] = dict.fromkeys(self._outputs)
+        self._shown: dict[str, Look] = dict.fromkeys(self._outputs)
+        self._looks: dict[tuple[frozenset[int], frozenset[str]], list[Look]] = {}
         self._sounding: set[str] = set()
         self._tone_length = FOREVER
         self.tone_ends = FOREVER
@@ -69,8 +73,10 @@ class Stimuli:
         """Bring the chamber into line with the outputs that are `switched` on."""
         if self._box.clock.now >= self.tone_ends:
             self.call("ToneOff", 0.0)
-        for name, port in self._ports.items():
-            look = self._look(name, switched)
+        on = switched, frozenset(self._sounding)
+        if not (looks := self._looks.get(on)):
+            looks = self._looks[on] = [self._look(name, switched) for name in self._ports]
+        for (name, port), look in zip(self._ports.items(), looks, strict=True):
             if look != self._shown[name] and not (look and only_off):
                 self._shown[name] = look
                 if look:
@@ -78,8 +84,7 @@ class Stimuli:
                 else:
                     self._box.dark(port)
 
-    def _look(self, name: str, switched: frozenset[int]) -> tuple[int, bool] | None:
-        """Return a port's colour, and whether it is available. None is dark."""
+    def _look(self, name: str, switched: frozenset[int]) -> Look:
         outputs = self._outputs[name]
         if name in self._sounding:
             return WHITE, False
