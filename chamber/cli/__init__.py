@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import pkgutil
 import signal
 import sys
@@ -35,13 +36,22 @@ def main() -> None:
     warnings.showwarning = _show_warning
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # end as tidily as after Ctrl-C
     try:
-        app(prog_name="chamber")
+        try:
+            app(prog_name="chamber")
+        finally:
+            sys.stdout.flush()
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        _fail(error)
     except MemoryError:
-        print("Error: out of memory; ask for fewer or shorter sessions at a time", file=sys.stderr)
-        sys.exit(2)
+        _fail("out of memory; ask for fewer or shorter sessions at a time")
+    except OSError as error:  # such as a full disk under redirected output
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit flushes again
+        _fail(f"{error.filename or 'the output'}: {error.strerror or error}")
+
+
+def _fail(cause: object) -> None:
+    print(f"Error: {cause}", file=sys.stderr)
+    sys.exit(2)
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:

@@ -113,7 +113,10 @@ def _under(path: Path, visited: set[Path], depth: int) -> Iterator[Path]:
 
 
 def _is_derived(path: Path) -> bool:
-    return path.is_dir() and (path / write_tables.INDEX).exists()
+    """Whether it is a folder that `convert` wrote, or the one in which it makes those."""
+    return path.is_dir() and (
+        (path / write_tables.INDEX).exists() or any(path.glob("conversion_????-??-??_*"))
+    )
 
 
 def _is_a_result(file: Path) -> bool:

@@ -65,7 +65,7 @@ def _part_of(file: Path) -> Iterator[Path]:
     try:
         part.touch(exist_ok=False)
     except FileExistsError:
-        cause = "another run is writing this, or one was killed; use a new folder"
+        cause = "another run is writing this, or one was killed: then delete it"
         raise InputError(f"{part}: {cause}") from None
     try:
         yield part

@@ -1,5 +1,6 @@
 """Keeps a run repeatable: a plug-in may take chance only from the streams that it is given."""
 
+import inspect
 import linecache
 import random
 import re
@@ -13,7 +14,14 @@ import numpy as np
 
 from chamber.config import plugins
 from chamber.config.errors import PluginError
-from chamber.config.settings import Settings, same
+from chamber.config.settings import Settings, per_class, same
+
+_CAUSE = (
+    "this takes chance from `random` or `numpy.random`, so that one seed would give other logs "
+    "each time; use box.chance(p) or box.rng in a procedure, and view.rng in a pigeon"
+)
+_NEW_GENERATOR = r"\b(default_rng|RandomState|random\.Random)\(\s*\)"
+_DRAW_ON_LOADING = r"\w+ *=[^#]*(?<![\w.])((np|numpy)\.)?random\.(?!default_rng|[A-Z])\w+\("
 
 
 @contextmanager
@@ -36,11 +44,31 @@ def fresh_copy[S: Settings](template: S) -> S:
     """Make a copy to run. A user's class that starts out differently each time is refused."""
     if plugins.is_built_in(type(template)):
         return template.fresh()
+    _refuse_unseeded_source(type(template))
     with own_chance_only(template):
         first, second = template.fresh(), template.fresh()
     if not same(_generators(vars(first).values()), _generators(vars(second).values())):
         raise _refusal([template])
     return first
+
+
+@per_class
+def _refuse_unseeded_source(cls: type) -> None:
+    """Refuse chance that no generator's state would show: a new one's, or a draw on loading."""
+    try:
+        file, (lines, first) = inspect.getfile(cls), inspect.getsourcelines(cls)
+    except OSError, TypeError:  # as for a class that was typed at a prompt
+        return
+    whole = linecache.getlines(file)
+    is_seeded = any("seed(" in line for line in whole)
+    is_plugin = plugins.portable(cls) is not cls  # any other file may do more than define it
+    for number, line in enumerate(whole, 1):
+        if first <= number < first + len(lines):
+            is_unseeded = bool(re.search(_NEW_GENERATOR, line.partition("#")[0]))
+        else:
+            is_unseeded = is_plugin and not is_seeded and bool(re.match(_DRAW_ON_LOADING, line))
+        if is_unseeded:
+            raise plugins.at_line(file, number, _CAUSE)
 
 
 def _states(parts: list[Settings], stdlib: bool) -> list[Any]:
@@ -81,14 +109,10 @@ def _generators(values: Iterable[object]) -> list[Any]:
 
 
 def _refusal(parts: list[Settings]) -> PluginError:
-    cause = (
-        "this takes chance from `random` or `numpy.random`, so that one seed would give other logs "
-        "each time; use box.chance(p) or box.rng in a procedure, and view.rng in a pigeon"
-    )
     names = [plugins.reference_to(type(part)) for part in parts]
     for file in (plugins.split(name)[0] for name in names):
         lines = linecache.getlines(str(file))
         for number, line in enumerate(lines, 1):
             if re.search(r"(?<![\w.])(?:(?:np|numpy)\.)?random\.\w+\(|default_rng\(", line):
-                return plugins.at_line(str(file), number, cause)
-    return PluginError(f"{' or '.join(names)}: {cause}")
+                return plugins.at_line(str(file), number, _CAUSE)
+    return PluginError(f"{' or '.join(names)}: {_CAUSE}")

@@ -97,7 +97,14 @@ def _executor(place: Place) -> Iterator[Executor]:
         from loky import get_reusable_executor
 
         with _safe_path():
-            yield get_reusable_executor(cores(), initializer=_end_with, initargs=(os.getpid(),))
+            processes = get_reusable_executor(
+                cores(), initializer=_end_with, initargs=(os.getpid(),)
+            )
+            try:
+                yield processes
+            except KeyboardInterrupt:  # which only this process has, if it came as SIGTERM
+                processes.shutdown(kill_workers=True)
+                raise
 
 
 @contextmanager

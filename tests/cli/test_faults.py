@@ -184,3 +184,18 @@ def test_python_files_in_the_users_folder_are_never_run(tmp_path):
         Path("long.toml").write_text(LONG_BUT_QUICK)
         assert starter(["run", "long.toml", "--birds", "2", "--engine", "simpy"]) == 0
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+def test_output_to_a_full_disk_is_one_message():
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "chamber", "show", EXP_1]
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (result.returncode, result.stderr) == (2, "Error: the output: No space left on device\n")
+
+
+def test_a_folder_can_be_read_after_it_was_converted_in_place(cli, tmp_path):
+    chamber.simulate(EXP_1, sessions=1, seed=1, out=tmp_path)
+    assert cli("convert", ".", "--to", "csv").returncode == 0
+    with pytest.warns(UserWarning, match="as a conversion"):
+        assert len(chamber.read(tmp_path).sessions) == 1

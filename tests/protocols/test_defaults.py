@@ -169,3 +169,16 @@ def test_a_rule_can_follow_the_rate_under_one_colour():
     assert sessions("green") == 3
     with pytest.warns(chamber.UnstableWarning):
         assert sessions("red") == 5
+
+
+@pytest.mark.parametrize(
+    ("top", "wait", "line"),
+    [("X = 1", "np.random.default_rng().random()", 5), ("X = np.random.rand()", "X", 2)],
+)
+def test_chance_from_a_new_generator_or_from_loading_is_refused(top, wait, line, tmp_path):
+    (file := tmp_path / "task.py").write_text(
+        f"import chamber, numpy as np\n{top}\nclass Task(chamber.Procedure):\n"
+        f"    def trial(self, box):\n        box.wait(1 + {wait})\n"
+    )
+    with pytest.raises(chamber.PluginError, match=f"line {line}: .*one seed would give other"):
+        chamber.simulate({"procedure": str(file), "end": {"trials": 3}}, "random")

@@ -67,6 +67,8 @@ def test_swapped_reward_codes_are_refused(lag, med_file, rig):
         ({"F": [0, 5, 50, 0], "L": [0, 0], "R": [0, 0]}, [0, 2]),
         ({"F": [0, 5, 50, 0], "L": [5, 20, 50, 0], "R": [30, 0]}, [4, 3]),
         ({"F": [0, 0, 5, 50], "L": [0, 0, 5, 20, 50], "R": [0, 0, 30]}, [4, 2]),
+        ({"F": [2, 5, 50], "L": [3, 5, 20, 50], "R": [1, 30]}, [4, 2]),
+        ({"F": [0, 5, 50], "L": [3, 5, 20, 50], "R": [0, 30]}, [4, 2]),
     ],
 )
 def test_unused_first_elements_are_no_events(arrays, right, med_file, rig):
@@ -139,3 +141,10 @@ def test_a_key_whose_food_is_always_delayed_is_credited(med_file, rig):
     pairs = [(t + 0.12, t + 0.54, t + 2.13, t + 6.54) for t in range(10, 200, 10)]
     file = med_file(A=[event for pair in pairs for event in pair])
     assert chamber.read(file, rig(CODES | {"540": "reward"})).responses["rewarded"].all()
+
+
+def test_two_keys_rewards_given_to_one_are_refused(med_file, rig):
+    pairs = [(0.12, 0.54), (0.12, 0.54), (0.13, 0.64)] * 4
+    events = [100 * at + code for at, pair in enumerate(pairs, 1) for code in pair]
+    with pytest.raises(InputError, match="swapped or alike"):
+        chamber.read(med_file(A=events), rig(CODES | {"640": "reward left"}))

@@ -122,11 +122,15 @@ def _refuse_swapped_rewards(events: EventColumns) -> None:
         if (others := _prompt(fed, events.time[pecks[~is_own]])) < _BEYOND_CHANCE:
             continue
         own = _prompt(fed, events.time[pecks[is_own]])
-        if 2 * others > len(fed) and 4 * own < others:
+        only_others = _prompt(fed, events.time[pecks]) - own
+        are_mixed = only_others >= max(
+            _BEYOND_CHANCE, len(fed) / 20, 10 * (len(fed) - own - only_others)
+        )
+        if are_mixed or (2 * others > len(fed) and 4 * own < others):
             raise ValueError(
                 f"{others:,} of its {len(fed):,} rewards for '{events.ports[key]}' come with a "
                 f"peck on another key, and {own:,} with one on that: are two of the rig file's "
-                "codes swapped? A reward's key is the one that earned it"
+                "codes swapped or alike? A reward's key is the one that earned it"
             )
 
 

@@ -156,12 +156,16 @@ def _from_element_1(
 ) -> dict[str, Floats]:
     """Drop the arrays' first elements, where the program left those unused.
 
-    No animal responds at the very moment 0, so a response's array shows the program's habit.
+    No animal responds at the very moment 0, so a response's array shows the program's habit. Other
+    programs count an array's entries there, which shows if several arrays agree.
     """
 
     def means(letter: str, *events: int) -> bool:
         return any(row.event in events for row in legend[letter])
 
+    used = {k: v for k, v in arrays.items() if len(v) and means(k, PECK, REWARD)}
+    if len(used) > 1 and all(values[0] in (0, len(values) - 1) for values in used.values()):
+        arrays = arrays | {k: np.append(0.0, values[1:]) for k, values in used.items()}
     zeros = {letter for letter, values in arrays.items() if len(values) and not values[0]}
     pecks = {letter for letter, values in arrays.items() if len(values) and means(letter, PECK)}
     if not pecks or pecks - zeros:
