@@ -83,8 +83,9 @@ def _never_paid(events: EventColumns, ends: Any) -> int:
     Other keys bring food at once. These next to never do, and food seldom follows them at all.
     """
     rewards = np.flatnonzero((events.event == REWARD) & (events.key < 0))
-    pecks = np.flatnonzero((events.event == PECK) & np.isnan(events.value)) if len(rewards) else []
-    if not len(pecks) or (events.event == TRIAL_START).any():
+    if not len(rewards) or (events.event == TRIAL_START).any():
+        return 0
+    if not len(pecks := np.flatnonzero((events.event == PECK) & np.isnan(events.value))):
         return 0
     fed, pecked = (  # complex numbers sort by session, and then by time
         np.searchsorted(ends, rows, "right") + 1j * events.time[rows] for rows in (rewards, pecks)

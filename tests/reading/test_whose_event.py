@@ -148,3 +148,8 @@ def test_two_keys_rewards_given_to_one_are_refused(med_file, rig):
     events = [100 * at + code for at, pair in enumerate(pairs, 1) for code in pair]
     with pytest.raises(InputError, match="swapped or alike"):
         chamber.read(med_file(A=events), rig(CODES | {"640": "reward left"}))
+
+
+def test_a_variable_that_was_set_at_a_wild_time_spoils_nothing(pycontrol):
+    run = pycontrol(STATES, "2|event|input|poke_l", '1748459430.1|variable|user_set|{"x":1}')
+    assert run.responses["time"].tolist() == [2]

@@ -131,6 +131,9 @@ class Session:
 
     def add_by_hand(self, time: float, act: str, values: dict[str, Any]) -> None:
         """Add variables that the experimenter looked at or set, as plain codes and not as data."""
+        if not abs(time) < _LATEST:  # a wild time spoils nothing that the animal did
+            self.add_message(f"{act} at {time} s", json.dumps(values))
+            return
         for name, value in values.items():
             self.add(time, CODE, f"{act} {name}", _value(value))
 
