@@ -1,5 +1,6 @@
 """`chamber.fit`."""
 
+import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import astuple, fields
@@ -183,6 +184,8 @@ class Fit:
             if twins:
                 picture(best, self._run, twins).savefig(png := BytesIO(), format="png", dpi=100)
                 others[folder / f"{stem}.png"] = png.getvalue()
+                del twins
+                gc.collect()  # a figure is full of cycles, and would keep its data to the end
         if statistics:
             tables[folder / "statistics.csv"] = _stacked(statistics)
         with new_files(*tables, *others) as parts:

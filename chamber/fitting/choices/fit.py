@@ -101,18 +101,18 @@ class ChoiceFit(Scores):
         self._likelihood = Likelihood(model.bird, history, asked, joint)
         self._counts, self.extra = self._likelihood.counts, 0
         self._free = [each for each in asked if self._matters(each.name, probes)]
-        every, sessions = np.ones(len(self._counts)), self._counts.cumsum().searchsorted(MANY) + 1
+        sessions = self._counts.cumsum().searchsorted(MANY) + 1
         rough = None
         if self._counts[sessions:].sum() > MANY:
             first = Likelihood(model.bird, history.first(int(sessions)), self._free, joint)
-            rough = self._maximise(first, every[:sessions], [given], starts - 1)
+            rough = self._maximise(first, [given], starts - 1)
         if rough and not rough.jagged:
             rough.measure_curvature()
-            found = self._maximise(self._likelihood, every, [given, *rough.peaks], None, rough)
+            found = self._maximise(self._likelihood, [given, *rough.peaks], None, rough)
             found.measure_curvature()
-            self._maxima = self._maximise(self._likelihood, every, [found.full.best], None, found)
+            self._maxima = self._maximise(self._likelihood, [found.full.best], None, found)
         else:
-            self._maxima = self._maximise(self._likelihood, every, [given], starts - 1)
+            self._maxima = self._maximise(self._likelihood, [given], starts - 1)
 
     def estimates(self, z: float) -> dict[str, Estimate]:
         """Return each setting, with an interval that reaches as far as `z` standard errors."""
@@ -129,13 +129,16 @@ class ChoiceFit(Scores):
         return len(self._maxima.kept.parameters) + self.extra
 
     def held_out(self) -> float:
-        choices, total = self._counts, 0.0
-        for scored in folds_of(choices):
-            if scored @ choices < FEWEST_CHOICES:
+        whole, total = self._maxima, 0.0
+        held = {} if whole.kept is whole.full else NO_LAPSES
+        for scored in folds_of(self._counts):
+            if scored @ self._counts < FEWEST_CHOICES:
                 return nan
-            whole, more = self._maxima, 2 if self._maxima.jagged else None
-            maxima = self._maximise(self._likelihood, scored, whole.peaks, more, whole)
-            total += float(self._likelihood(maxima.values) @ (1 - scored))
+            search = _search(self._likelihood, scored, whole.kept.parameters, held, whole.kept)
+            search.climb_from(whole.kept.best, *whole.peaks)
+            if whole.jagged:
+                search.explore(2)
+            total += float(self._likelihood(search.best | held) @ (1 - scored))
         return total
 
     def _matters(self, name: str, probes: list[Values]) -> bool:
@@ -147,33 +150,36 @@ class ChoiceFit(Scores):
     def _maximise(
         self,
         likelihood: Likelihood,
-        scored: Floats,
         first: list[Values],
         more: int | None,
         like: _Maxima | None = None,
     ) -> _Maxima:
-        """Search over the `scored` sessions, from the best of `first`, and any `more` places."""
-        choices = int(scored @ likelihood.counts)
-
-        def search(free: list[Parameter], held: Values, first: list[Values]) -> Search:
-            found = Search(lambda v: float(likelihood(v | held) @ scored), free, choices)
-            if like:
-                found.curvature = (like.plain if held else like.full).curvature
-            found.climb_from(*first)
-            return found
-
-        full = search(self._free, {}, first)
+        """Search with and without lapses, from the best of `first`, and any `more` places."""
+        every = np.ones(len(likelihood.counts))
+        full = _search(likelihood, every, self._free, {}, like.full if like else None)
+        full.climb_from(*first)
         if more is not None:
             full.explore(more)
         others = [each for each in self._free if each.name != "lapse"]
         if others == self._free:
             return _Maxima(full, full)
-        plain = search(others, NO_LAPSES, [full.best, *first])
+        plain = _search(likelihood, every, others, NO_LAPSES, like.plain if like else None)
+        plain.climb_from(full.best, *first)
         if more is not None:
             plain.explore((more + 1) // 2)
         if more is not None or plain.best_score > full.best_score + 0.01:
             full.climb_from(plain.best | NO_LAPSES)
         return _Maxima(full, plain)
+
+
+def _search(
+    likelihood: Likelihood, scored: Floats, free: list[Parameter], held: Values, like: Search | None
+) -> Search:
+    """Return a search over the `scored` sessions, which borrows the curvature of one `like` it."""
+    choices = int(scored @ likelihood.counts)
+    search = Search(lambda values: float(likelihood(values | held) @ scored), free, choices)
+    search.curvature = like.curvature if like else None
+    return search
 
 
 @dataclass(frozen=True)
