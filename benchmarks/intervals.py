@@ -30,6 +30,18 @@ DESIGNS = {
         chamber.protocol("peak-fi-30", sessions=2),
         {"weber": 0.15, "threshold": 0.35},
     ),
+    "pigeon:two-keys": (
+        chamber.protocol("concurrent-vi-vi", sessions=8).for_any_agent(),
+        {"peck_rate": 50, "bias": 0.4, "varies": []},
+    ),
+    "pigeon:one-key": (
+        chamber.protocol("fixed-interval", sessions=8).for_any_agent(),
+        {"peck_rate": 120, "weber": 0.15, "varies": []},
+    ),
+    "pigeon:trials": (
+        chamber.protocol("evenden-ryan-1996", sessions=8).for_any_agent(),
+        {"discounting": 0.3, "latency": 2, "varies": []},
+    ),
 }
 
 

@@ -18,6 +18,7 @@ from chamber.fitting.history.rows import (
     AVAILABLE,
     CALL,
     END,
+    FOOD,
     FOOD_FLAGS,
     JUST_FED,
     KEY,
@@ -97,7 +98,10 @@ class _Shadow:
                 tell(pecker.agent, view, rows, at)
             if waiting and call <= END:
                 wait, waiting = wait + 1, False
-            if at == self.starts[wait] * WIDTH:
+            pellet = waiting and call == FOOD and view.clock.now == view.pecked_at
+            if pellet:
+                view.feeding = False  # it took no time, and so the wait goes on from it
+            if pellet or at == self.starts[wait] * WIDTH:
                 self.notes[2 * wait], waiting = pecker.next_peck() - view.clock.now, True
 
 

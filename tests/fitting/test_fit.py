@@ -165,24 +165,17 @@ def test_a_misspelt_setting_is_refused():
         chamber.fit(COIN, Coin, fixed={"rihgt": 0.2})
 
 
-BIRDS = 60
-FEWEST_COVERED = binom(BIRDS, 0.95).ppf(0.001)
-
-
-@pytest.mark.parametrize(
-    ("name", "settings"),
-    [
-        ("stimulus-response", {"rate": 0.3, "beta": 4, "peck_rate": 50, "pause_after_food": 2}),
-        ("bush-mosteller", {"reward_rate": 0.15, "nonreward_rate": 0.08, "shortest_pause": 0.3}),
-    ],
-)
-def test_intervals_cover_at_about_their_nominal_rate(name, settings):
-    bird = chamber.agent(name, **settings)
-    run = chamber.simulate("reversal-80-20", bird, birds=BIRDS, sessions=3, seed=1, engine="simpy")
-    found = chamber.fit(run, name, fixed={"start": 0.5} if "bush" in name else {}).estimates
+def test_intervals_cover_at_about_their_nominal_rate():
+    """`benchmarks/intervals.py` does this for more birds and agents."""
+    settings = {"rate": 0.3, "beta": 4, "peck_rate": 50, "pause_after_food": 2}
+    bird, birds = chamber.agent("stimulus-response", **settings), 30
+    run = chamber.simulate("reversal-80-20", bird, birds=birds, sessions=3, seed=1, engine="simpy")
+    found = chamber.fit(run, "stimulus-response").estimates
     for parameter, true in settings.items():
         rows = found[found["parameter"] == parameter]
-        assert ((rows["low"] <= true) & (true <= rows["high"])).sum() >= FEWEST_COVERED
+        assert ((rows["low"] <= true) & (true <= rows["high"])).sum() >= binom(birds, 0.95).ppf(
+            0.001
+        )
         assert (rows["high"] - rows["low"]).median() < true
 
 
@@ -203,16 +196,7 @@ def test_an_agent_with_its_own_pause_is_matched_to_the_pauses():
 
 def test_the_command_fits_compares_plots_and_saves_a_bird_that_runs(cli, tmp_path):
     chamber.simulate("reversal-80-20", sessions=2, seed=1, out=tmp_path / "logs")
-    arguments = [
-        "fit",
-        "logs",
-        "--agent",
-        "bush-mosteller",
-        "--agent",
-        "stimulus-response",
-        "--out",
-        "fitted",
-    ]
+    arguments = "fit", "logs", "--agent=random", "--agent=stimulus-response", "--out=fitted"
     result = cli(*arguments)
     assert result.returncode == 0, result.stderr
     comparison = pd.read_csv(tmp_path / "fitted/comparison.csv").set_index("agent")

@@ -19,7 +19,7 @@ BIRDS = 40
 
 @pytest.fixture(scope="module")
 def titration():
-    return chamber.recover(UNEQUAL, last=6, replicates=BIRDS, seed=1)
+    return chamber.recover(UNEQUAL, last=6, replicates=BIRDS, seed=1, engine="compiled")
 
 
 def test_the_simulated_bias_is_the_theorys(titration):
@@ -72,25 +72,14 @@ def test_w_is_recovered_from_the_modes():
 def test_a_bird_that_ignores_food_has_no_sensitivity():
     phases = [{"settings": {"left": f"VI {a}", "right": f"VI {b}"}} for a, b in [(5, 40), (40, 5)]]
     table = {"procedure": "concurrent", "sessions": 2, "end": {"time": 300}, "phases": phases}
-    found = chamber.recover(table, "random", replicates=5, seed=1).accuracy.iloc[0]
+    found = chamber.recover(table, "random", replicates=5, seed=1, engine="simpy").accuracy.iloc[0]
     assert found["measure"] == "sensitivity"
     assert (found["truth"], found["mean"]) == pytest.approx((0, 0), abs=0.05)
 
 
 def test_the_command_tells_agents_apart(cli, tmp_path):
-    result = cli(
-        *[
-            "recover",
-            "reversal-80-20",
-            "--set",
-            "sessions=3",
-            "--rival",
-            "win-stay-lose-shift",
-            "--known",
-            "memory",
-        ],
-        *["--replicates", "3", "--seed", "1", "--out", "out"],
-    )
+    design = "reversal-80-20", "--set=sessions=3", "--replicates=3", "--seed=1"
+    result = cli("recover", *design, "--rival=random", "--known=memory", "--out=out")
     assert result.returncode == 0, result.stderr
     accuracy = pd.read_csv(tmp_path / "out/accuracy.csv").set_index("measure")
     assert accuracy["truth"].to_dict() == {"agent.rate": 0.2, "agent.beta": 5, "agent.lapse": 0}

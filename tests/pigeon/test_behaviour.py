@@ -35,6 +35,24 @@ def test_food_that_it_does_not_earn_keeps_it_pecking_less():
     assert pecks[4:].mean() < 0.7 * pecks[1]
 
 
+class Late(chamber.Procedure):
+    """Food follows the peck that earns it after a delay, which nothing marks."""
+
+    delay: float = 0.0
+
+    def trial(self, box):
+        box.light(TOP)
+        box.wait(box.rng.exponential(30))
+        box.wait_for_peck(TOP)
+        box.wait(self.delay)
+        box.feed(3)
+
+
+def test_an_unsignalled_delay_of_seconds_slows_it_and_a_brief_one_does_not():
+    at_once, brief, long = (run(Late, ({"delay": s}, 5), time=1800).sessions for s in (0, 0.3, 4))
+    assert long.pecks[3:].sum() < at_once.pecks[3:].sum() / 2 < brief.pecks[3:].sum()
+
+
 def test_it_undermatches():
     settings = {"left": "VI 25 s", "right": "VI 100 s", "changeover_delay": 2}
     events = run("concurrent", (settings, 5), rewards=50).events.query("session > 1")

@@ -9,8 +9,10 @@ from chamber import each
 from chamber.fitting.choices.likelihood import Likelihood
 from chamber.fitting.history.history import histories
 from chamber.fitting.pigeon.cues import record_of
+from chamber.fitting.pigeon.drift import Wandering
 from chamber.fitting.pigeon.freedom import numbers_of
 from chamber.fitting.pigeon.likelihood import SIZE, choices_in, keys_in, waits_of
+from chamber.pigeon.acts import RHYTHM, SLOWING, TEMPO
 from chamber.protocols.agents import agent_class
 
 Plain = type("Plain", (agent_class("pigeon"),), {})
@@ -77,10 +79,28 @@ def test_a_fit_finds_the_settings_of_two_keys_one_key_and_trials(protocol, end, 
 def test_a_fit_tells_a_steady_bird_from_one_that_drifts():
     def drift_found(drift):
         run = simulate("variable-interval", Plain(varies=[], drift=drift), 8, **{"end.time": 900})
-        bird = chamber.fit(run, Plain).bird()
-        return np.linalg.norm(bird.between_days), np.linalg.norm(bird.within_days)
+        return sizes(chamber.fit(run, Plain).bird())
 
-    assert np.all(np.array(drift_found(2.0)) > 1.5 * np.array(drift_found(0.0)))
+    def sizes(bird):
+        """Return its drift in the common acts' tendencies, which two hours on one key can show."""
+        drift, common = Wandering.of(bird), [SLOWING, RHYTHM, TEMPO]
+        return np.sqrt([np.diag(drift.between_days)[common], np.diag(drift.within_days)[common]])
+
+    found, true = drift_found(2.0), sizes(Plain(drift=2.0))
+    assert np.all(found > 1.5 * drift_found(0.0))
+    assert np.all((true / 2 < found) & (found < 2 * true))
+
+
+def test_the_pause_after_a_pellet_that_takes_no_time_is_predicted(tmp_path):
+    """A rig logs runs of ten pecks, each of which brings food and is followed by about 20 s."""
+    waits = np.random.default_rng(1).lognormal(np.log([20] + [0.5] * 9), 0.2, (60, 10))
+    times = waits.cumsum().round(2)
+    rows = [f"{t},1\n" + f"{t},2\n" * (n % 10 == 9) for n, t in enumerate(times)]
+    (tmp_path / "rat.csv").write_text("time,code\n" + "".join(rows))
+    (tmp_path / "rig.toml").write_text('[data.codes]\n1 = "peck top"\n2 = "reward"')
+    table = chamber.fit(tmp_path / "rat.csv", Plain, rig=tmp_path / "rig.toml").statistics()
+    pause = table.set_index("statistic").loc["median wait after food (s)"]
+    assert pause[["real", "fitted"]].tolist() == pytest.approx([20, 20], rel=0.25)
 
 
 def test_a_table_with_no_times_gives_choices_and_says_what_was_assumed():

@@ -135,6 +135,7 @@ class ChoiceFit(Scores):
             if scored @ self._counts < FEWEST_CHOICES:
                 return nan
             search = _search(self._likelihood, scored, whole.kept.parameters, held, whole.kept)
+            search.level /= 10  # the score of the other sessions is not level at this peak
             search.climb_from(whole.kept.best, *whole.peaks)
             if whole.jagged:
                 search.explore(2)

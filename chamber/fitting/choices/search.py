@@ -41,6 +41,8 @@ class Search:
         self.peaks: list[Values] = []
         """Where each climb ended."""
         self.jagged = False
+        self.level = 0.01
+        """A climb to a peak stops at about this slope."""
         self.curvature: Floats | None = None
         """Of the score near its peak, for each choice. Where it is known, climbs are short."""
 
@@ -112,7 +114,7 @@ class Search:
             return np.array(found)
 
         origin, (lows, highs) = np.array(start)[moving], self.ends[moving].T
-        level = 0.01 if held is None else 0.05  # it stops at about this slope
+        level = self.level if held is None else 0.05
         limits: dict[str, Any]
         if self.curvature is None:  # this scale makes it about 1, as the first step assumes
             scale, basis = 20 / self.choices, np.eye(len(moving))

@@ -193,12 +193,14 @@ def _senses(witness: Witness, keys: int, ports: list[str], rows: int, sessions: 
 
 
 def _missing(headers: list[Header]) -> Rows:
+    """Count the sessions that may be missing before each. A gap in dates may precede the first."""
     by_number = np.diff([header["session"] for header in headers], prepend=0) - 1
     by_date = [
         (b.date() - a.date()).days - 1 if a and b else 0
         for a, b in pairwise(map(start_of, headers))
     ]
-    return np.asarray(np.maximum(by_number, [0, *by_date]).clip(0))
+    first = min((days for days in by_date if days > 0), default=0)
+    return np.asarray(np.maximum(by_number, [first, *by_date]).clip(0))
 
 
 def _refuse_unrecorded_rewards(headers: list[Header]) -> None:
