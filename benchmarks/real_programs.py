@@ -10,12 +10,14 @@ Whether a finding or a difference is the bug is for the reader to judge.
 import json
 import re
 import sys
+import tempfile
 import time
 import warnings
 from pathlib import Path
 from statistics import mean, median
 
 import chamber
+from chamber.checking.differences import differences
 
 
 def gist(finding):
@@ -39,6 +41,10 @@ def show_in_use(case):
     checked = chamber.check(case["file"], rig=case["rig"])
     seconds = time.process_time() - began
     print(f"\n=== {case['n']}: {Path(case['file']).name}, {seconds:.1f} s of CPU")
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(case["file"]).copy(Path(folder, "copy.MPC"))
+        old = chamber.protocol(copy, rig=case["rig"])
+        print(len(differences(old, checked.runs)), "differences from a copy")
     for finding in checked.errors + checked.warnings:
         print(finding.severity, finding.name, finding.problem[:300])
     return seconds, len(checked.errors), len(checked.warnings)

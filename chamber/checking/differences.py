@@ -10,6 +10,7 @@ from chamber.checking.contingencies.timeline import in_common
 from chamber.checking.detectors.programs import program_mistakes
 from chamber.checking.evidence.paced import PACES, measured_phase
 from chamber.checking.evidence.phase import DryRun, Evidence
+from chamber.checking.evidence.settings import changed_settings
 from chamber.checking.saved import probes as saved
 from chamber.core.stability import Until
 from chamber.protocols.protocol import Phase, Protocol
@@ -51,6 +52,8 @@ def _of_a_phase(old: Protocol, phase: Phase, now: Evidence) -> Iterator[Differen
         others = measured_phase(old, phase, seed), measured_phase(now.protocol, now.phase, seed)
         again = {each[:4] for each in _behaviour(*others)}
         yield from (each for each in found if each[:4] in again)
+    for name, was, is_now in changed_settings(phase, now.phase):  # too small to measure, perhaps
+        yield Difference("setting", "", f"`{name}`", "value", was, is_now)
     if phase.end.program and now.phase.end.program:
         for variable, was, is_now in saved.differences(before.traced, now.traced):
             yield Difference("saved", "", variable, "holds", was, is_now)

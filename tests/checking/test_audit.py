@@ -42,6 +42,8 @@ def test_each_fault_is_named(tmp_path):
         "no-delay": ("stay-switch", {"changeover_delay": 0}, {"wrong-program"}),
         "unpaid": ("stay-switch", {"left": "EXT"}, {"never-pays"}),
         "short": ("stay-switch", {"end.time": "25 min"}, {"cut-short"}),
+        "long": ("stay-switch", {"end.time": "50 min"}, {"wrong-program"}),
+        "generous": ("stay-switch", {"hopper": 4}, {"wrong-program"}),
         "one-sided": ("always-left", {}, {"dead-key"}),
     }
     for bird, (agent, changes, _) in cases.items():
@@ -58,6 +60,19 @@ def test_a_session_is_held_to_the_phase_that_it_fits():
         logs = sessions(table | {"settings": {"schedule": f"FR {ratio}"}})
         row = chamber.audit(logs, table | {"phases": phases}).table.iloc[0]
         assert (row.phase if row.ok else None, f"FR {ratio}" in row.contingencies) == (phase, True)
+
+
+def test_a_wrong_delay_is_found_though_the_iti_looks_the_same():
+    def delayed(seconds):
+        stages = {
+            "peck": {"lit": {"top": "white"}, "on": "top", "to": "delay"},
+            "delay": {"after": seconds, "food": 3, "to": "end"},
+        }
+        settings = {"stages": stages, "iti": 10}
+        return {"procedure": "stages", "settings": settings, "end": {"trials": 15}}
+
+    assert chamber.audit(sessions(delayed(4), "random"), delayed(4)).ok
+    assert "lasted 8 s" in str(chamber.audit(sessions(delayed(8), "random"), delayed(4)))
 
 
 def test_a_real_session_fails_under_another_program(rig_data, cli, tmp_path):

@@ -71,6 +71,22 @@ def test_a_changeover_delay_is_read_back():
     ]
 
 
+@pytest.mark.parametrize(("schedule", "kind", "value"), [("FR 9", "FR", 9), ("VI 20 s", "VI", 20)])
+def test_a_schedule_that_two_keys_share_is_one_rule(schedule, kind, value):
+    work = {"lit": {"left": "white", "right": "white"}, "on": "any", "schedule": schedule}
+    stages = {"work": work | {"food": 3, "to": "end"}}
+    table = MEANT | {"procedure": "stages", "settings": {"stages": stages}, "sessions": 1}
+    (rule,) = measured(table, aspect="food")
+    assert (rule["port"], rule["kind"]) == ("left or right", kind)
+    assert rule["value"] == pytest.approx(value, rel=0.2 * (kind == "VI"))
+
+
+def test_a_setting_that_differs_too_little_to_measure_is_still_named():
+    old, new = (MEANT | {"settings": {"schedule": f"VI {s} s"}, "sessions": 1} for s in (30, 31))
+    (difference,) = chamber.check(new, against=old).differences
+    assert str(difference) == "`schedule`: now VI 31 s; before, VI 30 s."
+
+
 def test_a_signalled_delay_and_its_chance_are_read_back():
     class Delayed(chamber.Procedure):
         def trial(self, box):

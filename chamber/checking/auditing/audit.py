@@ -168,6 +168,7 @@ def _held(header: Header, log: Log, expected: Expected) -> Session:
     measured = rules(timeline, apart=False)
     minutes, faults = float(timeline.ends[0]) / 60_000, expected.faults(timeline, measured)
     name = header["subject"], header["session"], expected.label
+    measured = [e for e in measured if e.port or e.stimulus not in expected.told_apart]
     return Session(*name, minutes, len(timeline.food), measured, faults)
 
 

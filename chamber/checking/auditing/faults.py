@@ -6,10 +6,10 @@ from math import sqrt
 import numpy as np
 
 from chamber.checking import phrases
-from chamber.checking.auditing.schedules import FAR, WRONG_PROGRAM, Fault, broken, under
+from chamber.checking.auditing.schedules import FAR, SLACK, WRONG_PROGRAM, Fault, broken, under
 from chamber.checking.contingencies.causes import steps_of
 from chamber.checking.contingencies.compare import ENOUGH
-from chamber.checking.contingencies.contingency import UNCLEAR, Contingency
+from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, spread
 from chamber.checking.contingencies.ending import IDLE, REWARDS, TIME, endings, progress
 from chamber.checking.contingencies.rules import Rule, rules
 from chamber.checking.contingencies.timeline import (
@@ -24,12 +24,17 @@ from chamber.checking.contingencies.timeline import (
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.findings import SURE
 from chamber.core.events import LIGHT_OFF
+from chamber.core.tape import Floats
 
 DEAD_KEY, CUT_SHORT = "dead-key", "cut-short"
 NEGLECT = 300
 """Responses on other keys, after which a key that has had none may be dead."""
 SILENCE = 600
 """Seconds with no response, after which the only key may be dead."""
+FEW_TIMES = 4
+"""The most values of a wait that is held to them. One with more may be adjusted."""
+OVERTIME = 120
+"""Seconds, beyond a tenth, by which a session may outlast a declared time limit."""
 OUT_OF_CHARACTER = 8
 """How many times longer than any before it such a stretch must be."""
 
@@ -47,6 +52,7 @@ class Expected:
         self.rules = rules(self.model, apart=False)
         self.endings = list(endings(model))
         self.told_apart = set(self.model.stimuli[steps_of(self.model).names != self.model.stimuli])
+        self.waits = _fixed_waits(self.model)
         self.is_blind = _hides_a_wait(model, self.model)
 
     def timeline(self, log: Log) -> Timeline:
@@ -56,9 +62,11 @@ class Expected:
         paying = [e for e in self.rules if isinstance(e, Rule) and e.aspect != "nothing"]
         found = list(_dead_keys(timeline, paying))
         for rule in paying:
-            own = list(broken(timeline, rule, self.model, self.is_blind))
+            own = list(_other_delay(rule, measured))
+            own = own or list(broken(timeline, rule, self.model, self.is_blind))
             found += own or self._unlike(rule, measured)
-        found += [*self._wrong_timers(timeline), *self._stray_food(timeline, measured)]
+        found += [*self._wrong_timers(timeline)] or [*self._wrong_waits(timeline)]
+        found += self._stray_food(timeline, measured)
         return list(dict.fromkeys([*found, *self._wrong_length(timeline)]))
 
     def _unlike(self, rule: Rule, measured: list[Contingency]) -> Iterator[Fault]:
@@ -94,6 +102,19 @@ class Expected:
                     said = f"'{rule.stimulus}' ended {phrases.counted(seen, 'time')}"
                     yield WRONG_PROGRAM, f"{said}, where about {due:,.0f} were due: {rule.text}"
 
+    def _wrong_waits(self, timeline: Timeline) -> Iterator[Fault]:
+        """Yield each delay or ITI that mostly takes none of the few times that it should."""
+        following = np.roll(timeline.stimuli, -1)
+        for (stimulus, sequel), meant in {} if self.is_blind else self.waits.items():
+            seconds = (
+                timeline.lengths[(timeline.stimuli == stimulus) & (following == sequel)] / 1000
+            )
+            off = np.all(np.abs(seconds[:, None] - meant) > SLACK + 0.1 * meant, axis=1)
+            if off.sum() >= max(3, len(seconds) / 2):
+                said = f"'{stimulus}' lasted {spread(seconds[off])[0]} before '{sequel}'"
+                times = phrases.listed(map(phrases.number, meant), "or")
+                yield WRONG_PROGRAM, f"{said}, and not {times} s"
+
     def _stray_food(self, timeline: Timeline, measured: list[Contingency]) -> Iterator[Fault]:
         """Yield food that the protocol never gives, and food of quite another length."""
         feeding = [each for each in self.rules if FOOD in each.brings]
@@ -108,7 +129,8 @@ class Expected:
             if seen.place[:3] in idle and seen.aspect == FOOD and seen.count >= ENOUGH // 2:
                 yield WRONG_PROGRAM, f"{seen.text}, where the protocol gives nothing"
         lasts, meant = _usual_food(timeline), self.food_lasts
-        if lasts and meant >= 1000 and not 1 / FAR < lasts / meant < FAR and _is_usual(self.model):
+        is_off = abs(lasts - meant) > 1000 * SLACK + 0.1 * meant
+        if lasts and meant >= 1000 and is_off and _is_usual(self.model):
             yield WRONG_PROGRAM, f"food lasted {lasts / 1000:g} s, and not {meant / 1000:g} s"
 
     def _wrong_length(self, timeline: Timeline) -> Iterator[Fault]:
@@ -119,7 +141,8 @@ class Expected:
         limits |= {name: value for name, value in declared.items() if value}
         rewards = phrases.counted(reached[REWARDS], "reward")
         lasted = f"{phrases.time(reached[TIME])}, with {rewards}"
-        if any(reached[name] >= FAR * limits.get(name, np.inf) for name in (TIME, REWARDS)):
+        is_late = reached[TIME] > 1.1 * (self.end.time or np.inf) + OVERTIME
+        if is_late or any(reached[e] >= FAR * limits.get(e, np.inf) for e in (TIME, REWARDS)):
             yield WRONG_PROGRAM, f"it ran for {lasted}, far past the protocol's end"
         uncounted = [name for name in limits.keys() - declared.keys() if not reached.get(name)]
         if uncounted or self.end.choices:  # the log cannot show that limit, so go by the time
@@ -127,6 +150,27 @@ class Expected:
             limits[TIME] = min(progress(self.model)[TIME][whole], default=0) / FAR
         if limits and all(reached.get(name, 0) < 0.95 * limit for name, limit in limits.items()):
             yield CUT_SHORT, f"it ended after {lasted}, short of what ends a session"
+
+
+def _other_delay(rule: Rule, measured: list[Contingency]) -> Iterator[Fault]:
+    """Yield a key that pays after another unsignalled delay than its rule's."""
+    for seen in measured:
+        is_alike = seen.place == rule.place and seen.count >= ENOUGH
+        if is_alike and isinstance(seen, Rule) and abs(seen.lag - rule.lag) > 1000 * SLACK:
+            said = f"{rule.port} paid {seen.lag / 1000:g} s after the response"
+            yield WRONG_PROGRAM, f"{said}, and not {rule.lag / 1000:g} s"
+
+
+def _fixed_waits(model: Timeline) -> dict[tuple[str, str], Floats]:
+    """Return the few times that a stimulus takes before another, where time alone decides."""
+    steps, found = steps_of(model, apart=False), {}
+    kept = steps.is_exit & (model.stimuli != FOOD)
+    for pair in sorted(set(zip(model.stimuli[kept], steps.following[kept], strict=True))):
+        rows = (model.stimuli == pair[0]) & (steps.following == pair[1])
+        seconds, counts = np.unique(model.lengths[rows].round(-2) / 1000, return_counts=True)
+        if len(seconds) <= FEW_TIMES and counts.min() >= ENOUGH and not steps.keys[rows].any():
+            found[pair] = seconds
+    return found
 
 
 def _darkened(log: Log) -> set[int]:
@@ -163,7 +207,7 @@ def _dead_keys(timeline: Timeline, paying: list[Rule]) -> Iterator[Fault]:
         return
     for key in dict.fromkeys(rule.port for rule in paying):
         offered = np.any([under(timeline, e.stimulus) for e in paying if e.port == key], axis=0)
-        own = timeline.pecks.get(key, timeline.all_pecks[:0])
+        own = timeline.pecks_on(key)
         others = np.setdiff1d(timeline.all_pecks, own)
         others = others[offered[timeline.step_at(others)]]
         *earlier, last = np.bincount(np.searchsorted(own, others), minlength=len(own) + 1)

@@ -31,8 +31,8 @@ _FIXED = "FR", "FI", "DRL", "DRH"
 
 def tries_under(timeline: Timeline, rule: Rule) -> list[Tries]:
     """Return the responses that a rule governs, and which of them brought what it gives."""
-    within, pecks = under(timeline, rule.stimulus), timeline.pecks.get(rule.port)
-    if pecks is None:
+    within, pecks = under(timeline, rule.stimulus), timeline.pecks_on(rule.port)
+    if not len(pecks):
         return []
     exits = within & np.isin(np.roll(timeline.stimuli, -1), list(rule.brings))
     due = (timeline.changes + timeline.lengths)[exits] - rule.lag

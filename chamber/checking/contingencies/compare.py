@@ -20,7 +20,7 @@ _INCIDENTAL = "highest", "soonest_after_changeover"
 
 class Difference(NamedTuple):
     about: str
-    """As for a contingency, or "finding", or "study"."""
+    """As for a contingency, or else "setting", "finding" or "study"."""
     stimulus: str
     port: str
     """The key, output or saved variable."""

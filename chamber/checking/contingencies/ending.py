@@ -26,6 +26,7 @@ def endings(timeline: Timeline) -> Iterator[Contingency]:
         limits = {
             name: _at_limit(name, values, reasons) & ended for name, values in reached.items()
         }
+        limits = {name: e & _end_with_it(timeline, name, e) for name, e in limits.items()}
         name = max(limits, key=lambda name: np.sum(limits[name] & left) / _doubt(name))
         if not np.any(limits[name] & left):
             break
@@ -76,8 +77,17 @@ def _at_limit(name: str, values: Floats, reasons: NDArray[np.str_]) -> Mask:
         most = np.sort(values)[-2]  # a program may wait for one bird to finish
         values = np.where(values > most, 0, values)
     at_most = values >= (min(0.98 * most, most - 2) if name in _TIMES else most - (most > 50))
-    is_telling = at_most.sum() >= 2 and most > 2
+    is_telling = np.sum(at_most & ~np.isin(reasons, _NOT_ENDED)) >= 2 and most > 2
     return np.asarray(at_most & is_telling)
+
+
+def _end_with_it(timeline: Timeline, name: str, sessions: Mask) -> bool:
+    """Whether these sessions all end equally long after an output's last turn, if that is named."""
+    spells = timeline.spells.get(name.removeprefix("turns of "))
+    if spells is None or not name.startswith("turns of ") or not sessions.any():
+        return True
+    ends = timeline.ends[sessions]
+    return any(np.ptp(ends - latest(edge, ends, True)) <= 1000 for edge in spells.T)
 
 
 def _limit(timeline: Timeline, name: str, value: float, sessions: Mask) -> Contingency:

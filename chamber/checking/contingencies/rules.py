@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from chamber.checking import phrases
 from chamber.checking.contingencies.causes import Steps, credit_delayed, steps_of
 from chamber.checking.contingencies.contingency import (
+    AGREE,
     FEWEST,
     JITTER,
     UNCLEAR,
@@ -16,14 +17,17 @@ from chamber.checking.contingencies.contingency import (
     Measure,
     spread,
 )
-from chamber.checking.contingencies.schedules import Fit, identify
-from chamber.checking.contingencies.timeline import FOOD, OVER, Mask, Timeline, Times
+from chamber.checking.contingencies.schedules import Fit, identify, likelihood
+from chamber.checking.contingencies.timeline import FOOD, OVER, Mask, Timeline, Times, merged
 from chamber.checking.contingencies.timers import Timer, fixed_timer, varying_timer
 from chamber.checking.contingencies.tries import FROM_LEAVING, stays
+from chamber.checking.contingencies.varying import DECISIVE
 from chamber.checking.findings import SURE
 
 IN_VAIN = 100
 """Responses that must have brought nothing, for that to be called extinction."""
+_TO_POOL = 100
+"""Rewards. With fewer, two variable schedules may well look like one."""
 _VARIES = "a chance that varies"
 
 
@@ -42,9 +46,8 @@ def rules(timeline: Timeline, apart: bool = True) -> list[Contingency]:
     names = [name for name in dict.fromkeys(steps.names) if name not in (FOOD, OVER)]
     timed = {name: list(_timed(steps, name)) for name in names}  # it also credits delayed outcomes
     for name in names:
-        for key in timeline.pecks:
-            found += _of_a_key(steps, name, key, timed[name])
-        found += timed[name]
+        own = [rule for key in timeline.pecks for rule in _of_a_key(steps, name, key, timed[name])]
+        found += _shared(steps, name, own) + timed[name]
     return _pooled(steps, found)
 
 
@@ -94,7 +97,7 @@ def _of_time(
     if timer.kind != UNCLEAR and np.all(steps.following[rows] == FOOD):
         size = phrases.about(*value) if value.error else phrases.number(value.value)
         text += f" ({timer.kind} {size} s)" * (aspect == "food" or not value.error)
-    if timer.chance and timer.chance.value < 0.85:  # the session's end may take up the rest
+    if timer.chance and timer.chance.value < AGREE:
         text += f", with a chance of {timer.chance.value:.2f}"
         measures["turns"] = timer.chance
     aspect = "food" if np.any(steps.following[rows] == FOOD) else "change"
@@ -124,6 +127,30 @@ def _of_a_key(steps: Steps, name: str, key: str, timed: list[Contingency]) -> It
     yield from parts if whole.kind == UNCLEAR or goes_on.mean() > 0.5 else [whole]
 
 
+def _shared(steps: Steps, name: str, found: list[Contingency]) -> list[Contingency]:
+    """Put one rule in the place of several keys' rules, if they work one schedule between them."""
+    own = [each for each in found if each.brings and each.kind in ("VR", "VI", UNCLEAR)]
+    keys = [each.port for each in own]
+    if not 1 < len(keys) == len(set(keys)) or len({each.brings for each in own}) > 1:
+        return found
+    timeline, within = steps.timeline, steps.names == name
+    rows = np.flatnonzero(within & np.isin(steps.keys, keys))
+    rows = rows[np.isin(steps.following[rows], list(own[0].brings))]
+    rule = _rule(steps, within, name, " or ".join(keys), rows)
+    if rule.kind in ("VR", "VI"):
+        together, *apart = (
+            likelihood(timeline, within, key, merged(steps.pecked[rows]))
+            for key in (rule.port, *keys)
+        )
+        # A changeover delay spoils the fit of separate schedules, but then no switch ever pays.
+        since = (
+            stays(timeline, within, k, steps.pecked[rows[steps.keys[rows] == k]]) for k in keys
+        )
+        if together < sum(apart) + DECISIVE or all(each[""].all() for each in since):
+            return found
+    return found if rule.kind == UNCLEAR else [rule, *(e for e in found if e not in own)]
+
+
 def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
     timeline, lags = steps.timeline, steps.ends[rows] - steps.pecked[rows]
     lag = int(np.median(lags)) if np.median(lags) > 120 else 0
@@ -140,7 +167,7 @@ def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
         what += f" after an unsignalled delay of {words}"
     text = f"{key} brings {what} on {fit.text}"
     if fit.kind == UNCLEAR:
-        count = within[timeline.step_at(timeline.pecks[key])].sum()
+        count = within[timeline.step_at(timeline.pecks_on(key))].sum()
         text = f"{key} brings {what} on a schedule that is unclear"
         text += f" ({len(rows):,} in {count:,} responses){f', with {fit.text}' * bool(fit.text)}"
     aspect, text = FOOD if fed.any() else "change", text + later
@@ -235,6 +262,6 @@ def _pooled(steps: Steps, found: list[Contingency]) -> list[Contingency]:
             within = np.isin(steps.names, names)
             rows = np.flatnonzero(within & (steps.keys == key) & (steps.following == FOOD))
             rule = _rule(steps, within, " or ".join(sorted(names)), key, rows)
-            if rule.kind != UNCLEAR:
+            if rule.kind != UNCLEAR and (rule.kind[0] != "V" or rule.count >= _TO_POOL):
                 found = [rule if each is own[0] else each for each in found if each not in own[1:]]
     return found

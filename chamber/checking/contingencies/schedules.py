@@ -31,6 +31,8 @@ from chamber.checking.contingencies.varying import DECISIVE, is_steady, varying
 from chamber.core.tape import Floats
 
 _LONGEST_CHANGEOVER = 20.0
+_VAGUE = 0.4
+"""Seconds. A changeover delay that is known no closer than this is given as a range."""
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,19 @@ def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
     past = [each.only(np.isin(each.times, every[0].times[free])) for each in every]
     if delay.text:
         every, plain = past, _fixed(past)
-    fit = plain[1] if plain else _rising(every) or _variable(timeline, past)
+    fit = plain[1] if plain else _rising(every) or _variable(timeline, within, past)
     if not delay.text:
         return fit
     text = f"{fit.text} and {delay.text}" if fit.text else delay.text
     measures = fit.measures | delay.measures
     return replace(fit, text=text, measures=measures, flaw=delay.flaw, moment=delay.moment)
+
+
+def likelihood(timeline: Timeline, within: Mask, key: str, won: Times) -> float:
+    """Return how well the best ratio or interval on `key` explains which responses paid."""
+    every = tries_of(timeline, within, key, won)
+    whole = [each for each in every if len(each.times) == len(every[0].times) and each.paid.any()]
+    return max((varying(e, kind).likelihood for e in whole for kind in ("VR", "VI")), default=0)
 
 
 def _changeover(tries: Tries, since: dict[str, Floats]) -> tuple[Fit, Mask]:
@@ -90,7 +99,8 @@ def _changeover(tries: Tries, since: dict[str, Floats]) -> tuple[Fit, Mask]:
         if delay < _LONGEST_CHANGEOVER and due > best[0] * (2 if flaw else 1):
             least = barred[-min(len(barred), int(4 / rate))]
             value = roundest(min(least, delay - 0.01), delay)
-            text = f"a changeover delay of {phrases.number(value)} s{origin}"
+            span = (max(least, 0), delay) if delay - least > _VAGUE else (value,)
+            text = f"a changeover delay of {' to '.join(map(phrases.number, span))} s{origin}"
             text += ", which the first response after a switch escapes" * bool(flaw)
             measures = {"changeover_delay": Measure(value, (delay - least) / 3)}
             moment = int(tries.times[tries.paid & first][0]) if flaw else None
@@ -185,7 +195,7 @@ def _rising(every: list[Tries]) -> Fit | None:
     return None
 
 
-def _variable(timeline: Timeline, every: list[Tries]) -> Fit:
+def _variable(timeline: Timeline, within: Mask, every: list[Tries]) -> Fit:
     whole = [each for each in every if len(each.times) == len(every[0].times)]
     ratio, interval = (
         max(
@@ -197,7 +207,7 @@ def _variable(timeline: Timeline, every: list[Tries]) -> Fit:
     fit = max(ratio, interval, key=lambda each: each.likelihood)
     if abs(ratio.likelihood - interval.likelihood) < DECISIVE or fit.error > 0.3:
         return Fit()
-    if not is_steady(timeline, fit):
+    if not is_steady(timeline, within, fit):
         return Fit()
     ratios = fit.tries.counts[fit.tries.paid].astype(int)
     if fit is ratio and (unit := int(np.gcd.reduce(ratios))) > 1 and len(ratios) >= 20:

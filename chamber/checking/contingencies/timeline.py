@@ -26,6 +26,8 @@ FOOD, OVER = "food", "the end"
 """The stimuli while food is given, and after a session."""
 PASSING = 60
 """Milliseconds. A stimulus that is gone so soon is only a program's step from one to the next."""
+PULSE = 0.15
+"""Seconds. An output that is never on for longer, such as a marker, is no stimulus."""
 NO_TIMES: Times = np.zeros(0, np.int64)
 
 
@@ -70,6 +72,7 @@ class Timeline:
         self.starts = STRIDE * np.arange(len(logs))
         self.ends = self.starts.copy()
         self.looks, self.amounts, self._lit_keys = _looks(logs), np.zeros(0), set[str]()
+        self._pulsed = _pulsed(logs)
         pecks, spells = defaultdict[str, list[Times]](list), defaultdict[str, list[list[int]]](list)
         entries, steps = [NO_TIMES], list[tuple[int, str]]()
         for number, log in enumerate(logs):
@@ -135,7 +138,8 @@ class Timeline:
                 colour = detail if detail in COLOURS else "white"
                 name = self._name(port, colour) if event == LIGHT_ON else ""
                 switch(port, name, time)
-                lit[port] = "" if colour == "unlit" and port in fixtures else name
+                is_idle = port in self._pulsed or (colour == "unlit" and port in fixtures)
+                lit[port] = "" if is_idle else name
                 if name and colour != "unlit" and value:
                     self._lit_keys.add(name)
             if time < end or event == REWARD:
@@ -150,6 +154,10 @@ class Timeline:
         in_colour = self._shown is None or self._shown[port]
         is_plain = colour == "white" or self.looks[port] == {"unlit"}
         return f"{port} {colour}" if in_colour and not is_plain else port
+
+    def pecks_on(self, keys: str) -> Times:
+        """Return the responses on a key, or on any of several, as in "left or right"."""
+        return merged(*(self.pecks.get(each, NO_TIMES) for each in keys.split(" or ")))
 
     def has_lit_key(self, stimulus: str) -> bool:
         return not self._lit_keys.isdisjoint(stimulus.split(" + "))
@@ -190,6 +198,20 @@ def _looks(logs: Sequence[Log]) -> dict[str, set[str]]:
             colour = [*events.details, ""][detail]
             looks[events.ports[port]].add(colour if colour in COLOURS else "white")
     return {port: colours for port, colours in looks.items() if port != "hopper"}
+
+
+def _pulsed(logs: Sequence[Log]) -> set[str]:
+    """Return the ports that take no responses, and are only ever on for a moment."""
+    longest = defaultdict[str, float](float)
+    for events, _ in logs:
+        switched = np.isin(events.event, (LIGHT_ON, LIGHT_OFF))
+        for port in np.unique(events.key[switched]):
+            rows = switched & (events.key == port)
+            spans = np.diff(events.time[rows], append=events.time.max())
+            is_key = np.any((events.event == PECK) & (events.key == port))
+            most = np.inf if is_key else spans[events.event[rows] == LIGHT_ON].max(initial=0)
+            longest[events.ports[port]] = max(longest[events.ports[port]], most)
+    return {port for port, seconds in longest.items() if seconds <= PULSE}
 
 
 def _within_session(events: EventColumns) -> EventColumns:

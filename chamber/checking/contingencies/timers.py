@@ -56,6 +56,8 @@ def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[T
         waited = (timeline.clock(running, events) - began) / 1000
         edges = merged(marks, timeline.ends)
         spans = np.diff(timeline.clock(running, edges)) / 1000
+        # A time that runs out just as the session ends shows no event.
+        spans = np.maximum(spans - 3 * JITTER * np.isin(edges[1:], timeline.ends), 0)
         if running is not within:
             spans *= (within | (timeline.stimuli == FOOD))[timeline.step_at(edges[:-1] + 1)]
         usual, count = commonest(waited)

@@ -74,7 +74,7 @@ class Tries:
 
 def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 0) -> list[Tries]:
     """Return the responses on `key` `within` some steps. Those at `won` paid, `lag` ms later."""
-    times = timeline.pecks.get(key, won)
+    times = timeline.pecks_on(key)
     times = merged(times[within[timeline.step_at(times)]])
     times = times[np.searchsorted(won, times) == np.searchsorted(won + lag, times)]  # in no delay
     paid, own = np.isin(times, won), merged(timeline.starts, won + lag)
@@ -106,10 +106,9 @@ def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
 
 def stays(timeline: Timeline, within: Mask, key: str, times: Times) -> dict[str, Floats]:
     """Return the seconds from the last changeover to each response, timed in both ways."""
-    others = [
-        t for k, t in timeline.pecks.items() if k != key and within[timeline.step_at(t)].any()
-    ]
-    left, pecks = latest(merged(*others), times), timeline.pecks[key]
+    others = [t for k, t in timeline.pecks.items() if k not in key.split(" or ")]
+    others = [each for each in others if within[timeline.step_at(each)].any()]
+    left, pecks = latest(merged(*others), times), timeline.pecks_on(key)
     arrived, switched = pecks[np.searchsorted(pecks, left)], left // STRIDE == times // STRIDE
     origins = {"": arrived, FROM_LEAVING: left}
     return {name: np.where(switched, (times - at) / 1000, inf) for name, at in origins.items()}

@@ -7,7 +7,9 @@ import numpy as np
 
 from chamber.checking.contingencies.timeline import (
     STRIDE,
+    Mask,
     Timeline,
+    latest,
 )
 from chamber.checking.contingencies.tries import Tries
 from chamber.checking.findings import SURE
@@ -73,16 +75,20 @@ def varying(tries: Tries, kind: str, shapes: Floats = _SHAPES) -> Varying:
     return Varying(tries, kind, shapes[best], scales[best], scores[best], error)
 
 
-def is_steady(timeline: Timeline, fit: Varying) -> bool:
-    """Whether one distribution holds for every bird, pause, stimulus and part of the session."""
+def is_steady(timeline: Timeline, within: Mask, fit: Varying) -> bool:
+    """Whether one distribution holds for every bird, pause, key, stimulus, and part of either."""
     tries, chances = fit.tries, fit.chances
     constant = varying(tries, fit.kind, np.ones(1))
     if fit.shape < 0.8 and fit.likelihood - constant.likelihood > DECISIVE:
         return False  # a mixture of rich and lean
-    sessions, within = np.divmod(tries.times, STRIDE)
+    sessions, elapsed = np.divmod(tries.times, STRIDE)
     stimuli = np.unique(timeline.stimuli, return_inverse=True)[1][timeline.step_at(tries.times)]
-    thirds = 3 * within // (timeline.ends - timeline.starts + 1)[sessions]
-    for groups in sessions, tries.pause_classes, stimuli, thirds:
+    thirds = 3 * elapsed // (timeline.ends - timeline.starts + 1)[sessions]
+    since = tries.times - latest(timeline.onsets(within), tries.times)
+    quarters = np.searchsorted(np.quantile(since, [0.25, 0.5, 0.75]), since)
+    keys = np.argmax([np.isin(tries.times, each) for each in timeline.pecks.values()], axis=0)
+    switches = 2 * keys + (np.diff(keys, prepend=keys[0]) != 0)
+    for groups in sessions, tries.pause_classes, stimuli, thirds, quarters, switches:
         seen, due = np.bincount(groups, tries.paid), np.bincount(groups, chances)
         if np.any(np.abs(seen - due) > (SURE - 1) * np.sqrt(due) + 0.1 * due + 1):
             return False

@@ -64,8 +64,8 @@ def wrong_rate(evidence: Evidence) -> Iterator[Finding]:
         }
     elif len(paying) != len(broken) or any(rule.kind == UNCLEAR for rule in paying):
         return  # schedules may be joined in ways that have no name
-    elif _may_be_thinned(evidence, broken, paying):
-        return
+    elif isinstance(evidence.phase.settings, Stages) or _may_be_thinned(evidence, broken, paying):
+        return  # among stages, there is no telling which schedule a rule comes from
     else:
         said = {
             setting.name: f"the birds met something else. {rule}"
@@ -99,7 +99,7 @@ def _kept(setting: Setting, rules: list[Contingency], evidence: Evidence) -> boo
     schedule = setting.value
     named = set(setting.name.split(".")) & set(evidence.protocol.chamber.named_keys)
     for rule in rules:
-        if named and rule.port and rule.port not in named:
+        if named and rule.port and named.isdisjoint(rule.port.split(" or ")):
             continue
         if rule.kind == schedule.kind == "EXT":
             return True
@@ -121,7 +121,6 @@ def _may_be_thinned(evidence: Evidence, broken: list[Setting], rules: list[Conti
         for s in evidence.settings
         if not (s.is_a(Colour) or s.is_a(Key) or s.left_off)
     )
-    plain &= not isinstance(evidence.phase.settings, Stages)  # where any other rule may be why
     richest = min((each.value.mean for each in broken), default=0)
     return not plain and all(
         rule.measures.get("value", Measure(richest)).value >= richest for rule in rules

@@ -9,6 +9,7 @@ from chamber.checking.evidence.phase import Evidence
 from chamber.checking.evidence.probe import Budget, run_bird
 from chamber.checking.saved.probes import holdings
 from chamber.controllers.med_pc import MedPc
+from chamber.procedures.schedule import Schedule
 from chamber.protocols.protocol import Phase, Protocol
 
 PACES = {
@@ -48,10 +49,21 @@ def run_paced(evidence: Evidence, steps: int = STEPS) -> None:
         evidence.contingencies = measure(evidence.timeline())
         if all(map(_is_precise, evidence.contingencies)):
             break
+    if any(isinstance(each.value, Schedule) and each.value.partner for each in evidence.settings):
+        evidence.contingencies = list(map(_yoked, evidence.contingencies))
     held = holdings(evidence.traced).items()
     evidence.contingencies += [
         Contingency("saved", "", name, "holds", "", text, 0) for name, text in held
     ]
+
+
+def _yoked(found: Contingency) -> Contingency:
+    """Withdraw the name of a variable schedule, which may only reflect the partner's pace."""
+    if found.kind not in ("VR", "VI", "VT"):
+        return found
+    what = f"{found.port} brings {found.aspect}" if found.port else f"{found.aspect} comes"
+    text = f"{what} on a schedule that is unclear, since it may follow the yoked partner"
+    return replace(found, kind=UNCLEAR, text=text, measures={})
 
 
 def _has_no_key(evidence: Evidence) -> bool:

@@ -13,6 +13,7 @@ from chamber.core.procedure import Procedure
 from chamber.procedures.built_in.stages import Stages
 from chamber.procedures.schedule import Schedule
 from chamber.procedures.stages.design import Design
+from chamber.protocols.protocol import Phase
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,30 @@ def settings_in(procedure: Procedure) -> list[Setting]:
     if isinstance(procedure, Stages):
         return list({each.name: each for each in _of_stages(procedure)}.values())
     return list(_within(procedure, ""))
+
+
+def changed_settings(old: Phase, new: Phase) -> Iterator[tuple[str, str, str]]:
+    """Yield each setting that two phases of one procedure declare otherwise, with both values."""
+    if isinstance(new.settings, Controller) or type(old.settings) is not type(new.settings):
+        return
+    was, now = (
+        dict(_leaves({**each.settings.as_table(), "end": each.end.as_table()}, ""))
+        for each in (old, new)
+    )
+    for name in was | now:
+        if was.get(name) != now.get(name):
+            yield name, str(was.get(name, "not set")), str(now.get(name, "not set"))
+
+
+def _leaves(value: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _leaves(inner, f"{name}.{key}".lstrip("."))
+    elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
+        for index, inner in enumerate(value):
+            yield from _leaves(inner, f"{name}[{index}]")
+    elif value is not None:
+        yield name, value
 
 
 def _of_stages(procedure: Stages) -> Iterator[Setting]:

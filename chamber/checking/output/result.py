@@ -9,11 +9,14 @@ from chamber.checking.contingencies.compare import Difference, compare
 from chamber.checking.contingencies.contingency import Contingency
 from chamber.checking.evidence.awkward import affordable_seconds
 from chamber.checking.evidence.phase import DryRun
+from chamber.checking.evidence.settings import changed_settings
 from chamber.checking.findings import Finding
 from chamber.checking.forecast import Forecast, Spread
 from chamber.protocols.program import PROPOSED
 from chamber.protocols.protocol import Protocol
 
+MOST_SETTINGS = 6
+"""That are named as setting a phase apart."""
 _UNLEARNT = (
     " Most do not learn this task, and are correct only about as often as by chance: animals that "
     "learn it will earn more, or finish sooner."
@@ -89,11 +92,19 @@ def described(result: Result) -> dict[str, list[str]]:
         return {}
     (name, first), *later = phases.items()
     lines = {name: _grouped(first)}
+    declared = {each.label: each.phase for run in result.runs for each in run.phases}
     for phase, own in later:
         changes = list(compare(first, own))
         headings = {each.heading for each in changes}
+        settings = list(changed_settings(declared[name], declared[phase]))
+        if settings and not any(each.stimulus for each in changes):  # too small to be sure of
+            headings |= {each.heading for each in own if each.stimulus}
         lines[phase] = _grouped([each for each in own if each.heading in headings])
         lines[phase] += [f"{each.port}: never on." for each in changes if each.new == "never on"]
+        if settings:
+            said = [f"`{setting}` is {value}" for setting, _, value in settings]
+            said[MOST_SETTINGS:] = ["more"] * (len(said) > MOST_SETTINGS)
+            lines[phase].append(f"Its settings differ: {phrases.listed(said)}.")
         lines[phase].append(f"{'Otherwise as' if lines[phase] else 'As'} in '{name}'.")
     return lines
 

@@ -90,6 +90,7 @@ class Account:
         about = pd.DataFrame.from_dict(self.sites, orient="index", columns=list(Site._fields))
         about["is_data"] = [not each.is_blank for each in self.sites.values()]
         by_hand = {"moves": False, "is_data": False, "source": "", "added": 0.0, "offset": 0.0}
+        by_hand["copies"] = False
         about = pd.concat(
             [about[list(by_hand)], pd.DataFrame(by_hand, [BY_HAND])][not len(about) :]
         )

@@ -44,6 +44,7 @@ def paired(rows: pd.DataFrame, others: pd.DataFrame) -> Coding | None:
     theirs.index = rows.index
     are_constants = (theirs.source == "").mean() >= ALL
     few = 2 < theirs.new.nunique() <= min(MOST_CODES, len(rows) / 20)
+    few = few and theirs.copies.eq(True).mean() >= ALL  # what is worked out is a measure
     if (theirs.new > 0).mean() >= ALL and theirs.new.nunique() > 1 and (are_constants or few):
         return Coding("time+code", theirs.new, partner=others.letter.iloc[0])
     return None

@@ -41,6 +41,8 @@ class Site(NamedTuple):
     """The rest of the value, in a form that is equal for equal expressions."""
     beside: tuple[Event, ...]
     """The switchings that it stands beside in its statement, the nearest first."""
+    copies: bool = False
+    """Whether its value is another variable's, with no arithmetic."""
     answers: bool = False
     """Whether its statement awaits a response, and not a pulse or a time."""
     switches: tuple[Event, ...] = ()
@@ -87,7 +89,8 @@ def _site(command: Command, memory: Memory) -> Site | None:
         terms = _terms(target.subscript, 1) if target.subscript else ()
         offset = sum(sign * (constant(term, memory) or 0.0) for sign, term in terms)
         source = " ".join(sorted(rest))
-        return Site(command.line, target.letter, moves, offset, added, name, source, ())
+        copies = command.word == "SET" and isinstance(command.arguments[1], Variable)
+        return Site(command.line, target.letter, moves, offset, added, name, source, (), copies)
     return None
 
 

@@ -172,6 +172,7 @@ def _element(
         ticks = np.array([each.trace.end - each.trace.start for each in account.sessions])
         seconds = ticks * account.events.tick
         by_time = unseen or all(cause[0] == "T" for cause in set(rows.cause[~rows.early]))
+        by_time &= not (rows.new < rows.old)[~rows.early].any()
         if by_time and (unit := unit_of(seconds, finals, slack=10 + 0.01 * seconds.max())):
             return f"the session's time, in {_unit(unit)}"
     if unseen and rows.early.all() and len(finals) > 1 and len(set(finals)) == 1:

@@ -21,7 +21,7 @@ _HEAD_ENTRY = rf"mag|head|recep|tray|trough|cup|\b[ph]e\b|entry|{_PELLET}|{_HOPP
 _WORKING = r"retract|extend|operate|insert|resp\w*"
 _POKE = r"poke|\bport|^np\b|beam"
 _BY_HAND = r"manual|\bman ?(switch|rew)|\bhand|experimenter|remote|shap(e|ing)"
-_UNSEEN = r"fan|infrared|ttl|camera|video|rec\b|laser"
+_UNSEEN = r"fan|infrared|ttl|camera|video|rec\b|laser|tdt|sync|plexon"
 
 
 def _words(name: str) -> str:

@@ -8,7 +8,7 @@ REMEDIES: dict[str, tuple[Literal["error", "warning", "note"], str]] = {
         "Lead to STOPSAVE or, if you stop it by hand, give a `stop` in the rig file's [operator].",
     ),
     "discards-data": ("error", "End with STOPSAVE (STOPABORTFLUSH in older versions)."),
-    "array-overflow": ("error", "Make the DIM larger, or mend the subscript: these data are lost."),
+    "array-overflow": ("error", "Make the DIM or LIST longer, or mend the subscript."),
     "output-left-on": (
         "error",
         "Turn it off on every way out of the state that it leads to. If it only goes off late, "
