@@ -103,8 +103,23 @@ def test_the_pause_after_a_pellet_that_takes_no_time_is_predicted(tmp_path):
     assert pause[["real", "fitted"]].tolist() == pytest.approx([20, 20], rel=0.25)
 
 
+def test_every_choice_is_scored_even_if_it_was_made_during_food(tmp_path):
+    """Half of these random choices come while the hopper is up, with keys that stay on."""
+    keys = np.random.default_rng(1).integers(1, 3, 400)
+    food = {4: "3", 9: "4"}
+    rows = [
+        f"{n + 1},{key}\n" + f"{n + 1},{food.get(n % 10)}\n" * (n % 5 == 4)
+        for n, key in enumerate(keys)
+    ]
+    (tmp_path / "bird.csv").write_text("time,code\n" + "".join(rows))
+    codes = '1 = "peck left"\n2 = "peck right"\n3 = "reward"\n4 = "reward_end"'
+    (tmp_path / "rig.toml").write_text(f"[data.codes]\n{codes}")
+    scores = chamber.fit(tmp_path / "bird.csv", Plain, rig=tmp_path / "rig.toml").scores
+    assert scores.log_likelihood[0] == pytest.approx(400 * np.log(0.5), rel=0.1)
+
+
 def test_a_table_with_no_times_gives_choices_and_says_what_was_assumed():
-    trials = simulate("reversal-80-20", Plain(varies=[], bias=1.0), 3).trials
+    trials = simulate("reversal-80-20", Plain(varies=[], bias=1.0), 6).trials
     found = chamber.fit(
         trials[["subject", "session", "choice", "rewarded"]], Plain, fixed={"pulse": 0}
     )

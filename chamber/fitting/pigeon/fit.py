@@ -53,7 +53,7 @@ class PigeonFit:
             climbs.append((self._waits, waits_of(record), waits_of(record, SAMPLE)))
         drift = self._climb(climbs)
         for climb, batches, sample in climbs:
-            self._estimate(climb, batches, sample)
+            self._estimate(climb, batches, sample, drift.day_to_day)
         self.bird = self._fitted(drift)
         self.choices = _ChoiceScores(self._keys, record, history) if keys else None
 
@@ -141,8 +141,13 @@ class PigeonFit:
         shift(0 * offsets)
         return days.wandering(usual)
 
-    def _estimate(self, climb: Climb, batches: list[Batch], sample: list[Batch]) -> None:
-        """Give each setting that is one number an interval, which allows for days that differ."""
+    def _estimate(
+        self, climb: Climb, batches: list[Batch], sample: list[Batch], alike: float
+    ) -> None:
+        """Give each setting that is one number an interval, which allows for days that differ.
+
+        One day's drift is correlated with the next's by `alike`, so that days count as fewer.
+        """
         if not climb.freedoms:
             return
         information = climb.information(sample)
@@ -153,8 +158,12 @@ class PigeonFit:
         slopes = climb.slopes_by_session(batches, session)
         pulls = (slopes - slopes.mean(axis=0)) @ doubt
         days, share = len(slopes), min(ndtr(self._z), 0.9995)
-        scatter = np.sqrt((pulls**2).sum(axis=0) * days / (days - 1))
-        reach = np.maximum(self._z * np.sqrt(np.diag(doubt)), stdtrit(days - 1, share) * scatter)
+        lags = np.abs(np.subtract.outer(np.arange(days), np.arange(days)))
+        independent = max(1 / float(np.mean(alike**lags)), 1.5)
+        scatter = np.sqrt((pulls**2).sum(axis=0) * days / (independent - 1))
+        from_prior = self._z * np.sqrt(np.diag(doubt @ doubt))
+        reach = np.hypot(stdtrit(days - 1, share) * scatter, from_prior)
+        reach = np.maximum(reach, self._z * np.sqrt(np.diag(doubt)))
         for index, each in enumerate(climb.freedoms):
             if each.step and information[index, index] < 1e-6:
                 self.estimates[each.setting] = Estimate(each.setting, status=NO_EFFECT)
@@ -195,7 +204,9 @@ class _ChoiceScores(Scores):
         self._climb, self._record, self._counts = climb, record, history.choices
         self._rows = rows = choices_in(record)
         batches, self._sample = keys_in(record, rows), keys_in(record, rows, 2 * SAMPLE)
-        self._score = climb.score(batches)
+        # It makes no pecks while it eats, and so can only guess at any that the subject made then.
+        self._guessed = history.guessing + float(np.log(record.offered[:, rows].sum(axis=0)).sum())
+        self._score = climb.score(batches) + self._guessed
         self._size = int((np.diag(climb.information(self._sample)) > 1e-6).sum())
 
     @property
@@ -207,7 +218,7 @@ class _ChoiceScores(Scores):
         return self._size
 
     def held_out(self) -> float:
-        total, record = 0.0, self._record
+        total, record = self._guessed, self._record
         for scored in folds_of(self._counts):
             if scored @ self._counts < FEWEST_CHOICES:
                 return nan
