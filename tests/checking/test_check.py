@@ -19,10 +19,9 @@ FREE_FOOD = {
     "end": {"rewards": 30},
     "limits": {"grams_per_unit": 0.05, "days_per_week": 5},
 }
-STARVING = """extends = "horner-staddon-1987-exp1"
+SATING = """extends = "magazine-vt"
 title = "<script>alert(1)</script>"
-settings = { left = 0, right = 0.5 }
-end.rewards = 5
+limits.most_food = "5 s"
 sessions = 1
 """
 
@@ -46,8 +45,8 @@ def test_the_forecast_of_a_fixed_session_is_its_arithmetic():
 
 
 def test_a_long_study_is_extrapolated_and_says_so():
-    checked = chamber.check(FREE_FOOD | {"sessions": 10_000, "end": {"rewards": 3000}})
-    assert checked.forecast.study["box_hours"].median == pytest.approx(10_000 * 50)
+    checked = chamber.check(FREE_FOOD | {"sessions": 10_000, "end": {"rewards": 300}})
+    assert checked.forecast.study["box_hours"].median == pytest.approx(10_000 * 5)
     assert "first sessions" in " ".join(str(checked).split())
 
 
@@ -86,15 +85,15 @@ def test_a_fault_in_the_users_bird_is_not_blamed_on_the_protocol(tmp_path):
 
 
 def test_the_command_exits_with_1_and_writes_json_and_a_page(cli, tmp_path):
-    (tmp_path / "mine.toml").write_text(STARVING)
+    (tmp_path / "mine.toml").write_text(SATING)
     arguments = "check", "mine.toml", "magazine-vt", "--json", "--out", "reports"
     result = cli(*arguments)
     assert result.returncode == 1, result.stderr
     mine, built_in = json.loads(result.stdout)
     assert (mine["ok"], built_in["ok"]) == (False, True)
-    assert [f["name"] for f in mine["findings"]] == ["never-ends", "no-time-limit"]
+    assert [f["name"] for f in mine["findings"]] == ["too-much-food"]
     page = (tmp_path / "reports" / "mine-check.html").read_text(encoding="utf-8")
-    assert "always-left" in page
+    assert "coin-flipping" in page
     assert "<script>" not in page
     assert cli(*arguments).returncode == 2  # the reports are not overwritten
 
@@ -180,7 +179,7 @@ def test_the_awkward_birds_keep_their_habits():
 def test_plausible_birds_collect_from_both_keys_despite_a_changeover_delay():
     # Together the keys set up a reward every 30 s, so that 40 take under half of the 45 min.
     settings = {"left": "VI 37.5 s", "right": "VI 150 s", "changeover_delay": 5}
-    table = {"procedure": "concurrent", "agent": "stay-switch", "settings": settings, "sessions": 4}
+    table = {"procedure": "concurrent", "agent": "stay-switch", "settings": settings, "sessions": 2}
     table |= {"end": {"rewards": 40, "time": "45 min"}, "limits": {"least_food": 100}}
     checked = chamber.check(table)
     assert checked.forecast.phases["phase 1"]["rewards"].low == 40

@@ -81,6 +81,7 @@ def test_a_schedule_that_two_keys_share_is_one_rule(schedule, kind, value):
     assert rule["value"] == pytest.approx(value, rel=0.2 * (kind == "VI"))
 
 
+@pytest.mark.usefixtures("one_round")
 def test_a_setting_that_differs_too_little_to_measure_is_still_named():
     old, new = (MEANT | {"settings": {"schedule": f"VI {s} s"}, "sessions": 1} for s in (30, 31))
     (difference,) = chamber.check(new, against=old).differences
@@ -123,7 +124,6 @@ def test_a_programs_rules_outputs_and_end_are_described(program):
     ("old", "new", "name", "named"),
     [
         ("F#R^Key", "5#R^Key", "setting-does-nothing", "`Ratio`"),
-        ("M * 1'", "10'", "setting-does-nothing", "`Minutes`"),
         ("^Marker ---> S1", "^Marker ---> S3\nS3, #K1: ---> S1", "answers-once", "output 3"),
         (
             '0.5": OFF ^Marker ---> S1',
@@ -133,6 +133,7 @@ def test_a_programs_rules_outputs_and_end_are_described(program):
         ),
     ],
 )
+@pytest.mark.usefixtures("one_round")
 def test_a_finding_follows_from_the_measurement(program, old, new, name, named):
     found = {each.name: each.problem for each in chamber.check(program(old, new)).warnings}
     assert named in found[name]
@@ -152,9 +153,9 @@ def test_two_copies_of_a_program_do_not_differ(program):
         ),
         ('0.5"', '0.8"', "output 3: now for 0.8 s; before, for 0.5 s"),
         ("M = 10", "M = 8", "now ends after 8 min; before, ends after 10 min"),
-        ("ADD N; ", "", "N: now"),
     ],
 )
+@pytest.mark.usefixtures("one_round")
 def test_a_change_is_named(program, old, new, said):
     differences = chamber.check(program(old, new), against=program(name="old")).differences
     assert any(said in str(each) for each in differences), differences

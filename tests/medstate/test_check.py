@@ -88,7 +88,7 @@ def test_what_logs_show_is_found_too(files):
 
 def test_a_program_that_the_operator_stops_need_not_stop_itself(files):
     endless = ("STOPSAVE", "SX")
-    found = check(*files(*endless, 'protocol.agent = "random"')).errors
+    found = check(*files(*endless, 'protocol.agent = "slow"')).errors
     assert {each.name for each in found} >= {"never-stops", "never-ends"}
     assert check(*files(*endless, 'operator.stop = "6 min"')).findings == []
 
