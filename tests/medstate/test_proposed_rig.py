@@ -73,7 +73,7 @@ def test_the_operator_waits_for_a_slow_box_test_and_the_setting_holds(tmp_path):
     assert proposal(SLOW_TEST)["operator"] == {"test": [1], "pause": "10 s"}
     (tmp_path / "task.MPC").write_text(SLOW_TEST)
     with pytest.warns(ProposedRigWarning):
-        protocol = chamber.protocol(tmp_path / "task.MPC", {"operator.set.F": 7})
+        protocol = chamber.protocol(tmp_path / "task.MPC", {"operator.set": {"Ratio": 6, "F": 7}})
     assert chamber.simulate(protocol, "slow", seed=1).sessions.pecks[0] == 7
 
 

@@ -30,16 +30,9 @@ def get_ready(machine: Machine, operator: Operator, clock: Clock) -> tuple[int, 
     """Run up to START, with no animal in the box. Return its tick, and the effects before it."""
     memory, pause = machine.memory, max(1, clock.ticks(operator.pause))
     effects = machine.run_unseen(pause)
-    values = {variable_named(name, memory.program): new for name, new in operator.set.items()}
-    defaults = {each: machine.source.function(each)(memory.now) for each in values}
-
-    def set_those_at_their_defaults() -> None:
-        for variable, number in values.items():
-            if machine.source.function(variable)(memory.now) == defaults[variable]:
-                machine.source.assign(variable, number)
-        memory.waits_changed = True
-
-    set_those_at_their_defaults()
+    values = [(variable_named(name, memory.program), new) for name, new in operator.set.items()]
+    defaults = _read(machine, values)
+    _set(machine, values)
     start = pause * (2 + len(operator.test))
     memory.start = start
     for step, port in enumerate(operator.test, 2):
@@ -50,5 +43,16 @@ def get_ready(machine: Machine, operator: Operator, clock: Clock) -> tuple[int, 
         memory.send(("K", pulse.k), start + clock.ticks(pulse.at))
     effects += machine.run_unseen(start - 1)
     if operator.test:  # a program may hold its defaults until the box has been tested
-        set_those_at_their_defaults()
+        pairs = zip(values, _read(machine, values), defaults, strict=True)
+        _set(machine, [each for each, now, default in pairs if now == default])
     return start, effects
+
+
+def _read(machine: Machine, values: list[tuple[Variable, float]]) -> list[float]:
+    return [machine.source.function(variable)(machine.memory.now) for variable, _ in values]
+
+
+def _set(machine: Machine, values: list[tuple[Variable, float]]) -> None:
+    for variable, number in values:
+        machine.source.assign(variable, number)
+    machine.memory.waits_changed = True
