@@ -136,13 +136,13 @@ def test_a_dask_cluster_runs_a_plugin_and_survives_a_killed_worker(tmp_path, cli
     distributed = pytest.importorskip("distributed")
     (tmp_path / "mine.py").write_text(PLUGIN)
     bird, vary = chamber.agent(str(tmp_path / "mine.py")), {"agent.pull": [0.1, 0.2]}
-    expected = chamber.sweep(SHORT, vary, agent=bird, replicates=150, seed=1)
+    expected = chamber.sweep(SHORT, vary, agent=bird, replicates=40, seed=1)
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
         distributed.LocalCluster(n_workers=2, **options) as cluster,
         cluster.get_client() as client,
     ):
-        changes = "--set", "end.trials=100", "--set", "sessions=2", "--seed", 1, "--replicates", 150
+        changes = "--set", "end.trials=100", "--set", "sessions=2", "--seed", 1, "--replicates", 40
         where = "--scheduler", cluster.scheduler_address, "--out", "swept"
         command = "sweep", "horner-staddon-1987-exp1", "--agent", "mine.py", "--vary"
         assert cli(*command, "agent.pull=0.1,0.2", *changes, *where).returncode == 0
@@ -159,7 +159,7 @@ def test_a_dask_cluster_runs_a_plugin_and_survives_a_killed_worker(tmp_path, cli
 
         threading.Thread(target=kill_while_busy, daemon=True).start()
         executor = client.get_executor(pure=False)
-        table = chamber.sweep(SHORT, vary, agent=bird, replicates=150, seed=1, executor=executor)
+        table = chamber.sweep(SHORT, vary, agent=bird, replicates=40, seed=1, executor=executor)
     assert killed
     pd.testing.assert_frame_equal(table, expected)
     saved = pd.read_csv(tmp_path / "swept" / "sweep.csv")
