@@ -162,7 +162,7 @@ class PigeonFit:
         independent = max(1 / float(np.mean(alike**lags)), 1.5)
         scatter = np.sqrt((pulls**2).sum(axis=0) * days / (independent - 1))
         from_prior = self._z * np.sqrt(np.diag(doubt @ doubt))
-        reach = np.hypot(stdtrit(days - 1, share) * scatter, from_prior)
+        reach = np.hypot(stdtrit(max(independent - 1, 2), share) * scatter, from_prior)
         reach = np.maximum(reach, self._z * np.sqrt(np.diag(doubt)))
         for index, each in enumerate(climb.freedoms):
             if each.step and information[index, index] < 1e-6:
