@@ -354,3 +354,13 @@ def test_a_lit_key_with_no_rule_is_on_extinction_in_a_free_operant():
     assert bare.events.equals(explicit.events)
     assert bare.headers[0]["roles"]["options"] == ["left", "right"]
     assert chamber.analysis.rates(bare)["pecks"].sum() == bare.sessions["pecks"].sum()
+
+
+def test_a_house_light_changes_no_keys_role():
+    def roles(**more):
+        rules = [{"on": "top", "schedule": "VI 9", "food": 1}, {"after": 60, "to": "end"}]
+        stages = {"a": {"lit": {"top": "red", **more}, "when": rules}}
+        table = {"procedure": "stages", "settings": {"stages": stages}, "end": {"trials": 1}}
+        return chamber.protocol(table).phases[0].roles
+
+    assert roles(house="white") == roles()

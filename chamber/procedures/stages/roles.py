@@ -13,10 +13,10 @@ def roles_of(design: Design, keys: Collection[str]) -> Roles:
     choice_states = [stage.name for stage in stages if stage.choice]
     choosing = choice_states or [name for name, rules in heeded.items() if len(rules) > 1]
     options = {key for name in choosing for key in heeded[name]}
-    lit = [
-        stage.choices for stage in stages if stage.name in choice_states or len(stage.choices) > 1
-    ]
-    options |= {key for ports in lit for port in ports for key in port.given() if key in keys}
+    for stage in stages:
+        lamps = [named for port in stage.choices if (named := {*port.given()} & {*keys})]
+        if stage.choice or len(lamps) > 1:
+            options = options.union(*lamps)
     changeover_keys = design.changeover_key.given()
     options -= set(changeover_keys)
     rules = {key: [rule for each in heeded.values() for rule in each.get(key, [])] for key in keys}
