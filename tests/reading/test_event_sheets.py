@@ -139,6 +139,14 @@ def test_a_start_code_begins_each_session(lab):
     assert run.sessions[["duration", "pecks"]].values.tolist() == [[60, 1], [30, 2]]
 
 
+@pytest.mark.parametrize("second", ["0102", "102"])
+def test_a_month_and_day_in_each_file_count_through_new_year(second, lab):
+    rows = "subject,session,time,event\np1,{},1,L\n"
+    files = {"a.csv": rows.format(second), "b.csv": rows.format("1230")}
+    run = lab(files, '[data.codes]\nL = "peck left"')
+    assert [(h["session"], h["label"]) for h in run.headers] == [(1, "1230"), (2, second)]
+
+
 def test_a_date_beside_a_clock_may_change_at_midnight(lab):
     rows = "3/14/24,23:59:58,lever\n3/15/24,0:00:02,lever\n3/15/24,22:00:00,lever\n"
     run = lab({"a.csv": "Date,When,What\n" + rows}, RIG)

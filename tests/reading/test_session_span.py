@@ -24,6 +24,13 @@ def test_no_session_outlasts_its_files_clock(saved, events, right, med_file, rig
         assert duration(file, rig(CODES, duration="60 min")) == right
 
 
+@pytest.mark.parametrize("saved_on", ["11/17/17", "11/18/17"])
+def test_a_files_clock_runs_over_midnight_whatever_its_end_date(saved_on, med_file, rig):
+    header = {"Start Time": "23:59:00", "End Time": " 0:01:00", "End Date": saved_on}
+    file = med_file(header=header, A=[10.12, 100.12])
+    assert duration(file, rig({"120": "peck left"}, duration="60 min")) == 120
+
+
 def test_a_session_that_ran_its_course_has_the_rig_files_duration(med_file, rig):
     assert duration(med_file(A=AN_HOUR), rig({"120": "peck left"}, duration="60 min")) == 3600
 

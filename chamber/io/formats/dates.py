@@ -25,7 +25,11 @@ _DATES = (
     *("%Y %m %d", "%y %m %d"),
     *(f"{day}{year}" for day in _DAYS for year in (" %Y", " %y", "")),
 )
-_DIGITS = {6: ("%d%m%y", "%m%d%y", "%y%m%d"), 8: ("%d%m%Y", "%m%d%Y", "%Y%m%d")}
+_DIGITS = {
+    4: ("%d%m", "%m%d"),
+    6: ("%d%m%y", "%m%d%y", "%y%m%d"),
+    8: ("%d%m%Y", "%m%d%Y", "%Y%m%d"),
+}
 _LEADS = {"day first": "%d", "month first": "%m", "year first": "%y"}
 _TIMED = re.compile(
     r"(.{0,40}?)[ T_]{0,3}(\d\d?):([0-5]\d)(?::([0-5]\d))?(?:[.,](\d+)|:(\d{3}))?"
@@ -139,7 +143,9 @@ def readings(texts: set[str], order: DateOrder) -> list[dict[str, datetime]]:
     if all(date.isdigit() for date in dates):
         width = max(map(len, dates))
         width += width == 7  # a spreadsheet drops a leading zero
-        spellings = list(_DIGITS.get(width, ())) if min(map(len, dates)) >= width - 1 else []
+        is_a_count = width == 4 and min(map(int, dates)) >= 1000  # as in 1001, 1002
+        fits = min(map(len, dates)) >= width - 1 and not is_a_count
+        spellings = list(_DIGITS.get(width, ())) if fits else []
     elif dates == {""} and "" not in texts:
         spellings = [""]
     found: list[dict[str, datetime]] = []
@@ -154,7 +160,7 @@ def readings(texts: set[str], order: DateOrder) -> list[dict[str, datetime]]:
 
 
 def _is_allowed(spelling: str, dates: set[str], order: DateOrder) -> bool:
-    if "%y" not in spelling.lower() and "%m" in spelling and not all("/" in t for t in dates):
+    if spelling in ("%d %m", "%m %d") and not all("/" in date for date in dates):
         return False  # such as 1.2 or 3-1, which may well be a block and a session
     is_plain = "%m" not in spelling or spelling.startswith("%Y")
     return order is None or is_plain or spelling.startswith(_LEADS[order])

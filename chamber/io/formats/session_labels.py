@@ -46,8 +46,12 @@ def session_numbers(sheet: Sheet, order: DateOrder) -> Any:
 
 
 def number_by_label(logs: list[Log], order: DateOrder) -> None:
-    """Number the logs that have no start, but whose labels are dates such as "Mar 30"."""
-    logs = [log for log in logs if not ("session" in log.header or log.header["start"])]
+    """Number a lab's logs that have no start, if their labels are dates such as "Mar 30".
+
+    Only all the files together can show that, since 1230 alone passes for a session's number.
+    """
+    logs = [log for log in logs if log.header.get("source") == log.file.name]
+    logs = [log for log in logs if not log.header["start"]]
     labels = [(log.header["subject"], log.header.get("label", "")) for log in logs]
     orders = _by_date(labels, order) if labels else []
     if len(orders) > 1:

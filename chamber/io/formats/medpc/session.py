@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from math import isfinite, nan
 
+from chamber.core.clock import DAY
 from chamber.core.tape import Floats
 from chamber.io.header import Header
 
@@ -58,9 +59,11 @@ class SavedSession:
 
     @property
     def saved_after(self) -> float | None:
-        """Seconds from the start to when the file was saved."""
+        """Seconds from the start to when the file was saved, which may be after midnight."""
         start, end = self.when("Start"), self.when("End")
-        return (end - start).total_seconds() if start and end and end >= start else None
+        if not (start and end) or end.date() < start.date():
+            return None
+        return (end - start).total_seconds() + DAY * (end < start)
 
     def when(self, edge: str) -> datetime | None:
         """Return the "Start" or "End" in the rig's local time, or None if the header lacks it."""
