@@ -89,7 +89,7 @@ def _behaviour(before: Evidence, now: Evidence) -> list[Difference]:
     old, new = before.timeline(), now.timeline()
     found = list(compare(before.contingencies, now.contingencies))
     if old.looks != new.looks:  # one more light would give every stimulus another name
-        shown = in_common(old, new)
+        shown = in_common(old.looks, new.looks)
         found = [each for each in found if "never on" in (each.old, each.new)]
         old, new = before.timeline(shown), now.timeline(shown)
         found += [e for e in compare(measure(old), measure(new)) if e not in found]

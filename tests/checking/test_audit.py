@@ -1,6 +1,7 @@
 """`audit` passes sessions that kept to their protocol, and names what went wrong in the others."""
 
 import json
+import re
 
 import pytest
 
@@ -97,3 +98,13 @@ def test_logs_of_other_keys_are_refused():
     renamed = CHOICE | {"chamber": {"left": "near", "right": "far"}}
     with pytest.raises(chamber.InputError, match="the same names"):
         chamber.audit(logs, renamed)
+
+
+def test_a_session_that_cannot_rule_out_a_gross_error_is_not_passed():
+    """Herrnstein's (1961) pairs give the same food overall, so only the keys' shares differ."""
+    even = CHOICE | {"settings": {"left": "VI 180 s", "right": "VI 180 s"}}
+    even["end"] = {"rewards": 40, "time": "90 min"}
+    uneven = chamber.protocol(even, {"left": "VI 540 s", "right": "VI 108 s"})
+    logs = chamber.simulate(uneven, "stay-switch", sessions=8, seed=1, engine="simpy")
+    lines = str(chamber.audit(logs, even)).splitlines()
+    assert all(re.search("(UNSURE|FAULT wrong-program): left", line) for line in lines), lines

@@ -13,11 +13,12 @@ from chamber.checking.auditing.faults import Expected
 from chamber.checking.auditing.schedules import Fault
 from chamber.checking.contingencies.contingency import UNCLEAR, Contingency
 from chamber.checking.contingencies.rules import Rule, rules
-from chamber.checking.contingencies.timeline import FOOD, Log, Timeline, logs_of
+from chamber.checking.contingencies.timeline import FOOD, Log, logs_of
 from chamber.checking.evidence.paced import measured_phase
 from chamber.checking.evidence.phase import Evidence
 from chamber.config.errors import InputError
 from chamber.config.progress import progress
+from chamber.core.events import PECK
 from chamber.io.find import Paths
 from chamber.io.header import Header
 from chamber.io.read import read
@@ -49,9 +50,12 @@ class Session:
     rewards: int
     contingencies: list[Contingency]
     faults: list[Fault]
+    doubts: list[str]
+    """The gross errors that it has too few rewards to rule out."""
 
     @property
     def ok(self) -> bool:
+        """Whether no fault was found. It may still leave `doubts`."""
         return not self.faults
 
     @property
@@ -64,12 +68,14 @@ class Session:
     def __str__(self) -> str:
         name = f"{self.subject}, session {self.session}" + f" ('{self.phase}')" * bool(self.phase)
         faults = "".join(f"FAULT {name}: {problem}. " for name, problem in self.faults)
-        return f"{name}: {faults or 'ok. '}{self.measured}."
+        doubts = "".join(f"UNSURE: {doubt}. " for doubt in self.doubts)
+        return f"{name}: {faults or doubts or 'ok. '}{self.measured}."
 
     def as_dict(self) -> dict[str, Any]:
         names = "subject", "session", "phase", "ok", "minutes", "rewards"
         return {name: getattr(self, name) for name in names} | {
             "faults": [{"name": name, "problem": problem} for name, problem in self.faults],
+            "doubts": self.doubts,
             "contingencies": [each.as_dict() for each in self.contingencies],
         }
 
@@ -89,7 +95,8 @@ class Audited:
         """A row for each session."""
         rows = [
             each.as_dict()
-            | {"faults": ", ".join(dict(each.faults)), "contingencies": each.measured}
+            | {"faults": ", ".join(dict(each.faults)), "doubts": "; ".join(each.doubts)}
+            | {"contingencies": each.measured}
             for each in self.sessions
         ]
         return pd.DataFrame(rows)
@@ -117,16 +124,16 @@ def audit(
     for lacking in {kind for header in run.headers for kind in header.get("unrecorded", [])}:
         raise InputError(f"the logs record no {lacking}: give them a code in the rig file")
     real = logs_of(run)
-    whole = Timeline(real)
-    if whole.pecks and whole.pecks.keys().isdisjoint(keys := list(protocol.chamber.named_keys)):
+    pecked = {log.ports[key] for log, _ in real for key in set(log.key[log.event == PECK].tolist())}
+    if pecked and pecked.isdisjoint(keys := list(protocol.chamber.named_keys)):
         raise InputError(
-            f"the logs' keys are {phrases.listed(whole.pecks)}, but those of {protocol.name} are "
-            f"{phrases.listed(keys)}: give them the same names in the rig file"
+            f"the logs' keys are {phrases.listed(sorted(pecked))}, but those of {protocol.name} "
+            f"are {phrases.listed(keys)}: give them the same names in the rig file"
         )
 
     @cache
     def expected(design: Protocol, place: int) -> Expected:
-        return Expected(_measured(design, design.phases[place]), real, whole)
+        return Expected(_measured(design, design.phases[place]), real)
 
     sessions = []
     with progress("Auditing", len(real)) as advance:
@@ -158,18 +165,18 @@ def _phases(protocol: Protocol, header: Header) -> Iterator[tuple[Protocol, int]
 
 def _best(tried: Iterator[Session]) -> Session:
     best = next(tried)
-    while best.faults and (other := next(tried, None)):
-        best = min(best, other, key=lambda each: len(each.faults))
+    while (best.faults or best.doubts) and (other := next(tried, None)):
+        best = min(best, other, key=lambda each: (len(each.faults), len(each.doubts)))
     return best
 
 
 def _held(header: Header, log: Log, expected: Expected) -> Session:
     timeline = expected.timeline(log)
     measured = rules(timeline, apart=False)
-    minutes, faults = float(timeline.ends[0]) / 60_000, expected.faults(timeline, measured)
+    minutes, verdict = float(timeline.ends[0]) / 60_000, expected.judge(timeline, measured)
     name = header["subject"], header["session"], expected.label
     measured = [e for e in measured if e.port or e.stimulus not in expected.told_apart]
-    return Session(*name, minutes, len(timeline.food), measured, faults)
+    return Session(*name, minutes, len(timeline.food), measured, *verdict)
 
 
 def _feeds(found: Contingency) -> bool:

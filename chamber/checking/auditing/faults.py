@@ -1,12 +1,22 @@
 """What is wrong with one real session, beside what a phase of its protocol does."""
 
 from collections.abc import Iterator, Sequence
-from math import sqrt
 
 import numpy as np
 
 from chamber.checking import phrases
-from chamber.checking.auditing.schedules import FAR, SLACK, WRONG_PROGRAM, Fault, broken, under
+from chamber.checking.auditing.schedules import (
+    FAR,
+    SLACK,
+    WRONG_PROGRAM,
+    Fault,
+    Rate,
+    broken,
+    judged,
+    timed,
+    under,
+    yields,
+)
 from chamber.checking.contingencies.causes import steps_of
 from chamber.checking.contingencies.compare import ENOUGH
 from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, spread
@@ -14,15 +24,15 @@ from chamber.checking.contingencies.ending import IDLE, REWARDS, TIME, endings, 
 from chamber.checking.contingencies.rules import Rule, rules
 from chamber.checking.contingencies.timeline import (
     FOOD,
-    OVER,
     Log,
     Shown,
     Timeline,
     Times,
+    among,
     in_common,
+    looks_of,
 )
 from chamber.checking.evidence.phase import Evidence
-from chamber.checking.findings import SURE
 from chamber.core.events import LIGHT_OFF
 from chamber.core.tape import Floats
 
@@ -42,11 +52,12 @@ OUT_OF_CHARACTER = 8
 class Expected:
     """What a phase does, as far as logs like the `real` ones could show it."""
 
-    def __init__(self, evidence: Evidence, real: Sequence[Log], whole: Timeline) -> None:
+    def __init__(self, evidence: Evidence, real: Sequence[Log]) -> None:
         self.label, self.end = evidence.label, evidence.phase.end
         model = evidence.timeline()
         ended = {log.events.ports[key] for log in real for key in _darkened(log)}
-        self.shown: Shown = {p: c for p, c in in_common(model, whole).items() if p in ended}
+        shown = in_common(model.looks, looks_of(real))
+        self.shown: Shown = {port: each for port, each in shown.items() if port in ended}
         self.model = evidence.timeline(self.shown)
         self.food_lasts = _usual_food(model)
         self.rules = rules(self.model, apart=False)
@@ -54,20 +65,30 @@ class Expected:
         self.told_apart = set(self.model.stimuli[steps_of(self.model).names != self.model.stimuli])
         self.waits = _fixed_waits(self.model)
         self.is_blind = _hides_a_wait(model, self.model)
+        self.is_food_usual = np.mean(_food_lengths(self.model) == _usual_food(self.model)) > 0.9
+        whole = [log.end_reason != "cut" for log in model.logs]
+        self.shortest = min(progress(model)[TIME][whole], default=0)
+        paying = (e for e in self.rules if isinstance(e, Rule) and e.aspect != "nothing")
+        self.paying = [(rule, yields(self.model, rule)) for rule in paying]
 
     def timeline(self, log: Log) -> Timeline:
         return Timeline([log], self.shown, self.food_lasts)
 
-    def faults(self, timeline: Timeline, measured: list[Contingency]) -> list[Fault]:
-        paying = [e for e in self.rules if isinstance(e, Rule) and e.aspect != "nothing"]
-        found = list(_dead_keys(timeline, paying))
-        for rule in paying:
-            own = list(_other_delay(rule, measured))
-            own = own or list(broken(timeline, rule, self.model, self.is_blind))
-            found += own or self._unlike(rule, measured)
-        found += [*self._wrong_timers(timeline)] or [*self._wrong_waits(timeline)]
-        found += self._stray_food(timeline, measured)
-        return list(dict.fromkeys([*found, *self._wrong_length(timeline)]))
+    def judge(
+        self, timeline: Timeline, measured: list[Contingency]
+    ) -> tuple[list[Fault], list[str]]:
+        """Return a session's faults, and the gross errors that it is too short to rule out."""
+        found: list[Fault | Rate] = list(_dead_keys(timeline, [rule for rule, _ in self.paying]))
+        for rule, modelled in self.paying:
+            own: list[Fault | Rate] = list(_other_delay(rule, measured))
+            own = own or list(broken(timeline, rule, modelled, self.is_blind))
+            found += own if _has_fault(own) else [*self._unlike(rule, measured)] or own
+        timers = list(self._wrong_timers(timeline))
+        found += timers if _has_fault(timers) else [*self._wrong_waits(timeline)] or timers
+        faults, doubts = judged([each for each in found if isinstance(each, Rate)])
+        faults[:0] = [each for each in found if not isinstance(each, Rate)]
+        faults += [*self._stray_food(timeline, measured), *self._wrong_length(timeline)]
+        return list(dict.fromkeys(faults)), doubts
 
     def _unlike(self, rule: Rule, measured: list[Contingency]) -> Iterator[Fault]:
         """Yield what the session shows by itself, where that is plainly another rule."""
@@ -86,21 +107,14 @@ class Expected:
             return seen.measures["chance"].differs_from(rule.measures["chance"], 1 - 1 / FAR)
         return False
 
-    def _wrong_timers(self, timeline: Timeline) -> Iterator[Fault]:
-        """Yield each stimulus that only time should end, and that lasts far longer or shorter."""
+    def _wrong_timers(self, timeline: Timeline) -> Iterator[Fault | Rate]:
+        """Yield each stimulus that only time should end, if it may last far longer or shorter."""
         acting = [each for each in self.rules if each.aspect != "nothing"]
         for rule in acting:
             is_alone = sum(each.stimulus == rule.stimulus for each in acting) == 1
             is_plain = rule.kind in ("FT", "VT") and "turns" not in rule.measures
             if is_alone and is_plain and rule.count >= 3 * ENOUGH and not self.is_blind:
-                within, value = under(timeline, rule.stimulus), rule.measures["value"].value
-                seen = np.sum(within & (np.roll(timeline.stimuli, -1) != OVER))
-                due = timeline.lengths[within].sum() / 1000 / value
-                is_fixed = rule.kind == "FT"
-                chance = 2 + (0 if is_fixed else (SURE - 1) * sqrt(due))
-                if abs(seen - due) > chance + 0.2 * due:
-                    said = f"'{rule.stimulus}' ended {phrases.counted(seen, 'time')}"
-                    yield WRONG_PROGRAM, f"{said}, where about {due:,.0f} were due: {rule.text}"
+                yield from timed(timeline, rule)
 
     def _wrong_waits(self, timeline: Timeline) -> Iterator[Fault]:
         """Yield each delay or ITI that mostly takes none of the few times that it should."""
@@ -130,7 +144,7 @@ class Expected:
                 yield WRONG_PROGRAM, f"{seen.text}, where the protocol gives nothing"
         lasts, meant = _usual_food(timeline), self.food_lasts
         is_off = abs(lasts - meant) > 1000 * SLACK + 0.1 * meant
-        if lasts and meant >= 1000 and is_off and _is_usual(self.model):
+        if lasts and meant >= 1000 and is_off and self.is_food_usual:
             yield WRONG_PROGRAM, f"food lasted {lasts / 1000:g} s, and not {meant / 1000:g} s"
 
     def _wrong_length(self, timeline: Timeline) -> Iterator[Fault]:
@@ -146,10 +160,13 @@ class Expected:
             yield WRONG_PROGRAM, f"it ran for {lasted}, far past the protocol's end"
         uncounted = [name for name in limits.keys() - declared.keys() if not reached.get(name)]
         if uncounted or self.end.choices:  # the log cannot show that limit, so go by the time
-            whole = [log.end_reason != "cut" for log in self.model.logs]
-            limits[TIME] = min(progress(self.model)[TIME][whole], default=0) / FAR
+            limits[TIME] = self.shortest / FAR
         if limits and all(reached.get(name, 0) < 0.95 * limit for name, limit in limits.items()):
             yield CUT_SHORT, f"it ended after {lasted}, short of what ends a session"
+
+
+def _has_fault(found: Sequence[Fault | Rate]) -> bool:
+    return any(not isinstance(each, Rate) or each.is_refuted for each in found)
 
 
 def _other_delay(rule: Rule, measured: list[Contingency]) -> Iterator[Fault]:
@@ -185,11 +202,6 @@ def _usual_food(timeline: Timeline) -> int:
     return int(np.median(_food_lengths(timeline)))
 
 
-def _is_usual(timeline: Timeline) -> bool:
-    """Say whether nearly all food lasts as long, whatever the bird chooses."""
-    return bool(np.mean(_food_lengths(timeline) == _usual_food(timeline)) > 0.9)
-
-
 def _hides_a_wait(whole: Timeline, shown: Timeline) -> bool:
     """Say whether some stimulus that takes no responses looks, in the logs, like one that does."""
 
@@ -208,7 +220,7 @@ def _dead_keys(timeline: Timeline, paying: list[Rule]) -> Iterator[Fault]:
     for key in dict.fromkeys(rule.port for rule in paying):
         offered = np.any([under(timeline, e.stimulus) for e in paying if e.port == key], axis=0)
         own = timeline.pecks_on(key)
-        others = np.setdiff1d(timeline.all_pecks, own)
+        others = timeline.all_pecks[~among(timeline.all_pecks, own)]
         others = others[offered[timeline.step_at(others)]]
         *earlier, last = np.bincount(np.searchsorted(own, others), minlength=len(own) + 1)
         since = f"after {phrases.time(own[-1] / 1000)}" if len(own) else "at all"

@@ -1,16 +1,27 @@
 """Whether one session's responses earned what a measured rule says that they should."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from math import exp, gamma, hypot, log
 
 import numpy as np
 
 from chamber.checking import phrases
-from chamber.checking.contingencies.contingency import FEWEST, Measure
+from chamber.checking.contingencies.contingency import FEWEST, Contingency
 from chamber.checking.contingencies.rules import Rule
-from chamber.checking.contingencies.timeline import Mask, Timeline, Times, latest, merged
+from chamber.checking.contingencies.timeline import (
+    OVER,
+    Mask,
+    Timeline,
+    Times,
+    among,
+    latest,
+    merged,
+)
 from chamber.checking.contingencies.tries import FROM_LEAVING, Tries, stays, tries_of
-from chamber.checking.contingencies.varying import likelihoods, varying
+from chamber.checking.contingencies.varying import Varying, likelihoods, varying
+from chamber.core.tape import Floats
 
 WRONG_PROGRAM, NEVER_PAYS = "wrong-program", "never-pays"
 Fault = tuple[str, str]
@@ -24,9 +35,65 @@ FAR = 2.0
 """The factor by which a value must be off, where the rule is not known exactly."""
 _REFUTED = 5.0
 """A log likelihood ratio that chance passes in about one test of 600, before any leeway."""
+_EACH_MORE = 1.5
+"""What each further schedule adds to that, where all are tested together."""
+_DOUBTFUL = 1.92
+"""The log likelihood ratio that bounds a 95% interval."""
+_GROSS = 3
+"""The factor of error that a session must rule out, to pass."""
+_FACTORS = np.geomspace(1 / 300, 300, 241)
 _DROUGHT = 9.0
 """The rewards that were due, in a stretch that had none."""
 _FIXED = "FR", "FI", "DRL", "DRH"
+
+
+@dataclass(frozen=True)
+class Rate:
+    """How well a variable schedule explains a session, and how well leaner and richer ones do."""
+
+    score: Callable[[Floats], Floats]
+    """The session's log likelihood, were the schedule's mean longer by each of some factors."""
+    leeway: float
+    """The factor by which it may be off."""
+    fault: Fault
+    """What is wrong, should it be refuted."""
+    seen: str
+
+    @cached_property
+    def _scores(self) -> Floats:
+        return self.score(_FACTORS)
+
+    @property
+    def is_lean(self) -> bool:
+        return bool(_FACTORS[self._scores.argmax()] > 1)
+
+    @cached_property
+    def against(self) -> float:
+        """The log likelihood ratio of the best mean to the best that is allowed."""
+        nearest = np.clip(_FACTORS[[self._scores.argmax()]], 1 / self.leeway, self.leeway)
+        return max(0.0, float(self._scores.max() - self.score(nearest)[0]))
+
+    @property
+    def is_refuted(self) -> bool:
+        return self.against >= _REFUTED
+
+    @property
+    def doubt(self) -> str:
+        """What the session cannot rule out, if that is a gross error."""
+        possible = _FACTORS[self._scores > self._scores.max() - _DOUBTFUL]
+        if possible[0] > 1 / _GROSS and possible[-1] < _GROSS:
+            return ""
+        way = "leaner" if possible[-1] >= _GROSS else "richer"
+        return f"{self.seen}, too few to tell its schedule from one {_GROSS} times {way}"
+
+
+def judged(rates: list[Rate]) -> tuple[list[Fault], list[str]]:
+    """Return the faults that these rates show, alone or together, and the doubts that are left."""
+    wrong = [each for each in rates if each.is_refuted]
+    if not wrong and sum(e.against for e in rates) >= _REFUTED + _EACH_MORE * (len(rates) - 1):
+        wrong = [each for each in rates if each.against >= 1]
+    doubts = [each.doubt for each in rates if each not in wrong]
+    return [each.fault for each in wrong], list(filter(None, doubts))
 
 
 def tries_under(timeline: Timeline, rule: Rule) -> list[Tries]:
@@ -37,20 +104,28 @@ def tries_under(timeline: Timeline, rule: Rule) -> list[Tries]:
     exits = within & np.isin(np.roll(timeline.stimuli, -1), list(rule.brings))
     due = (timeline.changes + timeline.lengths)[exits] - rule.lag
     last = latest(timeline.all_pecks, due + round(SLACK * 1000) * (rule.lag > 0), inclusive=True)
-    won = merged(last[np.isin(last, pecks) & (due - last <= SLACK * 1000)])
+    won = merged(last[among(last, pecks) & (due - last <= SLACK * 1000)])
     every = tries_of(timeline, within, rule.port, won, rule.lag)
     if delay := rule.measures.get("changeover_delay"):
         barred = stays(timeline, within, rule.port, pecks)[""] < delay.value + SLACK
-        every = [each.only(each.paid | ~np.isin(each.times, pecks[barred])) for each in every]
+        every = [each.only(each.paid | ~among(each.times, pecks[barred])) for each in every]
     return [each for each in every if len(each.times)]
+
+
+def yields(model: Timeline, rule: Rule) -> list[Varying]:
+    """Return what a rule gave the model's birds, by the second and by the response."""
+    enough = [each for each in tries_under(model, rule)[:1] if each.paid.sum() >= FEWEST]
+    return [varying(tries, kind, np.ones(1)) for tries in enough for kind in ("VI", "VR")]
 
 
 def under(timeline: Timeline, stimulus: str) -> Mask:
     return np.isin(timeline.stimuli, stimulus.split(" or "))
 
 
-def broken(timeline: Timeline, rule: Rule, model: Timeline, is_blind: bool) -> Iterator[Fault]:
-    """Yield how a session breaks a rule, which was measured from the `model`'s logs.
+def broken(
+    timeline: Timeline, rule: Rule, modelled: list[Varying], is_blind: bool
+) -> Iterator[Fault | Rate]:
+    """Yield how a session breaks a rule, or a `Rate` to be judged with others.
 
     A log `is_blind` if it does not show when the key was offered, so that vain responses prove
     nothing.
@@ -62,9 +137,23 @@ def broken(timeline: Timeline, rule: Rule, model: Timeline, is_blind: bool) -> I
     if rule.kind in _FIXED and "turns" not in rule.measures:
         yield from _fixed(every, rule, is_blind)
     elif rule.kind in ("VI", "VR") and not is_blind:
-        yield from _variable(tries, rule)
-    elif modelled := tries_under(model, rule):
-        yield from _unnamed(every[0], modelled[0], rule, is_blind)
+        yield _variable(tries, rule)
+    elif modelled:
+        yield from _unnamed(every[0], modelled, rule, is_blind)
+
+
+def timed(timeline: Timeline, rule: Contingency) -> Iterator[Fault | Rate]:
+    """Hold a stimulus that only time ends to the number of times that it should have ended."""
+    within, value = under(timeline, rule.stimulus), rule.measures["value"]
+    seen = int(np.sum(within & (np.roll(timeline.stimuli, -1) != OVER)))
+    due = timeline.lengths[within].sum() / 1000 / value.value
+    said = f"'{rule.stimulus}' ended {phrases.counted(seen, 'time')}"
+    fault = WRONG_PROGRAM, f"{said}, where about {due:,.0f} were due: {rule.text}"
+    if rule.kind == "VT" and due:
+        leeway = 1.2 * exp(value.error / value.value)
+        yield Rate(lambda factors: -seen * np.log(factors) - due / factors, leeway, fault, said)
+    elif abs(seen - due) > 2 + 0.2 * due:
+        yield fault
 
 
 def _early_changeovers(timeline: Timeline, rule: Rule, won: Times) -> Iterator[Fault]:
@@ -92,40 +181,33 @@ def _fixed(every: list[Tries], rule: Rule, is_blind: bool) -> Iterator[Fault]:
         yield WRONG_PROGRAM, f"{said} keep to {rule.fit.text}"
 
 
-def _variable(tries: Tries, rule: Rule) -> Iterator[Fault]:
-    value, shape = rule.fit.measures["value"], min(rule.fit.shape, 2.0)
+def _variable(tries: Tries, rule: Rule) -> Fault | Rate:
+    value = rule.fit.measures["value"]
     leeway = exp(hypot(log(LEEWAY), value.error / value.value))
     unpaid, _ = tries.bounds(rule.kind)
     if unpaid[-1] / (value.value * leeway) > _DROUGHT and not tries.paid[-1]:
-        yield _never_pays(tries, rule)
-    elif _is_refuted(tries, rule.kind, shape, value, leeway):
-        yield _wrong_rate(tries, rule)
+        return _never_pays(tries, rule)
+    return _rate(tries, rule, rule.kind, min(rule.fit.shape, 2.0), value.value, leeway)
 
 
-def _unnamed(tries: Tries, modelled: Tries, rule: Rule, is_blind: bool) -> Iterator[Fault]:
+def _unnamed(tries: Tries, fits: list[Varying], rule: Rule, is_blind: bool) -> Iterator[Fault]:
     """Hold a rule that has no name to the model's yield, both by the second and by the response."""
-    if modelled.paid.sum() < FEWEST:
-        return
-    sides = []
-    for kind in "VI", "VR":
-        fit = varying(modelled, kind, np.ones(1))
-        sides.append(_is_refuted(tries, kind, 1.0, Measure(fit.mean), FAR * exp(2 * fit.error)))
-    if sides[0] == sides[1] != 0 and not (is_blind and sides[0] > 0 and tries.paid.any()):
-        yield _wrong_rate(tries, rule)
+    first, second = (_rate(tries, rule, e.kind, 1, e.mean, FAR * exp(2 * e.error)) for e in fits)
+    is_refuted = first.is_refuted and second.is_refuted and first.is_lean == second.is_lean
+    if is_refuted and not (is_blind and first.is_lean and tries.paid.any()):
+        yield first.fault
 
 
-def _is_refuted(tries: Tries, kind: str, shape: float, mean: Measure, leeway: float) -> int:
-    """Return 1 if the tries are surely leaner than `mean`, -1 if richer, and otherwise 0."""
-    scale = mean.value / gamma(1 + 1 / shape)
+def _rate(tries: Tries, rule: Rule, kind: str, shape: float, mean: float, leeway: float) -> Rate:
+    scale = mean / gamma(1 + 1 / shape)
     if kind == "VR":  # a count is a threshold rounded up
-        scale *= -1 / log(1 - 1 / max(mean.value, 1.001)) / mean.value
-    factors = np.geomspace(1 / 300, 300, 241)
-    factors = np.append(factors, [1 / leeway, leeway])
-    scores = likelihoods(tries, kind, np.full(len(factors), shape), scale * factors)
-    allowed = (factors >= 1 / leeway) & (factors <= leeway)
-    if scores.max() - scores[allowed].max() < _REFUTED:
-        return 0
-    return 1 if factors[scores.argmax()] > 1 else -1
+        scale *= -1 / log(1 - 1 / max(mean, 1.001)) / mean
+
+    def score(factors: Floats) -> Floats:
+        return likelihoods(tries, kind, np.full(len(factors), shape), scale * factors)
+
+    seen = f"{rule.port} paid {phrases.counted(int(tries.paid.sum()), 'time')}"
+    return Rate(score, leeway, _wrong_rate(tries, rule), seen)
 
 
 def _wrong_rate(tries: Tries, rule: Rule) -> Fault:

@@ -74,8 +74,8 @@ def _credit_prompt(steps: Steps, rows: Times, tick: int) -> None:
 def credit_delayed(steps: Steps, within: Mask, rows: Times) -> None:
     """Credit each key with those changes that follow it by one exact, unsignalled delay."""
     timeline = steps.timeline
-    for key, pecks in timeline.pecks.items():
-        pecks, rows = pecks[within[timeline.step_at(pecks)]], rows[steps.keys[rows] == ""]
+    for key in timeline.pecks:
+        pecks, rows = timeline.pecks_within(within, key), rows[steps.keys[rows] == ""]
         ends = steps.ends[rows]
         if len(rows) < FEWEST or not len(pecks):
             continue

@@ -7,7 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from chamber.checking import phrases
-from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure, heading_of
+from chamber.checking.contingencies.contingency import (
+    UNCLEAR,
+    Contingency,
+    Measure,
+    heading_of,
+    plain,
+)
 from chamber.checking.contingencies.timeline import STRIDE, Timeline, Times
 from chamber.checking.findings import SURE
 
@@ -98,14 +104,9 @@ def _is_lacking(found: Contingency, others: Sequence[Contingency]) -> bool:
         )
     seen = {each.stimulus for each in others}
     is_named_otherwise = found.stimulus not in seen and any(
-        not set(_plain(name)).isdisjoint(_plain(found.stimulus)) for name in seen
+        not set(plain(name)).isdisjoint(plain(found.stimulus)) for name in seen
     )
     return found.count >= ENOUGH and not is_named_otherwise
-
-
-def _plain(stimulus: str) -> list[str]:
-    """Return the stimuli that a rule holds under, whatever came before them."""
-    return [each.partition(", after ")[0] for each in stimulus.split(" or ")]
 
 
 def _rivals(found: Contingency, others: Sequence[Contingency]) -> list[Contingency]:

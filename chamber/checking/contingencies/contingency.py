@@ -77,6 +77,11 @@ def heading_of(stimulus: str, port: str) -> str:
     return f"While {stimulus}" if stimulus else port or "The session"
 
 
+def plain(stimulus: str) -> list[str]:
+    """Return the stimuli that a rule holds under, whatever came before them."""
+    return [each.partition(", after ")[0] for each in stimulus.split(" or ")]
+
+
 def roundest(above: float, most: float) -> float:
     """Return the number with the fewest figures that is over `above`, and at most `most`."""
     for step in 60, 10, 5, 1, 0.5, 0.1, 0.05, 0.01:

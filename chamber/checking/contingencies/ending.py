@@ -35,7 +35,12 @@ def endings(timeline: Timeline) -> Iterator[Contingency]:
     if left.any():
         seconds = reached[TIME][left]
         span = " to ".join(dict.fromkeys(map(phrases.time, (seconds.min(), seconds.max()))))
-        text = f"ends after {span}, by a rule that is unclear"
+        why = (
+            ", by a rule that is unclear"
+            if reached["responses"][left].any()
+            else " if no response ever comes"
+        )
+        text = f"ends after {span}{why}"
         measures = {"value": Measure(seconds.mean(), seconds.std() + 0.1 * seconds.mean())}
         yield Contingency("session", "", "", UNCLEAR, UNCLEAR, text, int(left.sum()), measures)
     if not ended.any():

@@ -108,10 +108,10 @@ def _of_time(
 
 
 def _of_a_key(steps: Steps, name: str, key: str, timed: list[Contingency]) -> Iterator[Contingency]:
-    timeline, within = steps.timeline, steps.names == name
+    within = steps.names == name
     rows = np.flatnonzero(within & (steps.keys == key))
-    count = int(within[timeline.step_at(timeline.pecks[key])].sum())
     if not len(rows):
+        count = len(steps.timeline.pecks_within(within, key))
         if count >= 20 and not any(each.port == key for each in timed):
             kind = "EXT" if count >= IN_VAIN else UNCLEAR
             text = f"{key} brings nothing ({kind if kind == 'EXT' else f'in {count} responses'})"
@@ -138,15 +138,15 @@ def _shared(steps: Steps, name: str, found: list[Contingency]) -> list[Contingen
     rows = rows[np.isin(steps.following[rows], list(own[0].brings))]
     rule = _rule(steps, within, name, " or ".join(keys), rows)
     if rule.kind in ("VR", "VI"):
+        # A changeover delay spoils the fit of separate schedules, but then no switch ever pays.
+        won = {key: steps.pecked[rows[steps.keys[rows] == key]] for key in keys}
+        if all(stays(timeline, within, key, won[key])[""].all() for key in keys):
+            return found
         together, *apart = (
             likelihood(timeline, within, key, merged(steps.pecked[rows]))
             for key in (rule.port, *keys)
         )
-        # A changeover delay spoils the fit of separate schedules, but then no switch ever pays.
-        since = (
-            stays(timeline, within, k, steps.pecked[rows[steps.keys[rows] == k]]) for k in keys
-        )
-        if together < sum(apart) + DECISIVE or all(each[""].all() for each in since):
+        if together < sum(apart) + DECISIVE:
             return found
     return found if rule.kind == UNCLEAR else [rule, *(e for e in found if e not in own)]
 
@@ -154,7 +154,7 @@ def _shared(steps: Steps, name: str, found: list[Contingency]) -> list[Contingen
 def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
     timeline, lags = steps.timeline, steps.ends[rows] - steps.pecked[rows]
     lag = int(np.median(lags)) if np.median(lags) > 120 else 0
-    fit = identify(timeline, within, key, np.unique(steps.pecked[rows]), lag)
+    fit = identify(timeline, within, key, merged(steps.pecked[rows]), lag)
     what, measures = _sequels(steps, rows)
     fed = steps.following[rows] == FOOD
     later, more = (
@@ -167,7 +167,7 @@ def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
         what += f" after an unsignalled delay of {words}"
     text = f"{key} brings {what} on {fit.text}"
     if fit.kind == UNCLEAR:
-        count = within[timeline.step_at(timeline.pecks_on(key))].sum()
+        count = len(timeline.pecks_within(within, key))
         text = f"{key} brings {what} on a schedule that is unclear"
         text += f" ({len(rows):,} in {count:,} responses){f', with {fit.text}' * bool(fit.text)}"
     aspect, text = FOOD if fed.any() else "change", text + later

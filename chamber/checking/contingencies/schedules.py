@@ -67,7 +67,7 @@ def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
             return replace(spaced[1], text=f"{spaced[1].text}, but not just after a changeover")
     if not delay.text:  # one that is too little tried to be named would make a VI look like a VR
         free = since[""] >= min(since[""][every[0].paid].min(), _LONGEST_CHANGEOVER)
-    past = [each.only(np.isin(each.times, every[0].times[free])) for each in every]
+    past = [each.only(free[np.searchsorted(every[0].times, each.times)]) for each in every]
     if delay.text:
         every, plain = past, _fixed(past)
     fit = plain[1] if plain else _rising(every) or _variable(timeline, within, past)
@@ -125,7 +125,7 @@ def _thresholds(every: list[Tries]) -> Iterator[tuple[float, int, Fit]]:
     for place, tries in enumerate(every):
         for kind in "FR", "FI", "DRL", "DRH":
             low, high = tries.bounds(kind)
-            tried, valid = np.unique(high[np.isfinite(high)]), (low < high) & (high < inf)
+            tried, valid = np.sort(high[np.isfinite(high)]), (low < high) & (high < inf)
             if not len(tried) or np.all(low == -inf):
                 continue
             hits = np.searchsorted(np.sort(low[valid]), tried)

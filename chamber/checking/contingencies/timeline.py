@@ -8,7 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chamber.controllers.medstate.session.session import UNWIRED
-from chamber.core.events import CODE, LIGHT_OFF, LIGHT_ON, PECK, REWARD, REWARD_END, SESSION_END
+from chamber.core.events import (
+    CODE,
+    LIGHT_OFF,
+    LIGHT_ON,
+    PECK,
+    REWARD,
+    REWARD_END,
+    SESSION_END,
+    STATE,
+)
 from chamber.core.ports import COLOURS
 from chamber.io.columns import EventColumns, rows_of, split
 from chamber.io.rig.wiring import MAGAZINE
@@ -18,6 +27,8 @@ from chamber.io.tables import event_columns
 Times = NDArray[np.int64]
 """Whole milliseconds. Session `n`, counted from 0, starts at `n * STRIDE`."""
 Mask = NDArray[np.bool_]
+Looks = dict[str, set[str]]
+"""For each port that is switched, its colours."""
 Shown = Mapping[str, bool]
 """The ports that count as stimuli, and whether each one's colour does."""
 
@@ -57,8 +68,7 @@ class Timeline:
     pecks: dict[str, Times]
     spells: dict[str, Times]
     """For each output, a row for each time that it was on: from when, and until when."""
-    looks: dict[str, set[str]]
-    """For each port that is switched, its colours."""
+    looks: Looks
     changes: Times
     stimuli: NDArray[np.str_]
     """What was on from each of the `changes`."""
@@ -71,8 +81,8 @@ class Timeline:
         self.logs, self._shown, self._food_lasts = logs, shown, food_lasts
         self.starts = STRIDE * np.arange(len(logs))
         self.ends = self.starts.copy()
-        self.looks, self.amounts, self._lit_keys = _looks(logs), np.zeros(0), set[str]()
-        self._pulsed = _pulsed(logs)
+        self.looks, self.amounts, self._lit_keys = looks_of(logs), np.zeros(0), set[str]()
+        self._pulsed, self._pecks_on = _pulsed(logs), dict[str, Times]()
         pecks, spells = defaultdict[str, list[Times]](list), defaultdict[str, list[list[int]]](list)
         entries, steps = [NO_TIMES], list[tuple[int, str]]()
         for number, log in enumerate(logs):
@@ -81,7 +91,7 @@ class Timeline:
             self.ends[number] = times.max(initial=self.starts[number])
             is_peck = events.event == PECK
             times[is_peck & (events.time == 0)] += 1  # so that it comes after the start
-            for key in np.unique(events.key[is_peck]):
+            for key in np.flatnonzero(np.bincount(events.key[is_peck])):
                 pecks[events.ports[key]].append(times[is_peck & (events.key == key)])
             if MAGAZINE in events.details:
                 entries.append(times[events.detail == events.details.index(MAGAZINE)])
@@ -157,7 +167,34 @@ class Timeline:
 
     def pecks_on(self, keys: str) -> Times:
         """Return the responses on a key, or on any of several, as in "left or right"."""
-        return merged(*(self.pecks.get(each, NO_TIMES) for each in keys.split(" or ")))
+        if keys not in self._pecks_on:
+            self._pecks_on[keys] = merged(
+                *(self.pecks.get(e, NO_TIMES) for e in keys.split(" or "))
+            )
+        return self._pecks_on[keys]
+
+    def pecks_within(self, steps: Mask, keys: str) -> Times:
+        """Return the responses on `keys` that were made during these `steps`."""
+        pecks = self.pecks_on(keys)
+        first = np.append(0, np.searchsorted(pecks, self.changes[1:], "right"))
+        return pecks[np.repeat(steps, np.append(first[1:], len(pecks)) - first)]
+
+    def stages(self) -> dict[str, set[str]]:
+        """Return, for each stimulus, the logged stages in which it is on."""
+        found = defaultdict[str, set[str]](set)
+        for (events, _), start, end in zip(self.logs, self.starts, self.ends, strict=True):
+            rows = events.event == STATE
+            entered = start + np.rint(events.time[rows] * 1000).astype(np.int64)
+            edges = merged(entered, self.changes[(self.changes >= start) & (self.changes <= end)])
+            began = edges[:-1][np.diff(edges) >= PASSING]
+            names = np.array([*events.details, ""])[np.append(-1, events.detail[rows])]
+            pairs = (
+                self.stimuli[self.step_at(began + 1)],
+                names[entered.searchsorted(began, "right")],
+            )
+            for stimulus, stage in set(zip(*(each.tolist() for each in pairs), strict=True)):
+                found[stimulus].add(stage)
+        return found
 
     def has_lit_key(self, stimulus: str) -> bool:
         return not self._lit_keys.isdisjoint(stimulus.split(" + "))
@@ -179,16 +216,15 @@ class Timeline:
         return np.asarray(self.changes[kept][within & ~np.append(False, within[:-1])])
 
 
-def in_common(*timelines: Timeline) -> Shown:
-    """Return the ports that all these switch. Colours count where each tells some apart."""
-    shown = {}
-    for port in set.intersection(*(set(each.looks) for each in timelines)):
-        looks = [each.looks[port] - {"white", "unlit"} for each in timelines]
-        shown[port] = all(looks)
-    return shown
+def in_common(first: Looks, second: Looks) -> Shown:
+    """Return the ports that both switch. Colours count where each tells some apart."""
+    return {
+        port: all(each[port] - {"white", "unlit"} for each in (first, second))
+        for port in first.keys() & second.keys()
+    }
 
 
-def _looks(logs: Sequence[Log]) -> dict[str, set[str]]:
+def looks_of(logs: Sequence[Log]) -> Looks:
     looks = defaultdict[str, set[str]](set)
     for events, _ in logs:
         lit = events.event == LIGHT_ON
@@ -205,7 +241,7 @@ def _pulsed(logs: Sequence[Log]) -> set[str]:
     longest = defaultdict[str, float](float)
     for events, _ in logs:
         switched = np.isin(events.event, (LIGHT_ON, LIGHT_OFF))
-        for port in np.unique(events.key[switched]):
+        for port in set(events.key[switched].tolist()):
             rows = switched & (events.key == port)
             spans = np.diff(events.time[rows], append=events.time.max())
             is_key = np.any((events.event == PECK) & (events.key == port))
@@ -246,7 +282,12 @@ def latest(marks: Times, times: Times, inclusive: bool = False) -> Times:
     ]
 
 
+def among(times: Times, marks: Times) -> Mask:
+    """Mark the `times` that are among the sorted `marks`. `np.isin` takes far longer."""
+    return np.asarray(latest(marks, times, inclusive=True) == times)
+
+
 def merged(*times: Times) -> Times:
     """Return all these times in order, each once. `np.unique` takes far longer."""
     together = np.sort(np.concatenate([NO_TIMES, *times]), kind="stable")
-    return np.asarray(together[np.diff(together, prepend=-1) != 0])
+    return np.concatenate([together[:1], together[1:][together[1:] != together[:-1]]])

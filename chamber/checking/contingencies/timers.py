@@ -42,7 +42,7 @@ class Timer:
 
 def fixed_timer(timeline: Timeline, within: Mask, events: Times) -> Timer | None:
     """Find the fixed time that best explains some `events`, which came `within` those steps."""
-    fits = list(_fixed_timers(timeline, within, events))
+    fits = _fixed_timers(timeline, within, events) if len(events) > 1 else ()
     return max(
         fits,
         key=lambda fit: (not fit.chance, "first" not in fit.text, fit.explains.sum()),
@@ -94,8 +94,8 @@ def _origins(
     yield ", food included", merged(starts, events, onsets), always, ""
     yield " with no food", merged(starts, timeline.food), always, ""
     yield " with no food", merged(starts, resumed, timeline.food), within, ""
-    for key, pecks in timeline.pecks.items():
-        if len(pecks := pecks[within[timeline.step_at(pecks)]]):
+    for key in timeline.pecks:
+        if len(pecks := timeline.pecks_within(within, key)):
             for marks in (events, resumed), (onsets,), ():
                 yield f" with no response on {key}", merged(starts, pecks, *marks), within, key
 

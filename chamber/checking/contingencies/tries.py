@@ -1,6 +1,6 @@
 """A key's responses under one stimulus, measured in each way that a schedule might count them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
 
@@ -11,10 +11,12 @@ from chamber.checking.contingencies.contingency import (
 )
 from chamber.checking.contingencies.timeline import (
     FOOD,
+    NO_TIMES,
     STRIDE,
     Mask,
     Timeline,
     Times,
+    among,
     latest,
     merged,
 )
@@ -36,6 +38,7 @@ class Tries:
     counts: Floats
     seconds: Floats
     pauses: Floats
+    _bounds: dict[str, tuple[Floats, Floats]] = field(default_factory=dict, init=False)
 
     def only(self, rows: Mask) -> Tries:
         measures = (each[rows] for each in (self.counts, self.seconds, self.pauses))
@@ -46,7 +49,7 @@ class Tries:
         """The row at which each run begins."""
         return np.flatnonzero(np.diff(self.runs, prepend=-1))
 
-    @property
+    @cached_property
     def pause_classes(self) -> Times:
         """A small number for each response, which those after like pauses share."""
         return np.log(np.clip(self.pauses, 0.1, 100) / 0.1).astype(np.int64)
@@ -59,9 +62,12 @@ class Tries:
 
     def bounds(self, kind: str) -> tuple[Floats, Floats]:
         """Return what was too little in each run, and what was enough (or else infinity)."""
-        values, floor = self.measured(kind), -inf if kind == "DRH" else 0
-        low = np.maximum.reduceat(np.where(self.paid, floor, values), self.firsts)
-        return low, np.minimum.reduceat(np.where(self.paid, values, inf), self.firsts)
+        if (way := kind if kind.startswith("DR") else kind[-1]) not in self._bounds:
+            values, floor = self.measured(kind), -inf if kind == "DRH" else 0
+            low = np.maximum.reduceat(np.where(self.paid, floor, values), self.firsts)
+            high = np.minimum.reduceat(np.where(self.paid, values, inf), self.firsts)
+            self._bounds[way] = low, high
+        return self._bounds[way]
 
     def agreement(self, kind: str, value: float, slack: float = JITTER) -> tuple[int, int]:
         """Count the runs that fit a fixed schedule, and those that put it to the test."""
@@ -74,10 +80,10 @@ class Tries:
 
 def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 0) -> list[Tries]:
     """Return the responses on `key` `within` some steps. Those at `won` paid, `lag` ms later."""
-    times = timeline.pecks_on(key)
-    times = merged(times[within[timeline.step_at(times)]])
-    times = times[np.searchsorted(won, times) == np.searchsorted(won + lag, times)]  # in no delay
-    paid, own = np.isin(times, won), merged(timeline.starts, won + lag)
+    times = timeline.pecks_within(within, key)
+    if lag:  # leave out those that were made during a delay
+        times = times[np.searchsorted(won, times) == np.searchsorted(won + lag, times)]
+    paid, own = among(times, won), merged(timeline.starts, won + lag)
     food, entries = timeline.food, timeline.entries
     collected = entries[latest(food, entries, inclusive=True) > latest(entries, entries)]
     onsets = timeline.onsets(within)
@@ -90,12 +96,20 @@ def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
         "also under other stimuli": (own, timeline.stimuli != FOOD),
     }
     found: list[Tries] = []
+    tried, now = set[bytes](), NO_TIMES
     for origin, (marks, running) in origins.items():
-        runs = np.searchsorted(marks, times)
-        began, now = latest(marks, times), timeline.clock(running, times)
-        counts = np.arange(1.0, len(times) + 1) - np.searchsorted(times, began, "right")
-        seconds = (now - timeline.clock(running, began)) / 1000
-        pauses = np.where(counts > 1, np.diff(seconds, prepend=0), seconds)
+        if (way := marks.tobytes() + running.tobytes()) in tried and not len(collected):
+            continue
+        tried.add(way)
+        if running is not within or not origin:
+            now = timeline.clock(running, times)
+        marks = np.append(-STRIDE, marks)
+        firsts = np.searchsorted(times, marks, "right")
+        runs = np.repeat(np.arange(len(marks)), np.append(firsts[1:], len(times)) - firsts)
+        counts = np.arange(1.0, len(times) + 1) - firsts[runs]
+        seconds = (now - timeline.clock(running, marks)[runs]) / 1000
+        pauses = seconds.copy()
+        pauses[1:] -= seconds[:-1] * (counts[1:] > 1)
         tries = Tries(origin, times, paid, runs, counts, seconds, pauses)
         if "entry" in origin and len(collected):
             tries = tries.only(latest(collected, times) >= latest(food, times))
@@ -106,9 +120,9 @@ def tries_of(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
 
 def stays(timeline: Timeline, within: Mask, key: str, times: Times) -> dict[str, Floats]:
     """Return the seconds from the last changeover to each response, timed in both ways."""
-    others = [t for k, t in timeline.pecks.items() if k not in key.split(" or ")]
-    others = [each for each in others if within[timeline.step_at(each)].any()]
-    left, pecks = latest(merged(*others), times), timeline.pecks_on(key)
-    arrived, switched = pecks[np.searchsorted(pecks, left)], left // STRIDE == times // STRIDE
+    others = [each for each in timeline.pecks if each not in key.split(" or ")]
+    others = [each for each in others if len(timeline.pecks_within(within, each))]
+    left, pecks = latest(timeline.pecks_on(" or ".join(others)), times), timeline.pecks_on(key)
+    arrived, switched = pecks[np.searchsorted(pecks, left)], times - left < STRIDE // 2
     origins = {"": arrived, FROM_LEAVING: left}
     return {name: np.where(switched, (times - at) / 1000, inf) for name, at in origins.items()}

@@ -9,6 +9,7 @@ from chamber.checking.contingencies.timeline import (
     STRIDE,
     Mask,
     Timeline,
+    among,
     latest,
 )
 from chamber.checking.contingencies.tries import Tries
@@ -63,10 +64,11 @@ def varying(tries: Tries, kind: str, shapes: Floats = _SHAPES) -> Varying:
     passed = (low / unit) ** shapes[:, None]
     spans = np.maximum((high[paid] / unit) ** shapes[:, None] - passed[:, paid], 1e-12)
     passed = passed.sum(axis=1)
-    rates = paid.sum() / (passed + spans.sum(axis=1))
+    count = spans.shape[1]
+    rates = count / (passed + spans.sum(axis=1))
     for _ in range(12):  # expectation and maximisation: where in its span each threshold lay
-        each = np.clip(rates[:, None] * spans, 1e-6, 500)
-        rates = paid.sum() / (passed + (spans * (1 / each - 1 / np.expm1(each))).sum(axis=1))
+        each = np.minimum(np.maximum(rates[:, None] * spans, 1e-6), 500)
+        rates = count / (passed + (spans * (1 / each - 1 / np.expm1(each))).sum(axis=1))
     scales = unit * rates ** (-1 / shapes)
     scores = likelihoods(tries, kind, shapes, scales)
     best = int(scores.argmax())
@@ -86,7 +88,7 @@ def is_steady(timeline: Timeline, within: Mask, fit: Varying) -> bool:
     thirds = 3 * elapsed // (timeline.ends - timeline.starts + 1)[sessions]
     since = tries.times - latest(timeline.onsets(within), tries.times)
     quarters = np.searchsorted(np.quantile(since, [0.25, 0.5, 0.75]), since)
-    keys = np.argmax([np.isin(tries.times, each) for each in timeline.pecks.values()], axis=0)
+    keys = np.argmax([among(tries.times, each) for each in timeline.pecks.values()], axis=0)
     switches = 2 * keys + (np.diff(keys, prepend=keys[0]) != 0)
     for groups in sessions, tries.pause_classes, stimuli, thirds, quarters, switches:
         seen, due = np.bincount(groups, tries.paid), np.bincount(groups, chances)
