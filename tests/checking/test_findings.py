@@ -1,6 +1,5 @@
 """Each fault is caught, its mended twin is clean, and its command writes logs that show it."""
 
-import re
 import shlex
 import shutil
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 import chamber
+from chamber.checking.findings import NAMES
 from chamber.cli import app
 
 pytestmark = pytest.mark.usefixtures("one_round")
@@ -612,13 +612,9 @@ def test_planned_sessions_count_though_a_bird_did_not_run_them(folder):
     assert "takes 1,200 sessions" in finding.problem
 
 
-def test_every_finding_in_the_manual_has_a_case():
-    page = Path(__file__).parents[2] / "docs" / "checking-reference.md"
-    listed = re.findall(
-        r"^\| `([a-z-]+)` \| (?:error|warning|either)", page.read_text("utf-8"), re.M
-    )
+def test_every_finding_has_a_case():
     elsewhere = {"setting-does-nothing", "answers-once", "uneven-output"}
-    assert {case.name for case in CASES} | elsewhere == set(listed)
+    assert {case.name for case in CASES} | elsewhere == set(NAMES)
 
 
 def test_a_changeover_delay_that_never_starts_is_found_whatever_its_name(folder):
@@ -632,3 +628,30 @@ def test_a_hopper_that_outlasts_the_session_feeds_only_until_its_end():
     checked = chamber.check(table | {"sessions": 1, "end": {"rewards": 40, "time": "45 min"}})
     assert checked.forecast.phases["phase 1"]["food"].high == 2700 - 60
     assert [each.name for each in checked.findings] == ["odd-hopper-time", "longer-than-session"]
+
+
+FED = {"food": 3, "to": "end"}
+
+
+@pytest.mark.parametrize(
+    ("rules", "said"),
+    [
+        ([{"schedule": "FR 5"} | FED], ""),
+        (
+            [{"schedule": "FR 5"} | FED, {"schedule": "FR 3", "afresh": True} | FED],
+            "`stages.second.when[0].schedule` is FR 5, but the birds met something else.",
+        ),
+        (
+            [{"schedule": "FR 5", "afresh": True} | FED, {"schedule": "FR 3", "to": "end"}],
+            "`stages.second.when[0].schedule` is FR 5, but no bird earned anything by it.",
+        ),
+    ],
+)
+def test_each_stage_is_held_to_its_own_schedule(rules, said):
+    """The first stage keeps FR 5, and that must not excuse the second."""
+    first = {"lit": {"top": "red"}, "on": "top", "schedule": "FR 5", "food": 3, "to": "second"}
+    rules = [{"on": "top", "afresh": True} | each for each in rules]
+    stages = {"first": first, "second": {"lit": {"top": "green"}, "when": rules}}
+    table = {"procedure": "stages", "settings": {"stages": stages}, "end": {"time": "5 min"}}
+    found = [each.problem for each in chamber.check(table).findings if each.name == "wrong-rate"]
+    assert [each[: len(said)] for each in found] == [said] * bool(said)

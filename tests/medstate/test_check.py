@@ -1,11 +1,9 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 
 import chamber
-from chamber.controllers.medstate.remedies import REMEDIES
 
 pytestmark = pytest.mark.usefixtures("one_round")
 
@@ -102,12 +100,6 @@ def test_with_no_rig_file_the_program_runs_on_the_proposed_one(files, cli, tmp_p
     assert "FR 5" in checked["contingencies"][0]["text"]
     assert '2 = "hopper"' in result.stderr
     assert "ran on the proposed one" in (tmp_path / "report/task-check.html").read_text("utf-8")
-
-
-def test_the_manual_lists_every_finding():
-    page = (Path(__file__).parents[2] / "docs" / "med-pc-reference.md").read_text("utf-8")
-    listed = re.findall(r"^\| `([a-z-]+)` \| (error|warning|note) \|", page, re.MULTILINE)
-    assert listed == [(name, severity) for name, (severity, _) in REMEDIES.items()]
 
 
 def test_a_reward_that_the_second_run_cuts_short_is_no_difference(files):

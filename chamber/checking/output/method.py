@@ -118,9 +118,10 @@ def _end(phase: Phase) -> str:
         rules.append(phrases.exact_time(end.time))
     if end.idle:
         rules.append(f"{phrases.exact_time(end.idle)} with no peck")
+    rules[:1] = [f"after {first}" for first in rules[:1]]
     if end.program:
-        rules.append("the program stops")
-    said = f"after {phrases.listed(rules, 'or')}"
+        rules.append("when the program stops")
+    said = phrases.listed(rules, "or")
     return f"{said}, whichever comes first" if len(rules) > 1 else said
 
 
