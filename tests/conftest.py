@@ -1,3 +1,4 @@
+import atexit
 import gc
 import os
 import subprocess
@@ -16,6 +17,12 @@ os.environ.setdefault("MPLBACKEND", "agg")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # many tests start the command afresh
 gc.set_threshold(200_000)
 os.environ.setdefault("CHAMBER_CACHE", str(ROOT / ".pytest_cache" / "compiled"))
+
+
+def pytest_sessionfinish():
+    from chamber.engines.compile_later import start_compiler
+
+    atexit.unregister(start_compiler)
 
 
 @pytest.fixture

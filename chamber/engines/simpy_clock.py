@@ -22,6 +22,10 @@ class _Environment(Environment):
         super().__init__()
         self.started: list[Generator[Any, Any, Any]] = []
 
+    def peek(self) -> float:
+        # SimPy's own catches an error when nothing is due, which is the usual case here.
+        return self._queue[0][0] if self._queue else math.inf
+
     def process(self, generator: Generator[Any, Any, Any]) -> Process:
         process = Process(self, generator)
         self.started.append(generator)

@@ -16,11 +16,11 @@ from chamber.simulation.chance import own_chance_only
 from chamber.simulation.engine import Outcome
 from chamber.simulation.engine_choice import (
     Pace,
+    Work,
     batch_size,
     expected_pecks,
     opts_in,
     shape_for,
-    simpy_seconds,
 )
 from chamber.simulation.plan import Plan
 from chamber.simulation.subject import Subject
@@ -91,35 +91,29 @@ def batches(
 ) -> Iterator[Batch]:
     """Run a bird for each agent, on the engine and the cores that suit them."""
     pecks = expected_pecks(plan) * len(agents)
+    kinds = {type(agent): (number, agent) for number, agent in enumerate(agents, 1)}
+    works = [Work(plan.for_bird(number), agent, pecks) for number, agent in kinds.values()]
     subjects: Iterable[Subject] = (
         Subject(plan.for_bird(number), agent, number) for number, agent in enumerate(agents, 1)
     )
-    if not (shapes := _shapes(plan, agents, engine_name, pecks)):
+    if not (shapes := _shapes(works, engine_name)):
         can_switch = all(map(opts_in, [plan.protocol.phases[0].settings, *agents]))
         pace = Pace(plan, agents) if engine_name == "auto" and can_switch else None
-        place = _place_for_simpy(plan, agents, pecks)
+        place = _place_for_simpy(works[0], len(agents))
         under_way = yield from Runner({}, folder).batches(subjects, place, pace)
         if not (pace and pace.should_compile):
             return
         subjects = chain(under_way, subjects)
-        shapes = _shapes(plan, agents, "compiled", pecks)
+        shapes = _shapes(works, "compiled")
     # Even a lone bird gets a thread, so that the main one can take Ctrl-C and halt it.
     yield from Runner(shapes, folder).batches(subjects, "threads")
 
 
-def _shapes(
-    plan: Plan, agents: Sequence[Agent], engine_name: str, pecks: float
-) -> dict[type[Agent], Shape]:
+def _shapes(works: list[Work], engine_name: str) -> dict[type[Agent], Shape]:
     """Find the compiled shape of each kind of bird that is to have one."""
-    kinds = {type(agent): (number, agent) for number, agent in enumerate(agents, 1)}
-    found = {
-        kind: shape_for(plan.for_bird(number), agent, engine_name, pecks)
-        for kind, (number, agent) in kinds.items()
-    }
-    return {kind: shape for kind, shape in found.items() if shape}
+    return {type(work.agent): shape for work in works if (shape := shape_for(work, engine_name))}
 
 
-def _place_for_simpy(plan: Plan, agents: Sequence[Agent], pecks: float) -> Place:
-    first = plan.for_bird(1), agents[0]
-    is_long = min(cores(), len(agents)) > 1 and simpy_seconds(*first, pecks) > LONG_RUN
-    return "processes" if is_long and can_be_sent(Subject(*first, 1)) else "here"
+def _place_for_simpy(work: Work, birds: int) -> Place:
+    is_long = min(cores(), birds) > 1 and work.simpy_seconds > LONG_RUN
+    return "processes" if is_long and can_be_sent(Subject(work.plan, work.agent, 1)) else "here"

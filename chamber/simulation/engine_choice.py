@@ -4,14 +4,17 @@ import time
 import timeit
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from chamber.config import plugins
 from chamber.config.errors import InputError, PluginError, near_miss
 from chamber.config.settings import Settings, same
 from chamber.core.bird.agent import Agent
 from chamber.core.procedure import Procedure
+from chamber.core.session_loop import SessionLoop
 from chamber.core.tape import shared
+from chamber.engines.compile_later import compile_later
 from chamber.engines.compiled.shapes import Shape
 from chamber.engines.compiler import can_compile, compiler_fault, is_compiled, is_loaded
 from chamber.protocols.protocol import Phase
@@ -53,20 +56,30 @@ def _pecks_a_session(phase: Phase) -> float:
     return min(filter(None, guesses), default=100_000)
 
 
-def simpy_seconds(plan: Plan, agent: Agent, pecks: float) -> float:
-    """Estimate SimPy's time for a run on one core. One session is timed, if it is a small part.
+@dataclass
+class Work:
+    """A run of about so many `pecks`, by birds like this `agent`."""
 
-    Only code that can be compiled is timed, since other code may do more than work the box.
-    """
-    first = plan.protocol.phases[0]
-    share = _pecks_a_session(first) / pecks
-    is_small = share <= 0.1 and _pecks_a_session(first) <= 20_000
-    if not (is_small and opts_in(first.settings) and opts_in(agent)) or plan.protocol.partners:
-        return pecks * _A_PECK
-    subject, started = Subject(replace(plan, sessions=1), agent, 1), time.thread_time()
-    if isinstance(error := engine.on_simpy(subject).error, KeyboardInterrupt):
-        raise error  # the run itself will meet any other
-    return (time.thread_time() - started) / share / _slowness()
+    plan: Plan
+    agent: Agent
+    pecks: float
+
+    @cached_property
+    def simpy_seconds(self) -> float:
+        """An estimate of SimPy's time on one core. One session is timed, if it is a small part.
+
+        Only code that can be compiled is timed, since other code may do more than work the box.
+        """
+        first, has_partners = self.plan.protocol.phases[0], self.plan.protocol.partners
+        share = _pecks_a_session(first) / self.pecks
+        is_small = share <= 0.1 and _pecks_a_session(first) <= 20_000
+        if not (is_small and opts_in(first.settings) and opts_in(self.agent)) or has_partners:
+            return self.pecks * _A_PECK
+        subject = Subject(replace(self.plan, sessions=1), self.agent, 1)
+        started = time.thread_time()
+        if isinstance(error := engine.on_simpy(subject).error, KeyboardInterrupt):
+            raise error  # the run itself will meet any other
+        return (time.thread_time() - started) / share / _slowness()
 
 
 def _slowness() -> float:
@@ -92,47 +105,54 @@ def compiles(part: Settings) -> bool:
     return opts_in(part) and can_compile()
 
 
-def shape_for(plan: Plan, agent: Agent, name: str, pecks: float) -> Shape | None:
-    """Return the shape to compile for a run of about so many `pecks`, or None to use SimPy."""
+def shape_for(work: Work, name: str) -> Shape | None:
+    """Return the shape to compile for this work on the engine `name`, or None to use SimPy."""
     if name not in ENGINES:
         raise InputError(f"unknown engine '{name}'; {near_miss(name, ENGINES)}")
-    parts = plan.protocol.phases[0].settings, agent
+    parts = work.plan.protocol.phases[0].settings, work.agent
     refusers = [plugins.reference_to(type(part)) for part in parts if not opts_in(part)]
     if name == "compiled" and refusers:
         raise InputError(f"{refusers[0]} runs only on SimPy, until it says `compiled = True`")
-    if name == "simpy" or refusers or (name == "auto" and not _pays(plan, agent, pecks)):
+    if name == "simpy" or refusers or (name == "auto" and not _pays(work)):
         return None
     if name == "compiled" and compiler_fault():
         raise InputError(
             f"{compiler_fault()}, so the compiled engine cannot run; use auto or simpy"
         )
-    shape = engine.sessions_shape(type(parts[0]), type(agent))
+    shape = engine.sessions_shape(type(parts[0]), type(work.agent))
     if shape not in _compared and not all(plugins.is_built_in(type(part)) for part in parts):
-        compare_engines(plan, agent, shape)
+        compare_engines(work.plan, work.agent, shape)
         _compared.add(shape)
     return shape
 
 
-def _pays(plan: Plan, agent: Agent, pecks: float) -> bool:
+def _pays(work: Work) -> bool:
     """Whether compiled code would be ready before SimPy had finished.
 
     Earlier runs in this process count too, since a loop of short runs is a long one.
     """
-    classes = type(plan.protocol.phases[0].settings), type(agent)
+    classes = type(work.plan.protocol.phases[0].settings), type(work.agent)
     if is_loaded() and is_compiled(engine.sessions_shape(*classes)):
         return True
-    seconds, workers = simpy_seconds(plan, agent, pecks), min(cores(), pecks / expected_pecks(plan))
+    seconds, workers = work.simpy_seconds, min(cores(), work.pecks / expected_pecks(work.plan))
     _spent[classes] += min(seconds, _TO_START_PROCESSES + seconds / workers)
     return _is_ready_within(_spent[classes], *classes)
 
 
 def _is_ready_within(seconds: float, procedure: type[Procedure], agent: type[Agent]) -> bool:
-    """Whether this pair's code can be loaded or compiled in so many seconds."""
+    """Whether this pair's code can be loaded or compiled in so many seconds.
+
+    If it could only be loaded, and is our own, it is compiled for the next run.
+    """
     if seconds < _TO_LOAD_CODE or not can_compile():
         return False
     shape = engine.sessions_shape(procedure, agent)
     size = sum(len(method.__code__.co_code) for method in shape.methods)
-    return is_compiled(shape) or seconds > size * _TO_COMPILE_A_BYTE
+    if is_compiled(shape) or seconds > size * _TO_COMPILE_A_BYTE:
+        return True
+    if plugins.is_built_in(procedure) and plugins.is_built_in(agent):
+        compile_later(SessionLoop, {Procedure: procedure, Agent: agent})
+    return False
 
 
 class Pace:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from collections import defaultdict
 
 import pytest
@@ -16,6 +17,16 @@ import chamber
 from chamber.simulation.engine import sessions_shape
 procedure = chamber.protocol("findley").phases[0].settings
 print(sessions_shape(type(procedure), type(chamber.agent("pigeon"))).name)
+"""
+
+
+SHORT_RUN = """
+import chamber
+from chamber.simulation import engine, engine_choice
+engine_choice.Work.simpy_seconds = 1.0
+compiled = engine.compiled
+engine.compiled = lambda *given: print("compiled") or compiled(*given)
+chamber.simulate("horner-staddon-1987-exp1", "random", sessions=1)
 """
 
 
@@ -55,6 +66,18 @@ def test_a_loop_of_short_runs_is_a_long_one(compiles, monkeypatch, tmp_path):
     monkeypatch.setattr(engine_choice, "_A_PECK", 1e-3)  # so that a session counts for 3 s
     first, *later = (compiles(sessions=1) for _ in range(10))
     assert not first and later[-1]
+
+
+def test_a_run_too_short_to_wait_for_the_compiler_leaves_code_for_the_next(tmp_path):
+    def engine_taken():
+        env = os.environ | {"CHAMBER_CACHE": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", SHORT_RUN], env=env, text=True)
+
+    assert engine_taken() == ""
+    deadline = time.monotonic() + 600
+    while not any(tmp_path.glob("*/checksum")) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    assert engine_taken() == "compiled\n"
 
 
 def test_code_that_is_at_hand_is_used_for_the_shortest_run(request):

@@ -13,6 +13,7 @@ from numba.core.ir_utils import build_definitions, get_definition, guard
 from numba.core.registry import cpu_target
 from numba.core.typed_passes import (
     NativeLowering,
+    NopythonRewrites,
     NoPythonSupportedFeatureValidation,
     NopythonTypeInference,
 )
@@ -215,14 +216,24 @@ class _Lowering(NativeLowering):
     lowering_class = _Lower
 
 
+# The first forbids a field named `view`, and the second only looks for arrays.
+_LEFT_OUT = NoPythonSupportedFeatureValidation, NopythonRewrites
+
+
 class _Pipeline(compiler.CompilerBase):
+    """Numba's passes with ours among them. They are put in order once, as that is slow."""
+
+    _manager: Any = None
+
     def define_pipelines(self) -> Any:
-        manager, passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state), []
-        for step, purpose in manager.passes:
-            if step is NopythonTypeInference:
-                passes.append((_Translate, "translate constants"))
-            if step is not NoPythonSupportedFeatureValidation:  # it forbids a field named `view`
-                passes.append((_Lowering if step is NativeLowering else step, purpose))
-        manager.passes = passes
-        manager.finalize()
-        return [manager]
+        if _Pipeline._manager is None:
+            manager, passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state), []
+            for step, purpose in manager.passes:
+                if step is NopythonTypeInference:
+                    passes.append((_Translate, "translate constants"))
+                if step not in _LEFT_OUT:
+                    passes.append((_Lowering if step is NativeLowering else step, purpose))
+            manager.passes = passes
+            manager.finalize()
+            _Pipeline._manager = manager
+        return [_Pipeline._manager]

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -26,6 +27,7 @@ from chamber.engines.compiled.memory import Memory
 from chamber.engines.compiled.shapes import Shape, members
 
 _SEAL = "checksum"
+_CLAIM_SECONDS = 600
 _building = threading.Lock()
 
 
@@ -40,7 +42,7 @@ class GaveUp(Exception):
 def run(shape: Shape, address: int) -> None:
     """Call `run()` on the native object at `address`. Other threads go on meanwhile."""
     with _building:
-        compiled = _kernel(shape)
+        compiled = kernel_of(shape)
     try:
         compiled(address)
     except Exception as error:
@@ -59,6 +61,21 @@ def is_cached(shape: Shape) -> bool:
     return os.access(_folder(shape) / _SEAL, os.R_OK)
 
 
+def claim(shape: Shape) -> bool:
+    """Claim the job of compiling this shape, unless it is done or another process is at it."""
+    folder = _folder(shape)
+    try:
+        if folder.exists() and (
+            is_cached(shape) or time.time() - folder.stat().st_mtime < _CLAIM_SECONDS
+        ):
+            return False
+        folder.mkdir(parents=True, exist_ok=True)
+        os.utime(folder)
+    except OSError:
+        return False
+    return True
+
+
 def _folder(shape: Shape) -> Path:
     """Return a shape's own folder, in which two processes cannot swap its code for another's."""
     source = shape.name + _own_source() + numba.__version__ + sys.version
@@ -67,7 +84,8 @@ def _folder(shape: Shape) -> Path:
 
 
 @cache
-def _kernel(shape: Shape) -> Callable[[int], None]:
+def kernel_of(shape: Shape) -> Callable[[int], None]:
+    """Load the shape's code from the cache, or compile it and put it there."""
     folder = _folder(shape)
     key, seal = folder.name, folder / _SEAL
     try:

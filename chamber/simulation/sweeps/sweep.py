@@ -18,7 +18,7 @@ from chamber.io.write_tables import write_csv
 from chamber.protocols.agents import describe
 from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
 from chamber.simulation.engine import sessions_shape
-from chamber.simulation.engine_choice import expected_pecks, shape_for
+from chamber.simulation.engine_choice import Work, expected_pecks, shape_for
 from chamber.simulation.problems import Problems
 from chamber.simulation.study import MOST_BIRDS, AgentLike, plan_of, whole_number
 from chamber.simulation.sweeps.cells import Cell, Vary, cells_of
@@ -112,7 +112,9 @@ def _differs(table: pd.DataFrame, stored: Path) -> bool:
 def _birds(cells: list[Cell], replicates: int, engine: str) -> list[Bird]:
     pecks = replicates * sum(expected_pecks(cell.plan) for cell in cells)
     kinds = {cell.classes: cell for cell in cells}
-    shapes = {kind: shape_for(c.plan, c.agents[0], engine, pecks) for kind, c in kinds.items()}
+    shapes = {
+        kind: shape_for(Work(c.plan, c.agents[0], pecks), engine) for kind, c in kinds.items()
+    }
     return [
         Bird(index, cell, replicate, shapes[cell.classes] is not None)
         for index, cell in enumerate(cells)
