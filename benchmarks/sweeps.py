@@ -39,14 +39,14 @@ def small_cells():
         run(*arguments)
         inside.append(time.perf_counter() - started)
 
-    kernel.run, compiled = clocked, kernel._kernel.cache_info().misses
+    kernel.run, compiled = clocked, kernel.kernel_of.cache_info().misses
     vary = {"agent.w": np.linspace(0.02, 0.1, 40), "window": range(8, 33)}
     for birds, sessions in (1, 1), (1, 10), (4, 10):
         inside.clear()
         total = timed(1, protocol, vary, replicates=birds, sessions=sessions)
         share = f"{sum(inside) / total:.0%} of it simulating"
         print(f"1,000 cells of {birds} bird(s), {sessions} session(s): {total:.2f} s, {share}")
-    print(f"  recompiled {kernel._kernel.cache_info().misses - compiled} times")
+    print(f"  recompiled {kernel.kernel_of.cache_info().misses - compiled} times")
 
 
 if __name__ == "__main__":

@@ -164,10 +164,10 @@ def test_arithmetic_and_draws_match_bit_for_bit():
 def test_settings_are_values_and_never_recompile():
     first = probe_of("self.value = self.x * (self.word == 'calm')")
     compiled(first)
-    before = kernel._kernel.cache_info().misses
+    before = kernel.kernel_of.cache_info().misses
     assert compiled(first.fresh(x=4)).value == 4
     assert compiled(first.fresh(word="wild")).value == 0
-    assert kernel._kernel.cache_info().misses == before
+    assert kernel.kernel_of.cache_info().misses == before
 
 
 SCRIPT = """

@@ -36,5 +36,5 @@ def test_no_protocol_needs_a_kernel_of_its_own():
     for name in "go-no-go", "five-choice", "davison-baum", "tokens", "findley", "bisection":
         protocol = chamber.protocol(name, {"end.time": 300})
         assert_same_runs(*on_both_engines(protocol))
-        kernels.add(kernel._kernel.cache_info().misses)
+        kernels.add(kernel.kernel_of.cache_info().misses)
     assert len(kernels) == 1

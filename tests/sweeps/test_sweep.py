@@ -45,10 +45,10 @@ def test_results_do_not_depend_on_the_workers_or_the_engine():
 
 def test_many_cells_compile_once():
     chamber.simulate(SHORT, engine="compiled")
-    before = kernel._kernel.cache_info().misses
+    before = kernel.kernel_of.cache_info().misses
     vary = {"window": range(1, 51), "agent.effects": ["constant", "quadratic"]}
     assert len(chamber.sweep(SHORT, vary, engine="compiled")) == 200
-    assert kernel._kernel.cache_info().misses == before
+    assert kernel.kernel_of.cache_info().misses == before
 
 
 def test_a_measure_makes_each_birds_rows_and_agents_can_vary():
