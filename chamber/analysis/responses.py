@@ -11,6 +11,7 @@ from chamber.io.columns import EVENT_COLUMNS, EventColumns, numbered
 from chamber.io.header import Header
 from chamber.io.log import MOST_PORTS
 from chamber.io.replay import Played
+from chamber.io.tables import logs_earners
 
 
 def responses_in(table: pd.DataFrame) -> pd.DataFrame:
@@ -23,7 +24,7 @@ def responses_in(table: pd.DataFrame) -> pd.DataFrame:
 
 def accounts_of(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the responses and the periods in a table of events."""
-    events, played, _ = _played(events)
+    events, played = _played(events)
     periods = played.periods(frames.split(events, frames.SESSION)[0])
     return played.responses(periods), periods
 
@@ -34,14 +35,10 @@ def with_earners(events: pd.DataFrame) -> pd.DataFrame:
     A simulated log has that already. A real rig's has whatever the rig file gives that code.
     """
     frames.require(events, *frames.SESSION, *EVENT_COLUMNS)
-    if not ((events["event"] == "peck") & events["value"].isna()).any():
+    if logs_earners(events):
         return events
-    events, played, ports = _played(events)
-    keys = events["key"].astype("category")
-    earners = pd.Categorical.from_codes(played.earners, pd.Index(ports))
-    return events.assign(
-        key=keys.mask(events["event"] == "reward", earners.set_categories(keys.cat.categories))
-    )
+    events, played = _played(events)
+    return played.credited(events)
 
 
 def counts(responses: pd.DataFrame) -> pd.Series[bool]:
@@ -49,8 +46,8 @@ def counts(responses: pd.DataFrame) -> pd.Series[bool]:
     return responses["available"] & (responses["effect"] != 0)
 
 
-def _played(events: pd.DataFrame) -> tuple[pd.DataFrame, Played, list[str]]:
-    """Replay the events, and return them session by session, with the replay and its ports."""
+def _played(events: pd.DataFrame) -> tuple[pd.DataFrame, Played]:
+    """Replay the events, and return them session by session, with the replay."""
     frames.require(events, *frames.SESSION, *EVENT_COLUMNS)
     events, _, sizes = frames.in_sessions(events)
     time = events["time"].to_numpy(float)
@@ -75,4 +72,4 @@ def _played(events: pd.DataFrame) -> tuple[pd.DataFrame, Played, list[str]]:
         details,
     )
     headers = [Header(events=size) for size in sizes.tolist()]
-    return events.assign(key=key.set_categories(ports)), Played(headers, columns), ports
+    return events, Played(headers, columns)

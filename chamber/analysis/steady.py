@@ -38,6 +38,10 @@ class Selection(Run):
     def periods(self) -> pd.DataFrame:
         return self._own(self._run.periods)
 
+    @cached_property
+    def credited_events(self) -> pd.DataFrame:
+        return self._own(self._run.credited_events)
+
     def _events(self) -> pd.DataFrame:
         return self._own(self._run.events)
 

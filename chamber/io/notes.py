@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from chamber.config.errors import InputError, near_miss, spelt_twice
+from chamber.config.errors import InputError, near_miss
 from chamber.io.files import blaming
 from chamber.io.formats.book import Book, has_heading, listed, names_of, renamed
 from chamber.io.formats.dates import dates_in
 from chamber.io.formats.format import Found, headers_of
+from chamber.io.formats.session_labels import numbers_in
 from chamber.io.formats.sheet import MISSING, Sheet, folded
 from chamber.io.header import Header, start_of
 from chamber.io.order import number_by_start
@@ -101,9 +102,9 @@ def with_notes(found: list[Found], rig: Rig) -> tuple[list[Found], list[Unread]]
         raise InputError(f"{notes.file[0]}: discards every session")
     _warn_of_gaps(kept, rows, notes)
     _warn_of_idle_discards(set(idle), rows, [header for _, header in sessions])
-    return [part for each in found for part in _without(each, set(discarded))], [
-        *discarded.values()
-    ]
+    left_out = set(discarded)
+    found = [part for each in found for part in _without(each, left_out)]
+    return found, list(discarded.values())
 
 
 def _facts(rows: list[_Row], header: Header) -> dict[str, str]:
@@ -220,9 +221,8 @@ def _rows(sheet: Sheet, file: Path, notes: Notes) -> list[_Row]:
     subjects = sheet.columns.get("subject", ["all"] * len(sheet.lines))
     sheet.refuse("subject", [not name for name in subjects], 'is empty: fill it in, or put "all"')
     for name in "phase", "group":
-        if twins := spelt_twice(columns[name]):
-            cause = f"is also spelt '{twins[0]}': spell it one way"
-            raise sheet.fault(name, columns[name].index(twins[1]), cause)
+        sheet.refuse_two_spellings(name)
+    numbers = _session_numbers(sheet, columns["session"], columns["date"])
     days = {
         name: dates_in(sheet, name, notes.dates) if name in sheet.columns else {}
         for name in ("date", "from", "to", "born")
@@ -232,13 +232,23 @@ def _rows(sheet: Sheet, file: Path, notes: Notes) -> list[_Row]:
         date, first, last, born = (own.get(columns[name][at]) for name, own in days.items())
         facts = {name: _fact(sheet, name, at, notes) for name in _FACTS if columns[name][at]}
         facts |= {"born": born.date().isoformat()} if born else {}
-        number = re.search(r"\d{1,9}", "" if date else columns["session"][at])
         place = f"{file}{f', tab {sheet.tab!r}' * bool(sheet.tab)}, line {line}"
         said = {name: text for name, text in facts.items() if text}
         subject = "" if subjects[at].lower() == "all" else _spelt(subjects[at])
-        session = int(number[0]) if number else None
+        session = None if date else numbers.get(columns["session"][at])
         rows.append(_Row(place, subject, said, session, date, first, last))
     return rows
+
+
+def _session_numbers(sheet: Sheet, cells: list[str], dates: list[str]) -> dict[str, int]:
+    """Return the number of each `session` cell that says which session a row is about."""
+    pairs = zip(cells, dates, strict=True)
+    used = [cell for cell, date in pairs if not date and cell.lower() not in (*MISSING, "all")]
+    if used and not (numbers := numbers_in(used)):
+        odd = next((cell for cell in used if not numbers_in([cell])), used[0])
+        cause = "should be one session's number: give each a row, and dates a column named date"
+        raise sheet.fault("session", cells.index(odd), cause)
+    return numbers if used else {}
 
 
 def _fact(sheet: Sheet, name: str, row: int, notes: Notes) -> str:

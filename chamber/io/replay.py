@@ -1,7 +1,7 @@
 """Plays a log's events to the same senses and tally that run live."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import pairwise
 from math import isnan, nan
 from typing import Any
@@ -39,6 +39,7 @@ from chamber.io.peck_runs import PeckRuns, playing_order
 from chamber.io.periods import Scenes, period_table
 from chamber.io.responses import Account, response_table
 from chamber.io.rig.meaning import FORCED
+from chamber.io.tables import words
 
 RESOLUTION = 1e-6
 """A log's times are read to the microsecond."""
@@ -306,12 +307,12 @@ class Played:
         """Make the table of responses."""
         return response_table(self._account, self._runs, self._events, periods)
 
-    @cached_property
-    def earners(self) -> Any:
-        """For each event that is a reward, the key of the response that earned it, or -1."""
-        keys = np.full(len(self._events.time), -1, np.int8)
-        keys[self._runs.rows] = self._account.credited
-        return keys
+    def credited(self, events: pd.DataFrame) -> pd.DataFrame:
+        """Give each reward in the events that were played the key that earned it, or no key."""
+        earners = np.full(len(events), -1, np.int8)
+        earners[self._runs.rows] = self._account.credited
+        keys = np.where(self._events.event == REWARD, earners, self._events.key)
+        return events.assign(key=words(keys, self._events.ports))
 
 
 def _is_worth_compiling(events: int) -> bool:

@@ -13,7 +13,7 @@ from chamber.core.events import RECORDS
 from chamber.io import write_tables
 from chamber.io.header import Header
 from chamber.io.replay import Played
-from chamber.io.tables import event_columns
+from chamber.io.tables import event_columns, logs_earners
 from chamber.io.write import Files, log_name, refuse_existing, write_logs
 
 
@@ -22,10 +22,13 @@ class Run(ABC):
 
     record: str = "events"
     """The finest of the three tables that it has."""
-    starting_rig: str | None = None
-    """For Med-PC files read with no rig file: the text of one to complete."""
     left_out: Mapping[str, str] = {}
     """The files and sessions that `read` passed over, each with the reason."""
+
+    @cached_property
+    def starting_rig(self) -> str | None:
+        """For Med-PC files read with no rig file: the text of one to complete."""
+        return None
 
     @cached_property
     def events(self) -> pd.DataFrame:
@@ -56,6 +59,11 @@ class Run(ABC):
         """A row for each stretch of time in which the lights, stage and variables stood still."""
         self._require("events")
         return self._played.periods(self._sessions())
+
+    @cached_property
+    def credited_events(self) -> pd.DataFrame:
+        """The events, with each reward on the key that earned it, whatever a rig's code says."""
+        return self.events if logs_earners(self.events) else self._played.credited(self._events())
 
     @cached_property
     def _played(self) -> Played:

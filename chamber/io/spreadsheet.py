@@ -4,11 +4,11 @@ import re
 
 _FORMULA = r"\s*+[=+\-@']"
 _SMALL_INTEGER = r"(?:0|[1-9]\d{0,10})$"
-_MONTH = (
+MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
-_NUMBER_OR_DATE = rf"(?=\D*+\d)(?:[\s\d.,:/%()$€£¥+-]|{_MONTH}|(?<=[\d ])[ap]m$)++(?:e[+-]?\d+)?$"
+_NUMBER_OR_DATE = rf"(?=\D*+\d)(?:[\s\d.,:/%()$€£¥+-]|{MONTH}|(?<=[\d ])[ap]m$)++(?:e[+-]?\d+)?$"
 _AT_RISK = re.compile(
     f"{_FORMULA}|(?!{_SMALL_INTEGER}){_NUMBER_OR_DATE}|(?:true|false)$", re.IGNORECASE
 )

@@ -232,7 +232,7 @@ class RawRun(Run):
         self._found = [found[index] for index in in_order([(r.file, r.header) for r in found])]
 
     @cached_property
-    def starting_rig(self) -> str:  # type: ignore[override]
+    def starting_rig(self) -> str:
         return starting_rig([raw.session for raw in self._found], self.programs, self.learn)
 
     def _headers(self) -> list[Header]:

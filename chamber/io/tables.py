@@ -68,6 +68,11 @@ def event_columns(table: pd.DataFrame) -> EventColumns:
     )
 
 
+def logs_earners(events: pd.DataFrame) -> bool:
+    """Whether each reward has the key that earned it, as in a simulated log and no real one."""
+    return not ((events["event"] == "peck") & events["value"].isna()).any()
+
+
 def trial_table(
     lead: dict[str, Any],
     numbers: Iterable[Floats],

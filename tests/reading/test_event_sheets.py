@@ -147,6 +147,23 @@ def test_a_month_and_day_in_each_file_count_through_new_year(second, lab):
     assert [(h["session"], h["label"]) for h in run.headers] == [(1, "1230"), (2, second)]
 
 
+@pytest.mark.parametrize("days", [("Mar30", "Apr1"), ("12-30-24", "01-13-25")])
+@pytest.mark.parametrize(
+    ("rows", "rig"),
+    [
+        ("subject,time,event\np1,1,L\n", '[data]\ncodes = {L = "peck left"}\n'),
+        ("subject,side\np1,L\n", '[data]\nheadings = {choice = "side"}\n'),
+    ],
+    ids=["events", "trials"],
+)
+def test_files_named_by_date_are_not_taken_in_alphabetical_order(days, rows, rig, lab):
+    files = {f"p1_{day}.csv": rows for day in days}
+    with pytest.raises(InputError, match=f"'{days[1]}' looks like a date after"):
+        lab(files, rig)
+    run = lab(files, rig + 'file_name = "*_{session}.csv"')
+    assert [header["source"] for header in run.headers] == list(files)
+
+
 def test_a_date_beside_a_clock_may_change_at_midnight(lab):
     rows = "3/14/24,23:59:58,lever\n3/15/24,0:00:02,lever\n3/15/24,22:00:00,lever\n"
     run = lab({"a.csv": "Date,When,What\n" + rows}, RIG)

@@ -47,6 +47,12 @@ def test_phases(notes, noted):
     )
 
 
+@pytest.mark.parametrize("cell", ["2-4", '"2, 3"', "2017-11-14", "Nov 14", "last"])
+def test_a_session_cell_is_one_number(cell, noted):
+    with pytest.raises(InputError, match=r"line 2: session .* should be one session's number"):
+        noted(f"subject,session,discard\nP2,{cell},yes\n")
+
+
 def test_discarded_sessions_are_left_out_and_named(noted):
     run = noted("subject,date,discard\n7,2017-11-14,jam\n7,2017-11-15,no\nP2,,yes\n")
     assert run.sessions[["subject", "session", "pecks"]].values.tolist() == [

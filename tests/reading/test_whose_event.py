@@ -153,3 +153,12 @@ def test_two_keys_rewards_given_to_one_are_refused(med_file, rig):
 def test_a_variable_that_was_set_at_a_wild_time_spoils_nothing(pycontrol):
     run = pycontrol(STATES, "2|event|input|poke_l", '1748459430.1|variable|user_set|{"x":1}')
     assert run.responses["time"].tolist() == [2]
+
+
+def test_rates_credit_food_as_the_responses_do(lab):
+    rows = "time,event\n1,R\n2,L\n2.5,food\n11,R\n12,L\n12.5,food\n"
+    codes = '[data.codes]\nL = "peck left"\nR = "peck right"\nfood = "reward"\n'
+    run = lab({"p1.csv": rows}, codes + '[roles]\ninactive = ["left"]')
+    assert run.responses.query("rewarded")["key"].tolist() == ["right", "right"]
+    rates = chamber.analysis.rates(run)
+    assert dict(zip(rates["key"], rates["rewards"], strict=True)) == {"left": 0, "right": 2}

@@ -48,7 +48,8 @@ def rates(
     else:
         events = frames.labelled(events, sessions, [])
     if not frames.listed(by):
-        return rates_as_logged(with_earners(events), sessions, start, end, exclude_food, every_peck)
+        events = run.credited_events if run else with_earners(events)
+        return rates_as_logged(events, sessions, start, end, exclude_food, every_peck)
     responses, periods = (run.responses, run.periods) if run else accounts_of(events)
     if exclude_food:
         responses, periods = (each[~each["during_food"]] for each in (responses, periods))

@@ -16,6 +16,7 @@ from chamber.io.formats.sheet import Sheet
 from chamber.io.log import Log
 from chamber.io.order import as_counted
 from chamber.io.rig.file import DateOrder
+from chamber.io.rig.file_names import date_in_name
 from chamber.io.stored_runs import Sessions, Trials
 
 Label = tuple[str, str]
@@ -59,6 +60,23 @@ def number_by_label(logs: list[Log], order: DateOrder) -> None:
     for numbers in map(_counted, orders):
         for log, label in zip(logs, labels, strict=True):
             log.header["session"] = numbers[label]
+    by_name = [log for log in logs if "session" not in log.header]
+    _in_order_of_names([(log.header["subject"], str(log.file)) for log in by_name], order)
+
+
+def _in_order_of_names(files: list[Label], spelling: DateOrder) -> list[Label]:
+    """Sort subjects' files by name, and refuse names whose dates may give another order."""
+    files = sorted(files, key=lambda file: (file[0], as_counted(file[1])))
+    dated = [(subject, date_in_name(name)) for subject, name in files]
+    for order in _by_date(dated, spelling) if files else ():
+        for (_, name), here, there in zip(files, dated, order, strict=True):
+            if here != there:
+                raise InputError(
+                    f"{name}: only the files' names give the sessions' order, and '{here[1]}' "
+                    f"looks like a date after '{there[1]}': say where the names hold that, as in "
+                    'file_name = "*_{session}.csv" in the rig file\'s [data]'
+                )
+    return files
 
 
 def across_files(files: list[Sessions], order: DateOrder) -> list[Sessions]:
@@ -72,7 +90,7 @@ def across_files(files: list[Sessions], order: DateOrder) -> list[Sessions]:
     if len(orders) > 1:
         raise InputError(f"{files[0].file}: session '{headers[0]['label']}' {AMBIGUOUS}")
     if not orders and all("label" in header and "named_by_file" in header for header in headers):
-        numbers = _counted(sorted(labels, key=lambda label: as_counted(label[1])))
+        numbers = _counted(_in_order_of_names(list(labels), order))
         files = list(_renumbered(files, numbers))
         for header in (header for each in files for header in each.headers):
             del header["label"], header["named_by_file"]  # the label was only its file's path

@@ -17,6 +17,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
+from chamber.config.errors import spelt_twice
 from chamber.core.tape import Floats
 from chamber.io.spreadsheet import from_text
 
@@ -58,6 +59,13 @@ class Sheet:
         """Raise the fault of the first row that is `wrong`, if any is."""
         if np.any(wrong):
             raise self.fault(name, int(np.argmax(wrong)), cause)
+
+    def refuse_two_spellings(self, name: str) -> None:
+        """Refuse a word that comes in two spellings, as `base` and `Base`, in any such column."""
+        cells = self.columns.get(name, [])
+        if twins := spelt_twice(cells):
+            cause = f"is also spelt '{twins[0]}': spell it one way, or name them further apart"
+            raise self.fault(name, cells.index(twins[1]), cause)
 
     def flags(self, name: str) -> Floats:
         """Read a column as 1 for yes, 0 for no, and NaN for an empty cell."""

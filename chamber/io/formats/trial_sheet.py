@@ -11,7 +11,6 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from chamber.config.errors import spelt_twice
 from chamber.core.events import PECK, REWARD
 from chamber.core.ports import PORTS
 from chamber.core.tally import TRIAL_COLUMNS
@@ -53,10 +52,11 @@ def trials_in(sheet: Sheet, file: Path, data: Data) -> Trials:
         sheet, columns={"session": sheet.columns.get("date", sessions_name)} | sheet.columns
     )
     for name in _SESSION:
-        if "" in sheet.columns[name]:
-            raise sheet.fault(name, sheet.columns[name].index(""), "is empty: fill in every row")
+        sheet.refuse(
+            name, [not cell for cell in sheet.columns[name]], "is empty: fill in every row"
+        )
     for name in "subject", "phase":
-        _refuse_two_spellings(sheet, name)
+        sheet.refuse_two_spellings(name)
     table = _trials(sheet, data)
     _refuse_named_omissions(sheet, table, data)
     groups = table.groupby(_SESSION, observed=True, sort=False)
@@ -80,13 +80,6 @@ def trials_in(sheet: Sheet, file: Path, data: Data) -> Trials:
         sessions[f"mean_{name}"] = groups[name].mean().to_numpy()
     trials = table.sort_values([*_SESSION, "trial"], ignore_index=True)
     return Trials(file, headers, sessions, trials)
-
-
-def _refuse_two_spellings(sheet: Sheet, name: str) -> None:
-    cells = sheet.columns.get(name, [])
-    if twins := spelt_twice(cells):
-        cause = f"is also spelt '{twins[0]}': spell it one way, or name them further apart"
-        raise sheet.fault(name, cells.index(twins[1]), cause)
 
 
 def _refuse_two_orders(sheet: Sheet, table: pd.DataFrame) -> None:

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from pathlib import Path
 
+from chamber.io.spreadsheet import MONTH
+
 _DATE = r"\d{8}|\d{6}|\d{1,4}[-_. ](?:\d\d?|[a-z]{3,9})[-_. ]\d{1,4}|\d\d?[a-z]{3,9}\d{2,4}"
 _FIELDS = {
     "subject": "[^/]+?",
@@ -14,6 +16,10 @@ _FIELDS = {
 }
 _WILD = {"*": "[^/]*?", "?": "[^/]"}
 _MOST_WILD = 8
+_A_DATE = re.compile(
+    rf"(?<![a-z\d])(?:{_DATE}|\d\d?[-_ ]?(?:{MONTH})|(?:{MONTH})[-_ ]?\d\d?)(?![a-z\d])",
+    re.IGNORECASE,
+)
 
 
 @cache
@@ -31,6 +37,12 @@ def name_pattern(text: str) -> re.Pattern[str]:
         _WILD.get(part[0]) or f"(?P<{part[1:-1]}>{_FIELDS[part[1:-1]]})" for part in parts[1::2]
     ]
     return re.compile("".join(parts), re.IGNORECASE)
+
+
+def date_in_name(path: str) -> str:
+    """Return what looks like a date in a file's name, or else in its folder's. It may be empty."""
+    found = (_A_DATE.search(part) for part in reversed(Path(path).parts[-2:]))
+    return next((date[0] for date in found if date), "")
 
 
 def fields_in_name(pattern: str | None, file: Path, tab: str = "") -> dict[str, str] | None:
