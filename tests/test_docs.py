@@ -8,9 +8,15 @@ block that follows a `python` block.
 
 import re
 import shlex
+import signal
+import sys
+import warnings
 from pathlib import Path
 
 import pytest
+
+from chamber.checking.findings import ALL_NAMES
+from chamber.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -19,7 +25,7 @@ COMMAND = re.compile(r"^\$ (?:chamber|python3? start\.py) (.*)\n((?:(?!\$ ).*\n)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch, cli, request, capsys):
+def test_examples_run(page, tmp_path, monkeypatch, request, capsys):
     text, scope = page.read_text(encoding="utf-8"), {"__name__": "docs"}
     if "rig-data/" in text:
         (tmp_path / "rig-data").symlink_to(request.getfixturevalue("rig_data"))
@@ -37,10 +43,21 @@ def test_examples_run(page, tmp_path, monkeypatch, cli, request, capsys):
                 arguments = shlex.split(line, comments=True)
                 status = re.search(r"# exit (\d)", line)
                 if arguments != ["test"]:
-                    result = cli(*arguments)
-                    assert result.returncode == (int(status[1]) if status else 0), result.stderr
-                    assert_shows(result.stdout + "\n" + result.stderr, shown)
+                    ended = run_command(arguments)
+                    out, err = capsys.readouterr()
+                    assert ended == (int(status[1]) if status else 0), err
+                    assert_shows(out + "\n" + err, shown)
         printed = capsys.readouterr().out
+
+
+def run_command(arguments):
+    """Run `chamber` in this process, so that commands share their imports. Return its status."""
+    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(action="default"):
+        patch.setattr(sys, "argv", ["chamber", *arguments])
+        patch.setattr(signal, "signal", lambda *_: None)
+        with pytest.raises(SystemExit) as ended:
+            main()
+    return ended.value.code
 
 
 def assert_shows(printed, shown):
@@ -50,6 +67,11 @@ def assert_shows(printed, shown):
         if piece := " ".join(piece.split()):
             _, found, rest = rest.partition(piece)
             assert found, f"The docs show:\n{piece}\n\nbut this is printed:\n{printed}"
+
+
+def test_every_finding_is_named():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert [name for name in ALL_NAMES if f"`{name}`" not in manual] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
