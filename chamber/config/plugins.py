@@ -126,7 +126,11 @@ def is_ours(file: str) -> bool:
 
 
 def is_built_in(cls: type) -> bool:
-    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    return _is_shipped(getattr(sys.modules.get(cls.__module__), "__file__", None))
+
+
+@cache
+def _is_shipped(file: str | None) -> bool:
     return file is not None and (is_ours(file) or Path(file).parent == BUNDLED / "agents")
 
 

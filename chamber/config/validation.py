@@ -33,6 +33,8 @@ def validated[S: Settings](
         place, cause = (*place, *inner.place), str(inner)
     elif error["type"] == "missing":
         cause = "is missing"
+    elif error["type"] == "too_long":
+        cause = f"should have at most {error['ctx']['max_length']} items"
     elif error["type"] == "dataclass_type":
         cause = f"should be a table of {', '.join(_names_at(cls, place))}, not {error['input']!r}"
     else:

@@ -30,6 +30,17 @@ def test_food_brings_its_amount_and_delay():
     assert (row.forced, row.choice, row.amount, row.delay) == (True, "right", 3, 4.5)
 
 
+def test_a_pellet_that_takes_no_time_starts_the_birds_pause_again():
+    def trial(box):
+        box.light(LEFT)
+        box.wait(0.6)
+        box.feed(0, amount=1)
+        box.wait_for_peck(LEFT)
+
+    events = run(trial, Clockwork(gap=1.0), trials=1).events
+    assert list(events.loc[events["event"] == "peck", "time"]) == [1.6]
+
+
 def test_a_nonreward_is_learnt_before_the_next_choice():
     learnt, _ = lessons(lambda box: box.wait_for_peck(LEFT | RIGHT), trials=2)
     assert learnt == ["chooses", (LEFT, "nothing")] * 2

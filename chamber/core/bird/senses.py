@@ -168,6 +168,7 @@ class Senses:
     def reward(self, amount: float) -> None:
         self.tally.reward(amount)
         self.view.feeding = self.view.just_fed = self.unsettled = True
+        self._seen = -1  # a pellet takes no time, and must be noticed all the same
         self._starter = 0
         if self.outcome:
             self._close(amount)
