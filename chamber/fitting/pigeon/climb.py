@@ -13,11 +13,11 @@ class Climb:
 
     def __init__(self, given: Floats, freedoms: list[Freedom]) -> None:
         self.given, self.freedoms, self.times = given, freedoms, np.zeros(len(freedoms))
-        self._columns = np.array([each.column for each in freedoms]).reshape(-1, SIZE).T
+        self.columns = np.array([each.column for each in freedoms]).reshape(-1, SIZE).T
 
     @property
     def numbers(self) -> Floats:
-        return self.given + self._columns @ self.times
+        return self.given + self.columns @ self.times
 
     def information(self, batches: list[Batch]) -> Floats:
         """Return what the data tell of the freedoms, as the outer product of their slopes."""
@@ -25,7 +25,7 @@ class Climb:
         for batch in batches:
             slopes = batch.slopes(self.numbers)
             total += batch.weight * (slopes @ slopes.T)
-        return np.asarray(self._columns.T @ total @ self._columns)
+        return np.asarray(self.columns.T @ total @ self.columns)
 
     def climb(self, batches: list[Batch], sample: list[Batch], steps: int) -> None:
         """Take up to so many steps, in directions that the `sample` makes about equally curved."""
@@ -37,7 +37,7 @@ class Climb:
         def loss(place: Floats) -> tuple[float, Floats]:
             self.times = times = start + basis @ place
             scores, slopes = zip(*(batch.total(self.numbers) for batch in batches), strict=True)
-            rise = self._columns.T @ np.sum(slopes, axis=0) - times
+            rise = self.columns.T @ np.sum(slopes, axis=0) - times
             return float(times @ times / 2 - sum(scores)), -basis.T @ rise
 
         best = minimize(
@@ -59,4 +59,4 @@ class Climb:
         for batch in batches:
             own, firsts = np.unique(session[batch.rows], return_index=True)
             total[own] += np.add.reduceat(batch.slopes(self.numbers), firsts, axis=1).T
-        return np.asarray(total @ self._columns)
+        return np.asarray(total @ self.columns)

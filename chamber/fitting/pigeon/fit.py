@@ -1,11 +1,11 @@
 """Fits the pigeon to one subject's keys and waits together."""
 
 from collections.abc import Collection
-from math import log, nan
-from typing import Any
+from math import hypot, log, nan, sqrt
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
+from scipy.linalg import toeplitz
 from scipy.special import ndtr, stdtrit
 
 from chamber.core.tape import Floats
@@ -40,6 +40,8 @@ class PigeonFit:
         """Fit the `free` settings to the subject's choice of `keys`, its `waits`, or both."""
         self._given, self._free, self._history, self._z = bird, free, history, z
         self.estimates: dict[str, Estimate] = {}
+        self._shifts: list[Floats] = []
+        """For each fitted memory, how far the keys' freedoms move within its interval."""
         self._record = record = record_of(bird, history)
         if keys:
             self._refuse_unknown_amounts()
@@ -52,8 +54,10 @@ class PigeonFit:
         if waits:
             climbs.append((self._waits, waits_of(record), waits_of(record, SAMPLE)))
         drift = self._climb(climbs)
+        # A few days show less of their correlation than they have.
+        alike = max(drift.day_to_day, bird.day_to_day)
         for climb, batches, sample in climbs:
-            self._estimate(climb, batches, sample, drift.day_to_day)
+            self._estimate(climb, batches, sample, alike)
         self.bird = self._fitted(drift)
         self.choices = _ChoiceScores(self._keys, record, history) if keys else None
 
@@ -88,6 +92,7 @@ class PigeonFit:
     def _profile(self, name: str) -> Estimate:
         climb = Climb(freedom.numbers_of(self._given), freedom.of_keys(self._free))
         scores: dict[float, float] = {}
+        times: dict[float, Floats] = {}
 
         def try_out(places: Floats) -> None:
             for place in places.tolist():
@@ -95,6 +100,7 @@ class PigeonFit:
                 batches = keys_in(record, choices_in(record))
                 climb.climb(batches, batches, 30)
                 scores[place] = climb.score(batches) - float(climb.times @ climb.times) / 2
+                times[place] = climb.times
 
         ends = (log(0.01), log(30)) if name == "discounting" else (log(0.5), log(200))
         try_out(grid := np.linspace(*ends, 7))
@@ -103,7 +109,10 @@ class PigeonFit:
             try_out(around.clip(*ends))
         places, fine = sorted(scores), np.linspace(*ends, 1000)
         curve = PchipInterpolator(places, [scores[each] for each in places])(fine)
-        good = np.exp(fine[curve > curve.max() - self._z**2 / 2])
+        likely = curve > curve.max() - self._z**2 / 2
+        ridge = PchipInterpolator(places, [times[each] for each in places])(fine)
+        self._shifts.append(np.abs(ridge[likely] - ridge[curve.argmax()]).max(axis=0))
+        good = np.exp(fine[likely])
         open_ends = [good[0] == np.exp(fine[0]), good[-1] == np.exp(fine[-1])]
         if all(open_ends):
             return Estimate(name, getattr(self._given, name), 0.0, np.inf, UNIDENTIFIED)
@@ -156,30 +165,39 @@ class PigeonFit:
         if session[0] == session[-1]:  # its stretches must stand in for days
             session = np.arange(len(session)) * 8 // len(session)
         slopes = climb.slopes_by_session(batches, session)
-        pulls = (slopes - slopes.mean(axis=0)) @ doubt
-        days, share = len(slopes), min(ndtr(self._z), 0.9995)
-        lags = np.abs(np.subtract.outer(np.arange(days), np.arange(days)))
-        independent = max(1 / float(np.mean(alike**lags)), 1.5)
-        scatter = np.sqrt((pulls**2).sum(axis=0) * days / (independent - 1))
-        from_prior = self._z * np.sqrt(np.diag(doubt @ doubt))
-        reach = np.hypot(stdtrit(max(independent - 1, 2), share) * scatter, from_prior)
-        reach = np.maximum(reach, self._z * np.sqrt(np.diag(doubt)))
+        days = len(slopes)
+        independent = max(1 / float(np.mean(toeplitz(alike ** np.arange(days)))), 1.5)
+        student = stdtrit(max(independent - 1, 2), min(ndtr(self._z), 0.9995))
+        scatter = (slopes - slopes.mean(axis=0)) * student * np.sqrt(days / (independent - 1))
         for index, each in enumerate(climb.freedoms):
             if each.step and information[index, index] < 1e-6:
                 self.estimates[each.setting] = Estimate(each.setting, status=NO_EFFECT)
             elif each.step:
-                places = climb.times[index] + reach[index] * np.array([0, -1, 1])
+                place, gradient = self._place(climb, index)
+                pull = doubt @ gradient
+                reach = max(
+                    hypot(*scatter @ pull, *self._z * pull),  # from the days, and from the prior
+                    self._z * sqrt(gradient @ pull),
+                )
+                shifts = [shift[index] for shift in self._shifts if climb is self._keys]
+                places = place + hypot(reach, *shifts) * np.array([0, -1, 1])
                 value, *ends = (each.value(self._given, place) for place in places.tolist())
                 low, high = sorted(ends)
-                status = ESTIMATED if doubt[index, index] < 0.7 else UNIDENTIFIED
+                status = ESTIMATED if gradient @ pull < 0.7 else UNIDENTIFIED
                 self.estimates[each.setting] = Estimate(each.setting, value, low, high, status)
 
+    def _place(self, climb: Climb, index: int) -> tuple[float, Floats]:
+        """Return the steps that a setting has moved, and their slope by each freedom."""
+        name = climb.freedoms[index].setting
+        if not freedom.has_free_tables(name, self._free):
+            return climb.times[index], np.eye(len(climb.times))[index]
+        numbers = np.vstack([climb.given, climb.numbers, climb.numbers + 1e-3 * climb.columns.T])
+        paces = freedom.pace(name, numbers, self._record)
+        return paces[1] - paces[0], (paces[2:] - paces[1]) / 1e-3
+
     def _fitted(self, drift: Wandering) -> Traits:
-        given, changes = self._given, dict[str, Any]()
-        for climb in self._keys, self._waits:
-            for each, times in zip(climb.freedoms, climb.times.tolist(), strict=True):
-                if each.step:
-                    changes[each.setting] = each.value(given, times)
+        given, found = self._given, self.estimates.values()
+        changes = {each.parameter: each.estimate for each in found if each.status != NO_EFFECT}
         if "weber" in changes:
             changes["weber"] = float(np.clip(changes["weber"], 0.01, 1))
         if "peck_rate" in changes:

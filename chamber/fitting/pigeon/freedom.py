@@ -10,17 +10,31 @@ from math import exp
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from chamber.core.tape import Floats
 from chamber.fitting.pigeon.cues import Record
-from chamber.fitting.pigeon.likelihood import EFFECTS, PULLS, SIZE, SWITCHING, TABLES
+from chamber.fitting.pigeon.likelihood import EFFECTS, PULLS, SIZE, SWITCHING, TABLES, gains_of
 from chamber.pigeon import cues as cue
-from chamber.pigeon.acts import ACTS, CUED, LEAVE, PAUSING, REST, RESTING, SLOWING, TEMPO, TIMED
+from chamber.pigeon.acts import (
+    ACTS,
+    CUED,
+    LEAVE,
+    LENGTHS,
+    ODDS,
+    PAUSING,
+    REST,
+    RESTING,
+    SLOWING,
+    TEMPO,
+    TIMED,
+)
 from chamber.pigeon.cues import FED, KEY_CUES, MOVE, ONSET, STAY, WAIT_CUES
 from chamber.pigeon.traits import ACT_TABLES, Traits
 
 _ODDS, _LENGTH, _SPREAD = range(3)
-_PACES = {"peck_rate": [STAY, MOVE], "pause_after_food": [FED], "latency": [ONSET]}
+_PACE_STEP = 1.5
+PACES = {"peck_rate": [STAY, MOVE], "pause_after_food": [FED], "latency": [ONSET]}
 _SLOWER = [SLOWING, PAUSING, TEMPO]
 
 # What it has learnt can go far beyond its range in any one experiment, as in extinction. So these
@@ -80,23 +94,48 @@ def of_waits(bird: Traits, free: Collection[str], record: Record) -> list[Freedo
     found = [_freedom("weber", TABLES[:, _SPREAD, TIMED] if times else [], 0.5, step=0.5)]
     acts = ACTS if times else TIMED
     numbers = numbers_of(bird)
-    for name, kinds in _PACES.items():
+    for name, kinds in PACES.items():
         lengths = TABLES[kinds, _LENGTH, :REST].ravel()
-        found.append(_freedom(name, lengths, 1.5, step=-1.5 if name == "peck_rate" else 1.5))
-        # Each act's own length leaves their weighted mean alone, which is the pace's to set.
+        step = -_PACE_STEP if name == "peck_rate" else _PACE_STEP
+        found.append(_freedom(name, lengths, _PACE_STEP, step))
+        # Each act's own length leaves their weighted mean alone, so that they move together freely.
         shares = (np.exp(numbers[TABLES[kinds, _ODDS, :REST]]) * counts[kinds, None]).ravel()
-        tables = [ACT_TABLES[kind] for kind in kinds]
-        if set(tables) <= set(free):
-            for own in np.eye(len(lengths)):
-                found.append(
-                    _freedom(tables[0], lengths, 0.7 * (own - own @ shares / shares.sum()))
-                )
+        if has_free_tables(name, free):
+            changes = 0.7 * (np.eye(len(lengths)) - shares[:, None] / shares.sum())
+            found += [_freedom(ACT_TABLES[kinds[0]], lengths, each) for each in changes]
     for kind, name in enumerate(ACT_TABLES):
         found += [_freedom(name, index, 1.5) for index in TABLES[kind, _ODDS, :acts]]
         found += [_freedom(name, index, 0.5) for index in TABLES[kind, _LENGTH, REST:acts]]
         found += [_freedom(name, index, 0.3) for index in TABLES[kind, _SPREAD, :TIMED]]
     others = [each for each in range(CUED) if each != LEAVE]
     return [each for each in (*found, *_effects(others)) if each.setting in free]
+
+
+def has_free_tables(name: str, free: Collection[str]) -> bool:
+    """Say whether a setting is a pace whose acts can each change their length."""
+    return name in PACES and all(ACT_TABLES[kind] in free for kind in PACES[name])
+
+
+def pace(name: str, numbers: Floats, record: Record) -> Floats:
+    """Return the log median wait, in the steps of a pace's freedom, for each row of `numbers`.
+
+    It is taken at the subject's mean cues, and leaves out rests and timed waits. Acts can trade
+    places and fit as well, which changes their own lengths but not this.
+    """
+    medians, counts = [], []
+    for kind in np.intersect1d(PACES[name], record.kind):
+        own = record.kind == kind
+        tendencies = record.cues.mean(axis=1, where=own, dtype=float) @ numbers[:, EFFECTS]
+        odds, lengths, spreads = numbers[:, TABLES[kind, :, :REST]].swapaxes(0, 1)
+        shares = softmax(odds + tendencies @ gains_of(ODDS[kind])[:REST, :CUED].T, axis=1)
+        lengths = lengths + tendencies @ gains_of(LENGTHS[kind])[:REST, :CUED].T
+        median = np.zeros((len(numbers), 1))
+        for step in 0.5 ** np.arange(-5, 30):  # a bisection of every row at once
+            shorter = shares * expit((median - lengths) / np.exp(spreads))
+            median += step * np.sign(0.5 - shorter.sum(axis=1, keepdims=True))
+        medians.append(median[:, 0])
+        counts.append(own.sum())
+    return np.asarray(np.average(medians, 0, counts) / _PACE_STEP)
 
 
 def _effects(tendencies: list[int]) -> Iterator[Freedom]:

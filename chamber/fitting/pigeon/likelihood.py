@@ -106,7 +106,7 @@ class Waits(Batch):
         super().__init__(record, rows)
         kind = record.kind[rows[0]]
         self.own = TABLES[kind].ravel()
-        self._odds, self._lengths = _gains(ODDS[kind]), _gains(LENGTHS[kind])
+        self._odds, self._lengths = gains_of(ODDS[kind]), gains_of(LENGTHS[kind])
         self._low, self._width = record.low[rows], record.high[rows] - record.low[rows]
         self._timed, self._due = record.timed[rows], record.due[rows]
 
@@ -138,7 +138,7 @@ class Waits(Batch):
         return np.log(chances), by_tendency, by_own.reshape(3 * ACTS, -1)
 
 
-def _gains(links: tuple[tuple[int, float], ...]) -> Singles:
+def gains_of(links: tuple[tuple[int, float], ...]) -> Singles:
     """Return how far each tendency moves each act."""
     gains = np.zeros((ACTS, DRIFTING + 1), np.float32)
     for act, (tendency, gain) in enumerate(links):
