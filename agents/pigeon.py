@@ -31,7 +31,6 @@ class Pigeon(Traits):
     def receive_food(self, view: View, amount: float) -> None:
         if amount > 0:
             self.mind.receive_food(view, amount)
-            self.acts.prepare(view.available)
 
     def _get_ready(self, view: View) -> None:
         self._intended = 0

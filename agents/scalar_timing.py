@@ -13,10 +13,6 @@ FLURRY = 3.0
 """Pecks between rests, once food is overdue."""
 
 
-def elapsed(view: View) -> float:
-    return min(view.since_change, view.since_food)  # a pellet may come with no change of lights
-
-
 class ScalarTiming(Agent):
     """Times food with an error in proportion to the time: it scallops, peaks, and spaces its pecks.
 
@@ -53,7 +49,7 @@ class ScalarTiming(Agent):
         brisk = self.shortest_pause + spread * rng.standard_exponential()
         if not self.expected:
             self.expected = self.recall(LIGHT, rng)
-        now, doubt = elapsed(view), exp(DOUBT * self.scatter[LIGHT])
+        now, doubt = view.since_change, exp(DOUBT * self.scatter[LIGHT])
         early = self.expected * (1 - self.threshold) / doubt - now
         overdue = now > self.expected * (1 + self.threshold) * doubt
         if overdue and rng.random() * FLURRY < 1:
@@ -73,8 +69,8 @@ class ScalarTiming(Agent):
         self.expected = 0.0
 
     def pecked(self, view: View, key: int) -> None:
-        self.latest[LIGHT] = elapsed(view)
-        self.latest[PECK] = min(view.since_peck, elapsed(view))
+        self.latest[LIGHT] = view.since_change
+        self.latest[PECK] = min(view.since_peck, view.since_change)
 
     def learn(self, option: int, amount: float, delay: float) -> None:
         if amount > 0:

@@ -15,13 +15,13 @@ from chamber.core.bird.side_preference import SidePreference
 from chamber.fitting.choices.alternatives import BestFit
 from chamber.fitting.choices.fit import Scores, obstacle as choice_obstacle
 from chamber.fitting.choices.likelihood import scores_waits
-from chamber.fitting.estimates import NOTES, Estimate
+from chamber.fitting.estimates import NO_DATA, NOTES, Estimate
 from chamber.fitting.history.history import History, histories
 from chamber.fitting.models import Model
 from chamber.fitting.parameters import TIMING, Values, as_settings
 from chamber.fitting.pigeon.fit import PigeonFit
 from chamber.fitting.statistics import predicted_waits, side_by_side, waits_table
-from chamber.fitting.timing.exponential import exponential_timing
+from chamber.fitting.timing.exponential import FEWEST_AFTER_FOOD, exponential_timing
 from chamber.fitting.timing.matched import matched_timing
 from chamber.fitting.timing.waits import obstacle as timing_obstacle, waits_in
 from chamber.pigeon.traits import Traits
@@ -125,6 +125,11 @@ class FittedBird:
             yield f"how it chooses cannot be estimated: {self._no_choices}."
         if self._no_timing:
             yield f"its timing cannot be estimated: {self._no_timing}."
+        elif (pause := self.estimates.get("pause_after_food")) and pause.status == NO_DATA:
+            yield (
+                f"pause_after_food cannot be estimated: that needs {FEWEST_AFTER_FOOD} pecks "
+                "straight after food, and as many at other times."
+            )
         if isinstance(self.model.bird, Traits) and not self.history.has_times:
             yield (
                 "the table lacks some trials' `start` or `latency`, so the pigeon's memories were "

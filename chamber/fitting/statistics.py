@@ -18,9 +18,6 @@ from chamber.fitting.history.rows import (
     AVAILABLE,
     CALL,
     END,
-    FOOD,
-    FOOD_FLAGS,
-    JUST_FED,
     KEY,
     LAST_CHOICE,
     PECKED,
@@ -50,7 +47,7 @@ def waits_table(history: History) -> pd.DataFrame:
         "seconds": waits.seconds if history.has_latencies else np.nan,
         "pecked": waits.pecked,
         "after_peck": rows[waits.rows, CALL] == PECKED,
-        "after_food": rows[waits.ends, FOOD_FLAGS] >= JUST_FED,
+        "after_food": waits.after_food,
         "key": np.where(waits.pecked & (key != offered), key, 0),
         "last": last & offered,
     }
@@ -98,10 +95,7 @@ class _Shadow:
                 tell(pecker.agent, view, rows, at)
             if waiting and call <= END:
                 wait, waiting = wait + 1, False
-            pellet = waiting and call == FOOD and view.clock.now == view.pecked_at
-            if pellet:
-                view.feeding = False  # it took no time, and so the wait goes on from it
-            if pellet or at == self.starts[wait] * WIDTH:
+            if at == self.starts[wait] * WIDTH:
                 self.notes[2 * wait], waiting = pecker.next_peck() - view.clock.now, True
 
 

@@ -95,10 +95,10 @@ class Mind:
 
     @seldom
     def receive_food(self, view: View, amount: float) -> None:
-        now, situations, was_showing = view.now, self.situations, self.showing
+        now, situations = view.now, self.situations
         self._fade(now)
-        if was_showing >= 0:
-            situations.known[was_showing].ended = now
+        if self.showing >= 0:
+            situations.known[self.showing].ended = now
         if self.latest >= 0 and now - self.pecked_at < AT_ONCE:
             situation = situations.known[self.latest]
             situation.paid_changes += 0.05 * (float(self.changed_over) - situation.paid_changes)
@@ -106,8 +106,6 @@ class Mind:
         self.options.feed(now, amount)
         self.eaten += 1.0  # so that a pellet, which takes no time, counts too
         self.showing, self.sample, self.fed, self.ate_at = -1, -1, True, now
-        if was_showing >= 0 and view.available:  # no change of view may follow a pellet
-            self._enter(view, was_showing)
 
     @seldom
     def notice(self, view: View) -> None:

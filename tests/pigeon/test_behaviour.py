@@ -17,10 +17,24 @@ def single_key(*phases, **options):
     return run("single-key", *(({"schedule": each}, count) for each, count in phases), **options)
 
 
-def test_its_pause_on_fi_is_about_half_the_interval_whatever_that_is():
-    for seconds in 15, 60:
-        events = single_key((f"FI {seconds} s", 3), rewards=20).events.query("session == 3")
-        assert 0.33 < analysis.post_reinforcement_pauses(events).pause.median() / seconds < 0.75
+class Pellets(chamber.Procedure):
+    """FI 15 s, with food that takes no time and so changes no light."""
+
+    def trial(self, box):
+        box.light(TOP)
+        box.wait(15)
+        box.wait_for_peck(TOP)
+        box.feed(0, amount=1)
+
+
+def test_its_pause_on_fi_is_about_half_the_interval_whatever_that_and_the_food_are():
+    for seconds, made in (
+        (60, single_key(("FI 60 s", 3), rewards=20)),
+        (15, run(Pellets, ({}, 3), rewards=20)),
+    ):
+        events = made.events.query("session == 3")
+        pauses = analysis.post_reinforcement_pauses(events, every_peck=True).pause
+        assert 0.33 < pauses.median() / seconds < 0.75
 
 
 def test_it_extinguishes_and_recovers_overnight():

@@ -91,16 +91,21 @@ def test_a_fit_tells_a_steady_bird_from_one_that_drifts():
     assert np.all((true / 2 < found) & (found < 2 * true))
 
 
-def test_the_pause_after_a_pellet_that_takes_no_time_is_predicted(tmp_path):
-    """A rig logs runs of ten pecks, each of which brings food and is followed by about 20 s."""
-    waits = np.random.default_rng(1).lognormal(np.log([20] + [0.5] * 9), 0.2, (60, 10))
+@pytest.mark.parametrize("delay", [0, 4])
+def test_the_pause_after_a_pellet_that_takes_no_time_runs_from_the_pellet(delay, tmp_path):
+    """A rig logs runs of ten pecks, each of which brings food that is followed by about 10 s."""
+    waits = np.random.default_rng(1).lognormal(np.log([10] + [0.5] * 9), 0.2, (60, 10))
+    waits[:, 0] += delay
     times = waits.cumsum().round(2)
-    rows = [f"{t},1\n" + f"{t},2\n" * (n % 10 == 9) for n, t in enumerate(times)]
+    rows = [f"{t},1\n" + f"{t + delay:.2f},2\n" * (n % 10 == 9) for n, t in enumerate(times)]
     (tmp_path / "rat.csv").write_text("time,code\n" + "".join(rows))
     (tmp_path / "rig.toml").write_text('[data.codes]\n1 = "peck top"\n2 = "reward"')
-    table = chamber.fit(tmp_path / "rat.csv", Plain, rig=tmp_path / "rig.toml").statistics()
-    pause = table.set_index("statistic").loc["median wait after food (s)"]
-    assert pause[["real", "fitted"]].tolist() == pytest.approx([20, 20], rel=0.25)
+    run = chamber.read(tmp_path / "rat.csv", rig=tmp_path / "rig.toml")
+    table = chamber.fit(run, Plain).statistics().set_index("statistic")
+    pause = table.loc["median wait after food (s)"]
+    assert pause["real"] == pytest.approx(np.median(waits[1:, 0]) - delay, abs=0.01)
+    assert pause["fitted"] == pytest.approx(10, rel=0.25)
+    assert chamber.fit(run, chamber.Agent).bird().pause_after_food == pytest.approx(9, rel=0.15)
 
 
 def test_every_choice_is_scored_even_if_it_was_made_during_food(tmp_path):

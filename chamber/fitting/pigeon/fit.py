@@ -123,6 +123,10 @@ class PigeonFit:
     def _climb(self, climbs: list[tuple[Climb, list[Batch], list[Batch]]]) -> Wandering:
         """Fit the numbers with no drift, and then with the drift that earlier pecks foretell."""
         for climb, batches, sample in climbs:
+            # The paces go first, or else a slow subject's usual waits would be taken for rests.
+            paces = Climb(climb.given, [each for each in climb.freedoms if each.step])
+            paces.climb(sample, sample, 15)
+            climb.times[[each.step != 0 for each in climb.freedoms]] = paces.times
             for steps in 15, 25, 40:
                 climb.climb(sample, sample, steps)
             climb.climb(batches, sample, 8)

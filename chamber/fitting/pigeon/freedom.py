@@ -119,16 +119,19 @@ def has_free_tables(name: str, free: Collection[str]) -> bool:
 def pace(name: str, numbers: Floats, record: Record) -> Floats:
     """Return the log median wait, in the steps of a pace's freedom, for each row of `numbers`.
 
-    It is taken at the subject's mean cues, and leaves out rests and timed waits. Acts can trade
-    places and fit as well, which changes their own lengths but not this.
+    It is taken at the subject's mean cues, and leaves out timed waits and true rests. Acts can
+    trade places and fit as well, which changes their own lengths but not this.
     """
     medians, counts = [], []
     for kind in np.intersect1d(PACES[name], record.kind):
         own = record.kind == kind
         tendencies = record.cues.mean(axis=1, where=own, dtype=float) @ numbers[:, EFFECTS]
-        odds, lengths, spreads = numbers[:, TABLES[kind, :, :REST]].swapaxes(0, 1)
-        shares = softmax(odds + tendencies @ gains_of(ODDS[kind])[:REST, :CUED].T, axis=1)
-        lengths = lengths + tendencies @ gains_of(LENGTHS[kind])[:REST, :CUED].T
+        odds, lengths, spreads = numbers[:, TABLES[kind, :, :TIMED]].swapaxes(0, 1)
+        shares = softmax(odds + tendencies @ gains_of(ODDS[kind])[:TIMED, :CUED].T, axis=1)
+        lengths = lengths + tendencies @ gains_of(LENGTHS[kind])[:TIMED, :CUED].T
+        # A very slow subject's "rests" may be its usual waits, and the other acts its long ones.
+        shares[:, REST] *= (shares[:, REST] > 0.5) & (lengths[:, REST] < np.vecdot(shares, lengths))
+        shares /= shares.sum(axis=1, keepdims=True)
         median = np.zeros((len(numbers), 1))
         for step in 0.5 ** np.arange(-5, 30):  # a bisection of every row at once
             shorter = shares * expit((median - lengths) / np.exp(spreads))
