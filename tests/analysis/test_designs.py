@@ -141,6 +141,15 @@ def test_a_design_gets_its_own_measure_and_table(protocol, changes, measure, tab
     assert len(tables[table]) and unsuited not in tables
 
 
+@pytest.mark.parametrize("kind", ["VI", "DRL"])
+def test_herrnsteins_hyperbola_is_only_for_rates_of_reward_that_the_schedule_sets(kind):
+    phases = [{"name": f"{n}", "settings": {"schedule": f"{kind} {n}"}} for n in (3, 9, 27, 81)]
+    table = {"procedure": "single-key", "end": {"time": 2000}, "sessions": 1, "phases": phases}
+    bird = "scalar-timing" if kind == "DRL" else "bouts"
+    run = chamber.simulate(chamber.protocol(table), bird, seed=1, engine="simpy")
+    assert ("Rate and reward" in chamber.analyze(run).sections) == (kind == "VI")
+
+
 def test_forced_trials_are_not_counted_as_suboptimal_choices():
     run = simulate("suboptimal-choice", {"end.trials": 30}, sessions=1)
     free = run.trials.dropna(subset=["left", "right"])

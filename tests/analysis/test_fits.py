@@ -167,7 +167,8 @@ def test_herrnsteins_hyperbola_is_that_of_nonlinear_least_squares():
     best, variance = optimize.curve_fit(lambda r, k, e: k * r / (r + e), x, y)
     high = best + stats.t.ppf(0.975, 3) * variance.diagonal() ** 0.5
     assert_allclose(fit[["k", "r_e", "k_high", "r_e_high"]].tolist(), [*best, *high], rtol=1e-5)
-    for rates in 10 * x, 0 * x + 50:  # one never levels off, and one never rises
+    straight = 10 * x + [0, 0.3, -0.5, 1, -1]
+    for rates in 10 * x, straight, 0 * x + 50:  # two never level off, and one never rises
         assert np.isnan(analysis.herrnstein_fit(table.assign(pecks_per_min=rates))["k"][0])
 
 

@@ -147,6 +147,28 @@ def test_time_goes_to_the_key_last_pecked_and_not_to_food(tmp_path):
     }
 
 
+def test_a_change_of_key_across_a_terminal_link_is_no_changeover(tmp_path):
+    script = (
+        "0 light_on left, light_on right; 1 peck right; 2 peck left; 3 light_off right;"
+        "4 peck left; 4 reward left; 5 light_on right; 6 peck right; 8 peck left; 12 session_end"
+    )
+    run = real(tmp_path, script)
+    table = analysis.time_allocation(run)
+    assert rows(table, "choice", "changeovers") == {"left": [2], "right": [0]}
+    assert analysis.stay_switch(analysis.choices(run), run.sessions)["switches"].sum() == 2
+
+
+def test_a_multiple_schedules_pauses_and_irts_are_those_of_each_component(tmp_path):
+    script = (
+        "0 light_on top red; 1 peck top; 2 peck top; 2 reward top;"
+        "3 reward_end, light_on top green; 13 peck top; 16 peck top; 16 reward top;"
+        "17 reward_end, light_on top red; 19 peck top; 20 peck top; 21 session_end"
+    )
+    tables = chamber.analyze(real(tmp_path, script)).tables
+    assert rows(tables["pauses"], "stimulus", "mean") == {"top green": [10], "top red": [2]}
+    assert rows(tables["irts"], "stimulus", "mean") == {"top green": [3], "top red": [1]}
+
+
 def test_exclusive_choice_gives_the_other_key_no_time(tmp_path):
     run = real(
         tmp_path, "0 light_on left, light_on right; 2 peck left; 9 session_end; 11 peck right"

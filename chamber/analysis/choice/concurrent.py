@@ -5,10 +5,11 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.choice.matching import matching_fit, matching_ratios
-from chamber.analysis.choice.pecks import choices, shown_options
+from chamber.analysis.choice.pecks import shown_options
 from chamber.analysis.estimates import Z, with_intervals
 from chamber.analysis.frames import CONDITION, MOST_BINS, SESSION, By, Keys
 from chamber.analysis.responding.stimuli import is_lit, period_rows
+from chamber.analysis.responses import counts
 from chamber.analysis.stream import DIGITS
 from chamber.config.errors import InputError
 from chamber.io.run import Run
@@ -19,21 +20,16 @@ def time_allocation(run: Run) -> pd.DataFrame:
 
     An option has the time from a peck on it until a peck on another. With a changeover key, it has
     the time that its stimulus was on. Only time with a choice on offer counts, and so not food or a
-    terminal link. `changeovers_per_min` is of all the options together, over that time.
+    terminal link. `changeovers_per_min` is of all the options together, over that time. As in
+    `stay_switch`, a change of key is no changeover if forced pecks came between.
     """
     periods, shown = run.periods, shown_options(run)
     if shown is not None:
-        is_open, moves = (
-            shown.notna().to_numpy(),
-            periods.assign(choice=shown, period=periods.index),
-        )
-        moves, options = (
-            moves[is_open].rename(columns={"start": "time"}),
-            list(shown.cat.categories),
-        )
+        is_open, options = shown.notna().to_numpy(), list(shown.cat.categories)
+        moves = periods.assign(choice=shown, period=periods.index, after_forced=False)
+        moves = moves[is_open].rename(columns={"start": "time"})
     else:
-        moves = choices(run, "peck", [])
-        moves = moves[frames.is_free(moves)]
+        moves = _moves(run.responses)
         keys, used = list(moves["choice"].cat.categories), {*moves["choice"].unique()}
         options = [key for key in keys if key in used.union(frames.sides_of(moves) or ())]
         lit = sum(is_lit(periods, keys.index(key)).astype(int) for key in options)
@@ -57,7 +53,8 @@ def time_allocation(run: Run) -> pd.DataFrame:
     kinds = len(words.categories)
     cells, size = session * kinds + option, len(labels) * kinds
     seconds = np.bincount(cells, stays, size).round(DIGITS)
-    changeovers = np.bincount(cells[~np.roll(is_last, 1)], minlength=size)
+    is_changeover = ~(np.roll(is_last, 1) | moves["after_forced"].to_numpy())
+    changeovers = np.bincount(cells[is_changeover], minlength=size)
     whole, switches = (
         np.repeat(each.reshape(len(labels), kinds).sum(axis=1), kinds)
         for each in (seconds, changeovers)
@@ -69,6 +66,18 @@ def time_allocation(run: Run) -> pd.DataFrame:
         changeovers=changeovers,
         changeovers_per_min=frames.ratio(60 * switches, whole),
     )
+
+
+def _moves(responses: pd.DataFrame) -> pd.DataFrame:
+    """Return each free visit's first peck, and whether it came `after_forced` ones."""
+    counted = (counts(responses) & ~responses["during_food"]).to_numpy()
+    firsts = counted.copy()
+    key, period = responses["key"].cat.codes.to_numpy(), responses["period"].to_numpy()
+    key, period = key[counted], period[counted]
+    firsts[counted] = (key != np.roll(key, 1)) | (np.diff(period, prepend=np.int32(-1)) != 0)
+    moves = responses.loc[firsts, [*SESSION, "time", "key", "period", "forced"]]
+    moves["after_forced"] = moves["forced"].shift(fill_value=False)
+    return moves[~moves["forced"]].rename(columns={"key": "choice"})
 
 
 def preference_pulses(
@@ -86,21 +95,20 @@ def preference_pulses(
         frames.labelled(choices[frames.is_free(choices)], sessions, by)
     )
     words, rows = pd.Categorical(table["choice"]).remove_unused_categories(), np.arange(len(table))
-    paid = np.append(-1, np.maximum.accumulate(np.where(frames.rewarded(table) == 1, rows, -1)))[
-        :-1
-    ]
+    paid = np.where(frames.rewarded(table) == 1, rows, -1)
+    paid = np.maximum.accumulate(np.append(-1, paid))[:-1]  # the last such row before each
     counted = (paid >= 0) & (session[paid] == session) & (rows - paid <= pecks)
     labels, group = frames.groups(table, by)
     kinds, after = len(words.categories), words.codes[paid]
     cells = ((group * kinds + after) * pecks + rows - paid - 1) * 2 + (words.codes != after)
-    counts = np.bincount(cells[counted], minlength=2 * len(labels) * kinds * pecks).reshape(-1, 2)
+    made = np.bincount(cells[counted], minlength=2 * len(labels) * kinds * pecks).reshape(-1, 2)
     pulses = frames.repeated(labels, kinds * pecks).assign(
         after=np.tile(np.repeat(words.categories, pecks), len(labels)),
         peck=np.tile(np.arange(1, pecks + 1), len(labels) * kinds),
-        same=counts[:, 0],
-        other=counts[:, 1],
+        same=made[:, 0],
+        other=made[:, 1],
     )
-    same, other = np.where(counts > 0, counts, np.nan).T
+    same, other = np.where(made > 0, made, np.nan).T
     value, reach = np.log10(same / other), Z * np.sqrt(1 / same + 1 / other) / np.log(10)
     pulses[with_intervals("log_ratio")] = np.transpose([value, value - reach, value + reach])
     return pulses[pulses["same"] + pulses["other"] > 0].reset_index(drop=True)
@@ -129,16 +137,16 @@ def sensitivity_by_reward(
     trial = frames.groups(table, [*SESSION, "trial"])[1]
     before = pd.Series(paid == 1).groupby(trial).cumsum().to_numpy() - (paid == 1)
     kind = frames.groups(table, [*by, component])[1]
-    counts, point = frames.groups(
+    points, point = frames.groups(
         table.assign(after_rewards=before), [*by, "after_rewards", component]
     )
-    kind_of = np.zeros(len(counts), np.intp)
+    kind_of = np.zeros(len(points), np.intp)
     kind_of[point] = kind
     for name, own in zip(keys, (~second, second), strict=True):
-        counts[f"responses_{name}"] = np.bincount(point, own, len(counts))
-        counts[f"rewards_{name}"] = np.bincount(kind, own * paid)[kind_of]
+        points[f"responses_{name}"] = np.bincount(point, own, len(points))
+        points[f"rewards_{name}"] = np.bincount(kind, own * paid)[kind_of]
     ratios = matching_ratios(
-        counts, *((f"{n}_{keys[0]}", f"{n}_{keys[1]}") for n in ("responses", "rewards"))
+        points, *((f"{n}_{keys[0]}", f"{n}_{keys[1]}") for n in ("responses", "rewards"))
     )
     if arranged is not None:
         given = pd.Series(frames.numbers_in(table, arranged, lowest=0)).groupby(point).first()

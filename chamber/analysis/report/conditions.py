@@ -1,5 +1,7 @@
 """Finds what varies in a study: its stimuli, the variables that the apparatus sets, its prices."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -75,6 +77,30 @@ def rates_by(logs: Logs, name: str) -> pd.DataFrame:
     """Return the rates at each `level` of a variable, whatever it is called."""
     table = analysis.rates(logs.run, by=VARIABLE + name)
     return table.rename(columns={VARIABLE + name: "level"})
+
+
+def with_stimulus(
+    table: pd.DataFrame, responses: pd.DataFrame, peck: Literal["last", "next"]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Give each reward in a table the stimulus of the last or the next peck, if those differ.
+
+    Also return the columns that this adds, by which a summary keeps components apart.
+    """
+    pecks = responses.loc[counts(responses) & ~responses["during_food"]]
+    if pecks["stimulus"].nunique() < 2 or table.empty:
+        return table, []
+    pecks = pecks[[*SESSION, "time", "stimulus"]].astype(table[SESSION].dtypes)
+    found = pd.merge_asof(
+        table.reset_index(drop=True).reset_index(names="place").sort_values("time"),
+        pecks.sort_values("time", kind="stable"),
+        on="time",
+        by=SESSION,
+        direction="backward" if peck == "last" else "forward",
+        allow_exact_matches=peck == "last",
+    )
+    if found["stimulus"].nunique() < 2:
+        return table, []
+    return found.sort_values("place", ignore_index=True).drop(columns="place"), ["stimulus"]
 
 
 @once

@@ -29,7 +29,7 @@ def herrnstein_fit(
     """Fit responses = k * rewards / (rewards + r_e) by least squares, with 95% t intervals.
 
     The constants are in the units of the two columns. They are NaN with fewer than three rates of
-    reward, or if responding does not both rise and level off.
+    reward, or if responding does not both rise and level off, so that the interval of k reaches 0.
     """
     data = [frames.numbers_in(points, name, lowest=0) for name in (rewards, responses)]
     names = [*with_intervals("k", "r_e"), "r_squared"]
@@ -47,8 +47,15 @@ def _herrnstein(x: Floats, y: Floats) -> list[float] | None:
     if not 1 / _FURTHEST < r_e / usual < _FURTHEST:
         return None
     reach = estimates.t_value(len(x) - 2) * np.sqrt(covariance.diagonal()) * [k, r_e]
+    if not reach[0] < k:
+        return None
     explained = estimates.r_squared(y, hyperbola(x, k, r_e))
-    return [*around(k, reach[0]), *around(r_e, reach[1]), explained]
+    return [*_from_zero(k, reach[0]), *_from_zero(r_e, reach[1]), explained]
+
+
+def _from_zero(value: float, reach: float) -> list[float]:
+    """Return an estimate that cannot be below 0, and the two ends of its interval."""
+    return list(np.maximum(around(value, reach), 0))
 
 
 def demand(price: Floats, q0: float, alpha: float, k: float) -> Floats:
@@ -96,5 +103,5 @@ def _demand(k: float, price: Floats, y: Floats) -> list[float] | None:
     values, variances = (q0, alpha, p_max), [*covariance.diagonal(), covariance.sum()]
     reach = estimates.t_value(len(y) - 2) * np.sqrt(variances) * values
     o_max = float(p_max * demand(np.array(p_max), q0, alpha, k))
-    ends = [end for pair in zip(values, reach, strict=True) for end in around(*pair)]
+    ends = [end for pair in zip(values, reach, strict=True) for end in _from_zero(*pair)]
     return [*ends, o_max, k, estimates.r_squared(y, model(logs))]

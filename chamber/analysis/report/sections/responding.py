@@ -104,8 +104,10 @@ def herrnstein(logs: Logs) -> Iterator[Block]:
     points = analysis.steady_state(table, logs.sessions, names, "series", logs.options.last)
     points = points[points["rewards_per_min"] > 0]
     doublings = np.log2(points["rewards_per_min"]).round().groupby(points["subject"])
-    if (points := points[doublings.transform("nunique") >= _FEWEST_RATES]).empty:
+    if not (doublings.nunique() >= _FEWEST_RATES).any():
         return
+    if analysis.inter_response_times(logs.steady.run.responses)["previous"].isna().mean() > 0.05:
+        return  # food goes by the length of waits, as on DRL
     fits, x = analysis.herrnstein_fit(points), np.linspace(0, points["rewards_per_min"].max(), 200)
 
     def line(fit: Any) -> tuple[Any, Any]:
@@ -115,5 +117,11 @@ def herrnstein(logs: Logs) -> Iterator[Block]:
     draw = lines(drawn, (names[0], REWARD_RATE), (names[1], PECK_RATE))
     draw = with_fit(draw, fits.dropna(subset="k"), line)
     yield from panels("herrnstein", "Herrnstein's hyperbola", drawn, draw)
+    if count := fits["k"].isna().sum():
+        yield Note(
+            f"No hyperbola is fitted for {count:,} of {len(fits):,} subject(s): their points do "
+            "not show a rate that rises and then levels off.",
+            warning=True,
+        )
     yield Table("k and r_e per minute, with 95% intervals", fits, "herrnstein_fits.csv")
     yield Table("The points", points, "herrnstein.csv", shown=False)

@@ -6,6 +6,7 @@ from typing import Any
 from chamber import analysis, plots
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION
+from chamber.analysis.report.conditions import with_stimulus
 from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.page import Block, Note, Table
 from chamber.analysis.report.panels import lines, panels
@@ -43,12 +44,12 @@ def progressive_ratio(logs: Logs) -> Iterator[Block]:
 
 def fixed_interval(logs: Logs) -> Iterator[Block]:
     """Report quarter-lives, for the conditions in which food came at a fixed time."""
-    if logs.main != RATE or (logs := logs.free_operant).events is None:
+    if logs.main != RATE or (responses := logs.free_operant.responses) is None:
         return
-    lives = frames.labelled(
-        analysis.quarter_lives(logs.events).dropna(subset="seconds"), logs.sessions
-    )
-    conditions = lives.groupby(list(CONDITION), dropna=False)
+    logs = logs.free_operant
+    lives = analysis.quarter_lives(logs.run.events).dropna(subset="seconds")
+    lives, apart = with_stimulus(frames.labelled(lives, logs.sessions), responses, "last")
+    conditions = lives.groupby([*CONDITION, *apart], dropna=False)
     intervals, pecks = conditions["interval"], conditions["pecks"]
     fixed = intervals.transform("median") <= 1.1 * intervals.transform("quantile", 0.05)
     # A steady subject also takes a fixed time over a ratio. But then its pecks vary even less.
@@ -61,10 +62,11 @@ def fixed_interval(logs: Logs) -> Iterator[Block]:
         "The quarter-life is the share of an interval that had passed when a quarter of its pecks "
         "had been made. Steady pecking gives 0.25, and a scallop more."
     )
-    each = analysis.quartiles(lives, logs.sessions, "quarter_life", [*frames.SESSION, "phase"])
-    draw = lines(each, SESSIONS, ("median", "Median quarter-life"), is_share=True)
+    by = [*frames.SESSION, "phase", *apart]
+    each = analysis.quartiles(lives, logs.sessions, "quarter_life", by)
+    draw = lines(each, SESSIONS, ("median", "Median quarter-life"), *apart, is_share=True)
     yield from panels("quarter_lives", "Quarter-life", each, draw)
-    table = analysis.quartiles(lives, logs.steady.sessions, "quarter_life")
+    table = analysis.quartiles(lives, logs.steady.sessions, "quarter_life", [*CONDITION, *apart])
     yield Table("Quarter-lives", table, "quarter_lives.csv")
 
 

@@ -12,6 +12,7 @@ from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION
 from chamber.analysis.plots.axes import MOST_SERIES
 from chamber.analysis.plots.responding import irt_bins
+from chamber.analysis.report.conditions import with_stimulus
 from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.page import Block, Note, Table
 from chamber.analysis.report.panels import joined, lines, panels, with_fit
@@ -40,6 +41,9 @@ def intervals(logs: Logs) -> Iterator[Block]:
     pauses = analysis.post_reinforcement_pauses(logs.events)
     if pauses["pause"].notna().any():
         by = [*CONDITION, "includes_food"] if pauses["includes_food"].any() else [*CONDITION]
+        if is_of_rate and logs.responses is not None:
+            pauses, apart = with_stimulus(pauses.dropna(subset="pause"), logs.responses, "next")
+            by += apart
         caption = "Pause from the end of food to the next peck with an effect, any ITI included (s)"
         yield Table(caption, analysis.quartiles(pauses, logs.sessions, "pause", by), "pauses.csv")
         if "includes_food" in by:
@@ -55,16 +59,18 @@ def _irts(logs: Logs, responses: pd.DataFrame, in_detail: bool) -> Iterator[Bloc
         "One that holds food or a trial's start is left out, unless food goes by the length of "
         "waits, as on DRL: then the wait from the end of food counts too."
     )
-    yield Table("IRTs (s)", analysis.quartiles(irts, logs.sessions, "irt"), "irts.csv")
     by = [*CONDITION, "stimulus"]
     differing = [name for name in by[1:] if irts[name].nunique() > 1]
+    apart = by if "stimulus" in differing else by[:-1]
+    yield Table("IRTs (s)", analysis.quartiles(irts, logs.sessions, "irt", apart), "irts.csv")
     width, longest = irt_bins(irts["irt"].to_numpy())
     table = analysis.irt_distribution(irts, logs.sessions, width, longest, by)
     yield Table("Each bin, with IRTs per opportunity", table, "irt_distribution.csv", shown=False)
     if not in_detail:
         return
-    yield from panels("irts", "The distribution of IRTs", irts, plots.irt_histogram, CONDITION)
-    fits = analysis.bout_fit(irts, logs.sessions, by).dropna(subset="bout_length")
+    yield from panels("irts", "The distribution of IRTs", irts, plots.irt_histogram, apart)
+    every = analysis.bout_fit(irts, logs.sessions, by)
+    fits = every.dropna(subset="bout_length")
     drawn = table[table["opportunities"] >= _FEWEST_OPPORTUNITIES]
     drawn = drawn.assign(series=joined(drawn, differing))
     if drawn["series"].nunique() <= MOST_SERIES:
@@ -73,7 +79,8 @@ def _irts(logs: Logs, responses: pd.DataFrame, in_detail: bool) -> Iterator[Bloc
         yield from panels("irt_distribution", "IRTs per opportunity", drawn, draw)
         yield from _survivors(logs, irts, fits.assign(series=joined(fits, differing)), differing)
     if len(fits):
-        yield Table("Bouts of pecking, with 95% intervals", fits, "bouts.csv")
+        caption = "Bouts of pecking, with 95% intervals; empty where the IRTs show none"
+        yield Table(caption, every, "bouts.csv")
 
 
 def _survivors(
