@@ -30,7 +30,8 @@ def picture(fitted: FittedBird, logs: Run | None, twins: Twins) -> Figure:
         _track(axes[0, 0], real, key, INK, fitted.subject)
         _track(axes[0, 1], simulated[0], key, BLUE, "One simulated bird")
 
-    if logs and "mean_adjusting" in logs.sessions and "mean_adjusting" in twins.sessions:
+    # The twins are asked first, since the logs must be replayed to make their table of sessions.
+    if "mean_adjusting" in twins.sessions and logs and "mean_adjusting" in logs.sessions:
         own = logs.sessions[logs.sessions["subject"] == fitted.subject].sort_values("session")
         means = twins.sessions["mean_adjusting"].to_numpy().reshape(len(simulated), -1)
         label, lines = "Mean adjusting value", [own["mean_adjusting"].to_numpy(), *means]

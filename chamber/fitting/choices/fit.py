@@ -10,7 +10,7 @@ import numpy as np
 from chamber.core.tape import Floats
 from chamber.fitting.choices.likelihood import Likelihood
 from chamber.fitting.choices.profiles import Intervals, intervals, profile
-from chamber.fitting.choices.search import Search
+from chamber.fitting.choices.search import LEVEL, Search
 from chamber.fitting.estimates import (
     AT_BOUND,
     ESTIMATED,
@@ -28,6 +28,8 @@ from chamber.fitting.parameters import TIMING, Parameter, Values, scattered, val
 FEWEST_CHOICES = 20
 MANY = 8000
 """In a history with twice as many choices, the first so many show where the peak lies."""
+ROUGHLY_LEVEL = 0.5
+"""The slope at which a climb on those first choices stops."""
 MOST_FOLDS = 5
 NO_LAPSES = {"lapse": 0.0}
 
@@ -105,10 +107,12 @@ class ChoiceFit(Scores):
         rough = None
         if self._counts[sessions:].sum() > MANY:
             first = Likelihood(model.bird, history.first(int(sessions)), self._free, joint)
-            rough = self._maximise(first, [given], starts - 1)
+            rough = self._maximise(first, [given], starts - 1, level=ROUGHLY_LEVEL)
         if rough and not rough.jagged:
+            self._free, peaks = rough.full.evened(), rough.peaks
+            rough = self._maximise(first, peaks, None)
             rough.measure_curvature()
-            found = self._maximise(self._likelihood, [given, *rough.peaks], None, rough)
+            found = self._maximise(self._likelihood, [given, *peaks], None, rough)
             found.measure_curvature()
             self._maxima = self._maximise(self._likelihood, [found.full.best], None, found)
         else:
@@ -134,9 +138,10 @@ class ChoiceFit(Scores):
         for scored in folds_of(self._counts):
             if scored @ self._counts < FEWEST_CHOICES:
                 return nan
-            search = _search(self._likelihood, scored, whole.kept.parameters, held, whole.kept)
-            search.level /= 10  # the score of the other sessions is not level at this peak
-            search.climb_from(whole.kept.best, *whole.peaks)
+            # It climbs further, as the score of the other sessions is not level at this peak.
+            kept = whole.kept
+            search = _search(self._likelihood, scored, kept.parameters, held, kept, LEVEL / 10)
+            search.climb_from(kept.best, *whole.peaks)
             if whole.jagged:
                 search.explore(2)
             total += float(self._likelihood(search.best | held) @ (1 - scored))
@@ -154,17 +159,18 @@ class ChoiceFit(Scores):
         first: list[Values],
         more: int | None,
         like: _Maxima | None = None,
+        level: float = LEVEL,
     ) -> _Maxima:
         """Search with and without lapses, from the best of `first`, and any `more` places."""
         every = np.ones(len(likelihood.counts))
-        full = _search(likelihood, every, self._free, {}, like.full if like else None)
+        full = _search(likelihood, every, self._free, {}, like and like.full, level)
         full.climb_from(*first)
         if more is not None:
             full.explore(more)
         others = [each for each in self._free if each.name != "lapse"]
         if others == self._free:
             return _Maxima(full, full)
-        plain = _search(likelihood, every, others, NO_LAPSES, like.plain if like else None)
+        plain = _search(likelihood, every, others, NO_LAPSES, like and like.plain, level)
         plain.climb_from(full.best, *first)
         if more is not None:
             plain.explore((more + 1) // 2)
@@ -174,12 +180,17 @@ class ChoiceFit(Scores):
 
 
 def _search(
-    likelihood: Likelihood, scored: Floats, free: list[Parameter], held: Values, like: Search | None
+    likelihood: Likelihood,
+    scored: Floats,
+    free: list[Parameter],
+    held: Values,
+    like: Search | None,
+    level: float,
 ) -> Search:
     """Return a search over the `scored` sessions, which borrows the curvature of one `like` it."""
     choices = int(scored @ likelihood.counts)
     search = Search(lambda values: float(likelihood(values | held) @ scored), free, choices)
-    search.curvature = like.curvature if like else None
+    search.curvature, search.level = like.curvature if like else None, level
     return search
 
 

@@ -1,6 +1,7 @@
 """Finds a likelihood's maximum."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations_with_replacement
 from math import inf
@@ -20,10 +21,13 @@ from chamber.fitting.parameters import (
     values_at,
 )
 
+LEVEL = 0.01
 _STEP = 1e-6
 """Slopes are taken over this."""
 _TRIES_EACH = 12
 """Scattered points for each parameter, the best of which are climbed from."""
+_MOST_EVENED = 30
+"""Even steps reach no more than so many times as far, lest they be too coarse for small values."""
 
 
 class Search:
@@ -41,7 +45,7 @@ class Search:
         self.peaks: list[Values] = []
         """Where each climb ended."""
         self.jagged = False
-        self.level = 0.01
+        self.level = LEVEL
         """A climb to a peak stops at about this slope."""
         self.curvature: Floats | None = None
         """Of the score near its peak, for each choice. Where it is known, climbs are short."""
@@ -150,6 +154,15 @@ class Search:
         for a, b in combinations_with_replacement(range(count), 2):
             bend = sides[a] + sides[b] - top - self.score((point + steps[a] + steps[b]).tolist())
             self.curvature[[a, b], [b, a]] = bend / (steps[a, a] * steps[b, b] * self.choices)
+
+    def evened(self) -> list[Parameter]:
+        """Return the parameters with even steps over the values that fit about as well as the best.
+
+        A ridge on which one makes up for another is then straight, and so is quick to follow.
+        """
+        good = [point for point, score in self.scored if score > self.best_score - 2]
+        widths = np.sinh(np.abs(good).max(axis=0)).clip(1, _MOST_EVENED).tolist()
+        return [replace(p, unit=p.unit * w) for p, w in zip(self.parameters, widths, strict=True)]
 
     def _loss(self, point: Floats) -> float:
         return -self.score(point.tolist())
