@@ -24,7 +24,7 @@ def with_intervals(*names: str) -> list[str]:
     return [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
 
 
-def around(value: float, reach: float) -> list[float]:
+def around[T: (float, Floats)](value: T, reach: T) -> list[T]:
     """Return an estimate, and the two ends of its interval."""
     return [value, value - reach, value + reach]
 

@@ -97,6 +97,14 @@ def groups(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, Rows]:
     return labels, np.repeat(numbers, lengths)
 
 
+def sorted_groups(table: pd.DataFrame, by: By, within: By) -> tuple[pd.DataFrame, Rows]:
+    """Group as `groups` does, with the columns `within` in rising order inside each of `by`."""
+    inner = [name for name in listed(within) if name not in listed(by)]
+    labels, group = groups(table, [*listed(by), *inner])
+    order = labels.assign(_by=groups(labels, by)[1]).sort_values(["_by", *inner]).index
+    return labels.loc[order].reset_index(drop=True), np.argsort(order)[group]
+
+
 def split(table: pd.DataFrame, by: By) -> tuple[pd.DataFrame, Sequence[slice | Rows]]:
     """Return the labels of `groups`, and each one's rows.
 

@@ -127,13 +127,17 @@ def of_baseline(
     last: int = 3,
 ) -> pd.DataFrame:
     """Add `proportion_of_baseline`: each row over its subject's steady state in that phase."""
-    phases = numbered_phases(sessions)["phase"].dropna().astype(str).unique()
-    if baseline not in phases:
-        raise InputError(f"baseline: there is no phase '{baseline}'; {near_miss(baseline, phases)}")
+    check_baseline(baseline, sessions)
     levels, lead = steady_state(table, sessions, column, by, last), ["subject", *frames.listed(by)]
     levels = levels[levels["phase"].astype(str) == baseline].drop_duplicates(lead)
     level = table[lead].merge(levels, how="left", on=lead)[column]
     return table.assign(**{PROPORTION: frames.ratio(table[column], level)})
+
+
+def check_baseline(baseline: str, sessions: pd.DataFrame) -> None:
+    phases = numbered_phases(sessions)["phase"].dropna().astype(str).unique()
+    if baseline not in phases:
+        raise InputError(f"baseline: there is no phase '{baseline}'; {near_miss(baseline, phases)}")
 
 
 def across_subjects(steady: pd.DataFrame, columns: By, by: By = ()) -> pd.DataFrame:

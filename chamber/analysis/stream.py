@@ -83,14 +83,6 @@ class Stream:
         found = candidates[np.searchsorted(candidates[:-1], rows, "right")]
         return self._within_session(found, rows)
 
-    def between(self, ons: Mask, offs: Mask) -> Mask:
-        """Mark the rows from each of `ons` up to one in `offs` alone, or to the session's end."""
-        switches = ons | offs
-        switches[:1] = True
-        switches[1:] |= self.session[1:] != self.session[:-1]
-        rows = np.flatnonzero(switches)
-        return np.repeat(ons[rows], np.diff(rows, append=len(ons)))
-
     def at(self, rows: Rows, *more: str) -> pd.DataFrame:
         """Return these rows' subject, session, trial, time and key, and any `more` columns."""
         columns = [*frames.SESSION, "trial", "time", "key", *more]
@@ -105,9 +97,9 @@ class Stream:
     def feeding(self) -> Mask:
         """Mark the rows from each reward up to its logged end."""
         began, ended = self.food()
-        ons = np.zeros(len(self.time), bool)
-        ons[began[ended >= 0]] = True
-        return self.between(ons, self.of("reward_end"))
+        steps = np.zeros(len(self.time), np.int8)
+        steps[began[ended >= 0]], steps[ended[ended >= 0]] = 1, -1
+        return np.asarray(steps.cumsum() > 0)
 
     def _within_session(self, found: Rows, rows: Rows) -> Rows:
         return np.where(self.session[found] == self.session[rows], found, -1)

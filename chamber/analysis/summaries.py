@@ -67,12 +67,10 @@ def quartiles(
     labels, groups = frames.split(table, by)
     names = ["count", "mean", "lower_quartile", "median", "upper_quartile"]
     spread = pd.DataFrame([_spread(values[rows]) for rows in groups], columns=names, dtype=float)
-    result = labels.join(spread.astype({"count": np.int64}))
     # Sessions keep their order. Within them, keys are sorted, whichever was pecked first.
     outer = [name for name in frames.listed(by) if name in sessions]
-    inner = [name for name in frames.listed(by) if name not in sessions]
-    ranked = result.assign(_rank=frames.groups(labels, outer)[1]).sort_values(["_rank", *inner])
-    return ranked.drop(columns="_rank").reset_index(drop=True)
+    order = np.argsort(frames.sorted_groups(labels, outer, by)[1])
+    return labels.join(spread.astype({"count": np.int64})).iloc[order].reset_index(drop=True)
 
 
 def _spread(values: Floats) -> list[float]:

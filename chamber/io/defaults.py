@@ -48,7 +48,7 @@ def key_roles(headers: Sequence[Header], events: EventColumns) -> KeyRoles:
     def declared(header: Header, role: str) -> int:
         return bits_of(header.get("roles", {}).get(role, []), events.ports)
 
-    is_peck, is_on = events.event == PECK, events.event == LIGHT_ON
+    is_peck, is_on = _without_repeats(events, ends), events.event == LIGHT_ON
     offers = np.flatnonzero(is_on & (events.value != 0))
     named = {key for header in headers for key in header.get("keys", [])}
     keys = _union([*in_each(np.flatnonzero(is_peck)), *in_each(offers)]) & ~(HOUSE | HOPPER)
@@ -75,6 +75,15 @@ def key_roles(headers: Sequence[Header], events: EventColumns) -> KeyRoles:
     unpaid = _never_paid(events, ends)
     inactive = [declared(each, "inactive") or unpaid for each in headers]
     return KeyRoles(keys, always, options, starts, inactive)
+
+
+def _without_repeats(events: EventColumns, ends: Any) -> Any:
+    """Mark the pecks, but for the many that are just like the event before them in the session."""
+    is_peck, key, has_effect = events.event == PECK, events.key, events.value != 0
+    is_new = np.ones(len(key) + 1, bool)
+    is_new[1:-1] = ~is_peck[:-1] | (key[1:] != key[:-1]) | (has_effect[1:] != has_effect[:-1])
+    is_new[ends] = True
+    return is_peck & is_new[:-1]
 
 
 def _never_paid(events: EventColumns, ends: Any) -> int:

@@ -158,8 +158,8 @@ def _variables(logs: list[Log]) -> list[str]:
         events = log.events
         declared |= dict.fromkeys(log.header.get("variables", []))
         rows = np.flatnonzero(events.event == VARIABLE)
-        codes = pd.unique(events.detail[rows[~np.isnan(events.value[rows])]])
-        noted |= dict.fromkeys(events.details[code].partition("=")[0] for code in codes.tolist())
+        codes = dict.fromkeys(events.detail[rows[~np.isnan(events.value[rows])]].tolist())
+        noted |= dict.fromkeys(events.details[code].partition("=")[0] for code in codes)
         names = declared | noted
         if taken := (COLUMNS - {FORCED}) & names.keys():
             raise InputError(f"{log.file}: its variable '{min(taken)}' has a column's name")

@@ -77,9 +77,12 @@ def _write_parquet(pieces: Iterator[pd.DataFrame], file: Path) -> None:
     from pyarrow.parquet import ParquetWriter
 
     first = _arrow(next(pieces))
+    repeating = [name for name in first.column_names if name != "time"]
     with (
         file.open("wb") as stream,
-        ParquetWriter(stream, first.schema, write_page_checksum=True) as writer,
+        ParquetWriter(
+            stream, first.schema, use_dictionary=repeating, write_page_checksum=True
+        ) as writer,
     ):
         for piece in chain([first], map(_arrow, pieces)):
             writer.write_table(piece)

@@ -6,7 +6,7 @@ import pandas as pd
 from chamber.analysis import frames
 from chamber.analysis.choice.matching import matching_fit, matching_ratios
 from chamber.analysis.choice.pecks import shown_options
-from chamber.analysis.estimates import Z, with_intervals
+from chamber.analysis.estimates import Z, around, with_intervals
 from chamber.analysis.frames import CONDITION, MOST_BINS, SESSION, By, Keys
 from chamber.analysis.responding.stimuli import is_lit, period_rows
 from chamber.analysis.responses import counts
@@ -110,7 +110,7 @@ def preference_pulses(
     )
     same, other = np.where(made > 0, made, np.nan).T
     value, reach = np.log10(same / other), Z * np.sqrt(1 / same + 1 / other) / np.log(10)
-    pulses[with_intervals("log_ratio")] = np.transpose([value, value - reach, value + reach])
+    pulses[with_intervals("log_ratio")] = np.transpose(around(value, reach))
     return pulses[pulses["same"] + pulses["other"] > 0].reset_index(drop=True)
 
 

@@ -1,7 +1,5 @@
 """Choice, or any score, against anything: curves, psychometric functions, and log d."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -30,7 +28,7 @@ def curve(
     frames.require(choices, *SESSION, of, *against)
     choices = frames.labelled(choices, sessions, [*CONDITION, *frames.listed(by)])
     choices = choices[_is_scored(choices, of)].dropna(subset=against)
-    labels, group = _sorted_groups(choices, by, against)
+    labels, group = frames.sorted_groups(choices, by, against)
     count = np.bincount(group, minlength=len(labels))
     if not is_numeric_dtype(choices[of]):
         words = pd.Categorical(choices[of]).remove_unused_categories()
@@ -47,16 +45,6 @@ def curve(
     reach = each["sem"] * [estimates.t_value(n - 1) for n in count.tolist()]
     mean = each["mean"]
     return labels.assign(count=count, mean=mean, mean_low=mean - reach, mean_high=mean + reach)
-
-
-def _sorted_groups(
-    table: pd.DataFrame, by: By, against: Sequence[str]
-) -> tuple[pd.DataFrame, frames.Rows]:
-    """Group as `frames.groups` does, with `against` in rising order within each of `by`."""
-    inner = [name for name in against if name not in frames.listed(by)]
-    labels, group = frames.groups(table, [*frames.listed(by), *inner])
-    order = labels.assign(_by=frames.groups(labels, by)[1]).sort_values(["_by", *inner]).index
-    return labels.loc[order].reset_index(drop=True), np.argsort(order)[group]
 
 
 def _is_scored(choices: pd.DataFrame, of: str) -> Mask:
@@ -150,7 +138,7 @@ def detection(
     choices = choices[_is_scored(choices, "correct")].dropna(subset=[of, *against])
     first, second = frames.two_keys(choices.assign(choice=choices[of]), options)
     choices = choices[choices[of].isin([first, second])]
-    labels, group = _sorted_groups(choices, by, against)
+    labels, group = frames.sorted_groups(choices, by, against)
     cell = 2 * (choices[of] == second).to_numpy() + (choices["correct"] == 0).to_numpy()
     counts = np.bincount(4 * group + cell, minlength=4 * len(labels)).reshape(-1, 4)
     names = [f"{kind}_{key}" for key in (first, second) for kind in ("correct", "errors")]
@@ -159,5 +147,5 @@ def detection(
     reach = Z * np.sqrt(np.sum(1 / cells, axis=1)) / np.log(10) / 2
     for name, signs in {"log_d": [1, -1, 1, -1], "log_b": [-1, -1, 1, 1]}.items():
         value = np.log10(cells) @ signs / 2
-        table[with_intervals(name)] = np.transpose([value, value - reach, value + reach])
+        table[with_intervals(name)] = np.transpose(around(value, reach))
     return table

@@ -1,6 +1,6 @@
 """Which responses are choices."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -35,18 +35,24 @@ def choices(
         chosen = responses.loc[responses["is_choice"], [*frames.SESSION, "trial", "colour"]]
         chosen = chosen.rename(columns={"colour": "choice_colour"})
         return run.trials.merge(chosen, "left", [*frames.SESSION, "trial"])
-    shown = shown_options(run)
-    if shown is not None:
-        responses = responses[~responses["key"].isin(_role(run, "changeover_keys"))]
-        option = shown.array.take(period_rows(responses, run.periods))
-        responses = responses.assign(key=option, forced=False).dropna(subset="key")
-    table = _pecks_as_choices(responses, "colour", "period")
-    table = table.rename(columns={"colour": "choice_colour"})
+    table = pd.concat(chosen_pecks(run), ignore_index=True)
     for name in noted_in(run) if variables is None else variables:
-        at = period_rows(table, run.periods)
         if name not in table:
+            at = period_rows(table, run.periods)
             table[name] = noted(run.periods, run.events, name).array.take(at)
     return table
+
+
+def chosen_pecks(run: Run) -> Iterator[pd.DataFrame]:
+    """Yield the `choices` of a free operant, some sessions at a time."""
+    shown, switches = shown_options(run), _role(run, "changeover_keys")
+    for pecks in frames.pieces(run.responses):
+        if shown is not None:
+            pecks = pecks[~pecks["key"].isin(switches)]
+            option = shown.array.take(period_rows(pecks, run.periods))
+            pecks = pecks.assign(key=option, forced=False).dropna(subset="key")
+        table = _pecks_as_choices(pecks, "colour", "period")
+        yield table.rename(columns={"colour": "choice_colour"})
 
 
 def noted_in(run: Run) -> list[str]:
@@ -82,7 +88,7 @@ def pecks_as_choices(events: pd.DataFrame) -> pd.DataFrame:
     Pecks on a dark key are left out, but for those that a real rig logs `during_food`: they end
     the burst that earned it, and labs count them. So does `choice_counts`, but no other analysis.
     """
-    return _pecks_as_choices(responses_in(events))
+    return pd.concat(map(_pecks_as_choices, frames.pieces(responses_in(events))), ignore_index=True)
 
 
 def _pecks_as_choices(responses: pd.DataFrame, *more: str) -> pd.DataFrame:
@@ -133,10 +139,10 @@ def one_choice_a_trial(trials: pd.DataFrame, responses: pd.DataFrame) -> bool:
     chosen = trials["choice"].dropna()
     shares = chosen.value_counts(normalize=True)
     keys = shares.index[shares > _FEW_TRIALS]  # a start key is the "choice" of a cut trial
-    pecks = responses[counts(responses) & responses["key"].isin(keys)]
-    if len(pecks) > MOST_PECKS * len(chosen) or not len(chosen):
+    counted = counts(responses) & responses["key"].isin(keys)
+    if counted.sum() > MOST_PECKS * len(chosen) or not len(chosen):
         return False
-    trial = [*frames.SESSION, "trial"]
+    pecks, trial = responses[counted], [*frames.SESSION, "trial"]
     again = pecks[pecks.duplicated(trial) & (pecks["trial"] > 0)]
     repeats = again[(again["effect"] == 1) | (again["delay"] == 0)].drop_duplicates(trial)
     return len(repeats) <= _FEW_TRIALS * len(chosen)

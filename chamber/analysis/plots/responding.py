@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from chamber.analysis import frames
-from chamber.analysis.frames import MOST_BINS, Seconds
+from chamber.analysis.frames import Seconds
 from chamber.analysis.plots.axes import GREY, INK, ORANGE, PALE, canvas, colours, legend, one_curve
+from chamber.analysis.responding.bouts import binned
 from chamber.analysis.stream import DIGITS
-from chamber.config.errors import InputError
 
 
 def irt_histogram(
@@ -32,13 +32,9 @@ def irt_histogram(
     usual, longest = irt_bins(
         times, None if longest is None else frames.seconds("longest", longest)
     )
-    width = usual if width is None else frames.seconds("width", width)
-    if not (width > 0 and 0 < longest / width <= MOST_BINS):
-        raise InputError(f"width and longest should make from 1 to {MOST_BINS:,} bins")
-    bins = int(np.ceil(round(longest / width, DIGITS)))
-    cells = np.minimum(np.floor((times / width).round(DIGITS)), bins).astype(np.intp)
-    percent = 100 * np.bincount(cells, minlength=bins + 1) / len(times)
-    edges = np.arange(bins + 2) * width
+    place, edges = binned(times, usual if width is None else width, longest)
+    percent = 100 * np.bincount(place, minlength=len(edges)) / len(times)
+    edges = np.append(edges, edges[-1] + edges[1])
     ax.stairs(percent[:-1], edges[:-1], fill=True, fc=PALE, ec=GREY, lw=0.8)
     if percent[-1]:
         longer = ax.stairs(percent[-1:], edges[-2:], fill=True, color=ORANGE)

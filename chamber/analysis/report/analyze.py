@@ -9,7 +9,8 @@ import pandas as pd
 from chamber.analysis.report.logs import Logs, Options
 from chamber.analysis.report.page import Block, Note, Page, Section, Table
 from chamber.analysis.report.sections import SECTIONS
-from chamber.config.errors import InputError, near_miss
+from chamber.analysis.steady import check_baseline
+from chamber.config.errors import InputError
 from chamber.io.find import Paths
 from chamber.io.read import read
 from chamber.io.run import Run
@@ -121,9 +122,8 @@ def analyze(
     if missing := set(sessions) - set(run.sessions["session"]):
         raise InputError(f"no subject has a session {min(missing)}")
     studied = Logs(run, Options(sessions, last, baseline))
-    phases = studied.sessions["phase"].dropna().astype(str).unique()
-    if baseline is not None and baseline not in phases:
-        raise InputError(f"baseline: there is no phase '{baseline}'; {near_miss(baseline, phases)}")
+    if baseline is not None:
+        check_baseline(baseline, studied.sessions)
     report = Report(studied, subtitle)
     if out is not None:
         report.save(out)

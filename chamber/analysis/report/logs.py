@@ -10,7 +10,7 @@ from pandas.api.types import is_numeric_dtype
 
 from chamber import analysis
 from chamber.analysis import frames
-from chamber.analysis.choice.pecks import MOST_PECKS, noted_in, one_choice_a_trial
+from chamber.analysis.choice.pecks import MOST_PECKS, chosen_pecks, noted_in, one_choice_a_trial
 from chamber.analysis.frames import CONDITION, SESSION, Keys, Mask
 from chamber.analysis.logged_protocol import logged_protocol
 from chamber.analysis.steady import numbered_phases
@@ -135,8 +135,8 @@ class Logs:
         def by_task(table: pd.DataFrame | None) -> dict[int, pd.DataFrame]:
             if table is None:
                 return {}
-            task = pd.DataFrame({"task": tasks[frames.session_rows(table, self.sessions)]})
-            labels, rows = frames.split(task, "task")
+            named = frames.labelled(table[SESSION], self.sessions.assign(task=tasks), "task")
+            labels, rows = frames.split(named, "task")
             return {each: table.iloc[own] for each, own in zip(labels["task"], rows, strict=True)}
 
         found, responses = np.zeros(len(self.sessions), bool), by_task(self.responses)
@@ -155,10 +155,8 @@ class Logs:
         trials, free = self.untitrated.discrete.trials, self.untitrated.free_operant
         if free.responses is None:
             return None if trials is None else trials[_CHOICE]
-        pecks = analysis.choices(free.run, "peck", [])
-        if trials is None:
-            return pecks
-        parts = [trials[_CHOICE].assign(during_food=False), pecks[[*_CHOICE, "during_food"]]]
+        parts = [] if trials is None else [trials[_CHOICE].assign(during_food=False)]
+        parts += (pecks[[*_CHOICE, "during_food"]] for pecks in chosen_pecks(free.run))
         return pd.concat(parts, ignore_index=True)
 
     @property

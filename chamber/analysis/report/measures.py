@@ -83,7 +83,7 @@ def _preference(logs: Logs) -> Iterator[Measure]:
         table = shares.rename(columns={"choice": "series"})
         yield Measure.of(f"Share of {logs.unit}", table, "mean", is_share=True)
         return
-    counts, second = analysis.choice_counts(logs.choices, logs.keys), logs.keys[1]
+    counts, second = counted(logs), logs.keys[1]
     both = sum(counts[f"responses_{key}"] for key in logs.keys)
     shares = counts.assign(
         series=logs.unit, share=frames.ratio(counts[f"responses_{second}"], both)
@@ -95,6 +95,12 @@ def _preference(logs: Logs) -> Iterator[Measure]:
     shares = pd.concat([shares, time.assign(series="time", share=time["share_of_time"])])
     yield Measure.of(f"Share on {second}", shares, "share", is_share=True)
     yield Measure.of("Changeovers per minute", time, "changeovers_per_min")
+
+
+@once
+def counted(logs: Logs) -> pd.DataFrame:
+    assert logs.choices is not None
+    return analysis.choice_counts(logs.choices, logs.keys)
 
 
 @once

@@ -28,19 +28,14 @@ def irt_distribution(
     A bin's `opportunities` are the IRTs that reached its start. `per_opportunity` is the share of
     those that ended in it (Anger, 1956), and `surviving` is their share of all the IRTs.
     """
-    width, longest = frames.seconds("width", width), frames.seconds("longest", longest)
-    if not (width > 0 and 0 < longest / width <= MOST_BINS):
-        raise InputError(f"width and longest should make from 1 to {MOST_BINS:,} bins")
     frames.require(irts, "irt")
     irts = frames.labelled(irts.dropna(subset="irt"), sessions, by)
     labels, group = frames.groups(irts, by)
-    bins = int(np.ceil(round(longest / width, DIGITS)))
-    times = frames.numbers_in(irts, "irt", lowest=0)
-    place = np.minimum(np.floor((times / width).round(DIGITS)), bins).astype(np.intp)
+    place, edges = binned(frames.numbers_in(irts, "irt", lowest=0), width, longest)
+    bins = len(edges) - 1
     cells = np.bincount(group * (bins + 1) + place, minlength=len(labels) * (bins + 1))
     counts = cells.reshape(-1, bins + 1)
     reached = counts[:, ::-1].cumsum(axis=1)[:, ::-1]
-    edges = (np.arange(bins + 1) * width).round(DIGITS)
     return frames.repeated(labels, bins).assign(
         start=np.tile(edges[:-1], len(labels)),
         end=np.tile(edges[1:], len(labels)),
@@ -49,6 +44,16 @@ def irt_distribution(
         per_opportunity=frames.ratio(counts, reached)[:, :-1].ravel(),
         surviving=frames.ratio(reached, reached[:, :1])[:, :-1].ravel(),
     )
+
+
+def binned(times: Floats, width: Seconds, longest: Seconds) -> tuple[frames.Rows, Floats]:
+    """Return each time's bin, and the bins' edges. One more bin holds all longer times."""
+    width, longest = frames.seconds("width", width), frames.seconds("longest", longest)
+    if not (width > 0 and 0 < longest / width <= MOST_BINS):
+        raise InputError(f"width and longest should make from 1 to {MOST_BINS:,} bins")
+    bins = int(np.ceil(round(longest / width, DIGITS)))
+    place = np.minimum(np.floor((times / width).round(DIGITS)), bins).astype(np.intp)
+    return place, (np.arange(bins + 1) * width).round(DIGITS)
 
 
 def surviving(beyond: Floats, length: float, within: float, between: float) -> Floats:

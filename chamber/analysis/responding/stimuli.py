@@ -51,14 +51,16 @@ def rates_by(
         return np.bincount(group[firsts], minlength=len(labels))
 
     keys = _keys(responses, events) or {_NO_KEY: None}
-    responses = responses[responses["time"].between(start, end, inclusive="left")]
-    period, key = period_rows(responses, periods), responses["key"].cat.codes
+    inside = responses["time"].between(start, end, inclusive="left").to_numpy()
+    period, key = responses["period"].to_numpy(), responses["key"].cat.codes.to_numpy()
+    earned, last = responses["rewards"].to_numpy(), periods.index.to_numpy().max(initial=0)
     free = np.where((ended >= start) & ~(ended >= end), periods["free_rewards"], 0)
     entries, parts = _entries(periods, events, window), []
     for code, name in keys.items():
-        own = (key == code).to_numpy()
-        pecks = np.bincount(period[own], minlength=len(periods))
-        rewards = np.bincount(period[own], responses["rewards"].to_numpy()[own], len(periods))
+        own = inside & (key == code)
+        paid = own & (earned > 0)
+        pecks = np.bincount(period[own], minlength=last + 1)[periods.index]
+        rewards = np.bincount(period[paid], earned[paid], last + 1)[periods.index]
         is_on = is_lit(periods, code) & ~periods["during_food"].to_numpy()
         counted = known if set(by) & set(_SCENES) else known & is_on
         part = labels.assign(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
+from chamber.analysis.estimates import r_squared
 from chamber.analysis.frames import By
 from chamber.config.errors import InputError
 from chamber.core.tape import Floats
@@ -101,5 +102,4 @@ def _fit(model: Model, delay: Floats, value: Floats) -> tuple[float, float, floa
     step = 1e-6 * max(k, 1 / delay.max())
     slopes = (model((k + step) * delay) - model((k - step) * delay)) / (2 * step)
     se = np.sqrt(frames.ratio(residual / (len(delay) - 1), slopes @ slopes))
-    total = np.sum((value - value.mean()) ** 2) if np.ptp(value) else np.nan
-    return k, float(se), 1 - residual / total
+    return k, float(se), r_squared(value, model(k * delay))

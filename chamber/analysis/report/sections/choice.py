@@ -14,7 +14,7 @@ from chamber.analysis.choice.matching import RATIOS
 from chamber.analysis.frames import CONDITION
 from chamber.analysis.report.conditions import varied
 from chamber.analysis.report.logs import Logs
-from chamber.analysis.report.measures import allocation
+from chamber.analysis.report.measures import allocation, counted
 from chamber.analysis.report.page import Block, Note, Table
 from chamber.analysis.report.panels import lines, panels
 from chamber.core.roles import PREFERENCE, RATE
@@ -107,7 +107,7 @@ def matching(logs: Logs) -> Iterator[Block]:
     if not _chooses_sides(logs) or logs.choices is None or logs.keys is None:
         return
     first, second = logs.keys
-    every = analysis.matching_ratios(analysis.choice_counts(logs.choices, logs.keys))
+    every = analysis.matching_ratios(counted(logs))
     steady = _steady(logs)
     every["steady"] = frames.session_rows(every, steady) >= 0
     ratios = every[every["steady"]]
