@@ -83,6 +83,12 @@ class Stream:
         found = candidates[np.searchsorted(candidates[:-1], rows, "right")]
         return self._within_session(found, rows)
 
+    def wait(self, rows: Rows, until: Mask, unless: Mask) -> Floats:
+        """Return the seconds from each row to the next in `until`: NaN if `unless` comes first."""
+        ends = self.following(until | unless, rows)
+        seconds = (self.time[ends] - self.time[rows]).round(DIGITS)
+        return np.where((ends >= 0) & until[ends], seconds, np.nan)
+
     def at(self, rows: Rows, *more: str) -> pd.DataFrame:
         """Return these rows' subject, session, trial, time and key, and any `more` columns."""
         columns = [*frames.SESSION, "trial", "time", "key", *more]

@@ -37,7 +37,7 @@ def key_roles(headers: Sequence[Header], events: EventColumns) -> KeyRoles:
     A key that is pecked is always available if no session switches it, or if its own session
     switches no key at all. Keys that come on together are options, and the others are start keys.
     """
-    ends = np.cumsum([header["events"] for header in headers])
+    ends = np.cumsum([header["events"] for header in headers], dtype=np.intp)
 
     def in_each(rows: Any) -> list[int]:
         bits = np.zeros(len(headers), np.int64)

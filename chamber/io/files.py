@@ -12,6 +12,7 @@ LARGEST_OF_OURS = 4 * 10**9
 """Bytes of a log or a table as we wrote it, which Arrow reads."""
 LARGEST_TEXT = 100 * 10**6
 """Bytes of any other text, which Python reads in fifteen times the memory."""
+NO_LINE_BREAK = "is cut off in its last line (if it is whole, end that line with Enter)"
 
 
 @contextmanager

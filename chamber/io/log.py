@@ -16,7 +16,7 @@ from chamber.io.header import Header
 
 MOST_PORTS = 60
 """Each is a bit of one number."""
-_LATEST = 1e9
+LATEST = 1e9
 """Seconds."""
 _RELEASE_EVERY = 50
 """Logs."""
@@ -55,7 +55,7 @@ def _check_events(events: EventColumns) -> None:
     needs_key = (event == PECK) | (event == LIGHT_ON) | (event == LIGHT_OFF)
     trial = np.cumsum(event == TRIAL_START, dtype=np.int32)
     faults = {
-        "has an impossible time or value": ~(np.abs(time) < _LATEST) | np.isinf(events.value),
+        "has an impossible time or value": ~(np.abs(time) < LATEST) | np.isinf(events.value),
         "is out of order: was the table sorted?": np.append(False, time[1:] < time[:-1]),
         "is not in the trial that it names: were rows sorted or removed?": events.trial != trial,
         "has no key": needs_key & (events.key < 0),

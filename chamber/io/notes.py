@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time
 from pathlib import Path
 
-import pandas as pd
-
 from chamber.config.errors import InputError, near_miss
 from chamber.io.files import blaming
 from chamber.io.formats.book import Book, has_heading, listed, names_of, renamed
@@ -20,6 +18,7 @@ from chamber.io.header import Header, start_of
 from chamber.io.order import number_by_start
 from chamber.io.rig.file import Notes, Rig
 from chamber.io.stored_runs import Sessions, Trials
+from chamber.io.tables import of_sessions
 from chamber.io.unread import Unread, Why
 
 _WHICH = "subject", "date", "from", "to", "session"
@@ -140,13 +139,11 @@ def _without(found: Found, discarded: set[int]) -> list[Found]:
     headers = [header for header in headers_of(found) if id(header) not in discarded]
     if not (headers and isinstance(found, Sessions)):
         return [found] * len(headers)
-    kept = {(header["subject"], header["session"]) for header in headers}
-
-    def rows(table: pd.DataFrame) -> pd.DataFrame:
-        return table[pd.MultiIndex.from_frame(table[["subject", "session"]]).isin(kept)]
-
-    found = replace(found, headers=headers, sessions=rows(found.sessions))
-    return [replace(found, trials=rows(found.trials)) if isinstance(found, Trials) else found]
+    sessions = found.sessions[of_sessions(found.sessions, headers)]
+    found = replace(found, headers=headers, sessions=sessions)
+    if isinstance(found, Trials):
+        found = replace(found, trials=found.trials[of_sessions(found.trials, headers)])
+    return [found]
 
 
 def _warn_of_gaps(headers: list[Header], rows: dict[str, list[_Row]], notes: Notes) -> None:

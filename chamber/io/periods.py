@@ -55,17 +55,13 @@ class Scenes:
         self.changed = False
         if self.count == len(self.starts):
             return
-        view, clock, cells, at = (
-            self.senses.view,
-            self.senses.clock,
-            self.cells,
-            _WIDTH * self.count,
-        )
+        view, clock = self.senses.view, self.senses.clock
+        cells, at = self.cells, _WIDTH * self.count
         cells[at + _SESSION], cells[at + _TRIAL_ROW] = self._session, self.trial_row
         cells[at + _STATE], cells[at + _FEEDING] = self.state, view.feeding
         cells[at + _LIT], cells[at + _COLOURS] = view.lit, view.colours
-        self.starts[self.count] = clock.seconds(clock.now)
-        self._end_at(clock.seconds(clock.now))
+        self.starts[self.count] = now = clock.seconds(clock.now)
+        self._end_at(now)
         self.count += 1
 
     def free_reward(self) -> None:

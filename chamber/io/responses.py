@@ -107,11 +107,8 @@ class Account:
             self._latest_at[port] = self._last_at
         if earner >= 0:
             if not self.flags[earner] & _REWARDED:
-                at = (
-                    self._latest_at[port]
-                    if earner == self._latest[port]
-                    else self._counted_at[port]
-                )
+                is_latest = earner == self._latest[port]
+                at = self._latest_at[port] if is_latest else self._counted_at[port]
                 self.delays[earner] = self.senses.clock.seconds(self.senses.clock.now - at)
             self.flags[earner] |= _REWARDED
             self.rewards[earner] += 1

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +12,7 @@ from chamber.core.events import RECORDS
 from chamber.io import write_tables
 from chamber.io.header import Header
 from chamber.io.replay import Played
-from chamber.io.tables import event_columns, logs_earners
+from chamber.io.tables import event_columns, logs_earners, of_sessions
 from chamber.io.write import Files, log_name, refuse_existing, write_logs
 
 
@@ -46,10 +45,8 @@ class Run(ABC):
         """A row for each response: what was on, the wait before it, and whether it earned food."""
         periods = self.periods
         table = self._played.responses(periods)
-        unknown = ["rewards" in header.get("unrecorded", []) for header in self.headers]
-        if any(unknown):
-            lacking = {(h["subject"], h["session"]) for h in compress(self.headers, unknown)}
-            rows = pd.MultiIndex.from_frame(table[["subject", "session"]]).isin(lacking)
+        if lacking := [each for each in self.headers if "rewards" in each.get("unrecorded", [])]:
+            rows = of_sessions(table, lacking)
             for name in "food_followed", "rewarded":
                 table[name] = table[name].astype("boolean").mask(rows)
         return table

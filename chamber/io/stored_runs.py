@@ -13,7 +13,7 @@ from pandas.api.types import union_categoricals
 
 from chamber.config.errors import InputError
 from chamber.core.events import PECK, SESSION_END, TRIAL_START, VARIABLE
-from chamber.core.tally import SESSION_COLUMNS, Tally
+from chamber.core.tally import SESSION_COLUMNS
 from chamber.io import tables
 from chamber.io.formats.medpc import SavedSession
 from chamber.io.formats.medpc.starting_rig import Learner, starting_rig
@@ -87,8 +87,10 @@ class LoggedRun(Run):
         return tables.event_table(tables.labels(self._lead, counts), self._columns)
 
     def _trials(self) -> pd.DataFrame:
-        counts = self._tally.session_rows.rows()[:, SESSION_COLUMNS.index("trials")].astype(int)
-        lead, rows = tables.labels(self._lead, counts), self._tally.trial_rows.rows()
+        counts = self._played.tally.session_rows.rows()[:, SESSION_COLUMNS.index("trials")].astype(
+            int
+        )
+        lead, rows = tables.labels(self._lead, counts), self._played.tally.trial_rows.rows()
         ports = self._columns.ports
         table = tables.trial_table(lead, rows.T, ports, self._variables, self._words)
         if any("rig" in header for header in self.headers):
@@ -123,7 +125,7 @@ class LoggedRun(Run):
         return {int(at): events.details[at] for at in noted if "=" in events.details[at]}
 
     def _sessions(self) -> pd.DataFrame:
-        rows = self._tally.session_rows.rows()
+        rows = self._played.tally.session_rows.rows()
         details = self._columns.details
         table = tables.session_table(self._lead, rows, details, self._variables, self._words)
         ends = np.cumsum([header["events"] for header in self.headers])
@@ -144,10 +146,6 @@ class LoggedRun(Run):
     @cached_property
     def _played(self) -> Played:
         return Played(self.headers, self._columns, self._variables)
-
-    @property
-    def _tally(self) -> Tally:
-        return self._played.tally
 
 
 def _variables(logs: list[Log]) -> list[str]:

@@ -12,6 +12,7 @@ from chamber.core.events import EVENTS, WORD
 from chamber.core.tally import SESSION_COLUMNS, TRIAL_COLUMNS
 from chamber.core.tape import Floats
 from chamber.io.columns import EventColumns
+from chamber.io.header import Header
 
 
 def words(codes: ArrayLike, names: Sequence[str]) -> pd.Categorical:
@@ -40,6 +41,12 @@ def labels(sessions: pd.DataFrame | dict[str, Any], rows: ArrayLike) -> dict[str
         "subject": subjects.repeat(counts),
         "session": np.repeat(np.asarray(sessions["session"], np.int32), counts),
     }
+
+
+def of_sessions(table: pd.DataFrame, headers: Iterable[Header]) -> Any:
+    """Mark a table's rows that belong to the sessions of these headers."""
+    wanted = {(header["subject"], header["session"]) for header in headers}
+    return pd.MultiIndex.from_frame(table[["subject", "session"]]).isin(wanted)
 
 
 def event_table(lead: dict[str, Any], events: EventColumns) -> pd.DataFrame:

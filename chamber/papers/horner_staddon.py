@@ -9,10 +9,12 @@ from matplotlib.axes import Axes
 
 from chamber import analysis, plots, theory
 from chamber.analysis.plots.axes import INK, PALE, canvas
+from chamber.analysis.plots.preference import curves_of
 from chamber.core.bird.agent import Agent
 from chamber.papers.result import Result, Size, panels
+from chamber.procedures.built_in.probabilistic_choice import ProbabilisticChoice
 from chamber.protocols.agents import agent
-from chamber.protocols.protocol import Protocol, protocol
+from chamber.protocols.protocol import Protocol, protocol, settings_of
 from chamber.simulation.simulate import simulate
 
 PILOT, EXP_1, EXP_2, TABLE_3 = (
@@ -42,10 +44,7 @@ def pooled(study: Protocol, bird: Agent, birds: int, seed: int) -> pd.DataFrame:
 
 
 def _curves(study: Protocol, phase: int = 0) -> dict[str, Any]:
-    settings = study.phases[phase].settings.as_table()
-    if settings["left"] == settings["right"]:
-        return {"either key": settings["left"]}
-    return {key: settings[key] for key in ("left", "right")}
+    return curves_of(settings_of(study, ProbabilisticChoice, study.phases[phase].name))
 
 
 def _deltas(

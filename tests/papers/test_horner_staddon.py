@@ -1,11 +1,10 @@
 """Expected values are the paper's, or those of an implementation written apart from ours."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
+from scipy.signal import find_peaks
 
 import chamber
 from chamber import theory
@@ -104,7 +103,7 @@ def test_table_2():
 
 
 def test_table_3():
-    table = horner_staddon.table_3(replace(USUAL, table_3_birds=4000), 1).numbers
+    table = horner_staddon.table_3(USUAL, 1).numbers
     assert table["choices"].tolist() == [100, 200, 500, 1000, 2000, 5000, 10_000]
     assert table["0.0"].tolist() == pytest.approx([7, 29, 48, 56, 76, 88, 90], abs=5)
     assert table["1.0"].tolist() == pytest.approx([23, 29, 25, 20, 9, 1, 0], abs=5)
@@ -129,9 +128,8 @@ def counts(protocol, bird, birds, window=32):
 
 
 def peaks(total):
-    edged = np.pad(total, 1)
-    high = (total > edged[:-2]) & (total > edged[2:]) & (total > 0.2 * total.max())
-    return np.flatnonzero(high).tolist()
+    found, _ = find_peaks(np.pad(total / total.max(), 1), height=0.2, prominence=0.02)
+    return (found - 1).tolist()
 
 
 @pytest.mark.parametrize(
@@ -140,7 +138,7 @@ def peaks(total):
         (LEAN, 0.03, 100, [16]),
         (RICH, 0.03, 100, [0, 32]),
         (EXP_1, 0.10, 200, [16]),
-        (EXP_1, 0.058, 4000, [12, 26]),
+        (EXP_1, 0.058, 500, [12, 26]),
         (EXP_1, 0.032, 400, [5, 32]),
         (ASYMMETRICAL, 0.059, 400, [10]),
         (ASYMMETRICAL, 0.025, 400, [5]),

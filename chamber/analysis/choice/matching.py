@@ -24,10 +24,8 @@ def matching_ratios(
     A ratio with a zero count is NaN: nothing is added to the counts.
     """
     frames.require(counts)
-    responses, rewards = (
-        responses or _pair(counts, "responses"),
-        rewards or _pair(counts, "rewards"),
-    )
+    responses = responses or _pair(counts, "responses")
+    rewards = rewards or _pair(counts, "rewards")
     ratios = {}
     for name, columns in zip(RATIOS, (rewards, responses), strict=True):
         first, second = (frames.numbers_in(counts, column, lowest=0) for column in columns)

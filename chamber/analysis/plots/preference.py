@@ -21,6 +21,7 @@ from chamber.analysis.plots.axes import (
     one_curve,
     only_one,
 )
+from chamber.procedures.built_in.probabilistic_choice import ProbabilisticChoice
 
 _BELOW, _ABOVE = [(0, 0), (1, -1)], [(0, 0), (-1, 1)]
 
@@ -55,6 +56,15 @@ def moving_proportion(
     ax.plot(moving["number"], moving["s"], color=INK, linewidth=0.9)
     ax.set(xlim=(0, max(1, len(moving))), ylim=(-0.02, 1.02))
     return ax
+
+
+def curves_of(schedule: ProbabilisticChoice | None) -> dict[str, list[list[float]]]:
+    """Return a schedule's chances of reward, by the names that a legend gives them."""
+    if schedule is None:
+        return {}
+    if schedule.left == schedule.right:
+        return {"either key": schedule.left}
+    return {"left": schedule.left, "right": schedule.right}
 
 
 def proportion_distribution(

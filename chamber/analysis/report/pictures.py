@@ -69,10 +69,8 @@ def _lay_out(
             ax.set_ylim(min(lows), max(highs))
 
     # Margins are reckoned, not measured: a layout engine would draw everything twice.
-    left, right = (
-        max(map(_margin, axes[: 1 if shared else None])),
-        max([0.15, *map(_margin, twins)]),
-    )
+    left = max(map(_margin, axes[: 1 if shared else None]))
+    right = max([0.15, *map(_margin, twins)])
     right = max(right, 0.45 * any(text.get_rotation() for ax in axes for text in ax.texts))
     between = right + (0.1 if shared else left)
     tall = HEIGHT if axes[0].get_aspect() == "auto" else 1.35 * HEIGHT

@@ -53,7 +53,7 @@ def binned(times: Floats, width: Seconds, longest: Seconds) -> tuple[frames.Rows
         raise InputError(f"width and longest should make from 1 to {MOST_BINS:,} bins")
     bins = int(np.ceil(round(longest / width, DIGITS)))
     place = np.minimum(np.floor((times / width).round(DIGITS)), bins).astype(np.intp)
-    return place, (np.arange(bins + 1) * width).round(DIGITS)
+    return place, np.round(np.arange(bins + 1.0) * width, DIGITS).astype(float)
 
 
 def surviving(beyond: Floats, length: float, within: float, between: float) -> Floats:

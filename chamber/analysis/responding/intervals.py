@@ -75,10 +75,9 @@ def post_reinforcement_pauses(events: pd.DataFrame, every_peck: bool = False) ->
 
 def _pauses(every_peck: bool, stream: Stream) -> pd.DataFrame:
     rewards, ends = stream.food()
-    since, pecks = np.where(ends >= 0, ends, rewards), stream.pecks(every_peck)
-    until = stream.following(pecks | stream.of("reward"), since)
-    pause = np.where((until >= 0) & pecks[until], stream.time[until] - stream.time[since], np.nan)
-    return stream.at(rewards).assign(pause=pause.round(DIGITS), includes_food=ends < 0)
+    since = np.where(ends >= 0, ends, rewards)
+    pause = stream.wait(since, stream.pecks(every_peck), stream.of("reward"))
+    return stream.at(rewards).assign(pause=pause, includes_food=ends < 0)
 
 
 def latencies(trials: pd.DataFrame) -> pd.DataFrame:

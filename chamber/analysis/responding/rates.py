@@ -154,10 +154,8 @@ def aligned_rates(
     keys, bins = np.array(sorted(counted), int), len(edges) - 1
     table = frames.repeated(labels, len(keys) * bins)
     table["key"] = stream.named(np.tile(np.repeat(keys, bins), len(labels)))
-    table["start"], table["end"] = (
-        np.resize(edges[:-1], len(table)),
-        np.resize(edges[1:], len(table)),
-    )
+    table["start"] = np.resize(edges[:-1], len(table))
+    table["end"] = np.resize(edges[1:], len(table))
     table["seconds"] = np.tile(np.diff(elapsed), len(keys)).ravel() / 10**DIGITS
     pecks_by_key = np.reshape(
         [np.diff(counted[each]) for each in keys], (len(keys), len(labels), bins)

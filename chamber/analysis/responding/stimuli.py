@@ -198,16 +198,10 @@ def magazine_latencies(
     """
     frames.require(events, "event", "detail")
     stream = Stream(events[(events["event"] != "code") | _is_entry(events)], "code", "peck", to)
-    entries, marks = (
-        stream.of("code") | stream.of("peck") & stream.on(MAGAZINE),
-        stream.marks(to, key),
-    )
+    entries = stream.of("code") | stream.of("peck") & stream.on(MAGAZINE)
+    marks = stream.marks(to, key)
     rows = np.flatnonzero(marks)
-    until = stream.following(entries | marks, rows)
-    latency = np.where(
-        (until >= 0) & entries[until], stream.time[until] - stream.time[rows], np.nan
-    )
-    return stream.at(rows).assign(latency=latency.round(DIGITS))
+    return stream.at(rows).assign(latency=stream.wait(rows, entries, marks))
 
 
 def short_names(stimuli: Iterable[str]) -> dict[str, str]:

@@ -14,7 +14,7 @@ import pyarrow.csv
 from chamber.config.errors import near_miss
 from chamber.core.events import END_REASONS, EVENTS, PECK, SESSION_END
 from chamber.io.columns import EVENT_COLUMNS, EventColumns, coded, numbered, recoded
-from chamber.io.files import LARGEST_OF_OURS, LARGEST_TEXT, blaming, content_of
+from chamber.io.files import LARGEST_OF_OURS, LARGEST_TEXT, NO_LINE_BREAK, blaming, content_of
 from chamber.io.formats.format import Format
 from chamber.io.formats.sheet import find_header, read_sheet
 from chamber.io.header import FORMAT, Header, log_header, parsed
@@ -39,7 +39,7 @@ def read_log(file: Path, untouched: bool) -> Log:
     content = content_of(file, LARGEST_OF_OURS if untouched else LARGEST_TEXT)
     events = (untouched and _as_written(content)) or _as_saved_again(content)
     if not (content.endswith((b"\n", b"\r")) or _ends_with_its_last_cell(events)):
-        raise ValueError("is cut off in its last line (if it is whole, end that line with Enter)")
+        raise ValueError(NO_LINE_BREAK)
     if not (notes := file.with_suffix(".json")).exists():
         return Log(file, _header_from_name(file, events), events)
     with blaming(notes):

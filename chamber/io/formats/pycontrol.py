@@ -13,8 +13,9 @@ import numpy as np
 from pydantic_core import from_json
 
 from chamber.core.events import CODE, FREE, PECK, REWARD, SESSION_END, STATE, TRIAL_START, VARIABLE
-from chamber.io.files import content_of, member_of
+from chamber.io.files import NO_LINE_BREAK, content_of, member_of
 from chamber.io.header import Header
+from chamber.io.log import LATEST
 from chamber.io.rig.file import Data
 from chamber.io.rig.meaning import COLUMNS, Meaning, Recording
 
@@ -30,8 +31,6 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _BY_HAND = "by hand"
 _AT_ONCE = 0.005
 """Seconds within which a task answers an event."""
-_LATEST = 1e9
-"""Seconds."""
 
 _Word = tuple[int, str, Any]
 """A kind of event, its name, and its value or None."""
@@ -92,7 +91,7 @@ class Session:
     def add(
         self, time: float, kind: int, name: str, value: Any = None, joins: bool = False
     ) -> None:
-        if not (abs(time) < _LATEST and name):
+        if not (abs(time) < LATEST and name):
             raise ValueError
         self.together.append(self.together[-1] if joins else len(self.times))
         self.times.append(time)
@@ -131,7 +130,7 @@ class Session:
 
     def add_by_hand(self, time: float, act: str, values: dict[str, Any]) -> None:
         """Add variables that the experimenter looked at or set, as plain codes and not as data."""
-        if not abs(time) < _LATEST:  # a wild time spoils nothing that the animal did
+        if not abs(time) < LATEST:  # a wild time spoils nothing that the animal did
             self.add_message(f"{act} at {time} s", json.dumps(values))
             return
         for name, value in values.items():
@@ -228,9 +227,7 @@ class _Version1(Session):
         pyControl ends every line but errors, and those that it writes after the run.
         """
         if not (last_line.endswith("\n") or last_line.startswith("V -1") or self.crashed):
-            raise ValueError(
-                "is cut off in its last line (if it is whole, end that line with Enter)"
-            )
+            raise ValueError(NO_LINE_BREAK)
         if not (self.times or self.crashed):
             raise ValueError("is cut off before its first event")
 

@@ -175,11 +175,7 @@ class Data(Settings):
         patterns = self.sections_of(program)
         for section in map(self.programs.__getitem__, patterns):
             if section.get("layout", table["layout"]) != (table["layout"] or section.get("layout")):
-                table |= {
-                    "codes": {},
-                    "skip": 0,
-                    "times": "absolute",
-                }  # those were another layout's
+                table |= {"codes": {}, "skip": 0, "times": "absolute"}  # of the other layout
             table |= section | {"codes": table["codes"] | section.get("codes", {})}
         if not (patterns or table["codes"]):
             return Data()

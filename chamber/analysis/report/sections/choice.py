@@ -12,6 +12,7 @@ from chamber import analysis, plots
 from chamber.analysis import frames
 from chamber.analysis.choice.matching import RATIOS
 from chamber.analysis.frames import CONDITION
+from chamber.analysis.plots.preference import curves_of
 from chamber.analysis.report.conditions import varied
 from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.measures import allocation, counted
@@ -75,15 +76,6 @@ def schedule_of(logs: Logs, subject: str, phase: object) -> ProbabilisticChoice 
 
 def window_of(schedule: ProbabilisticChoice | None) -> int:
     return schedule.window if schedule else 32
-
-
-def curves_of(schedule: ProbabilisticChoice | None) -> dict[str, list[list[float]]]:
-    if schedule is None:
-        return {}
-    same = schedule.left == schedule.right
-    return (
-        {"either key": schedule.left} if same else {"left": schedule.left, "right": schedule.right}
-    )
 
 
 def _with_w(logs: Logs, modes: pd.DataFrame) -> pd.DataFrame:

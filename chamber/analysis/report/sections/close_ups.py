@@ -9,15 +9,11 @@ import pandas as pd
 
 from chamber import analysis, plots
 from chamber.analysis import frames
+from chamber.analysis.plots.preference import curves_of
 from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.page import Block, Figure, Fold, Note
 from chamber.analysis.report.panels import MOST_PANELS, panels
-from chamber.analysis.report.sections.choice import (
-    curves_of,
-    has_trajectory,
-    schedule_of,
-    window_of,
-)
+from chamber.analysis.report.sections.choice import has_trajectory, schedule_of, window_of
 
 _FEW = 3
 

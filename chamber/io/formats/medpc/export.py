@@ -93,16 +93,8 @@ def _rows(events: EventColumns) -> list[Meaning]:
         return Meaning(event, ports[key], details[detail], value)
 
     values = [None if isnan(number) else number for number in value.tolist()]
-    return list(
-        map(
-            row,
-            events.event.tolist(),
-            events.key.tolist(),
-            events.detail.tolist(),
-            values,
-            strict=True,
-        )
-    )
+    codes = (column.tolist() for column in (events.event, events.key, events.detail))
+    return list(map(row, *codes, values, strict=True))
 
 
 class _Coder:

@@ -7,7 +7,8 @@ from string import ascii_uppercase
 import numpy as np
 
 from chamber.core.tape import Floats
-from chamber.io.formats.medpc.session import FIELDS, SavedSession, number
+from chamber.io.files import NO_LINE_BREAK
+from chamber.io.formats.medpc.session import FIELDS, MOST_DIGITS, SavedSession, number
 
 FIELD = re.compile(
     r"^[ \t]*+(Start Date|Start Time|MSN|BOX: *\d+ +SUBJECT) *:", re.IGNORECASE | re.MULTILINE
@@ -37,8 +38,6 @@ _FEW_ROWS = 500
 _NONE = np.empty(0)
 _EVEN_ROW = re.compile(r"\n( *\d+):((?: +\d+(?:\.\d+)?)+) *(?=\n)")
 _SHAPES = bytes.maketrans(b"123456789", b"000000000")
-_MOST_DIGITS = 15
-"""That a float keeps exactly."""
 
 
 class _RowError(ValueError):
@@ -159,7 +158,7 @@ def _even_rows(rows: str) -> tuple[Floats, int, str]:
         return _NONE, 0, rows
     digits *= is_digit
     cells = digits.reshape(-1, width) @ weights
-    if (cells[:, 0] != np.arange(len(cells)) * len(scale)).any() or cells.max() >= 10**_MOST_DIGITS:
+    if (cells[:, 0] != np.arange(len(cells)) * len(scale)).any() or cells.max() >= 10**MOST_DIGITS:
         return _NONE, 0, rows
     return (cells[:, 1:] / scale).ravel(), len(cells), rows[size:]
 
@@ -216,7 +215,7 @@ def _check_last_line(session: SavedSession, line: str) -> None:
     if not line or line.startswith("\\"):
         return
     if not (session.arrays and _ROW.match(line) and _DECIMALS.search(line) and line[-1] != " "):
-        raise ValueError("is cut off in its last line (if it is whole, end that line with Enter)")
+        raise ValueError(NO_LINE_BREAK)
     letter, values = [*session.arrays.items()][-1]
     if len(values) < 2 or values[-1]:  # a later zero is padding, after which nothing is lost
         session.may_go_on = letter

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from chamber.core.events import CODE, PECK, REWARD
 from chamber.core.tape import Floats
-from chamber.io.formats.medpc import SavedSession
+from chamber.io.formats.medpc.session import MOST_DIGITS, SavedSession
 from chamber.io.header import MOST_DECIMALS, Header
 from chamber.io.rig.checks import needs_a_section
 from chamber.io.rig.file import Data, variable_in
@@ -21,8 +21,6 @@ SEAL = -987.987
 _LONGEST_STEP_BACK = 1.0
 """Seconds. Times that fall by more are not times since the session began."""
 _WHOLE_TICKS = "time.code", "time*code"
-_MOST_DIGITS = 15
-"""That a float keeps exactly."""
 
 
 def header_of(session: SavedSession, without: frozenset[str] = frozenset()) -> Header:
@@ -228,7 +226,7 @@ def _unpack(arrays: list[Floats], data: Data, decimals: int) -> tuple[Floats, ND
     if decimals > MOST_DECIMALS:
         raise ValueError(f"array {data.array}: is over the limit of {MOST_DECIMALS} decimals")
     values, scale = arrays[0][arrays[0] != 0], 1 if data.layout == "time*code" else 10**decimals
-    if len(wrong := values[(values < 0) | (values >= 10**_MOST_DIGITS / scale)]):
+    if len(wrong := values[(values < 0) | (values >= 10**MOST_DIGITS / scale)]):
         raise ValueError(f"array {data.array}: {wrong[0]} is not a {data.layout}")
     printed = np.rint(values * scale).astype(np.int64)
     if data.layout == "time*code":
@@ -252,7 +250,7 @@ def _seconds(ticks: Floats, letter: str, data: Data) -> Floats:
             f"array {letter}: {ticks.min():g} is not a time; "
             "if the array begins with a marker, put skip = 1 in the rig file"
         )
-    if ticks.max(initial=0) >= 10**_MOST_DIGITS:
+    if ticks.max(initial=0) >= 10**MOST_DIGITS:
         raise ValueError(f"array {letter}: {ticks.max():g} is not a time")
     time = np.round((np.cumsum(ticks) if data.times == "gaps" else ticks) * data.unit, 6)
     if len(back := (time[:-1] - time[1:] > _LONGEST_STEP_BACK).nonzero()[0]):

@@ -18,6 +18,8 @@ FIELDS = (
 SYNTHETIC = "operant-chamber SYNTHETIC DATA"
 """In any header field or comment, this marks a session as simulated."""
 ENCODING = "cp1252"
+MOST_DIGITS = 15
+"""That a float keeps exactly."""
 
 
 @dataclass

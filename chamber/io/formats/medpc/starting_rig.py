@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 
 from chamber.config.errors import InputError
@@ -73,11 +73,8 @@ def starting_rig(
         table = f"data.programs.{as_toml(_pattern(names, by_name))}" if groups[1:] else "data"
         own = [session for name in names for session in by_name[name]]
         more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-        lines += [
-            "",
-            f"# {len(own):,} session(s) of {', '.join(map(repr, names[:_MOST_NAMED]))}{more}",
-        ]
-        lines += _section(table, draft, own)
+        named = ", ".join(map(repr, names[:_MOST_NAMED])) + more
+        lines += ["", f"# {len(own):,} session(s) of {named}", *_section(table, draft, own)]
     return "\n".join(lines).strip() + "\n"
 
 
@@ -97,7 +94,8 @@ def _join(groups: list[tuple[Draft, list[str]]], draft: Draft, name: str) -> Non
 
 def _pattern(names: list[str], every: Collection[str]) -> str:
     """Return a section's name that fits just these programs."""
-    start = commonprefix(names) + "*"  # noqa: RUF071
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    start = "".join(letters[0] for letters in shared) + "*"
     is_enough = sum(named_by(name, start) for name in every) == len(names)
     return start if len(names) > 2 and is_enough else " | ".join(names)
 
