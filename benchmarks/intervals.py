@@ -30,26 +30,31 @@ DESIGNS = {
         chamber.protocol("peak-fi-30", sessions=2),
         {"weber": 0.15, "threshold": 0.35},
     ),
-    "pigeon:two-keys": (
-        chamber.protocol("concurrent-vi-vi", sessions=8).for_any_agent(),
-        {"peck_rate": 50, "bias": 0.4, "varies": []},
-    ),
-    "pigeon:one-key": (
-        chamber.protocol("fixed-interval", sessions=8).for_any_agent(),
-        {"peck_rate": 120, "weber": 0.15, "varies": []},
-    ),
-    "pigeon:trials": (
-        chamber.protocol("evenden-ryan-1996", sessions=8).for_any_agent(),
-        {"discounting": 0.3, "latency": 2, "varies": []},
-    ),
 }
+PIGEONS = {
+    "two-keys": ("concurrent-vi-vi", 8, {"peck_rate": 50, "bias": 0.4}),
+    "one-key": ("fixed-interval", 8, {"peck_rate": 120, "weber": 0.15}),
+    "trials": ("evenden-ryan-1996", 8, {"discounting": 0.3, "latency": 2}),
+    "reversal": ("reversal-80-20", 5, {"latency": 0.7, "bias": -0.5}),
+    "samples": ("delayed-matching", 6, {"sample_memory": 4, "latency": 3}),
+    "slow": ("variable-interval", 4, {"peck_rate": 15, "pause_after_food": 12}),
+    "long": ("concurrent-vi-vi", 24, {"peck_rate": 30, "switching": 0.15}),
+}
+DESIGNS |= {
+    f"pigeon:{name}": (
+        chamber.protocol(protocol, sessions=sessions).for_any_agent(),
+        settings | {"varies": []},
+    )
+    for name, (protocol, sessions, settings) in PIGEONS.items()
+}
+FIRST_SEED = 1000
 
 
 def coverage(name, birds):
     (protocol, settings), name = DESIGNS[name], name.partition(":")[0]
     bird = chamber.agent(name, **settings)
     guess = chamber.agent(name, **{k: v for k, v in settings.items() if isinstance(v, str)})
-    runs = (chamber.simulate(protocol, bird, seed=seed) for seed in range(birds))
+    runs = (chamber.simulate(protocol, bird, seed=FIRST_SEED + seed) for seed in range(birds))
     rows = pd.concat(chamber.fit(run, guess).estimates for run in runs)
     rows = rows.dropna(subset="estimate", ignore_index=True)
     rows["true"] = [getattr(bird, parameter) for parameter in rows["parameter"]]

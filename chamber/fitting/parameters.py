@@ -64,7 +64,7 @@ class Parameter:
 
 def parameters(bird: Agent) -> dict[str, Parameter]:
     """Return a parameter for each setting that is a `float`, and each item of a list of them."""
-    fields = type(bird).__pydantic_fields__  # type: ignore[attr-defined]
+    fields = _fields(type(bird))
     found = {}
     for name in sorted(bird.setting_names(), key=lambda name: name == "lapse"):
         if isinstance(bird, Traits) and name not in PIGEONS_OWN:
@@ -81,7 +81,7 @@ def parameters(bird: Agent) -> dict[str, Parameter]:
 
 def alternatives(bird: Agent) -> dict[str, list[Any]]:
     """Return the values of each setting that has only a few, with the bird's own first."""
-    fields = type(bird).__pydantic_fields__  # type: ignore[attr-defined]
+    fields = _fields(type(bird))
     found = {}
     for name in bird.setting_names():
         kind, values = fields[name].annotation, list[Any]()
@@ -133,6 +133,10 @@ def scattered(free: Sequence[Parameter], count: int) -> list[Point]:
     shares = (np.arange(count) + 0.5) / count
     columns = [np.interp(rng.permutation(shares), [0, 1], each.ends) for each in free]
     return list(np.array(columns).reshape(-1, count).T.tolist())
+
+
+def _fields(cls: Any) -> dict[str, FieldInfo]:
+    return dict(cls.__pydantic_fields__)
 
 
 def _limits(field: Any, kind: str) -> list[float]:

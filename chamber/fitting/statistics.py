@@ -22,6 +22,7 @@ from chamber.fitting.history.rows import (
     LAST_CHOICE,
     PECKED,
     WIDTH,
+    after_peck,
     give_up,
     recall,
     tell,
@@ -31,6 +32,9 @@ from chamber.io.replay import RESOLUTION
 
 if TYPE_CHECKING:
     from pandas.api.typing import SeriesGroupBy
+
+_TO_PLAY_A_ROW = 4e-5
+"""The seconds that the pigeon takes in Python."""
 
 Pecks = tuple[pd.DataFrame, int]
 """A table of waits, and the bit in it of the key whose share is wanted."""
@@ -58,12 +62,13 @@ def predicted_waits(bird: Agent, history: History) -> pd.DataFrame:
     """Return the subject's waits as the bird would have ended each, given those before."""
     table, waits = waits_table(history), waits_in(history)
     player = partial(_Shadow, shared(history.rows.ravel()), shared(np.append(waits.rows, -1)))
-    notes = Playback(player, 2 * len(table), bird, history.keys, []).once(len(history.rows))
+    seconds = _TO_PLAY_A_ROW * len(history.rows)
+    notes = Playback(player, 2 * len(table), bird, history.keys, []).once(seconds)
     ticks, key = notes.reshape(-1, 2).T
-    seconds, limit = ticks * RESOLUTION, np.where(waits.pecked, np.inf, waits.seconds)
+    drawn, limit = ticks * RESOLUTION, np.where(waits.pecked, np.inf, waits.seconds)
     return table.assign(
-        seconds=np.minimum(seconds, limit) if history.has_latencies else np.nan,
-        pecked=seconds < limit,
+        seconds=np.minimum(drawn, limit) if history.has_latencies else np.nan,
+        pecked=drawn < limit,
         key=np.where(table["key"] != 0, key.astype(np.int64), 0),
     )
 
@@ -90,7 +95,7 @@ class _Shadow:
                 if waiting:
                     self.notes[2 * wait + 1] = pecker.choose()
                 pecker.agent.pecked(view, key)
-                view.pecked_at, view.just_fed, view.last_choice = view.clock.now, False, key
+                after_peck(view, key)
             else:
                 tell(pecker.agent, view, rows, at)
             if waiting and call <= END:

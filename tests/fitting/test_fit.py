@@ -56,6 +56,13 @@ def test_a_coin_has_the_binomial_estimate_interval_and_criteria():
     assert scores["held_out"] == pytest.approx(held_out, abs=0.01)
 
 
+def test_a_long_history_has_the_same_fit_though_its_start_is_searched_first(monkeypatch):
+    whole = row(chamber.fit(COIN, Coin), "right")[["estimate", "low", "high"]].tolist()
+    monkeypatch.setattr("chamber.fitting.choices.fit.MANY", 15)
+    staged = row(chamber.fit(COIN, Coin), "right")[["estimate", "low", "high"]].tolist()
+    assert staged == pytest.approx([0.25, *whole[1:]], abs=1e-3)
+
+
 def test_impossible_choices_become_lapses():
     found = chamber.fit(COIN, Coin, fixed={"right": 0})
     assert row(found, "lapse")["estimate"] == pytest.approx(0.5, abs=1e-3)  # half go right

@@ -10,9 +10,9 @@ from chamber.fitting.choices.likelihood import Likelihood
 from chamber.fitting.history.history import histories
 from chamber.fitting.pigeon.cues import record_of
 from chamber.fitting.pigeon.drift import Wandering
-from chamber.fitting.pigeon.freedom import numbers_of
+from chamber.fitting.pigeon.freedom import PACE_STEP, numbers_of, pace
 from chamber.fitting.pigeon.likelihood import SIZE, choices_in, keys_in, waits_of
-from chamber.pigeon.acts import RHYTHM, SLOWING, TEMPO
+from chamber.pigeon.acts import ACTS, CUED, QUICK, RHYTHM, SLOW, SLOWING, TEMPO
 from chamber.protocols.agents import agent_class
 
 Plain = type("Plain", (agent_class("pigeon"),), {})
@@ -74,6 +74,23 @@ def test_a_fit_finds_the_settings_of_two_keys_one_key_and_trials(protocol, end, 
         low, high = estimates.loc[name, ["low", "high"]]
         assert low < value < high and not low < getattr(STEADY, name) < high, name
     assert found.bird().varies == []
+
+
+def test_a_pace_is_the_median_wait_whichever_act_makes_it():
+    """A rat's 40 s after food could as well be put down to its quick act or to its slow one."""
+    (history,) = histories(simulate("variable-interval", STEADY, 1, **{"end.time": 300}), False)
+    record, rare, paces = record_of(STEADY, history), [1e-6, 1.0, 0.2], []
+    for act, length in (QUICK, 1.0), (QUICK, 40.0), (SLOW, 40.0):
+        table = [[1.0, length, 0.2] if each == act else rare for each in range(ACTS)]
+        bird = STEADY.fresh(food_acts=table, pause_after_food=1, if_waiting_pays=[0.0] * CUED)
+        paces.append(pace("pause_after_food", numbers_of(bird)[None], record)[0])
+    assert np.exp(PACE_STEP * np.array(paces)) == pytest.approx([1, 40, 40], rel=1e-3)
+
+
+def test_a_slow_subjects_waits_are_not_taken_for_rests():
+    bird = Plain(varies=[], peck_rate=12, pause_after_food=20)
+    found = chamber.fit(simulate("variable-interval", bird, 4), Plain).bird()
+    assert (found.peck_rate, found.pause_after_food) == pytest.approx((12, 20), rel=0.3)
 
 
 def test_a_fit_tells_a_steady_bird_from_one_that_drifts():

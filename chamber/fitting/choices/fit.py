@@ -163,14 +163,14 @@ class ChoiceFit(Scores):
     ) -> _Maxima:
         """Search with and without lapses, from the best of `first`, and any `more` places."""
         every = np.ones(len(likelihood.counts))
-        full = _search(likelihood, every, self._free, {}, like and like.full, level)
+        full = _search(likelihood, every, self._free, {}, like.full if like else None, level)
         full.climb_from(*first)
         if more is not None:
             full.explore(more)
         others = [each for each in self._free if each.name != "lapse"]
         if others == self._free:
             return _Maxima(full, full)
-        plain = _search(likelihood, every, others, NO_LAPSES, like and like.plain, level)
+        plain = _search(likelihood, every, others, NO_LAPSES, like.plain if like else None, level)
         plain.climb_from(full.best, *first)
         if more is not None:
             plain.explore((more + 1) // 2)

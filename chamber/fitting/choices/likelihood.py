@@ -25,6 +25,7 @@ from chamber.fitting.history.rows import (
     PECKED,
     START,
     WIDTH,
+    after_peck,
     give_up,
     heeded_by,
     recall,
@@ -103,11 +104,7 @@ class _JointScorer(_Scorer):
         """Return the chance of what ended the wait that begins with the row `at`."""
         agent, view, rows = self.pecker.agent, self.pecker.view, self.rows
         if rows[at + CALL] == PECKED:
-            view.pecked_at, view.just_fed, view.last_choice = (
-                view.clock.now,
-                False,
-                int(rows[at + KEY]),
-            )
+            after_peck(view, int(rows[at + KEY]))
         end = at + WIDTH
         while rows[end + CALL] > END:
             end += WIDTH

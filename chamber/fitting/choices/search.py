@@ -119,28 +119,27 @@ class Search:
 
         origin, (lows, highs) = np.array(start)[moving], self.ends[moving].T
         level = self.level if held is None else 0.05
-        limits: dict[str, Any]
+        method: dict[str, Any]
         if self.curvature is None:  # this scale makes it about 1, as the first step assumes
             scale, basis = 20 / self.choices, np.eye(len(moving))
-            limits = {"bounds": np.transpose([lows - origin, highs - origin])}
+            method = {"bounds": np.transpose([lows - origin, highs - origin])}
         else:
             sizes, ways = np.linalg.eigh(self.choices * self.curvature[np.ix_(moving, moving)])
             scale, basis = 1.0, ways / np.sqrt(np.abs(sizes) + 0.1)
-            limits = {"constraints": LinearConstraint(basis, lows - origin, highs - origin)}
+            method = {"constraints": LinearConstraint(basis, lows - origin, highs - origin)}
 
         def at(steps: Floats) -> Floats:
             return np.asarray(np.clip(origin + basis @ steps, lows, highs))
 
+        def loss(steps: Floats) -> float:
+            return -scale * score(*whole(at(steps)))
+
+        def gradient(steps: Floats) -> Floats:
+            return -scale * basis.T @ slopes(at(steps))
+
         # L-BFGS-B would do as well, but its linear algebra waits on threads when the CPU is busy.
-        result = minimize(  # type: ignore[call-overload]
-            lambda steps: -scale * score(*whole(at(steps))),
-            0 * origin,
-            jac=lambda steps: -scale * basis.T @ slopes(at(steps)),
-            method="SLSQP",
-            options={"ftol": (scale * level) ** 2, "maxiter": 60},
-            **limits,
-        )
-        top = whole(at(result.x))
+        method |= {"method": "SLSQP", "options": {"ftol": (scale * level) ** 2, "maxiter": 60}}
+        top = whole(at(minimize(loss, 0 * origin, jac=gradient, **method).x))
         if held is None:
             self.peaks.append(values_at(self.parameters, top))
         return top, score(*top)

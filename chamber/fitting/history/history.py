@@ -19,13 +19,13 @@ from chamber.core.events import REWARD
 from chamber.core.tally import Tally
 from chamber.core.tape import Floats, Tape
 from chamber.engines.compiled.shapes import Shape, shape_of
+from chamber.fitting.history.playback import is_worth_compiling
 from chamber.fitting.history.rows import (
     AMOUNT,
     AVAILABLE,
     CALL,
     DELAY,
     END,
-    FEW_ROWS,
     KEY,
     LEARN,
     NOW,
@@ -45,6 +45,8 @@ Rows = NDArray[np.intp]
 
 MOST_PORTS = STIMULI // 2 - 1
 MOST_REHEARSALS = 3
+_TO_WRITE_A_ROW = 3e-6
+"""The seconds that Python takes."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +166,8 @@ def histories(data: Run | pd.DataFrame, compiled: bool) -> list[History]:
         )
         senses = _senses(witness, table.keys, ports, 6 * len(table.rows), len(headers))
         player = TrialPlayer(table, senses, witness)
-    if compiled and len(witness.tape.cells) >= FEW_ROWS * WIDTH:
+    seconds = _TO_WRITE_A_ROW * len(witness.tape.cells) / WIDTH
+    if compiled and is_worth_compiling(_shape(type(player)), seconds):
         from chamber.engines.compiled import kernel
 
         kernel.run_in_place(player, _shape(type(player)))

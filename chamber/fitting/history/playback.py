@@ -17,11 +17,16 @@ from chamber.core.tally import Tally
 from chamber.core.tape import Floats, shared
 from chamber.engines.compiled.memory import Rewindable
 from chamber.engines.compiled.shapes import Shape, shape_of
-from chamber.fitting.history.rows import FEW_ROWS
+from chamber.engines.compiler import is_compiled
 from chamber.fitting.parameters import Parameter, Values, as_settings
 from chamber.io.replay import RESOLUTION
 from chamber.simulation.engine_choice import compiles
 from chamber.simulation.workers import halt_cell
+
+
+def is_worth_compiling(shape: Shape, seconds: float) -> bool:
+    """Whether to compile what takes Python so many `seconds`. That takes 3 s, but only once."""
+    return seconds > 1 or (seconds > 0.05 and is_compiled(shape))
 
 
 class Playback:
@@ -65,9 +70,9 @@ class Playback:
         except Exception as error:
             raise plugins.blame(error) from error
 
-    def once(self, rows: int = FEW_ROWS) -> Floats:
-        """Return the player's notes, with the agent's own settings. Few `rows` need no compiler."""
-        if self._shape and rows >= FEW_ROWS:
+    def once(self, seconds: float) -> Floats:
+        """Return the notes with the agent's own settings, which take Python about `seconds`."""
+        if self._shape and is_worth_compiling(self._shape, seconds):
             return self._compiled(self._shape, {}, 0)
         return self._in_python({}, 0)
 

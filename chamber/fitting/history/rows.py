@@ -19,8 +19,6 @@ DELAY = AVAILABLE
 """A row of `LEARN` has no view, and this in its place. That of `START` has its gap as `AMOUNT`."""
 JUST_FED = 2
 """Among the `FOOD_FLAGS`, whose 1 says that the hopper is up."""
-FEW_ROWS = 20_000
-"""Fewer than these are played once in Python sooner than compiled code could be loaded."""
 UNKNOWN_AMOUNT = -1.0
 """Carries an amount that the data do not give through the senses."""
 
@@ -75,6 +73,11 @@ def recall(view: View, cells: Cells, at: int) -> None:
     view.sides, view.options = roles >> 16, roles & 0xFFFF
     view.last_choice, view.changed_at = int(cells[at + LAST_CHOICE]), int(cells[at + CHANGED])
     view.pecked_at, view.fed_at = int(cells[at + LAST_PECK]), int(cells[at + FED])
+
+
+def after_peck(view: View, key: int) -> None:
+    """Make `view` what it is once `key` has been pecked."""
+    view.pecked_at, view.just_fed, view.last_choice = view.clock.now, False, key
 
 
 def give_up(agent: Agent, cells: Cells, at: int) -> None:

@@ -52,11 +52,3 @@ class Climb:
     def score(self, batches: list[Batch]) -> float:
         """Return the log likelihood."""
         return sum(batch.total(self.numbers)[0] for batch in batches)
-
-    def slopes_by_session(self, batches: list[Batch], session: np.ndarray) -> Floats:
-        """Return each session's slope by each freedom."""
-        total = np.zeros((session.max() + 1, SIZE))
-        for batch in batches:
-            own, firsts = np.unique(session[batch.rows], return_index=True)
-            total[own] += np.add.reduceat(batch.slopes(self.numbers), firsts, axis=1).T
-        return np.asarray(total @ self.columns)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,8 @@ Singles = NDArray[np.float32]
 
 _HERE, _START, _TIMED, _DUE, _KEYS = range(WAIT_COUNT, WAIT_COUNT + 5)
 _ENDLESS = 1e9
+_TO_PLAY_A_ROW = 1.6e-4
+"""The seconds that Python takes, if a fit plays the history four times."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def record_of(bird: Traits, history: History) -> Record:
     width = _KEYS + KEY_COUNT * len(keys)
     player = partial(_Writer, shared(rows.ravel()), shared(np.append(ends, -1)), width)
     playback = Playback(player, width * len(ends), bird, history.keys, [])
-    written = playback.once(4 * len(rows))  # a fit may play the history several times
+    written = playback.once(_TO_PLAY_A_ROW * len(rows))
     notes = np.ascontiguousarray(written.reshape(-1, width).T, np.float32)
 
     here, start, key = notes[_HERE], notes[_START].astype(np.intp), rows[ends, KEY] * pecked
@@ -110,7 +113,8 @@ class _Writer:
             tell(self.pecker.agent, self.pecker.view, self.rows, at)
 
     def _write(self, at: int) -> None:
-        mind, notes = self.pecker.agent.mind, self.notes  # type: ignore[attr-defined]
+        bird: Any = self.pecker.agent
+        mind, notes = bird.mind, self.notes
         cues, end = mind.cues, at + self.width
         for index in range(WAIT_COUNT):
             notes[at + index] = cues.wait[index]

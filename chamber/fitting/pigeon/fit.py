@@ -1,12 +1,10 @@
 """Fits the pigeon to one subject's keys and waits together."""
 
 from collections.abc import Collection
-from math import hypot, log, nan, sqrt
+from math import hypot, log, nan
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
-from scipy.linalg import toeplitz
-from scipy.special import ndtr, stdtrit
 
 from chamber.core.tape import Floats
 from chamber.fitting.choices.fit import FEWEST_CHOICES, Scores, folds_of
@@ -16,6 +14,7 @@ from chamber.fitting.history.rows import AMOUNT, CALL, DELAY, LEARN
 from chamber.fitting.pigeon import freedom
 from chamber.fitting.pigeon.climb import Climb
 from chamber.fitting.pigeon.cues import Record, record_of
+from chamber.fitting.pigeon.doubt import Doubt
 from chamber.fitting.pigeon.drift import Days, Parts, Wandering, tracked, triangle
 from chamber.fitting.pigeon.likelihood import Batch, choices_in, keys_in, waits_of
 from chamber.pigeon.cues import PROMISE
@@ -57,7 +56,8 @@ class PigeonFit:
         # A few days show less of their correlation than they have.
         alike = max(drift.day_to_day, bird.day_to_day)
         for climb, batches, sample in climbs:
-            self._estimate(climb, batches, sample, alike)
+            if climb.freedoms:
+                self._estimate(Doubt(climb, batches, sample, record.session, alike))
         self.bird = self._fitted(drift)
         self.choices = _ChoiceScores(self._keys, record, history) if keys else None
 
@@ -154,40 +154,19 @@ class PigeonFit:
         shift(0 * offsets)
         return days.wandering(usual)
 
-    def _estimate(
-        self, climb: Climb, batches: list[Batch], sample: list[Batch], alike: float
-    ) -> None:
-        """Give each setting that is one number an interval, which allows for days that differ.
-
-        One day's drift is correlated with the next's by `alike`, so that days count as fewer.
-        """
-        if not climb.freedoms:
-            return
-        information = climb.information(sample)
-        doubt = np.linalg.inv(information + np.eye(len(information)))
-        session = self._record.session
-        if session[0] == session[-1]:  # its stretches must stand in for days
-            session = np.arange(len(session)) * 8 // len(session)
-        slopes = climb.slopes_by_session(batches, session)
-        days = len(slopes)
-        independent = max(1 / float(np.mean(toeplitz(alike ** np.arange(days)))), 1.5)
-        student = stdtrit(max(independent - 1, 2), min(ndtr(self._z), 0.9995))
-        scatter = (slopes - slopes.mean(axis=0)) * student * np.sqrt(days / (independent - 1))
+    def _estimate(self, doubt: Doubt) -> None:
+        """Give each setting that is one number its estimate and its interval."""
+        climb = doubt.climb
         for index, each in enumerate(climb.freedoms):
-            if each.step and information[index, index] < 1e-6:
+            if each.step and doubt.information[index, index] < 1e-6:
                 self.estimates[each.setting] = Estimate(each.setting, status=NO_EFFECT)
             elif each.step:
-                place, gradient = self._place(climb, index)
-                pull = doubt @ gradient
-                reach = max(
-                    hypot(*scatter @ pull, *self._z * pull),  # from the days, and from the prior
-                    self._z * sqrt(gradient @ pull),
-                )
+                place, slopes = self._place(climb, index)
                 shifts = [shift[index] for shift in self._shifts if climb is self._keys]
-                places = place + hypot(reach, *shifts) * np.array([0, -1, 1])
+                places = place + hypot(doubt.reach(slopes, self._z), *shifts) * np.r_[0, -1, 1]
                 value, *ends = (each.value(self._given, place) for place in places.tolist())
                 low, high = sorted(ends)
-                status = ESTIMATED if gradient @ pull < 0.7 else UNIDENTIFIED
+                status = ESTIMATED if doubt.variance(slopes) < 0.7 else UNIDENTIFIED
                 self.estimates[each.setting] = Estimate(each.setting, value, low, high, status)
 
     def _place(self, climb: Climb, index: int) -> tuple[float, Floats]:

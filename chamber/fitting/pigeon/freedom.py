@@ -33,8 +33,8 @@ from chamber.pigeon.cues import FED, KEY_CUES, MOVE, ONSET, STAY, WAIT_CUES
 from chamber.pigeon.traits import ACT_TABLES, Traits
 
 _ODDS, _LENGTH, _SPREAD = range(3)
-_PACE_STEP = 1.5
-PACES = {"peck_rate": [STAY, MOVE], "pause_after_food": [FED], "latency": [ONSET]}
+PACE_STEP = 1.5
+_PACES = {"peck_rate": [STAY, MOVE], "pause_after_food": [FED], "latency": [ONSET]}
 _SLOWER = [SLOWING, PAUSING, TEMPO]
 
 # What it has learnt can go far beyond its range in any one experiment, as in extinction. So these
@@ -94,10 +94,10 @@ def of_waits(bird: Traits, free: Collection[str], record: Record) -> list[Freedo
     found = [_freedom("weber", TABLES[:, _SPREAD, TIMED] if times else [], 0.5, step=0.5)]
     acts = ACTS if times else TIMED
     numbers = numbers_of(bird)
-    for name, kinds in PACES.items():
+    for name, kinds in _PACES.items():
         lengths = TABLES[kinds, _LENGTH, :REST].ravel()
-        step = -_PACE_STEP if name == "peck_rate" else _PACE_STEP
-        found.append(_freedom(name, lengths, _PACE_STEP, step))
+        step = -PACE_STEP if name == "peck_rate" else PACE_STEP
+        found.append(_freedom(name, lengths, PACE_STEP, step))
         # Each act's own length leaves their weighted mean alone, so that they move together freely.
         shares = (np.exp(numbers[TABLES[kinds, _ODDS, :REST]]) * counts[kinds, None]).ravel()
         if has_free_tables(name, free):
@@ -113,7 +113,7 @@ def of_waits(bird: Traits, free: Collection[str], record: Record) -> list[Freedo
 
 def has_free_tables(name: str, free: Collection[str]) -> bool:
     """Say whether a setting is a pace whose acts can each change their length."""
-    return name in PACES and all(ACT_TABLES[kind] in free for kind in PACES[name])
+    return name in _PACES and all(ACT_TABLES[kind] in free for kind in _PACES[name])
 
 
 def pace(name: str, numbers: Floats, record: Record) -> Floats:
@@ -123,7 +123,7 @@ def pace(name: str, numbers: Floats, record: Record) -> Floats:
     trade places and fit as well, which changes their own lengths but not this.
     """
     medians, counts = [], []
-    for kind in np.intersect1d(PACES[name], record.kind):
+    for kind in np.intersect1d(_PACES[name], record.kind):
         own = record.kind == kind
         tendencies = record.cues.mean(axis=1, where=own, dtype=float) @ numbers[:, EFFECTS]
         odds, lengths, spreads = numbers[:, TABLES[kind, :, :TIMED]].swapaxes(0, 1)
@@ -138,7 +138,7 @@ def pace(name: str, numbers: Floats, record: Record) -> Floats:
             median += step * np.sign(0.5 - shorter.sum(axis=1, keepdims=True))
         medians.append(median[:, 0])
         counts.append(own.sum())
-    return np.asarray(np.average(medians, 0, counts) / _PACE_STEP)
+    return np.asarray(np.average(medians, 0, counts) / PACE_STEP)
 
 
 def _effects(tendencies: list[int]) -> Iterator[Freedom]:

@@ -13,6 +13,7 @@ from chamber.fitting.history.rows import (
     NOW,
     PECKED,
     WIDTH,
+    after_peck,
     give_up,
     recall,
     teach,
@@ -80,9 +81,8 @@ class WaitCounter:
                 self._wait()
 
     def _peck(self, tick: int, key: int) -> None:
-        view = self.pecker.view
-        view.clock.now = view.pecked_at = tick
-        view.just_fed, view.last_choice = False, key
+        self.pecker.clock.now = tick
+        after_peck(self.pecker.view, key)
         self._wait()
 
     def _wait(self) -> None:
