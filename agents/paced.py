@@ -16,6 +16,7 @@ class Paced(Agent):
     least: Annotated[Duration, Field(gt=0, description="Its shortest pause")] = 0.4
     most: Annotated[Duration, Field(gt=0, description="Its longest pause")] = 4.0
     stay: Annotated[Probability, Field(gt=0, lt=1, description="Chance of the same key")] = 0.85
+    lean: Annotated[float, Field(gt=0, description="How many times it prefers the first key")] = 1.0
 
     def pause(self, view: View, rng: Generator) -> float:
         pause = self.least * exp(rng.random() * log(self.most / self.least))
@@ -26,5 +27,7 @@ class Paced(Agent):
         return pause
 
     def weights(self, view: View, out: list[float]) -> None:
+        lean = self.lean
         for key in each(view.available):
-            out[key] = self.stay if key == view.last_choice else 1 - self.stay
+            out[key] = lean * (self.stay if key == view.last_choice else 1 - self.stay)
+            lean = 1.0

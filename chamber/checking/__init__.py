@@ -1,1 +1,1 @@
-"""`chamber check`: birds give `evidence`, `detectors` judge it, and `telling` words the result."""
+"""`check` and `audit`: birds give `evidence`, `detectors` judge it, and `output` words it."""

@@ -119,7 +119,7 @@ def dry_runs(protocol: Protocol, seed: int) -> list[DryRun]:
                     run_awkward(evidence)
                     run_paced(evidence)
                 evidence.awkward, evidence.paced = twin.awkward, twin.paced
-                evidence.contingencies = twin.contingencies
+                evidence.follow_ups, evidence.contingencies = twin.follow_ups, twin.contingencies
                 advance(1)
             birds = list(run_plausible(design, seed, phases))
             for bird in birds:

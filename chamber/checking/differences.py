@@ -22,7 +22,7 @@ def differences(old: Protocol, runs: list[DryRun]) -> list[Difference]:
     """Return the differences that two sets of birds both show, for each of the new designs."""
     first = next(iter(old.birds.values()), old)
     found = (_of_a_design(old.birds.get(run.protocol.bird, first), run) for run in runs)
-    return list(dict.fromkeys(each for design in found for each in design))
+    return list({str(each): each for design in found for each in design}.values())
 
 
 def _of_a_design(old: Protocol, run: DryRun) -> Iterator[Difference]:
@@ -93,4 +93,5 @@ def _behaviour(before: Evidence, now: Evidence) -> list[Difference]:
         found = [each for each in found if "never on" in (each.old, each.new)]
         old, new = before.timeline(shown), now.timeline(shown)
         found += [e for e in compare(measure(old), measure(new)) if e not in found]
-    return [*found, *compare_rates(old, new, len(PACES))]
+    rounds = min(sum(not probe.stalled for probe in each.paced) for each in (before, now))
+    return [*found, *compare_rates(old, new, len(PACES), rounds // len(PACES))]

@@ -108,3 +108,34 @@ def test_a_session_that_cannot_rule_out_a_gross_error_is_not_passed():
     logs = chamber.simulate(uneven, "stay-switch", sessions=8, seed=1, engine="simpy")
     lines = str(chamber.audit(logs, even)).splitlines()
     assert all(re.search("(UNSURE|FAULT wrong-program): left", line) for line in lines), lines
+
+
+def test_a_long_drl_is_held_to_its_pause():
+    table = {"procedure": "single-key", "settings": {"schedule": "DRL 72 s"}}
+    table["end"] = {"time": "60 min"}
+
+    def audited(schedule, least, most):
+        changes = {"schedule": schedule, "agent.name": "paced"}
+        changes |= {"agent.least": least, "agent.most": most}
+        (session,) = chamber.audit(sessions(table, None, **changes), table).sessions
+        return [name for name, _ in session.faults], len(session.doubts)
+
+    assert audited("DRL 72 s", 50, 100) == ([], 0)
+    assert audited("DRL 80 s", 50, 100) == (["wrong-program"], 0)
+    assert audited("EXT", 50, 100) == (["never-pays"], 0)
+    assert audited("EXT", 1, 10) == ([], 1)  # no pause was long enough to tell
+
+
+def test_reversed_colours_are_found_and_a_mixed_ratio_is_no_interval():
+    def discrimination(plus):
+        kinds = {"effort": ["FR 1", "FR 20"], "left": ["red", "blue"], "right": ["blue", "red"]}
+        work = {"lit": {"top": "white"}, "on": "top", "schedule": "$effort", "to": "pick"}
+        rules = [{"on": plus, "food": 2, "to": "end"}, {"on": "any", "to": "end"}]
+        pick = {"lit": {"left": "$left", "right": "$right"}, "choice": True, "when": rules}
+        settings = {"lists": {"kind": kinds}, "stages": {"work": work, "pick": pick}, "iti": 10}
+        return {"procedure": "stages", "settings": settings, "end": {"trials": 60}}
+
+    logs = chamber.simulate(discrimination("red"), "pigeon", sessions=3, seed=1, engine="simpy")
+    sound = chamber.audit(logs, discrimination("red"))
+    assert sound.ok and "VI" not in str(sound), sound
+    assert not chamber.audit(logs, discrimination("blue")).table.ok.any()

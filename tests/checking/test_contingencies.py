@@ -7,6 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 import chamber
+from chamber.checking.contingencies.contingency import Contingency
+from chamber.checking.evidence.paced import measured_phase
 from chamber.cli import app
 
 PROGRAM = """\
@@ -47,9 +49,14 @@ def program(tmp_path):
     return write
 
 
-def measured(protocol, **wanted):
-    found = chamber.check(protocol).as_dict()["contingencies"]
-    return [each for each in found if wanted.items() <= each.items()]
+def measured(table, **wanted):
+    protocol = chamber.protocol(table)
+    found = measured_phase(protocol, protocol.phases[0], seed=1).contingencies
+    return [each for each in map(Contingency.as_dict, found) if wanted.items() <= each.items()]
+
+
+def rules_of(table):
+    return [each["text"].partition(": ")[2][:-1] for each in measured(table, about="response")]
 
 
 @pytest.mark.parametrize("kind", ["FR", "VR", "FI", "VI", "DRL", "FT", "VT"])
@@ -59,6 +66,48 @@ def test_a_drawn_schedule_is_read_back(kind):
     (rule,) = measured(table, aspect="food")
     assert (rule["kind"], rule["stimulus"], rule["amount"]) == (kind, "top", 3)
     assert rule["value"] == pytest.approx(value, rel=0.2 if kind[0] == "V" else 0)
+
+
+@pytest.mark.parametrize("schedule", ["DRL 17.5 s", "DRL 20 s", "DRL 72 s", "DRH 0.1 s"])
+def test_a_pause_is_read_exactly_though_usual_birds_never_make_it(schedule):
+    table = MEANT | {"settings": {"schedule": schedule}, "end": {"time": "60 min"}}
+    assert rules_of(table) == [f"top brings food (3 s) on {schedule}"]
+
+
+def test_an_interval_that_follows_the_birds_preference_is_not_named():
+    class Equaliser(chamber.Procedure):
+        def trial(self, box):
+            pecks, due = {chamber.LEFT: 1, chamber.RIGHT: 1}, {chamber.LEFT: 0, chamber.RIGHT: 0}
+            box.light(chamber.LEFT | chamber.RIGHT)
+            while True:
+                pecks[key := box.wait_for_peck(chamber.LEFT | chamber.RIGHT)] += 1
+                if box.now >= due[key]:
+                    box.feed(1)
+                    mean = 20 * pecks[key] / (sum(pecks.values()) - pecks[key])
+                    due[key] = box.now + box.rng.exponential(mean)
+
+    rules = rules_of({"procedure": Equaliser, "end": {"time": "30 min"}})
+    assert ["unclear" in each for each in rules] == [True, True]
+
+
+def test_levers_that_retract_at_their_own_limits_are_described(tmp_path):
+    lever = "S.S.{0}, S1, #START: ON {0} ---> S2\nS2, 9#R{0}: OFF {0}; Z1 ---> S1\n"
+    (tmp_path / "task.MPC").write_text(
+        lever.format(1)
+        + lever.format(2)
+        + """S.S.3, S1, #R1 ! #R2: ON 3 ---> S2
+        S2, 0.1": OFF 3 ---> S1
+        S.S.4, S1, 2#Z1: ---> STOPSAVE"""
+    )
+    (tmp_path / "box.toml").write_text(
+        """inputs = { 1 = "left", 2 = "right" }
+        outputs = { 1 = "left lever", 2 = "right lever", 3 = "pellet" }
+        operator.stop = "5 min"
+        """
+    )
+    text = " ".join(str(chamber.check(tmp_path / "task.MPC", rig=tmp_path / "box.toml")).split())
+    assert "ends after 18 responses (9 on left and 9 on right)" in text
+    assert "While left + right" in text and "While dark" not in text
 
 
 def test_a_changeover_delay_is_read_back():

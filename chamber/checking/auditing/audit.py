@@ -51,7 +51,7 @@ class Session:
     contingencies: list[Contingency]
     faults: list[Fault]
     doubts: list[str]
-    """The gross errors that it has too few rewards to rule out."""
+    """The gross errors that it cannot rule out."""
 
     @property
     def ok(self) -> bool:
@@ -187,5 +187,6 @@ def _briefly(found: Contingency, others: list[Contingency]) -> str:
     said = found.text
     if isinstance(found, Rule):
         said = f"{found.port} {UNCLEAR if found.kind == UNCLEAR else found.fit.text}"
+        said += " (no food)" * (found.aspect != FOOD)
     is_alone = len({each.stimulus for each in others if _feeds(each)}) == 1
     return said if is_alone else f"while {found.stimulus}, {said}"

@@ -7,11 +7,11 @@ import numpy as np
 from chamber.checking import phrases
 from chamber.checking.auditing.schedules import (
     FAR,
-    SLACK,
     WRONG_PROGRAM,
     Fault,
-    Rate,
+    Sign,
     broken,
+    is_fault,
     judged,
     timed,
     under,
@@ -22,6 +22,7 @@ from chamber.checking.contingencies.compare import ENOUGH
 from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, spread
 from chamber.checking.contingencies.ending import IDLE, REWARDS, TIME, endings, progress
 from chamber.checking.contingencies.rules import Rule, rules
+from chamber.checking.contingencies.schedules import SLACK
 from chamber.checking.contingencies.timeline import (
     FOOD,
     Log,
@@ -66,29 +67,25 @@ class Expected:
         self.waits = _fixed_waits(self.model)
         self.is_blind = _hides_a_wait(model, self.model)
         self.is_food_usual = np.mean(_food_lengths(self.model) == _usual_food(self.model)) > 0.9
-        whole = [log.end_reason != "cut" for log in model.logs]
-        self.shortest = min(progress(model)[TIME][whole], default=0)
+        self.shortest = min(progress(model)[TIME][model.ended], default=0)
         paying = (e for e in self.rules if isinstance(e, Rule) and e.aspect != "nothing")
         self.paying = [(rule, yields(self.model, rule)) for rule in paying]
 
     def timeline(self, log: Log) -> Timeline:
-        return Timeline([log], self.shown, self.food_lasts)
+        return Timeline([log], self.shown, self.food_lasts, self.model.fixtures)
 
     def judge(
         self, timeline: Timeline, measured: list[Contingency]
     ) -> tuple[list[Fault], list[str]]:
         """Return a session's faults, and the gross errors that it is too short to rule out."""
-        found: list[Fault | Rate] = list(_dead_keys(timeline, [rule for rule, _ in self.paying]))
+        found: list[Sign] = list(_dead_keys(timeline, [rule for rule, _ in self.paying]))
         for rule, modelled in self.paying:
-            own: list[Fault | Rate] = list(_other_delay(rule, measured))
-            own = own or list(broken(timeline, rule, modelled, self.is_blind))
-            found += own if _has_fault(own) else [*self._unlike(rule, measured)] or own
-        timers = list(self._wrong_timers(timeline))
-        found += timers if _has_fault(timers) else [*self._wrong_waits(timeline)] or timers
-        faults, doubts = judged([each for each in found if isinstance(each, Rate)])
-        faults[:0] = [each for each in found if not isinstance(each, Rate)]
-        faults += [*self._stray_food(timeline, measured), *self._wrong_length(timeline)]
-        return list(dict.fromkeys(faults)), doubts
+            own = broken(timeline, rule, modelled, self.is_blind)
+            found += _first(_other_delay(rule, measured), own, self._unlike(rule, measured))
+        found += _first(self._wrong_timers(timeline), self._wrong_waits(timeline))
+        return judged(
+            [*found, *self._stray_food(timeline, measured), *self._wrong_length(timeline)]
+        )
 
     def _unlike(self, rule: Rule, measured: list[Contingency]) -> Iterator[Fault]:
         """Yield what the session shows by itself, where that is plainly another rule."""
@@ -102,12 +99,15 @@ class Expected:
             return kinds != {"VI", "VR"} or seen.count >= 3 * ENOUGH
         if kinds == {"PR"}:
             return any(seen.measures[n] != rule.measures[n] for n in shared & {"first", "value"})
+        if kinds in ({"FI"}, {"DRL"}, {"DRH"}) and not self.is_blind:
+            value, meant = seen.measures["value"], rule.measures["value"]
+            return value.differs_from(meant) and abs(value.value - meant.value) > 2 * SLACK
         # A bird that learns can beat a chance that depends on what came before.
         if "chance" in shared and rule.is_steady and rule.stimulus not in self.told_apart:
             return seen.measures["chance"].differs_from(rule.measures["chance"], 1 - 1 / FAR)
         return False
 
-    def _wrong_timers(self, timeline: Timeline) -> Iterator[Fault | Rate]:
+    def _wrong_timers(self, timeline: Timeline) -> Iterator[Sign]:
         """Yield each stimulus that only time should end, if it may last far longer or shorter."""
         acting = [each for each in self.rules if each.aspect != "nothing"]
         for rule in acting:
@@ -138,10 +138,17 @@ class Expected:
         if len(stray) >= max(3, 0.2 * len(before)):
             said = f"food came {len(stray)} times after '{stray[0]}'"
             yield WRONG_PROGRAM, f"{said}, where the protocol gives none"
-        idle = {each.place[:3] for each in self.rules if each.kind == "EXT"}
+        tried = [e for e in self.rules if e.kind == "EXT" or e.count >= 5 * ENOUGH]
+        idle = {each.place[:3] for each in tried} - {each.place[:3] for each in feeding}
         for seen in measured:
-            if seen.place[:3] in idle and seen.aspect == FOOD and seen.count >= ENOUGH // 2:
-                yield WRONG_PROGRAM, f"{seen.text}, where the protocol gives nothing"
+            if (
+                seen.port
+                and seen.place[:3] in idle
+                and seen.aspect == FOOD
+                and seen.count >= ENOUGH // 2
+            ):
+                said = f"while '{seen.stimulus}', {seen.text}"
+                yield WRONG_PROGRAM, f"{said}, where the protocol gives none"
         lasts, meant = _usual_food(timeline), self.food_lasts
         is_off = abs(lasts - meant) > 1000 * SLACK + 0.1 * meant
         if lasts and meant >= 1000 and is_off and self.is_food_usual:
@@ -165,8 +172,14 @@ class Expected:
             yield CUT_SHORT, f"it ended after {lasted}, short of what ends a session"
 
 
-def _has_fault(found: Sequence[Fault | Rate]) -> bool:
-    return any(not isinstance(each, Rate) or each.is_refuted for each in found)
+def _first(*tests: Iterator[Sign]) -> list[Sign]:
+    """Return the signs of the first test that shows a fault, or else those of them all."""
+    signs: list[Sign] = []
+    for own in map(list, tests):
+        if any(map(is_fault, own)):
+            return own
+        signs += own
+    return signs
 
 
 def _other_delay(rule: Rule, measured: list[Contingency]) -> Iterator[Fault]:

@@ -10,7 +10,9 @@ import numpy as np
 from chamber.checking import phrases
 from chamber.checking.contingencies.contingency import FEWEST, Contingency
 from chamber.checking.contingencies.rules import Rule
+from chamber.checking.contingencies.schedules import SLACK
 from chamber.checking.contingencies.timeline import (
+    FOOD,
     OVER,
     Mask,
     Timeline,
@@ -27,8 +29,6 @@ WRONG_PROGRAM, NEVER_PAYS = "wrong-program", "never-pays"
 Fault = tuple[str, str]
 """Its name, and what was seen."""
 
-SLACK = 0.25
-"""Seconds by which a rig's times may be off, as when it counts in tenths or polls."""
 LEEWAY = 1.1
 """Whether a timer runs on during food moves an interval by about this factor."""
 FAR = 2.0
@@ -87,13 +87,23 @@ class Rate:
         return f"{self.seen}, too few to tell its schedule from one {_GROSS} times {way}"
 
 
-def judged(rates: list[Rate]) -> tuple[list[Fault], list[str]]:
-    """Return the faults that these rates show, alone or together, and the doubts that are left."""
+Sign = Fault | Rate | str
+"""What one test of a session shows: a fault, a rate that is yet to be judged, or a doubt."""
+
+
+def is_fault(sign: Sign) -> bool:
+    return isinstance(sign, tuple) or (isinstance(sign, Rate) and sign.is_refuted)
+
+
+def judged(signs: list[Sign]) -> tuple[list[Fault], list[str]]:
+    """Return the faults, with those that rates show only together, and the doubts that are left."""
+    rates = [each for each in signs if isinstance(each, Rate)]
     wrong = [each for each in rates if each.is_refuted]
     if not wrong and sum(e.against for e in rates) >= _REFUTED + _EACH_MORE * (len(rates) - 1):
         wrong = [each for each in rates if each.against >= 1]
-    doubts = [each.doubt for each in rates if each not in wrong]
-    return [each.fault for each in wrong], list(filter(None, doubts))
+    told = [e if not isinstance(e, Rate) else e.fault if e in wrong else e.doubt for e in signs]
+    told = list(dict.fromkeys(filter(None, told)))
+    return [e for e in told if isinstance(e, tuple)], [e for e in told if isinstance(e, str)]
 
 
 def tries_under(timeline: Timeline, rule: Rule) -> list[Tries]:
@@ -124,8 +134,8 @@ def under(timeline: Timeline, stimulus: str) -> Mask:
 
 def broken(
     timeline: Timeline, rule: Rule, modelled: list[Varying], is_blind: bool
-) -> Iterator[Fault | Rate]:
-    """Yield how a session breaks a rule, or a `Rate` to be judged with others.
+) -> Iterator[Sign]:
+    """Yield what a session shows of a rule.
 
     A log `is_blind` if it does not show when the key was offered, so that vain responses prove
     nothing.
@@ -142,7 +152,7 @@ def broken(
         yield from _unnamed(every[0], modelled, rule, is_blind)
 
 
-def timed(timeline: Timeline, rule: Contingency) -> Iterator[Fault | Rate]:
+def timed(timeline: Timeline, rule: Contingency) -> Iterator[Sign]:
     """Hold a stimulus that only time ends to the number of times that it should have ended."""
     within, value = under(timeline, rule.stimulus), rule.measures["value"]
     seen = int(np.sum(within & (np.roll(timeline.stimuli, -1) != OVER)))
@@ -164,21 +174,28 @@ def _early_changeovers(timeline: Timeline, rule: Rule, won: Times) -> Iterator[F
             yield WRONG_PROGRAM, f"{said} of {phrases.number(delay.value)} s"
 
 
-def _fixed(every: list[Tries], rule: Rule, is_blind: bool) -> Iterator[Fault]:
+def _fixed(every: list[Tries], rule: Rule, is_blind: bool) -> Iterator[Sign]:
     value, kind = rule.fit.measures["value"].value, rule.kind
     slack = 0.5 if kind == "FR" else SLACK + 0.02 * value
-    tries = max(every, key=lambda each: each.agreement(kind, value, slack)[0])
+    tries = max(every, key=lambda each: each.agreement(kind, value, slack))
     agree, runs = tries.agreement(kind, value, slack)
-    is_due = tries.measured(kind) >= (-value if kind == "DRH" else value) + slack
-    is_overdue = np.sum(is_due[tries.firsts[-1] :]) > 3 * value + 20 and not tries.paid[-1]
     if is_blind:
         paid = tries.measured(kind)[tries.paid]
         agree, runs = int(np.sum(paid >= value - slack)), len(paid)
-    if not is_blind and is_overdue:
+    if not is_blind and _is_overdue(tries, kind, value, slack):
         yield _never_pays(tries, rule)
     elif runs >= 3 and agree < 0.6 * runs:
-        said = f"only {agree} of {runs} turns on {rule.port}"
-        yield WRONG_PROGRAM, f"{said} keep to {rule.fit.text}"
+        said = f"only {agree} of {runs} turns on {rule.port} while '{rule.stimulus}'"
+        yield WRONG_PROGRAM, f"{said} keep to the protocol, in which {rule.text}"
+    elif not agree and not tries.paid.any() and FOOD in rule.brings:
+        yield f"{rule.port} never paid, but its responses hardly put {rule.fit.text} to the test"
+
+
+def _is_overdue(tries: Tries, kind: str, value: float, slack: float) -> bool:
+    """Say whether the last responses went unpaid, far past what a fixed schedule asks."""
+    enough = {"DRL": value + slack, "DRH": slack - value}.get(kind, 3 * value + 20)
+    due = np.count_nonzero(tries.measured(kind)[tries.firsts[-1] :] >= enough)
+    return bool(due >= 3 and not tries.paid[-1])
 
 
 def _variable(tries: Tries, rule: Rule) -> Fault | Rate:

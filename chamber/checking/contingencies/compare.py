@@ -125,9 +125,8 @@ def _instead(found: Contingency, others: Sequence[Contingency]) -> str:
     return "that does not happen" if is_seen else "that stimulus never comes"
 
 
-def compare_rates(old: Timeline, new: Timeline, paces: int) -> Iterator[Difference]:
-    """Yield each output that comes on more often, or less. Both have `paces` birds in rotation."""
-    rounds = min(len(old.logs), len(new.logs)) // paces
+def compare_rates(old: Timeline, new: Timeline, paces: int, rounds: int) -> Iterator[Difference]:
+    """Yield each output whose rate differs, in the first `rounds` of `paces` birds each."""
 
     def by_pace(values: Times) -> Times:
         return np.asarray(values[: rounds * paces].reshape(rounds, paces).sum(axis=0))

@@ -6,29 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chamber.checking import phrases
-from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure
+from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure, spread
 from chamber.checking.contingencies.timeline import FOOD, STRIDE, Mask, Timeline, Times, latest
 from chamber.core.events import TRIAL_START
 from chamber.core.tape import Floats
 
-TIME, REWARDS, IDLE = "time", "rewards", "idle"
+TIME, REWARDS, RESPONSES, IDLE = "time", "rewards", "responses", "idle"
 _TIMES = {TIME: "{}", IDLE: "{} with no response", "no food": "{} with no food"}
 """The limits that are times, and their wording. The others are counts."""
-_NOT_ENDED = "cut", "stalled"
 
 
 def endings(timeline: Timeline) -> Iterator[Contingency]:
     """Yield each limit that some sessions ended on reaching, and that none went past."""
     reasons = np.array([log.end_reason for log in timeline.logs])
-    reached, ended = progress(timeline), ~np.isin(reasons, _NOT_ENDED)
+    reached, ended = progress(timeline), timeline.ended
     left = ended.copy()
     while left.any():
-        limits = {
-            name: _at_limit(name, values, reasons) & ended for name, values in reached.items()
-        }
-        limits = {name: e & _end_with_it(timeline, name, e) for name, e in limits.items()}
-        name = max(limits, key=lambda name: np.sum(limits[name] & left) / _doubt(name))
-        if not np.any(limits[name] & left):
+        limits = {name: _at_limit(name, values, reasons, ended) for name, values in reached.items()}
+        scores = {name: np.sum(e & left) * _trust(timeline, name, e) for name, e in limits.items()}
+        name = max(scores, key=scores.__getitem__)
+        if not scores[name]:
             break
         yield _limit(timeline, name, reached[name][limits[name]].min(), limits[name])
         left &= ~limits[name]
@@ -37,7 +34,7 @@ def endings(timeline: Timeline) -> Iterator[Contingency]:
         span = " to ".join(dict.fromkeys(map(phrases.time, (seconds.min(), seconds.max()))))
         why = (
             ", by a rule that is unclear"
-            if reached["responses"][left].any()
+            if reached[RESPONSES][left].any()
             else " if no response ever comes"
         )
         text = f"ends after {span}{why}"
@@ -60,39 +57,38 @@ def progress(timeline: Timeline) -> dict[str, Floats]:
 
     trials = [np.sum(log.events.event == TRIAL_START) for log in timeline.logs]
     found = {TIME: (ends - starts) / 1000, REWARDS: counts(timeline.food)}
-    found |= {"trials": np.array(trials, float), IDLE: since(timeline.all_pecks)}
-    found |= {"no food": since(timeline.food), "responses": counts(timeline.all_pecks)}
+    found |= {RESPONSES: counts(timeline.all_pecks), "trials": np.array(trials, float)}
+    found |= {IDLE: since(timeline.all_pecks), "no food": since(timeline.food)}
     for name, spells in timeline.spells.items():
         if name != FOOD:
             found[f"turns of {name}"] = counts(spells[:, 0])
     return found
 
 
-def _doubt(name: str) -> float:
-    """Return how much more a limit must explain than the usual ones, to be named before them."""
-    return 1.0 if name in (TIME, REWARDS) else 1.3
-
-
-def _at_limit(name: str, values: Floats, reasons: NDArray[np.str_]) -> Mask:
+def _at_limit(name: str, values: Floats, reasons: NDArray[np.str_], ended: Mask) -> Mask:
     """Mark the sessions that ended at this limit: by their log's word, or because several did."""
-    if name in reasons or np.isin(reasons, (TIME, REWARDS, IDLE, "trials", "choices")).any():
-        return np.asarray(reasons == name)
+    is_told = np.isin(reasons, (TIME, REWARDS, IDLE, "trials", "choices"))
     most = values.max()
     if name == TIME and len(values) > 4 and np.sum(values >= 0.98 * most) == 1:
         most = np.sort(values)[-2]  # a program may wait for one bird to finish
         values = np.where(values > most, 0, values)
     at_most = values >= (min(0.98 * most, most - 2) if name in _TIMES else most - (most > 50))
-    is_telling = np.sum(at_most & ~np.isin(reasons, _NOT_ENDED)) >= 2 and most > 2
-    return np.asarray(at_most & is_telling)
+    at_most &= ended & ~is_told
+    return np.asarray((reasons == name) | (at_most & (at_most.sum() >= 2 and most > 2)))
 
 
-def _end_with_it(timeline: Timeline, name: str, sessions: Mask) -> bool:
-    """Whether these sessions all end equally long after an output's last turn, if that is named."""
-    spells = timeline.spells.get(name.removeprefix("turns of "))
-    if spells is None or not name.startswith("turns of ") or not sessions.any():
-        return True
+def _trust(timeline: Timeline, name: str, sessions: Mask) -> float:
+    """Weigh a limit: the usual ones come first, and a count whose last event ends the session."""
+    usual = 1.0 if name in (TIME, REWARDS) else 0.77
+    counted: dict[str, Times | None]
+    counted = {f"turns of {output}": spells for output, spells in timeline.spells.items()}
+    counted |= {REWARDS: timeline.spells.get(FOOD), RESPONSES: timeline.all_pecks[:, None]}
+    if (spells := counted.get(name)) is None or not sessions.any():
+        return usual
     ends = timeline.ends[sessions]
-    return any(np.ptp(ends - latest(edge, ends, True)) <= 1000 for edge in spells.T)
+    if any(np.ptp(ends - latest(edge, ends, True)) <= 1000 for edge in spells.T):
+        return usual
+    return usual / 2 if name in (REWARDS, RESPONSES) else 0
 
 
 def _limit(timeline: Timeline, name: str, value: float, sessions: Mask) -> Contingency:
@@ -102,7 +98,13 @@ def _limit(timeline: Timeline, name: str, value: float, sessions: Mask) -> Conti
         ends = timeline.ends[sessions]
         lags = (ends - latest(timeline.food, ends, True)) / 1000
         measures["delay"] = Measure(lags.mean(), lags.std())
-        said += f" ({phrases.number(lags.mean())} s after the last begins)"
+        said += f" ({spread(lags)[0]} after the last begins)"
+    made = {
+        key: np.bincount(e // STRIDE, minlength=len(sessions))[sessions]
+        for key, e in timeline.pecks.items()
+    }
+    if name == RESPONSES and len(made) > 1 and not any(map(np.ptp, made.values())):
+        said += f" ({phrases.listed(f'{counts[0]:,} on {key}' for key, counts in made.items())})"
     text = f"ends after {said}"
     return Contingency("session", "", "", name, name, text, int(sessions.sum()), measures)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chamber.checking import phrases
+from chamber.checking.contingencies.causes import PROMPT
 from chamber.checking.contingencies.contingency import (
     AGREE,
     JITTER,
@@ -30,8 +31,7 @@ MANY = 10
 """Like events in a session, of which an output may answer only the first."""
 _FLASH = 2.0
 """The most seconds between two flashes."""
-_AT_ONCE = 0.12
-"""Seconds within which a program answers, even if it polls."""
+_AT_ONCE = PROMPT[-1] / 1000
 
 
 class Trigger(NamedTuple):
@@ -137,8 +137,7 @@ def _how_often(
     timeline: Timeline, name: str, onsets: Times, events: dict[str, Times]
 ) -> Contingency:
     counts = np.bincount(onsets // STRIDE, minlength=len(timeline.logs))
-    whole = np.array([log.end_reason not in ("cut", "stalled") for log in timeline.logs])
-    low, high = int((counts[whole] if whole.any() else counts).min()), int(counts.max())
+    low, high = int(min(counts[timeline.ended], default=counts.min())), int(counts.max())
     text = f"{low:,} to {high:,} times" if low < high else {1: "once"}.get(low, f"{low:,} times")
     kind, measures = ("fixed", {"value": Measure(high)}) if low == high else ("varies", {})
     flaw, moment = "", None

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chamber.checking import phrases
-from chamber.checking.contingencies.causes import Steps, credit_delayed, steps_of
+from chamber.checking.contingencies.causes import PROMPT, Steps, credit_delayed, steps_of
 from chamber.checking.contingencies.contingency import (
     AGREE,
     FEWEST,
@@ -153,7 +153,7 @@ def _shared(steps: Steps, name: str, found: list[Contingency]) -> list[Contingen
 
 def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
     timeline, lags = steps.timeline, steps.ends[rows] - steps.pecked[rows]
-    lag = int(np.median(lags)) if np.median(lags) > 120 else 0
+    lag = int(np.median(lags)) if np.median(lags) > PROMPT[-1] else 0
     fit = identify(timeline, within, key, merged(steps.pecked[rows]), lag)
     what, measures = _sequels(steps, rows)
     fed = steps.following[rows] == FOOD

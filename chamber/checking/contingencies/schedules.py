@@ -31,6 +31,8 @@ from chamber.checking.contingencies.varying import DECISIVE, is_steady, varying
 from chamber.core.tape import Floats
 
 _LONGEST_CHANGEOVER = 20.0
+SLACK = 0.25
+"""Seconds by which a rig's times may be off, as when it counts in tenths or polls."""
 _VAGUE = 0.4
 """Seconds. A changeover delay that is known no closer than this is given as a range."""
 
@@ -110,14 +112,17 @@ def _changeover(tries: Tries, since: dict[str, Floats]) -> tuple[Fit, Mask]:
 
 
 def _fixed(every: list[Tries]) -> tuple[float, Fit] | None:
-    """Return the threshold that explains most runs, and the share that it does."""
+    """Return the threshold that explains most runs, and the share that it does.
+
+    If two kinds explain them alike the schedule is unclear, and if none does there is no result.
+    """
     fits = sorted(_thresholds(every), key=lambda each: -each[0])
     share, runs, fit = fits[0]
     if share < AGREE:
         return None
     rival = max((each[0] for each in fits if each[2].kind != fit.kind), default=0)
     if fit.text != "FR 1" and (share - rival) * runs < 2.5:
-        return None
+        return 0.0, Fit()
     return share, replace(fit, text=_with_origin(fit))
 
 
@@ -130,7 +135,7 @@ def _thresholds(every: list[Tries]) -> Iterator[tuple[float, int, Fit]]:
                 continue
             hits = np.searchsorted(np.sort(low[valid]), tried)
             most = float(tried[np.argmax(hits - np.searchsorted(np.sort(high[valid]), tried))])
-            least = float(low[low < most].max(initial=most - 1))
+            least = float(low[low < most].max(initial=most - 1 if kind == "DRH" else 0))
             if kind == "FR":
                 value = Measure(most, (most - least - 1) / 3)
             elif kind == "DRH":
@@ -139,6 +144,9 @@ def _thresholds(every: list[Tries]) -> Iterator[tuple[float, int, Fit]]:
                 value = Measure(roundest(least - 2 * JITTER, most), (most - least) / 3)
             agree, runs = tries.agreement(kind, -most if kind == "DRH" else most)
             text = f"{kind} {phrases.number(value.value)}{' s' * (kind != 'FR')}"
+            if kind != "FR" and most - least > SLACK + 0.02 * value.value:
+                edges = sorted(abs(each) for each in (least, most))
+                text += f" (between {' and '.join(map(phrases.number, edges))})"
             share = agree / runs - 1e-3 * place + 0.03 * (text == "FR 1")
             yield share, runs, Fit(kind, text, {"value": value}, tries.origin)
             if kind in ("FR", "FI") and "afresh" in tries.origin and value.value > 1:

@@ -48,6 +48,11 @@ class Log(NamedTuple):
     events: EventColumns
     end_reason: str = ""
 
+    @property
+    def ended(self) -> bool:
+        """Whether it came to a proper end, and was neither stalled nor cut short by a check."""
+        return self.end_reason not in ("cut", "stalled")
+
 
 class _Switch(NamedTuple):
     time: int
@@ -76,13 +81,19 @@ class Timeline:
     """Of each of the `stimuli`."""
 
     def __init__(
-        self, logs: Sequence[Log], shown: Shown | None = None, food_lasts: int = 0
+        self,
+        logs: Sequence[Log],
+        shown: Shown | None = None,
+        food_lasts: int = 0,
+        fixtures: set[str] | None = None,
     ) -> None:
         self.logs, self._shown, self._food_lasts = logs, shown, food_lasts
+        self.ended: Mask = np.array([log.ended for log in logs])
         self.starts = STRIDE * np.arange(len(logs))
         self.ends = self.starts.copy()
         self.looks, self.amounts, self._lit_keys = looks_of(logs), np.zeros(0), set[str]()
         self._pulsed, self._pecks_on = _pulsed(logs), dict[str, Times]()
+        self.fixtures = _fixtures(logs, self.looks) if fixtures is None else fixtures
         pecks, spells = defaultdict[str, list[Times]](list), defaultdict[str, list[list[int]]](list)
         entries, steps = [NO_TIMES], list[tuple[int, str]]()
         for number, log in enumerate(logs):
@@ -125,7 +136,6 @@ class Timeline:
         """Add a session's switchings to the `spells`, and return its changes of stimulus."""
         start, end = int(self.starts[session]), int(self.ends[session])
         on, lit, steps = dict[str, str](), dict[str, str](), [(start, "dark")]
-        fixtures = _fixtures(switches, start, end)
 
         def switch(output: str, name: str, time: int) -> None:
             if on.get(output) == name != FOOD:
@@ -148,7 +158,7 @@ class Timeline:
                 colour = detail if detail in COLOURS else "white"
                 name = self._name(port, colour) if event == LIGHT_ON else ""
                 switch(port, name, time)
-                is_idle = port in self._pulsed or (colour == "unlit" and port in fixtures)
+                is_idle = port in self._pulsed or (colour == "unlit" and port in self.fixtures)
                 lit[port] = "" if is_idle else name
                 if name and colour != "unlit" and value:
                     self._lit_keys.add(name)
@@ -257,10 +267,21 @@ def _within_session(events: EventColumns) -> EventColumns:
     return events if inside.all() else rows_of(events, inside)
 
 
-def _fixtures(switches: list[_Switch], start: int, end: int) -> set[str]:
-    """Return the ports that are there all through, as a nose poke is, and so signal nothing."""
-    on = {each.port for each in switches if each.event == LIGHT_ON and each.time == start}
-    return on - {each.port for each in switches if each.event == LIGHT_OFF and each.time < end}
+def _fixtures(logs: Sequence[Log], looks: Looks) -> set[str]:
+    """Return the ports that are there all through every session, as a nose poke is.
+
+    One that has a light in it may change colour, and go dark for food.
+    """
+    found = {port for port, colours in looks.items() if "unlit" in colours}
+    for events in (_within_session(log.events) for log in logs):
+        time, food = events.time, events.time[events.event == REWARD]
+        for port in found & set(events.ports):
+            own = events.key == events.ports.index(port)
+            on, off = (time[own & (events.event == each)] for each in (LIGHT_ON, LIGHT_OFF))
+            excused = {time.max(initial=0), *on, *food[: None if len(looks[port]) > 1 else 0]}
+            if on[:1].any() or not excused.issuperset(off):
+                found.remove(port)
+    return found
 
 
 def _step(steps: list[tuple[int, str]], time: int, stimulus: str) -> None:

@@ -25,7 +25,7 @@ from chamber.checking.contingencies.timeline import (
     latest,
     merged,
 )
-from chamber.checking.findings import SURE
+from chamber.checking.contingencies.varying import is_uneven
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def varying_timer(timeline: Timeline, within: Mask, events: Times, ends_it: bool
     spent = (timeline.clock(within, timeline.ends) - timeline.clock(within, timeline.starts)) / 1000
     mean = spent.sum() / len(events)
     seen, due = np.bincount(events // STRIDE, minlength=len(spent)), spent / mean
-    if mean > waits.max() or np.any(np.abs(seen - due) > (SURE - 1) * np.sqrt(due) + 0.1 * due + 1):
+    if mean > waits.max() or is_uneven(seen, due):
         return Timer(UNCLEAR, f"after {words}, by a rule that is unclear", value, every)
     value = Measure(mean, mean / np.sqrt(len(events)) * min(1, waits.std() / waits.mean()))
     low, high = map(phrases.number, (waits.min(), waits.max()))

@@ -5,10 +5,12 @@ from math import gamma, inf
 
 import numpy as np
 
+from chamber.checking.contingencies.contingency import AGREE
 from chamber.checking.contingencies.timeline import (
     STRIDE,
     Mask,
     Timeline,
+    Times,
     among,
     latest,
 )
@@ -90,8 +92,22 @@ def is_steady(timeline: Timeline, within: Mask, fit: Varying) -> bool:
     quarters = np.searchsorted(np.quantile(since, [0.25, 0.5, 0.75]), since)
     keys = np.argmax([among(tries.times, each) for each in timeline.pecks.values()], axis=0)
     switches = 2 * keys + (np.diff(keys, prepend=keys[0]) != 0)
-    for groups in sessions, tries.pause_classes, stimuli, thirds, quarters, switches:
-        seen, due = np.bincount(groups, tries.paid), np.bincount(groups, chances)
-        if np.any(np.abs(seen - due) > (SURE - 1) * np.sqrt(due) + 0.1 * due + 1):
-            return False
-    return True
+    if fit.kind == "VI" and _keeps_to_few_ratios(tries):
+        return False
+    groupings = sessions, tries.pause_classes, stimuli, thirds, quarters, switches
+    return not any(
+        is_uneven(np.bincount(e, tries.paid), np.bincount(e, chances)) for e in groupings
+    )
+
+
+def is_uneven(seen: Floats | Times, due: Floats) -> bool:
+    """Say whether any count is further from what was due than chance, and a tenth, could put it."""
+    return bool(np.any(np.abs(seen - due) > (SURE - 1) * np.sqrt(due) + 0.1 * due + 1))
+
+
+def _keeps_to_few_ratios(tries: Tries) -> bool:
+    """Say whether nearly all outcomes come at two or three counts, with unpaid ones between."""
+    counts = np.bincount(tries.counts[tries.paid].astype(np.int64))
+    usual = np.sort(np.argsort(counts)[-3:])
+    usual = usual[counts[usual] >= 3]
+    return bool(counts[usual].sum() >= AGREE * counts.sum() and np.ptp(usual) > len(usual))

@@ -62,9 +62,11 @@ def runs_for_hours(run: DryRun) -> Iterator[Finding]:
     """Find each phase's longest session, if it takes hours. The longest comes first."""
     longest = []
     for evidence in run.phases:
-        found = [pair for pair in sessions_of(evidence.probes) if pair[1].end != "stalled"]
+        is_limited = (evidence.phase.end.time or inf) <= DAY  # which is meant for birds that stop
+        birds = evidence.pecking if is_limited else evidence.probes
+        found = [pair for pair in sessions_of(birds) if pair[1].end != "stalled"]
         endless = any(probe.stalled for probe in evidence.pecking)
-        meant = (evidence.phase.end.time or inf) <= DAY and not _awaited(evidence)
+        meant = is_limited and not _awaited(evidence)
         if found and not (meant or endless):
             longest.append((evidence, *max(found, key=lambda pair: pair[1].duration)))
     for evidence, probe, session in sorted(longest, key=lambda each: -each[2].duration):

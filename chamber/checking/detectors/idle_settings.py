@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from chamber.checking import phrases
+from chamber.checking.contingencies.timeline import looks_of
 from chamber.checking.evidence.phase import DryRun, Evidence
 from chamber.checking.evidence.probe import sessions_of
 from chamber.checking.findings import Finding
 from chamber.config.units import Duration, TrialCount
 from chamber.controllers.med_pc import MedPc
 from chamber.core.clock import Clock
-from chamber.core.events import LIGHT_ON
 from chamber.core.port_settings import Key
 from chamber.core.ports import COLOURS, PORTS
 from chamber.io.rig.wiring import FEEDERS
@@ -126,14 +126,11 @@ def never_lit(run: DryRun) -> Iterator[Finding]:
             *ports[len(PORTS) :],
             *(ports[key.bit_length() - 1] for own in keys for key in own),
         ]
-        wanted = {(name, ""): f"'{name}'" for name in names}
+        wanted = {(name, ""): f"'{name}'" for name in names if name not in FEEDERS}
     for _, session in sessions_of(run.probes):
-        log = session.events
-        for port, colour in set(
-            zip(*(e[log.event == LIGHT_ON].tolist() for e in (log.key, log.detail)), strict=True)
-        ):
-            wanted.pop((ports[port], ""), None)
-            wanted.pop((ports[port], COLOURS[colour]), None)
+        for port, colours in looks_of([session.log]).items():
+            for colour in "", *colours:
+                wanted.pop((port, colour), None)
         if not wanted:
             return
     yield Finding(

@@ -141,5 +141,5 @@ def _responses(met: Met) -> int:
 
 
 def _in_what_it_saves(run: DryRun) -> Iterator[Sighting]:
-    if account := account_of(run.probes):
+    if account := account_of(probe for each in run.phases for probe in each.traced):
         yield from (Sighting(remark, run.command(1)) for remark in faults(account))

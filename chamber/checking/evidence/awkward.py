@@ -7,7 +7,7 @@ from typing import Any
 
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.evidence.probe import LONGEST_SESSION, LONGEST_STUDY, Budget, run_bird
-from chamber.checking.logs.lights import coloured_offers
+from chamber.checking.logs.options import coloured_offers
 from chamber.core.clock import DAY
 
 GLANCE = 2_500
@@ -26,8 +26,7 @@ def run_awkward(evidence: Evidence) -> None:
             return
         if any(probe.stalled for probe in evidence.pecking):  # that is the finding already
             budget = replace(budget, session=GLANCE)
-        changes = {f"agent.{name}": value for name, value in given.items()}
-        recipe = evidence.recipe(agent, changes, offset=len(evidence.awkward) - 1)
+        recipe = evidence.bird(agent, len(evidence.awkward) - 1, **given)
         (evidence.awkward[given.get("colour", agent)],) = run_bird(bird, recipe, budget)
 
     run_silent(evidence)

@@ -1,9 +1,14 @@
 """The birds whose logs a phase's contingencies are measured from."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
-from chamber.checking.contingencies.contingency import UNCLEAR, Contingency
+from chamber.checking import phrases
+from chamber.checking.contingencies.compare import ENOUGH
+from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, plain
 from chamber.checking.contingencies.measure import measure
+from chamber.checking.contingencies.timeline import FOOD
 from chamber.checking.evidence.awkward import affordable_seconds, run_silent
 from chamber.checking.evidence.phase import Evidence
 from chamber.checking.evidence.probe import Budget, run_bird
@@ -19,14 +24,23 @@ PACES = {
     "an erratic bird": {"least": 0.2, "most": 40.0, "stay": 0.6},
 }
 """Ratios and intervals come apart because these differ in nothing but pace."""
+FOLLOW_UPS = {
+    "a patient bird": {"least": 20.0, "most": 600.0, "stay": 0.5},
+    "a frantic bird": {"least": 0.07, "most": 0.2, "stay": 0.98},
+    "a lopsided bird": {"least": 0.3, "most": 2.0, "stay": 0.7, "lean": 9.0},
+}
+"""A key that brings little may ask for an extreme pace, and two keys may follow a preference."""
+PATIENT, FRANTIC, LOPSIDED = FOLLOW_UPS
+MOST_FOLLOW_UPS, A_FOLLOW_UP = 6, 2_000
+"""Such birds in a phase, and the steps of each."""
 ONE_SESSION = Budget(session=5_000, seconds=3 * 3600)
 ROUNDS = 1, 3, 12
 """The sessions for each pace after which the logs are measured, until that is precise enough."""
 STEPS = 40_000
 """No round starts once the earlier ones have cost this."""
-PRECISE = 0.05
-"""A standard error, as a share of its value."""
-_FIRST_SEED = 100
+PRECISE, EXACT = 0.05, 0.002
+"""Standard errors, as shares of their values: of what varies, and of a fixed pause."""
+_FIRST_SEED, _FOLLOW_UP_SEED = 100, 200
 
 
 def run_paced(evidence: Evidence, steps: int = STEPS) -> None:
@@ -39,8 +53,7 @@ def run_paced(evidence: Evidence, steps: int = STEPS) -> None:
         before = len(evidence.paced)
         while len(evidence.paced) < rounds * len(PACES) and _can_go_on(evidence, steps):
             for bird, pace in PACES.items():
-                changes = {f"agent.{name}": value for name, value in pace.items()}
-                recipe = evidence.recipe("paced", changes, _FIRST_SEED + len(evidence.paced))
+                recipe = evidence.bird("paced", _FIRST_SEED + len(evidence.paced), **pace)
                 evidence.paced += run_bird(bird, recipe, budget, traced=True)
                 if _has_no_key(evidence) and not _can_go_on(evidence, steps):
                     break  # the other paces would show nothing new
@@ -49,12 +62,61 @@ def run_paced(evidence: Evidence, steps: int = STEPS) -> None:
         evidence.contingencies = measure(evidence.timeline())
         if all(map(_is_precise, evidence.contingencies)):
             break
+    _follow_up(evidence, replace(budget, session=A_FOLLOW_UP))
     if any(isinstance(each.value, Schedule) and each.value.partner for each in evidence.settings):
         evidence.contingencies = list(map(_yoked, evidence.contingencies))
     held = holdings(evidence.traced).items()
     evidence.contingencies += [
         Contingency("saved", "", name, "holds", "", text, 0) for name, text in held
     ]
+
+
+def _follow_up(evidence: Evidence, budget: Budget) -> None:
+    """Send other birds after the rules that are still open, and keep each one that shows more."""
+    in_vain = set[str]()
+    for turn in range(MOST_FOLLOW_UPS):
+        before = evidence.contingencies
+        wanted = (each for each in _wanted(before) if each[0] not in in_vain)
+        bird, pace = next(wanted, ("", {}))
+        if not bird or evidence.crashed:
+            return
+        recipe = evidence.bird("paced", _FOLLOW_UP_SEED + turn, **pace)
+        evidence.follow_ups += run_bird(bird, recipe, budget, traced=True)
+        after = measure(evidence.timeline())
+        if _gist(before, bird) != _gist(after, bird) or evidence.crashed:
+            evidence.contingencies = after
+        else:
+            evidence.follow_ups.pop()
+            in_vain.add(bird)
+
+
+def _wanted(found: list[Contingency]) -> Iterator[tuple[str, dict[str, float]]]:
+    """Yield each bird that could show a rule to be other than it seems, with its pace."""
+    rules = [each for each in found if each.about == "response"]
+    for value, error in (each.measures["value"] for each in rules if each.kind == "DRL"):
+        if error > EXACT * value:
+            least, most = round(max(value - 3 * error, value / 4), 2), round(value + 3 * error, 2)
+            yield f"a bird that pauses about {phrases.time(value)}", {"least": least, "most": most}
+    varying = Counter(each.stimulus for each in rules if each.kind in ("VR", "VI"))
+    is_idle = any(each.aspect == "nothing" for each in rules)
+    needs = {
+        PATIENT: is_idle or any(e.kind == UNCLEAR and e.count < 3 * ENOUGH for e in rules),
+        FRANTIC: is_idle,
+        LOPSIDED: max(varying.values(), default=0) > 1,
+    }
+    yield from ((bird, FOLLOW_UPS[bird]) for bird in needs if needs[bird])
+
+
+def _gist(found: list[Contingency], bird: str) -> set[object]:
+    """Return just what a bird is sent to settle, so that it is not kept for mere noise."""
+    rules = [each for each in found if each.about == "response"]
+    if bird == LOPSIDED:
+        return {each.place for each in rules if each.kind in ("VR", "VI")}
+    pauses = {(each.place, each.measures["value"]) for each in rules if each.kind[:2] == "DR"}
+    return {
+        *pauses,
+        *((e.port, name) for e in rules if e.aspect == FOOD for name in plain(e.stimulus)),
+    }
 
 
 def _yoked(found: Contingency) -> Contingency:

@@ -42,16 +42,18 @@ class Evidence:
     """Each came through the earlier phases. The protocol's own bird is first."""
     paced: list[Probe] = field(default_factory=list)
     """Each ran one session, at a pace of its own."""
+    follow_ups: list[Probe] = field(default_factory=list)
+    """Each was sent after a rule that the `paced` left open, and showed more of it."""
     contingencies: list[Contingency] = field(default_factory=list)
 
     @property
     def probes(self) -> list[Probe]:
-        return [*self.plausible, *self.awkward.values(), *self.paced]
+        return [*self.plausible, *self.awkward.values(), *self.paced, *self.follow_ups]
 
     @property
     def traced(self) -> list[Probe]:
         """The birds that the contingencies are measured from."""
-        return [*self.paced, *([self.awkward["silent"]] if "silent" in self.awkward else [])]
+        return [*self.paced, self.awkward["silent"], *self.follow_ups]
 
     @property
     def measured(self) -> list[tuple[Probe, ProbeSession]]:
@@ -83,6 +85,13 @@ class Evidence:
         return bool(
             self.phase.end.program and coin and not any(s.peck_count for s in coin.sessions)
         )
+
+    @property
+    def ignores_the_bird(self) -> bool:
+        """Whether it takes no response, and the silent bird's whole session stands for any."""
+        silent = self.awkward["silent"]
+        pairs = zip(self.coin.sessions, silent.sessions, strict=False)
+        return self.takes_no_response and silent.ended and all(a.begins_like(b) for a, b in pairs)
 
     @property
     def tick(self) -> float:
@@ -138,6 +147,10 @@ class Evidence:
 
     def recipe(self, agent: str = "", changes: Mapping[str, Any] = {}, offset: int = 0) -> Recipe:
         return Recipe(self.protocol, self.seed + offset, agent, changes, self.phase.name)
+
+    def bird(self, agent: str, offset: int = 0, **given: object) -> Recipe:
+        """Return the recipe for an agent with these settings of its own."""
+        return self.recipe(agent, {f"agent.{name}": each for name, each in given.items()}, offset)
 
     def try_with(self, setting: Setting, value: object) -> Probe | None:
         """Run a bird's first session with another value, to show what a setting does."""

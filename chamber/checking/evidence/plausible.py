@@ -29,6 +29,9 @@ _AWKWARD = {
 def run_plausible(protocol: Protocol, seed: int, phases: list[Evidence]) -> Iterator[list[Probe]]:
     """Run the protocol's own bird through the study, and others through each phase's start."""
     coins = [evidence.coin for evidence in phases]
+    if len(phases) == 1 == phases[0].phase.until.longest and phases[0].ignores_the_bird:
+        yield [phases[0].awkward["silent"]]
+        return
     total = max(
         OWN_MODEL * len(phases),
         2 * sum(map(_dearest_session, coins)) if len(phases) > 1 else 0,  # to reach them all

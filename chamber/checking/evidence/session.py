@@ -37,7 +37,7 @@ class ProbeSession:
 
     @property
     def ended(self) -> bool:
-        return self.end not in ("cut", "stalled")
+        return self.log.ended
 
     @property
     def log(self) -> Log:

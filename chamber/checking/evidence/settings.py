@@ -13,6 +13,7 @@ from chamber.core.procedure import Procedure
 from chamber.procedures.built_in.stages import Stages
 from chamber.procedures.schedule import Schedule
 from chamber.procedures.stages.design import Design
+from chamber.protocols.layers import leaves
 from chamber.protocols.protocol import Phase
 
 
@@ -55,7 +56,7 @@ def changed_settings(old: Phase, new: Phase) -> Iterator[tuple[str, str, str]]:
     if isinstance(new.settings, Controller) or type(old.settings) is not type(new.settings):
         return
     was, now = (
-        dict(_leaves({**each.settings.as_table(), "end": each.end.as_table()}, ""))
+        dict(_written({**each.settings.as_table(), "end": each.end.as_table()}))
         for each in (old, new)
     )
     for name in was | now:
@@ -63,15 +64,13 @@ def changed_settings(old: Phase, new: Phase) -> Iterator[tuple[str, str, str]]:
             yield name, str(was.get(name, "not set")), str(now.get(name, "not set"))
 
 
-def _leaves(value: Any, name: str) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _leaves(inner, f"{name}.{key}".lstrip("."))
-    elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
-        for index, inner in enumerate(value):
-            yield from _leaves(inner, f"{name}[{index}]")
-    elif value is not None:
-        yield name, value
+def _written(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """List a table's values by their dotted names, with those in its lists of tables."""
+    for name, value in leaves(table):
+        if isinstance(value, list) and any(isinstance(each, dict) for each in value):
+            yield from _written({f"{name}[{index}]": each for index, each in enumerate(value)})
+        elif value is not None:
+            yield name, value
 
 
 def _of_stages(procedure: Stages) -> Iterator[Setting]:

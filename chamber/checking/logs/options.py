@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from chamber.analysis import frames
-from chamber.analysis.frames import SIDES
+from chamber.analysis.frames import SESSION, SIDES
 from chamber.analysis.titration.indifference import what_adjusts
 from chamber.checking.findings import SURE, Finding
-from chamber.checking.logs.lights import coloured_offers
 from chamber.io.run import Run
 
 
@@ -34,6 +33,12 @@ def sides_unbalanced(run: Run, who: str) -> Iterator[Finding]:
                 "Put each colour on each side equally often.",
             )
             return
+
+
+def coloured_offers(run: Run) -> pd.DataFrame:
+    """Return the events that offer a key, on the same tick as another key of another colour."""
+    offers = run.events[(run.events["event"] == "light_on") & (run.events["value"] != 0)]
+    return offers[offers.groupby([*SESSION, "time"])["detail"].transform("nunique") > 1]
 
 
 def _leaning(keys: pd.Series[str], run: Run) -> str:

@@ -12,7 +12,7 @@ from chamber.analysis.frames import SESSION
 from chamber.analysis.responses import counts
 from chamber.checking import phrases
 from chamber.checking.findings import SURE, Finding
-from chamber.checking.logs.lights import light_at, with_lights
+from chamber.core.ports import HOPPER
 from chamber.io.run import Run
 
 DOUBLE = 0.1
@@ -21,10 +21,11 @@ DOUBLE = 0.1
 
 def stray_pecks_pay(run: Run, who: str) -> Iterator[Finding]:
     """Find food that was earned by pecks on a dark key, or while the hopper was up."""
-    pecks, lights = run.responses, with_lights(run)
-    dark = lights["colour"].isna() | (lights["colour"] == "unlit")
+    pecks = run.responses
+    dark = pecks["colour"].isna() | (pecks["colour"] == "unlit")
+    hopper = run.periods["ports_on"].to_numpy()[pecks["period"]] & HOPPER != 0
     has_lamp = pecks["key"].isin(pecks["key"][~dark].unique())  # a lever never has one
-    feeding, earned = pecks["during_food"] | lights["hopper"], pecks["rewarded"].fillna(False)
+    feeding, earned = pecks["during_food"] | hopper, pecks["rewarded"].fillna(False)
     share = f"of the {phrases.counted(run.sessions['rewards'].sum(), 'reward')}"
     faults = {
         "dark-pecks-pay": (dark & has_lamp & ~feeding, "on a dark key", "while their key is lit"),
@@ -83,29 +84,26 @@ def errors_pay(run: Run, who: str) -> Iterator[Finding]:
 
 def lit_between_trials(run: Run, who: str) -> Iterator[Finding]:
     """Find trials that end in a vain peck, on a key that stays lit into the next trial."""
-    trial = [*SESSION, "trial"]
-    pecks = run.responses.assign(**with_lights(run))
-    last = pecks.drop_duplicates(trial, keep="last")
+    trial, pecks = [*SESSION, "trial"], run.responses
+    periods = run.periods.assign(row=range(len(run.periods)))
+    last = pecks.drop_duplicates(trial, keep="last").dropna(subset="colour")
     last = last[last["available"] & (last["effect"] == 0) & (last["colour"] != "unlit")]
-    # A trial's work is done at its last peck that counts or, with none, at its food.
-    events = run.events
-    acts = events[events["event"] == "reward"].groupby(trial)["time"].last()
-    done = pecks[counts(pecks)].groupby(trial)["time"].last().combine_first(acts)
-    ends = (
-        run.trials.groupby(SESSION)["start"]
-        .shift(-1)
-        .set_axis(pd.MultiIndex.from_frame(run.trials[trial]))
-    )
-    last = (
-        last.join(done.rename("done"), trial)
-        .join(ends.rename("end"), trial)
-        .dropna(subset=["done", "end"])
-    )
-    if len(last) < 5:
-        return
-    then = light_at(run, last.assign(time=last["done"]))
-    stays = (last["off"] >= last["end"]) & (then["colour"] == last["colour"])
-    stays &= light_at(run, last.assign(time=last["end"] + 1e-7))["colour"].notna()
+    # A trial's work is done at its last peck that counts or, with none, just before its food.
+    before_food = periods[periods["during_food"].astype(int).diff(-1) < 0]
+    fed = before_food.groupby(trial)["row"].last()
+    done = pecks[counts(pecks)].groupby(trial)["period"].last().combine_first(fed)
+    following = periods.groupby(trial)["row"].first().groupby(SESSION).shift(-1)
+    last = last.join(done.rename("done"), trial).join(following.rename("following"), trial)
+    last = last.dropna(subset=["done", "following"])
+    shown = [each.split(" + ") for each in periods["stimulus"]]
+
+    def stays_lit(key: str, colour: str, period: int, done: float, following: float) -> bool:
+        rows = int(done), *range(period, int(following))
+        goes_on = any(each.startswith(f"{key} ") for each in shown[int(following)])
+        return goes_on and all(f"{key} {colour}" in shown[row] for row in rows)
+
+    columns = last[["key", "colour", "period", "done", "following"]].itertuples(index=False)
+    stays = np.array([stays_lit(*each) for each in columns], bool)
     if stays.sum() >= 5:
         keys = list(last["key"][stays].sort_values().unique())
         which = f"{phrases.listed(keys)} keys stay" if len(keys) > 1 else f"{keys[0]} key stays"
@@ -113,7 +111,7 @@ def lit_between_trials(run: Run, who: str) -> Iterator[Finding]:
             "lit-between-trials",
             "warning",
             f"The {which} lit from one trial into the next, so that the bird cannot tell when its "
-            f"pecks count: it pecked in vain after {phrases.counted(stays.sum(), 'trial')}.",
+            f"pecks count: it pecked in vain after {phrases.counted(int(stays.sum()), 'trial')}.",
             "Call box.dark when the trial is over: keys that box.light turns on stay on, and come "
             "back on after food.",
         )

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from chamber.checking.contingencies.timeline import STRIDE
 from chamber.checking.saved.clocks import GAP, Clock, clock_of
 from chamber.checking.saved.codes import PLAIN, Coding, packed, paired
 from chamber.checking.saved.commands import Site, sites_of
-from chamber.checking.saved.events import ALL, SPAN, START, STOP, Event, Events, Match
+from chamber.checking.saved.events import ALL, START, STOP, Event, Events, Match
 from chamber.controllers.medstate.language.tree import Array, Program, Variable, every
 from chamber.controllers.medstate.machine.expressions import fixed_index
 from chamber.controllers.medstate.machine.memory import SEAL, Memory
@@ -110,7 +111,7 @@ class Account:
             final[at] = values[np.minimum(rows.element.to_numpy()[at], len(values) - 1)]
         return rows.assign(
             session=session,
-            at=rows.tick + session * SPAN,
+            at=rows.tick + session * STRIDE,
             early=rows.tick <= trace.start,
             sealed_off=rows.element >= length,
             kept=rows.new == final,

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chamber.checking.saved.events import SPAN, START, Event, Events, Moments
+from chamber.checking.contingencies.timeline import STRIDE, Times, latest
+from chamber.checking.saved.events import START, Event, Events
 from chamber.core.tape import Floats
 
 GAP: Event = ("GAP", 0)
@@ -22,13 +23,13 @@ class Clock(NamedTuple):
     """START for a clock that runs on, or what each time counts from."""
 
 
-def clock_of(writes: Moments, values: Floats, entries: Moments, events: Events) -> Clock | None:
+def clock_of(writes: Times, values: Floats, entries: Times, events: Events) -> Clock | None:
     """Return the clock that `values` keep to. `entries` are all the writes to their list."""
     starts = events.moments[START]
     if unit := _running(writes, values, events, apart=30, slack=1.1):
         return Clock(unit, START)
     marks = np.union1d(entries, starts)
-    gaps = (writes - marks[np.maximum(np.searchsorted(marks, writes) - 1, 0)]) * events.tick
+    gaps = (writes - np.maximum(latest(marks, writes), marks[0])) * events.tick
     if unit := unit_of(gaps, values, slack=0.21):
         return Clock(unit, GAP)
     for event in sorted(events.moments, key=lambda each: each[0] == "R"):
@@ -39,7 +40,7 @@ def clock_of(writes: Moments, values: Floats, entries: Moments, events: Events) 
 
 
 def _running(
-    writes: Moments, values: Floats, events: Events, apart: float, slack: float
+    writes: Times, values: Floats, events: Events, apart: float, slack: float
 ) -> float | None:
     """Return the unit of a clock that gains as much as time does, between writes so far `apart`."""
     moments = np.append(events.moments[START], writes)
@@ -47,7 +48,7 @@ def _running(
     moments, values = moments[order], np.append(np.zeros(len(order) - len(writes)), values)[order]
     later = np.minimum(np.searchsorted(moments, moments + apart / events.tick), len(moments) - 1)
     ticks = moments[later] - moments
-    paired = (ticks >= apart / events.tick) & (ticks < SPAN // 2)
+    paired = (ticks >= apart / events.tick) & (ticks < STRIDE // 2)
     return unit_of(ticks[paired] * events.tick, (values[later] - values)[paired], slack)
 
 

@@ -7,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from chamber.checking.contingencies.timeline import STRIDE, Times, latest
 from chamber.controllers.medstate.machine.trace import Trace
 from chamber.io.rig.wiring import FEEDERS, MAGAZINE, Wiring
 
-Moments = NDArray[np.int64]
-"""Ticks of several sessions on one line: session n's begin at n times `SPAN`."""
-SPAN = 2**40
 Event = tuple[str, int | str]
 """Such as ("R", 1), ("ON", 3), ("CALL", "ShockOn") or ("STOP", 0)."""
 START: Event = ("START", 0)
@@ -30,7 +28,7 @@ class Match(NamedTuple):
     """An event that comes with each of some writes."""
 
     event: Event
-    met: Moments
+    met: Times
     """Those of its occurrences that have a write."""
     share: float
     """Their share of all its occurrences."""
@@ -39,17 +37,20 @@ class Match(NamedTuple):
 
 
 class Events:
-    """The moments of each input and effect, from START on. An input that is held counts once."""
+    """The moments of each input and effect, from START on. An input that is held counts once.
+
+    Moments are in ticks, and the sessions lie end to end as on a `Timeline`.
+    """
 
     def __init__(self, traces: Sequence[Trace], wiring: Wiring) -> None:
         self.wiring, self.tick = wiring, wiring.program.resolution
         found: dict[Event, list[int]] = defaultdict(list)
         for session, trace in enumerate(traces):
-            found[START].append(session * SPAN + trace.start)
+            found[START].append(session * STRIDE + trace.start)
             for tick, word, what in trace.events:
                 if tick >= trace.start and word in ("R", "K", "ON", "OFF", "CALL", "STOP"):
-                    found[word, what].append(session * SPAN + tick)
-        self.moments: dict[Event, Moments] = {}
+                    found[word, what].append(session * STRIDE + tick)
+        self.moments: dict[Event, Times] = {}
         for event, ticks in found.items():
             moments = np.unique(ticks)
             if event[0] == "R" and str(event[1]) in wiring.program.level:
@@ -58,14 +59,14 @@ class Events:
         outputs = wiring.wired_outputs.items()
         self.feeders = [("ON", port) for port, each in outputs if each.name in FEEDERS]
 
-    def matches(self, writes: Moments) -> list[Match]:
+    def matches(self, writes: Times) -> list[Match]:
         """Return the events that come with nearly all `writes`, the closest and fullest first."""
         found = []
         for event, moments in self.moments.items():
             lead = round(EARLIEST / self.tick) if event[0] in ("ON", "OFF", "CALL", "STOP") else 0
-            nearest = self._latest(moments, writes)
+            nearest = latest(moments, writes, inclusive=True)
             if lead:
-                coming = self._latest(moments, writes + lead)
+                coming = latest(moments, writes + lead, inclusive=True)
                 nearest = np.where(nearest == writes, nearest, coming)
             lags = np.abs(writes - nearest) * self.tick
             if (close := lags <= LATEST).mean() >= ALL:
@@ -73,14 +74,10 @@ class Events:
                 found.append(Match(event, met, len(met) / len(moments), float(lags[close].mean())))
         return sorted(found, key=lambda each: (each.share < ALL, round(each.lag, 2), -each.share))
 
-    def since(self, event: Event, writes: Moments) -> NDArray[np.float64]:
+    def since(self, event: Event, writes: Times) -> NDArray[np.float64]:
         """Return the seconds to each write from the last `event` before it, or else from START."""
         moments = np.union1d(self.moments[event], self.moments[START])
-        return (writes - self._latest(moments, writes - 1)) * self.tick
-
-    @staticmethod
-    def _latest(moments: Moments, writes: Moments) -> Moments:
-        return np.append(-SPAN, moments)[np.searchsorted(moments, writes, side="right")]
+        return (writes - latest(moments, writes)) * self.tick
 
     def in_words(self, event: Event) -> str:
         """Return an event as a noun that can follow "each": "response on left"."""
