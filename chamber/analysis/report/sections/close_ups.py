@@ -22,9 +22,10 @@ def sessions(logs: Logs) -> Iterator[Block]:
     chosen = _chosen(logs)
     is_sample = len(chosen) < len(logs.sessions) and not logs.options.close_ups
     yield from (records := list(_last_records(logs)) if is_sample else [])
+    credited = None if logs.events is None else logs.run.credited_events
     events, trials, choices = (
         _split(table, chosen)
-        for table in (logs.events, logs.trials, logs.choices if has_trajectory(logs) else None)
+        for table in (credited, logs.trials, logs.choices if has_trajectory(logs) else None)
     )
     folds: list[Fold] = []
     for row, (subject, session, phase) in enumerate(chosen[[*frames.SESSION, "phase"]].to_numpy()):
@@ -60,7 +61,7 @@ def _chosen(logs: Logs) -> pd.DataFrame:
 def _last_records(logs: Logs) -> Iterator[Block]:
     last = logs.sessions.groupby("subject").tail(1)
     if logs.responses is not None and len(last) > 1:
-        events = frames.labelled(logs.steady.run.events, last, [])
+        events = frames.labelled(logs.steady.run.credited_events, last, [])
         caption = "Each subject's last cumulative record; a pip is a reward"
         yield from panels(
             "cumulative_records", caption, events, plots.cumulative_record, frames.SESSION
