@@ -48,12 +48,13 @@ def test_learning_is_not_carried_across_sessions_that_are_missing(tmp_path):
     bird = chamber.agent("stay-switch", rate=0.05)
     chamber.simulate(protocol, bird, seed=1, engine="simpy", out=tmp_path)
     even = chamber.read(sorted(tmp_path.glob("*.csv"))[1::2])
-    by_number = estimates(chamber.fit(even, "stay-switch")).loc["rate"]
+    known = {"lapse": 0, "sampling": bird.sampling}
+    by_number = estimates(chamber.fit(even, "stay-switch", fixed=known)).loc["rate"]
 
     # A real rig's files have dates, and are numbered only by their order.
     for day, header in enumerate(even.headers, 1):
         header.update(session=day, start=f"2020-01-{2 * day:02}T09:00:00")
-    by_date = estimates(chamber.fit(even, "stay-switch")).loc["rate"]
+    by_date = estimates(chamber.fit(even, "stay-switch", fixed=known)).loc["rate"]
     assert by_number["low"] < 0.05 < by_number["high"] < 0.2
     assert by_date["estimate"] == pytest.approx(by_number["estimate"])
 

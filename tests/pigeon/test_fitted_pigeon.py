@@ -142,9 +142,8 @@ def test_every_choice_is_scored_even_if_it_was_made_during_food(tmp_path):
 
 def test_a_table_with_no_times_gives_choices_and_says_what_was_assumed():
     trials = simulate("reversal-80-20", Plain(varies=[], bias=1.0), 6).trials
-    found = chamber.fit(
-        trials[["subject", "session", "choice", "rewarded"]], Plain, fixed={"pulse": 0}
-    )
+    fixed = {"pulse": 0, "sample_memory": 10}
+    found = chamber.fit(trials[["subject", "session", "choice", "rewarded"]], Plain, fixed=fixed)
     estimates = found.estimates.set_index("parameter")
     assert estimates.low["bias"] > 0 and estimates.status["peck_rate"] == "no data"
     assert found.bird().pulse == 0 and "a second apart" in " ".join(found.notes)

@@ -1,5 +1,8 @@
 """Finds the most probable use of a pigeon's freedoms."""
 
+from itertools import compress
+from operator import itemgetter
+
 import numpy as np
 from scipy.optimize import minimize
 
@@ -48,6 +51,27 @@ class Climb:
             options={"maxiter": steps, "maxfun": 2 * steps, "gtol": 0.05, "ftol": 1e-7},
         )
         self.times = start + basis @ best.x
+
+    def explore(self, sample: list[Batch]) -> None:
+        """Climb from two starts, and keep the higher peak.
+
+        One has the paces fitted first, without which a slow subject's waits are taken for rests.
+        """
+        named = np.array([each.step != 0 for each in self.freedoms], bool)
+        paces = Climb(self.given, list(compress(self.freedoms, named)))
+        paces.climb(sample, sample, 15)
+        starts, peaks = np.zeros((2, len(named))), []
+        starts[0, named] = paces.times
+        for start in starts:
+            self.times = start
+            for steps in 15, 25, 40, 40:
+                self.climb(sample, sample, steps)
+            peaks.append((self.height(sample), self.times))
+        self.times = max(peaks, key=itemgetter(0))[1]
+
+    def height(self, batches: list[Batch]) -> float:
+        """Return the log of the likelihood times the prior."""
+        return self.score(batches) - float(self.times @ self.times) / 2
 
     def score(self, batches: list[Batch]) -> float:
         """Return the log likelihood."""

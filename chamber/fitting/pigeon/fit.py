@@ -99,7 +99,7 @@ class PigeonFit:
                 record = record_of(self._given.fresh(**{name: np.exp(place)}), self._history)
                 batches = keys_in(record, choices_in(record))
                 climb.climb(batches, batches, 30)
-                scores[place] = climb.score(batches) - float(climb.times @ climb.times) / 2
+                scores[place] = climb.height(batches)
                 times[place] = climb.times
 
         ends = (log(0.01), log(30)) if name == "discounting" else (log(0.5), log(200))
@@ -123,12 +123,7 @@ class PigeonFit:
     def _climb(self, climbs: list[tuple[Climb, list[Batch], list[Batch]]]) -> Wandering:
         """Fit the numbers with no drift, and then with the drift that earlier pecks foretell."""
         for climb, batches, sample in climbs:
-            # The paces go first, or else a slow subject's usual waits would be taken for rests.
-            paces = Climb(climb.given, [each for each in climb.freedoms if each.step])
-            paces.climb(sample, sample, 15)
-            climb.times[[each.step != 0 for each in climb.freedoms]] = paces.times
-            for steps in 15, 25, 40:
-                climb.climb(sample, sample, steps)
+            climb.explore(sample)
             climb.climb(batches, sample, 8)
         usual, session = Wandering.of(self._given), self._record.session
         if not self._given.drift:
