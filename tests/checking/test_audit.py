@@ -139,3 +139,12 @@ def test_reversed_colours_are_found_and_a_mixed_ratio_is_no_interval():
     sound = chamber.audit(logs, discrimination("red"))
     assert sound.ok and "VI" not in str(sound), sound
     assert not chamber.audit(logs, discrimination("blue")).table.ok.any()
+
+
+def test_a_rule_that_is_drawn_anew_for_each_session_is_no_fault():
+    lists = {"sides": {"each": 1000, "side": ["left", "right"], "order": "random"}}
+    work = {"lit": {"left": "white", "right": "white"}, "on": "$side", "food": 3, "to": "end"}
+    settings = {"lists": lists, "stages": {"work": work}}
+    table = {"procedure": "stages", "settings": settings, "end": {"rewards": 30}}
+    (session,) = chamber.audit(sessions(table, "random"), table).sessions
+    assert session.ok and session.doubts, session

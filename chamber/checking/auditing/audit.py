@@ -34,7 +34,7 @@ from chamber.protocols.protocol import (
 SEED = 1
 STEPS = 100_000
 """That the birds may take, to measure each phase."""
-MOST_RULES = 4
+MOST_RULES, MOST_DOUBTS = 4, 2
 """On one session's line."""
 
 
@@ -68,7 +68,7 @@ class Session:
     def __str__(self) -> str:
         name = f"{self.subject}, session {self.session}" + f" ('{self.phase}')" * bool(self.phase)
         faults = "".join(f"FAULT {name}: {problem}. " for name, problem in self.faults)
-        doubts = "".join(f"UNSURE: {doubt}. " for doubt in self.doubts)
+        doubts = "".join(f"UNSURE: {doubt}. " for doubt in self.doubts[:MOST_DOUBTS])
         return f"{name}: {faults or doubts or 'ok. '}{self.measured}."
 
     def as_dict(self) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """What is wrong with one real session, beside what a phase of its protocol does."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -34,7 +36,7 @@ from chamber.checking.contingencies.timeline import (
     looks_of,
 )
 from chamber.checking.evidence.phase import Evidence
-from chamber.core.events import LIGHT_OFF
+from chamber.core.events import LIGHT_OFF, PECK
 from chamber.core.tape import Floats
 
 DEAD_KEY, CUT_SHORT = "dead-key", "cut-short"
@@ -46,6 +48,8 @@ FEW_TIMES = 4
 """The most values of a wait that is held to them. One with more may be adjusted."""
 OVERTIME = 120
 """Seconds, beyond a tenth, by which a session may outlast a declared time limit."""
+OWN_SESSIONS = 12
+"""Of the model's birds, on which each test is tried before it may find a fault."""
 OUT_OF_CHARACTER = 8
 """How many times longer than any before it such a stretch must be."""
 
@@ -55,6 +59,7 @@ class Expected:
 
     def __init__(self, evidence: Evidence, real: Sequence[Log]) -> None:
         self.label, self.end = evidence.label, evidence.phase.end
+        self._timers = ("FT",) if evidence.titrates else ("FT", "VT")  # choice moves a titration's
         model = evidence.timeline()
         ended = {log.events.ports[key] for log in real for key in _darkened(log)}
         shown = in_common(model.looks, looks_of(real))
@@ -79,13 +84,37 @@ class Expected:
     ) -> tuple[list[Fault], list[str]]:
         """Return a session's faults, and the gross errors that it is too short to rule out."""
         found: list[Sign] = list(_dead_keys(timeline, [rule for rule, _ in self.paying]))
+        for test, signs in self._tests(timeline, measured).items():
+            faults, _ = judged(signs)
+            if faults and test in self._unfair:
+                signs = [f"{problem}, but sound sessions may do that too" for _, problem in faults]
+            found += signs
+        return judged(found)
+
+    def _tests(self, timeline: Timeline, measured: list[Contingency]) -> dict[object, list[Sign]]:
+        """Return what a session shows of each rule, of its waits, of its food and of its length."""
+        found: dict[object, list[Sign]] = {}
         for rule, modelled in self.paying:
             own = broken(timeline, rule, modelled, self.is_blind)
-            found += _first(_other_delay(rule, measured), own, self._unlike(rule, measured))
-        found += _first(self._wrong_timers(timeline), self._wrong_waits(timeline))
-        return judged(
-            [*found, *self._stray_food(timeline, measured), *self._wrong_length(timeline)]
-        )
+            tests = _other_delay(rule, measured), own, self._unlike(rule, measured)
+            found[rule.place] = _first(*tests)
+        found["waits"] = _first(self._wrong_timers(timeline), self._wrong_waits(timeline))
+        found["food"] = list(self._stray_food(timeline, measured))
+        return found | {"length": list(self._wrong_length(timeline))}
+
+    @cached_property
+    def _unfair(self) -> set[object]:
+        """The tests that the model's own birds often fail, as when a rule differs by session."""
+        logs = [log for log in self.model.logs if PECK in log.events.event][:OWN_SESSIONS]
+        failed = Counter[object]()
+        for log in logs:
+            tests = self._tests(own := self.timeline(log), rules(own, apart=False))
+            failed.update(
+                test
+                for test, signs in tests.items()
+                if any(map(is_fault, signs)) and (log.ended or test != "length")
+            )
+        return {test for test, count in failed.items() if count >= len(logs) / 6}
 
     def _unlike(self, rule: Rule, measured: list[Contingency]) -> Iterator[Fault]:
         """Yield what the session shows by itself, where that is plainly another rule."""
@@ -112,7 +141,7 @@ class Expected:
         acting = [each for each in self.rules if each.aspect != "nothing"]
         for rule in acting:
             is_alone = sum(each.stimulus == rule.stimulus for each in acting) == 1
-            is_plain = rule.kind in ("FT", "VT") and "turns" not in rule.measures
+            is_plain = rule.kind in self._timers and "turns" not in rule.measures
             if is_alone and is_plain and rule.count >= 3 * ENOUGH and not self.is_blind:
                 yield from timed(timeline, rule)
 

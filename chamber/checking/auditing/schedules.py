@@ -149,7 +149,11 @@ def broken(
     elif rule.kind in ("VI", "VR") and not is_blind:
         yield _variable(tries, rule)
     elif modelled:
-        yield from _unnamed(every[0], modelled, rule, is_blind)
+        others = (key for key in timeline.pecks if key not in rule.port.split(" or "))
+        has_choice = any(
+            len(timeline.pecks_within(under(timeline, rule.stimulus), e)) for e in others
+        )
+        yield from _unnamed(every[0], modelled, rule, is_blind, has_choice)
 
 
 def timed(timeline: Timeline, rule: Contingency) -> Iterator[Sign]:
@@ -207,11 +211,15 @@ def _variable(tries: Tries, rule: Rule) -> Fault | Rate:
     return _rate(tries, rule, rule.kind, min(rule.fit.shape, 2.0), value.value, leeway)
 
 
-def _unnamed(tries: Tries, fits: list[Varying], rule: Rule, is_blind: bool) -> Iterator[Fault]:
+def _unnamed(
+    tries: Tries, fits: list[Varying], rule: Rule, is_blind: bool, has_choice: bool
+) -> Iterator[Sign]:
     """Hold a rule that has no name to the model's yield, both by the second and by the response."""
     first, second = (_rate(tries, rule, e.kind, 1, e.mean, FAR * exp(2 * e.error)) for e in fits)
     is_refuted = first.is_refuted and second.is_refuted and first.is_lean == second.is_lean
-    if is_refuted and not (is_blind and first.is_lean and tries.paid.any()):
+    if is_refuted and has_choice and not first.is_lean:
+        yield f"{first.fault[1]}, but its rule is unclear, and may reward a pattern across keys"
+    elif is_refuted and not (is_blind and first.is_lean and tries.paid.any()):
         yield first.fault
 
 

@@ -58,9 +58,9 @@ def _credit_prompt(steps: Steps, rows: Times, tick: int) -> None:
     for key, pecks in steps.timeline.pecks.items():
         pecked = latest(pecks, ends, inclusive=True)
         lags = np.where(pecked > steps.timeline.changes[rows], ends - pecked, 10**9)
-        chance = (
-            1.5 * np.sum((lags > PROMPT[-1]) & (lags <= PROMPT[-1] + _BACKGROUND)) / _BACKGROUND
-        )
+        near = (lags > PROMPT[-1]) & (lags <= PROMPT[-1] + _BACKGROUND)
+        earlier = np.searchsorted(pecks, [ends - PROMPT[-1] - _BACKGROUND, ends - PROMPT[-1]])
+        chance = max(1.5 * near.sum(), np.ptp(earlier, axis=0).sum()) / _BACKGROUND
         window = before = -tick
         for limit in PROMPT:
             hits, due = np.sum((lags > before) & (lags <= limit)), chance * (limit - before)

@@ -20,6 +20,9 @@ def endings(timeline: Timeline) -> Iterator[Contingency]:
     """Yield each limit that some sessions ended on reaching, and that none went past."""
     reasons = np.array([log.end_reason for log in timeline.logs])
     reached, ended = progress(timeline), timeline.ended
+    for wait, count in (IDLE, RESPONSES), ("no food", REWARDS):  # it may run only from the first
+        longest = reached[wait][(reached[count] > 0) | (reasons == wait)].max(initial=0)
+        reached[wait] *= reached[wait] <= longest + 2
     left = ended.copy()
     while left.any():
         limits = {name: _at_limit(name, values, reasons, ended) for name, values in reached.items()}

@@ -55,6 +55,8 @@ def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 
     if not every:
         return Fit()
     plain = _fixed(every) if len(won) >= FEWEST else None
+    if plain and (some := _in_some_sessions(plain[1], every)):
+        return some
     if plain and plain[0] > 0.99:
         return plain[1]
     if once := _once(timeline, within, every[0]):
@@ -155,6 +157,21 @@ def _thresholds(every: list[Tries]) -> Iterator[tuple[float, int, Fit]]:
                     chance = Measure(outcomes / runs, 0.5 / runs**0.5)
                     text += f" in {chance.value:.0%} of turns"
                     yield AGREE, runs, Fit(kind, text, {"value": value, "turns": chance}, "")
+
+
+def _in_some_sessions(fit: Fit, every: list[Tries]) -> Fit | None:
+    """Qualify a ratio or an interval that, in other sessions, was well met and never paid."""
+    if fit.kind not in ("FR", "FI"):
+        return None
+    tries = next(each for each in every if each.origin == fit.origin)
+    is_far = tries.measured(fit.kind) >= 3 * fit.measures["value"].value + FEWEST
+    paying, due = (set((tries.times[rows] // STRIDE).tolist()) for rows in (tries.paid, is_far))
+    if due <= paying:
+        return None
+    count = len(paying | due)
+    text = f"{fit.text}, but in only {len(paying)} of {count} sessions"
+    turns = Measure(len(paying) / count, 0.5 / count**0.5)
+    return replace(fit, text=text, measures=fit.measures | {"turns": turns})
 
 
 def _with_origin(fit: Fit) -> str:

@@ -76,7 +76,9 @@ def _follow_up(evidence: Evidence, budget: Budget) -> None:
     in_vain = set[str]()
     for turn in range(MOST_FOLLOW_UPS):
         before = evidence.contingencies
-        wanted = (each for each in _wanted(before) if each[0] not in in_vain)
+        wanted = (
+            each for each in _wanted(before, evidence.phase.end.program) if each[0] not in in_vain
+        )
         bird, pace = next(wanted, ("", {}))
         if not bird or evidence.crashed:
             return
@@ -90,7 +92,7 @@ def _follow_up(evidence: Evidence, budget: Budget) -> None:
             in_vain.add(bird)
 
 
-def _wanted(found: list[Contingency]) -> Iterator[tuple[str, dict[str, float]]]:
+def _wanted(found: list[Contingency], is_program: bool) -> Iterator[tuple[str, dict[str, float]]]:
     """Yield each bird that could show a rule to be other than it seems, with its pace."""
     rules = [each for each in found if each.about == "response"]
     for value, error in (each.measures["value"] for each in rules if each.kind == "DRL"):
@@ -99,8 +101,9 @@ def _wanted(found: list[Contingency]) -> Iterator[tuple[str, dict[str, float]]]:
             yield f"a bird that pauses about {phrases.time(value)}", {"least": least, "most": most}
     varying = Counter(each.stimulus for each in rules if each.kind in ("VR", "VI"))
     is_idle = any(each.aspect == "nothing" for each in rules)
+    is_rare = any(each.kind == UNCLEAR and each.count < 3 * ENOUGH for each in rules)
     needs = {
-        PATIENT: is_idle or any(e.kind == UNCLEAR and e.count < 3 * ENOUGH for e in rules),
+        PATIENT: is_idle or is_rare or (is_program and bool(rules)),  # a pause may end a program
         FRANTIC: is_idle,
         LOPSIDED: max(varying.values(), default=0) > 1,
     }
@@ -113,10 +116,9 @@ def _gist(found: list[Contingency], bird: str) -> set[object]:
     if bird == LOPSIDED:
         return {each.place for each in rules if each.kind in ("VR", "VI")}
     pauses = {(each.place, each.measures["value"]) for each in rules if each.kind[:2] == "DR"}
-    return {
-        *pauses,
-        *((e.port, name) for e in rules if e.aspect == FOOD for name in plain(e.stimulus)),
-    }
+    paying = {(e.port, name) for e in rules if e.aspect == FOOD for name in plain(e.stimulus)}
+    ends = {(e.kind, e.kind == UNCLEAR and e.text) for e in found if e.about == "session"}
+    return {*pauses, *paying, *(ends if bird == PATIENT else ())}
 
 
 def _yoked(found: Contingency) -> Contingency:
