@@ -126,6 +126,7 @@ def test_a_long_drl_is_held_to_its_pause():
     assert audited("EXT", 1, 10) == ([], 1)  # no pause was long enough to tell
 
 
+@pytest.mark.usefixtures("rough_audit")
 def test_reversed_colours_are_found_and_a_mixed_ratio_is_no_interval():
     def discrimination(plus):
         kinds = {"effort": ["FR 1", "FR 20"], "left": ["red", "blue"], "right": ["blue", "red"]}

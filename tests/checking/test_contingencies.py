@@ -188,6 +188,7 @@ def test_a_finding_follows_from_the_measurement(program, old, new, name, named):
     assert named in found[name]
 
 
+@pytest.mark.usefixtures("one_round")
 def test_two_copies_of_a_program_do_not_differ(program):
     assert chamber.check(program(), against=program(name="copy")).differences == []
 
@@ -210,6 +211,7 @@ def test_a_change_is_named(program, old, new, said):
     assert any(said in str(each) for each in differences), differences
 
 
+@pytest.mark.usefixtures("one_round")
 def test_a_program_is_held_against_the_protocol_that_it_is_meant_to_be(
     program, tmp_path, monkeypatch
 ):
