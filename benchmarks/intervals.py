@@ -47,7 +47,7 @@ DESIGNS |= {
     )
     for name, (protocol, sessions, settings) in PIGEONS.items()
 }
-FIRST_SEED = 1000
+FIRST_SEED = 3000
 
 
 def coverage(name, birds):

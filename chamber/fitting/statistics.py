@@ -18,8 +18,10 @@ from chamber.fitting.history.rows import (
     AVAILABLE,
     CALL,
     END,
+    FED,
     KEY,
     LAST_CHOICE,
+    NOW,
     PECKED,
     WIDTH,
     after_peck,
@@ -46,12 +48,15 @@ def waits_table(history: History) -> pd.DataFrame:
     key, last, offered = (
         rows[waits.ends, column].astype(np.int64) for column in (KEY, LAST_CHOICE, AVAILABLE)
     )
+    began, after_peck = rows[waits.rows, NOW], rows[waits.rows, CALL] == PECKED
+    # A bird that pecked while the hopper was up is no longer `just_fed` when it drops.
+    at_foods_end = (rows[waits.rows, FED] == began) & (began > 0) & ~after_peck
     columns = {
         "session": np.searchsorted(history.ends, waits.ends),
         "seconds": waits.seconds if history.has_latencies else np.nan,
         "pecked": waits.pecked,
-        "after_peck": rows[waits.rows, CALL] == PECKED,
-        "after_food": waits.after_food,
+        "after_peck": after_peck,
+        "after_food": waits.after_food | at_foods_end,
         "key": np.where(waits.pecked & (key != offered), key, 0),
         "last": last & offered,
     }

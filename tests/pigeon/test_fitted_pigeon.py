@@ -62,7 +62,12 @@ def test_the_fits_likelihood_is_the_agents_own_and_has_the_slopes_that_it_says(p
 @pytest.mark.parametrize(
     ("protocol", "end", "truth"),
     [
-        ("concurrent-vi-vi", {"end.rewards": 25}, {"peck_rate": 50, "bias": 0.6}),
+        # On unequal schedules a bias could not be told from a lasting taste for the richer key.
+        (
+            "concurrent-vi-vi",
+            {"end.rewards": 25, "right": "VI 60 s"},
+            {"peck_rate": 50, "bias": 0.6},
+        ),
         ("fixed-interval", {"end.rewards": 10}, {"peck_rate": 130, "weber": 0.12}),
         ("mazur-adjusting-delay", {}, {"discounting": 0.3}),
     ],
@@ -91,6 +96,13 @@ def test_a_slow_subjects_waits_are_not_taken_for_rests():
     bird = Plain(varies=[], peck_rate=12, pause_after_food=20)
     found = chamber.fit(simulate("variable-interval", bird, 4), Plain).bird()
     assert (found.peck_rate, found.pause_after_food) == pytest.approx((12, 20), rel=0.3)
+
+
+def test_one_days_interval_allows_for_the_days_that_were_not_seen():
+    """With thrice the usual drift, the log of its rhythm differs between days by an SD of 0.09."""
+    run = simulate("variable-interval", STEADY, 1, **{"end.time": 900})
+    found = chamber.fit(run, Plain, fixed={"drift": 3}).estimates.set_index("parameter")
+    assert np.log(found.high / found.estimate)["peck_rate"] > 1.96 * 0.09 * 0.8
 
 
 def test_a_fit_tells_a_steady_bird_from_one_that_drifts():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, toeplitz
 
 from chamber.core.tape import Floats
 from chamber.fitting.history.history import Rows
@@ -45,6 +45,17 @@ class Wandering:
     def of(cls, bird: Traits) -> Self:
         between, within = map(_of_triangle, (bird.between_days, bird.within_days))
         return cls(bird.drift**2 * between, bird.drift**2 * within, bird.day_to_day)
+
+    def independent(self, days: int) -> float:
+        """Return how many independent days so many in a row are worth."""
+        return 1 / float(np.mean(toeplitz(self.day_to_day ** np.arange(days))))
+
+    def of_the_mean(self, waits: Rows) -> Floats:
+        """Return the covariance of the mean offsets over days that have so many `waits` each."""
+        moods = max(waits.sum() / (2 * MOOD), len(waits))
+        return np.asarray(
+            self.between_days / self.independent(len(waits)) + self.within_days / moods
+        )
 
 
 def _of_triangle(triangle: list[float]) -> Floats:

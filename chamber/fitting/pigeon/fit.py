@@ -1,6 +1,7 @@
 """Fits the pigeon to one subject's keys and waits together."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from math import hypot, log, nan
 
 import numpy as np
@@ -54,10 +55,10 @@ class PigeonFit:
             climbs.append((self._waits, waits_of(record), waits_of(record, SAMPLE)))
         drift = self._climb(climbs)
         # A few days show less of their correlation than they have.
-        alike = max(drift.day_to_day, bird.day_to_day)
-        for climb, batches, sample in climbs:
+        doubted = replace(drift, day_to_day=max(drift.day_to_day, bird.day_to_day))
+        for climb, batches, _ in climbs:
             if climb.freedoms:
-                self._estimate(Doubt(climb, batches, sample, record.session, alike))
+                self._estimate(Doubt(climb, batches, record.session, doubted))
         self.bird = self._fitted(drift)
         self.choices = _ChoiceScores(self._keys, record, history) if keys else None
 

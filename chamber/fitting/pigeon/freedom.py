@@ -119,8 +119,8 @@ def has_free_tables(name: str, free: Collection[str]) -> bool:
 def pace(name: str, numbers: Floats, record: Record) -> Floats:
     """Return the log median wait, in the steps of a pace's freedom, for each row of `numbers`.
 
-    It is taken at the subject's mean cues, and leaves out timed waits and true rests. Acts can
-    trade places and fit as well, which changes their own lengths but not this.
+    The first row is the given bird's. The median is taken at the subject's mean cues, and leaves
+    out timed waits and rests. Acts can trade places and fit as well, which does not change it.
     """
     medians, counts = [], []
     for kind in np.intersect1d(_PACES[name], record.kind):
@@ -129,8 +129,11 @@ def pace(name: str, numbers: Floats, record: Record) -> Floats:
         odds, lengths, spreads = numbers[:, TABLES[kind, :, :TIMED]].swapaxes(0, 1)
         shares = softmax(odds + tendencies @ gains_of(ODDS[kind])[:TIMED, :CUED].T, axis=1)
         lengths = lengths + tendencies @ gains_of(LENGTHS[kind])[:TIMED, :CUED].T
-        # A very slow subject's "rests" may be its usual waits, and the other acts its long ones.
-        shares[:, REST] *= (shares[:, REST] > 0.5) & (lengths[:, REST] < np.vecdot(shares, lengths))
+        # Rests can stand in for other acts, so only as many as the given bird takes are left out.
+        # A very slow subject's may even be its usual waits, and the other acts its long ones.
+        rests = shares[:, REST]
+        usual = (rests > 0.5) & (lengths[:, REST] < np.vecdot(shares, lengths))
+        shares[:, REST] = np.where(usual, rests, np.maximum(rests - rests[0], 0))
         shares /= shares.sum(axis=1, keepdims=True)
         median = np.zeros((len(numbers), 1))
         for step in 0.5 ** np.arange(-5, 30):  # a bisection of every row at once
