@@ -47,7 +47,8 @@ def present(table: pd.DataFrame, *columns: str) -> list[str]:
 
 def require(table: pd.DataFrame, *columns: str) -> None:
     if not isinstance(table, pd.DataFrame):
-        raise InputError(f"give a DataFrame, such as run.trials, not a {type(table).__name__}")
+        wanted = next((name for name, own in _TELLING.items() if own & set(columns)), "trials")
+        raise InputError(f"give a DataFrame, such as run.{wanted}, not a {type(table).__name__}")
     for name in columns:
         if name not in table:
             raise InputError(f"the table has no column '{name}'; {_cure(table, name)}")

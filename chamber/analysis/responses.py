@@ -16,8 +16,7 @@ from chamber.io.tables import logs_earners
 
 def responses_in(table: pd.DataFrame) -> pd.DataFrame:
     """Return the responses in a table of events. A table of responses is given back as it is."""
-    frames.require(table)
-    if "food_followed" in table:
+    if isinstance(table, pd.DataFrame) and "food_followed" in table:
         return table
     return accounts_of(table)[0]
 

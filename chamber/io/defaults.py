@@ -29,6 +29,8 @@ class KeyRoles:
     options: list[int]
     start_keys: list[int]
     inactive: list[int]
+    bystanders: list[int]
+    """Keys with no light that are no alternatives to the lit ones, as a spare centre key is."""
 
 
 def key_roles(headers: Sequence[Header], events: EventColumns) -> KeyRoles:
@@ -74,7 +76,13 @@ def key_roles(headers: Sequence[Header], events: EventColumns) -> KeyRoles:
     starts = [own or (keys | TOP) & ~others for own, others in zip(starts, options, strict=True)]
     unpaid = _never_paid(events, ends)
     inactive = [declared(each, "inactive") or unpaid for each in headers]
-    return KeyRoles(keys, always, options, starts, inactive)
+    lit = _union(switched)
+    paid = _union(in_each(np.flatnonzero((events.event == REWARD) & (events.key >= 0))))
+    bystanders = [
+        unlit & ~(lit | paid | own) if lit.bit_count() > 1 else 0
+        for unlit, own in zip(always, options, strict=True)
+    ]
+    return KeyRoles(keys, always, options, starts, inactive, bystanders)
 
 
 def _without_repeats(events: EventColumns, ends: Any) -> Any:

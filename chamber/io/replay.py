@@ -73,6 +73,7 @@ class Replay:
     _options: list[int]
     _start_keys: list[int]
     _inactive: list[int]
+    _bystanders: list[int]
     _choice_states: list[list[int]]
     _starts: list[float]
     _food_ends: list[bool]
@@ -115,6 +116,7 @@ class Replay:
         self._is_word = ["=" in detail for detail in events.details]
         self._ends = np.searchsorted(np.maximum.accumulate(order), ends).tolist()
         self._always, self._inactive = roles.always_available, roles.inactive
+        self._bystanders = roles.bystanders
         self._options, self._start_keys = roles.options, roles.start_keys
         self._choice_states = [_choice_states(header, events) for header in headers]
         self._starts = since_the_last_start(headers)
@@ -135,7 +137,7 @@ class Replay:
         senses.clock.now = 0
         senses.declare(self._options[session], self._start_keys[session])
         senses.session_start(gap)
-        self.account.session_start(self._inactive[session])
+        self.account.session_start(self._inactive[session], self._bystanders[session])
         self.account.scenes.session_start(session)
         if always:
             senses.light_on(always, WHITE, always)

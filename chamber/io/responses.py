@@ -43,6 +43,7 @@ class Account:
     _last_at: int
     _unsaid: int  # the port of the last of those since food, if the log gives no effects, or -1
     _inactive: int  # keys that earn no food unless the log says so
+    _bystanders: int
     _open: int
     _choice: int
 
@@ -57,10 +58,10 @@ class Account:
         self._latest, self._latest_at, self._counted, self._counted_at = (
             [0] * 64 for _ in range(4)
         )
-        self.session_start(0)
+        self.session_start(0, 0)
 
-    def session_start(self, inactive: int) -> None:
-        self._inactive = inactive
+    def session_start(self, inactive: int, bystanders: int) -> None:
+        self._inactive, self._bystanders = inactive, bystanders
         for port in range(len(self._latest)):
             self._latest[port] = self._counted[port] = -1
         self._unsaid = self._open = self._choice = self._last_port = self._last_at = -1
@@ -84,7 +85,9 @@ class Account:
         if effect != 0:
             self._latest[port], self._latest_at[port] = at, now
         if key & view.available:
-            flags |= _AVAILABLE | (_FORCED if key == view.available else 0)
+            aside = self._bystanders
+            has_rival = (view.available & ~(key | aside)) != 0 and (key & aside) == 0
+            flags |= _AVAILABLE | (0 if has_rival else _FORCED)
             self._open = at
             if effect != 0:
                 self._counted[port], self._counted_at[port] = at, now

@@ -188,6 +188,14 @@ def test_two_points_give_the_logistic_in_closed_form(shares):
     assert np.log(fit["limen_high"]) == pytest.approx(reach, rel=1e-4)
 
 
+@pytest.mark.parametrize("ends", [(0, 1), (0.1, 1), (0, 0.9), (0.08, 0.88)])
+def test_lapses_do_not_widen_the_limen(ends):
+    x = np.array([-1, -0.25, -0.12, -0.06, 0, 0.06, 0.12, 0.25, 1])
+    fit = psychometric(x, ends[0] + (ends[1] - ends[0]) / (1 + 3 ** (-(x - 0.02) / 0.05)), 200)
+    found = fit[["midpoint", "limen", "floor", "ceiling"]].tolist()
+    assert found == pytest.approx([0.02, 0.05, *ends], abs=1e-5)
+
+
 @pytest.mark.parametrize("shares", [[0, 0, 1, 1], [0, 0.5, 1, 1], [0.5, 0.49, 0.5, 0.51], [1] * 4])
 def test_a_step_or_a_level_line_has_no_psychometric_function(shares):
     assert np.isnan(psychometric([1, 2, 3, 4], shares)["midpoint"])

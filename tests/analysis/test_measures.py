@@ -77,6 +77,24 @@ def test_only_the_last_stimulus_of_a_session_with_no_end_has_an_unknown_rate(tmp
     assert_equal(analysis.rates(run, by="stimulus")["pecks_per_min"].tolist(), [10, nan])
 
 
+def test_an_unfinished_trial_leaves_a_recurring_stimulus_its_rate(tmp_path):
+    script = (
+        "0 light_on top green; 3 peck top; 6 light_on top red; 9 light_on top green; 15 peck top"
+    )
+    table = analysis.rates(real(tmp_path, script), by="stimulus")
+    assert rows(table, "stimulus", "seconds", "pecks") == {"top green": [12, 2], "top red": [3, 0]}
+
+
+def test_a_stray_peck_on_a_spare_key_makes_no_choices(tmp_path):
+    script = (
+        "0 light_on left; 1 peck left; 2 peck top; 3 peck left; 3 reward, light_off left;"
+        "9 light_on right; 10 peck right; 10 reward, light_off right; 20 session_end"
+    )
+    run = real(tmp_path, script)
+    assert run.responses["forced"].all()
+    assert set(chamber.analyze(run).tables["result"]["measure"]) == {"Pecks per minute"}
+
+
 def test_pecks_in_a_cue_count_though_they_have_no_effect():
     stages = {"cue": {"signal": {"top": "red"}, "after": "30 s", "food": "2 s", "to": "end"}}
     stages = {"ready": {"lit": {"top": "white"}, "on": "top", "to": "cue"}} | stages

@@ -45,7 +45,7 @@ def test_a_poke_with_no_effect_is_a_response_and_no_trial(lab):
         ["left", 1, 1],
         ["left", 1, 1],
     ]
-    assert run.trials.retrieval_time.dropna().tolist() == [1.25]
+    assert run.trials.retrieval_time.dropna().tolist() == [542 - (3 - 1.25), 1.25]
     assert run.sessions.duration.tolist() == [573]
     assert run.trials.latency.isna().all()
 
@@ -98,3 +98,18 @@ def test_in_early_versions_only_the_active_poke_earns_and_one_row_may_hold_two_p
     responses = lab({"FED007_030424_00.CSV": fed3(rows)}).responses
     assert list(responses["key"]) == ["left", "right", "right", "left"]
     assert list(responses["rewarded"]) == [True, False, False, True]
+
+
+@pytest.mark.parametrize(("ratio", "retrieval"), [(1, "nan"), (0, "50")])
+def test_in_early_versions_a_poke_while_the_pellet_waits_earns_nothing(ratio, retrieval, lab):
+    rows = []
+    for n in range(1, 4):
+        rows += [
+            (f"0:0{n}:00", "Poke", f"{n},0,{n - 1},"),
+            (f"0:0{n}:05", "Pellet", f"{n},0,{n},1"),
+        ]
+    rows += [("0:05:00", "Poke", "4,0,3,"), ("0:05:30", "Poke", "5,0,3,")]
+    rows += [("0:05:54", "Pellet", f"5,0,4,{retrieval}")]
+    run = lab({"a.csv": fed3(rows).replace(",7,1,", f",7,{ratio},")})
+    assert run.responses["rewarded"].tolist() == [True] * 4 + [False]
+    assert run.trials["rewarded"].tolist() == [True] * 4

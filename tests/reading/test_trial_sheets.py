@@ -279,3 +279,15 @@ def test_trials_with_no_numbers_go_by_their_starts(tmp_path):
         [2, 20, "left"],
         [3, 30, "left"],
     ]
+
+
+@pytest.mark.parametrize(("other", "reward"), [("-1.0", ""), ("2", ", reward")])
+def test_choices_and_outcomes_may_share_their_codes(other, reward, lab):
+    rows = f"side,outcome,latency\n1.0,{other},2\n{other},1.0,3\n0,{other},60\n"
+    rig = '[data.headings]\nchoice = "side"\nrewarded = "outcome"\n[data.codes]\n0 = ""\n'
+    trials = lab(
+        {"a.csv": rows}, f'{rig}"1.0" = "peck left{reward}"\n"{other}" = "peck right"'
+    ).trials
+    assert trials["choice"][:2].tolist() == ["left", "right"]
+    assert trials["rewarded"].tolist() == [False, True, False]
+    assert trials["latency"].dropna().tolist() == [2, 3]  # an omission has none

@@ -1,5 +1,7 @@
 """Choice, or any score, against anything: curves, psychometric functions, and log d."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -9,6 +11,9 @@ from chamber.analysis.estimates import Z, around, with_intervals
 from chamber.analysis.frames import CONDITION, SESSION, By, Keys, Mask
 from chamber.config.errors import InputError
 from chamber.core.tape import Floats
+
+_WORTH_A_LAPSE = 3.3
+"""In log likelihood. Chance gains as much less than once in a hundred."""
 
 
 def curve(
@@ -78,16 +83,17 @@ def logistic(x: Floats, midpoint: float, limen: float) -> Floats:
 def psychometric_fit(points: pd.DataFrame, against: str, by: By = CONDITION) -> pd.DataFrame:
     """Fit a logistic function to a `curve` of shares by maximum likelihood, with 95% intervals.
 
-    The share is a half at the `midpoint`. The difference `limen` is half the distance from 0.25 to
-    0.75, and `weber_fraction` is the limen over the midpoint. `rises` gives the direction. They are
-    NaN if the slope could be 0, or if the share jumps from 0 to 1 and so does not fix them.
+    It runs from `floor` to `ceiling`, which are 0 and 1 unless lapses fit far better. It is half
+    way at the `midpoint`. The difference `limen` is half the distance from a quarter of the way to
+    three quarters, and `weber_fraction` is the limen over the midpoint. `rises` gives the
+    direction. They are NaN if the slope could be 0, or if the share jumps and so does not fix them.
     """
     x, share, count = (frames.numbers_in(points, name) for name in (against, "mean", "count"))
     if np.any((share < 0) | (share > 1)):
         raise InputError("a psychometric function needs shares, but some means are outside 0 to 1")
     if points.duplicated([*frames.listed(by), against]).any():
         raise InputError(f"a group has several points at one {against}: keep one option's rows")
-    names = [*with_intervals("midpoint", "limen", "weber_fraction"), "rises"]
+    names = [*with_intervals("midpoint", "limen", "weber_fraction"), "rises", "floor", "ceiling"]
     fits = estimates.fit_each(points, by, [x, share * count, count], _psychometric, names)
     return fits.astype({"rises": "boolean"})
 
@@ -100,11 +106,17 @@ def _psychometric(x: Floats, hits: Floats, count: Floats) -> list[float] | None:
         return None
     centre, scale = x.mean(), x.std()
 
-    def expected(terms: Floats) -> Floats:
-        odds = terms[0] + terms[1] * (x - centre) / scale
-        return np.concatenate([count / (1 + np.exp(-odds)), count / (1 + np.exp(odds))])
-
-    (a, b), covariance = estimates.most_likely(expected, np.append(hits, count - hits), [0, 0])
+    counts, fits = np.append(hits, count - hits), list[tuple[float, Floats, Floats, list[int]]]()
+    for lapses in [[], [0], [1], [0, 1]][: 4 if len(x) > 4 else 1]:
+        model = partial(_expected, (x - centre) / scale, count, lapses)
+        guess = [*fits[0][1][:2], *[-2] * len(lapses)] if fits else [0, 0]
+        if not np.isfinite(guess).all():
+            break
+        terms, covariance = estimates.most_likely(model, counts, guess)
+        gain = counts @ np.log(np.maximum(model(terms), 1e-300)) - _WORTH_A_LAPSE * len(lapses)
+        fits.append((float(np.fmax(gain, -np.inf)), terms, covariance, lapses))
+    _, terms, covariance, lapses = max(fits, key=lambda fit: fit[0])
+    (a, b), covariance, ends = terms[:2], covariance[:2, :2], _ends(lapses, terms)
     if not abs(b) > Z * np.sqrt(covariance[1, 1]):
         return None
 
@@ -115,7 +127,21 @@ def _psychometric(x: Floats, hits: Floats, count: Floats) -> list[float] | None:
     limen, log_moves = np.log(3) * scale / abs(b), np.array([0, -1 / b])
     limens = np.exp(around(np.log(limen), reach(log_moves)))
     fractions = np.exp(around(np.log(limen / midpoint), reach(log_moves - moves / midpoint)))
-    return [*around(midpoint, reach(moves)), *limens, *fractions, b > 0]
+    return [*around(midpoint, reach(moves)), *limens, *fractions, b > 0, *ends]
+
+
+def _ends(lapses: list[int], terms: Floats) -> tuple[float, float]:
+    """Return the floor and the ceiling. `lapses` says which of the two the last terms move."""
+    rates = np.zeros(2)
+    rates[lapses] = 0.5 / (1 + np.exp(-terms[2:]))
+    return rates[0], 1 - rates[1]
+
+
+def _expected(x: Floats, count: Floats, lapses: list[int], terms: Floats) -> Floats:
+    """Return the expected hits at each point, and then the misses."""
+    odds, (floor, ceiling) = terms[0] + terms[1] * x, _ends(lapses, terms)
+    hit, miss = ((ceiling - floor) / (1 + np.exp(sign * odds)) for sign in (-1, 1))
+    return np.concatenate([count * (floor + hit), count * (1 - ceiling + miss)])
 
 
 def detection(

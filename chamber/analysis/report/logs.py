@@ -204,14 +204,18 @@ class Logs:
     def main(self) -> str:
         """What the study measures: "preference", "rate" or a variable.
 
-        Where no role says, it is preference if trials are choices or two keys paid at once.
+        Where no role says, it is preference if trials are choices or two keys paid at once, and
+        at least half the sessions have a free choice.
         """
         if any(header.get("roles", {}).get("changeover_keys") for header in self.run.headers):
             return PREFERENCE if self.declared in (RATE, None) else self.declared or RATE
         if self.declared:
             return self.declared
         is_choice = self.two_keys_pay or (self.unit == "choices" and len(self.chosen) > 0)
-        return PREFERENCE if is_choice else RATE
+        if not is_choice or self.choices is None:
+            return RATE
+        chose = frames.split(self.choices.loc[frames.is_free(self.choices), SESSION], SESSION)[0]
+        return PREFERENCE if 2 * len(chose) >= len(self.sessions) else RATE
 
     @cached_property
     def two_keys_pay(self) -> bool:

@@ -34,13 +34,14 @@ def rates_by(
     start, end = window
     began = periods["start"].to_numpy()
     ended = began + periods["seconds"].to_numpy()
-    seconds = np.clip(ended, start, end) - np.clip(began, start, end)
     named = periods[SESSION].assign(**{name: _label(periods, events, name) for name in by})
     known = named[by].notna().all(axis=1).to_numpy() & (began < end) & ~(ended < start)
     labels, numbers = frames.groups(named[known], [*SESSION, *by])
     group = np.full(len(periods), -1)
     group[known] = numbers
     trial = _trials(periods, sessions, group)
+    until = _with_last_ends(ended, periods, responses, group)
+    seconds = np.clip(until, start, end) - np.clip(began, start, end)
 
     def total(values: np.ndarray, counted: Mask) -> Floats:
         return np.asarray(np.bincount(group[counted], values[counted], len(labels)), float)
@@ -77,6 +78,20 @@ def rates_by(
         users = periods["subject"][is_on | (pecks > 0) | (name is None)].unique()
         parts.append(part[labels["subject"].isin(users) & (total(counted, counted) > 0)])
     return _with_rates(pd.concat(parts).sort_index(kind="stable", ignore_index=True), sessions)
+
+
+def _with_last_ends(
+    ended: Floats, periods: pd.DataFrame, responses: pd.DataFrame, group: Rows
+) -> Floats:
+    """Time a period with no logged end to its last response, if its `group` had been on before.
+
+    One unfinished trial then leaves the rate over all the others known.
+    """
+    if not np.isnan(ended).any():
+        return ended
+    visits = np.bincount(group[np.diff(group, prepend=-2) != 0] + 1)[group + 1]
+    last = responses.groupby("period")["time"].max().reindex(periods.index).fillna(periods["start"])
+    return np.where(np.isnan(ended) & (visits > 1), last, ended)
 
 
 def _with_rates(table: pd.DataFrame, sessions: pd.DataFrame) -> pd.DataFrame:

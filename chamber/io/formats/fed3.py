@@ -1,17 +1,23 @@
 """Reads the CSV file of a FED3, a feeder with two nose pokes. It needs no rig file."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise
+from math import isnan, nan
+from operator import eq
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
 from chamber.core.events import CODE, FREE, PECK, REWARD, TRIAL_START, VARIABLE
+from chamber.core.tape import Floats
 from chamber.io.formats import dates
 from chamber.io.formats.book import Book
 from chamber.io.formats.recordings import log_of
-from chamber.io.formats.sheet import MISSING, Sheet, folded
+from chamber.io.formats.sheet import Sheet, folded
 from chamber.io.header import Header
 from chamber.io.log import Log
 from chamber.io.rig.file import Data
@@ -26,6 +32,8 @@ _SETTINGS = "fr", "prob_left", "prob_right", "active_poke", "high_prob_poke"
 """Columns that become variables of each trial."""
 _FREE_FEEDING = "free", "timed"
 """How the names of the device's own programs begin, in which no poke earns a pellet."""
+_LONGEST_TIMED = 60.0
+"""Seconds for which the device times a pellet that lies in the well."""
 _CODES = {"Left": "peck left", "Right": "peck right", "Pellet": "reward"}
 
 
@@ -50,8 +58,9 @@ def _log(sheet: Sheet, file: Path, data: Data) -> Log:
         "fed3": about,
     }
     is_free = about.get("session_type", "").lower().startswith(_FREE_FEEDING)
-    rows = _events(sheet)
-    words = _words(sheet, rows, np.maximum.accumulate(time - time[0]).tolist(), is_free)
+    times = np.maximum.accumulate(time - time[0])
+    rows = _events(sheet, times)
+    words = _words(sheet, rows, times, is_free)
     recording = replace(
         words.recording(header, set()), duration=data.duration or float(np.ptp(time))
     )
@@ -72,10 +81,11 @@ def _device(file: Path, about: dict[str, str]) -> str:
     return f"FED{folded(about['device_number']):0>3}" if "device_number" in about else ""
 
 
-def _events(sheet: Sheet) -> list[tuple[int, str]]:
+def _events(sheet: Sheet, times: Floats) -> list[tuple[int, str]]:
     """List each event's row and name. Early versions say only "Poke", or nothing: the counts tell.
 
-    They also log a poke during the motor's turn as any other. It is named here as later ones do.
+    They also log a poke as any other while a pellet is due or waiting. It is named here as later
+    versions name it.
     """
     rises = {
         name: np.diff(sheet.numbers(column), prepend=0) > 0
@@ -84,7 +94,7 @@ def _events(sheet: Sheet) -> list[tuple[int, str]]:
     blank = [""] * len(sheet.lines)
     active = [cell.title() for cell in sheet.columns.get("active_poke", blank)]
     events: list[tuple[int, str]] = []
-    early, earner = set[int](), -1  # places among the events
+    early = set[int]()  # places among the events
     for row, name in enumerate(sheet.columns.get("event", blank)):
         risen = [each for each in rises if rises[each][row]]
         pokes = sorted(set(risen) - {"Pellet"}, key=lambda side: (side == active[row], side))
@@ -95,47 +105,97 @@ def _events(sheet: Sheet) -> list[tuple[int, str]]:
             events += [(row, side) for side in pokes]
         else:
             events.append((row, "Pellet"))
-        if events[-1][1] == active[row]:
-            earner = len(events) - 1
-        elif events[-1][1].lower() == "pellet":
-            for late in early.intersection(range(earner + 1, len(events)) if earner >= 0 else ()):
-                events[late] = events[late][0], f"{events[late][1]}DuringDispense"
-            earner = -1
+    for earner, pellet in _earners(sheet, events, active, times) if early else ():
+        for late in early.intersection(range(earner + 1, pellet)):
+            events[late] = events[late][0], f"{events[late][1]}DuringDispense"
     return events
 
 
-def _words(sheet: Sheet, events: list[tuple[int, str]], times: list[float], is_free: bool) -> Words:
+def _earners(
+    sheet: Sheet, events: list[tuple[int, str]], active: list[str], times: Floats
+) -> Iterator[tuple[int, int]]:
+    """Yield the places among `events` of each poke that earned a pellet, and of that pellet.
+
+    It is the poke that completed the ratio, if most pellets show that the file's ratio was in
+    force. Otherwise it is the last active poke before the pellet began to wait.
+    """
+    pellets = [at for at, (_, name) in enumerate(events) if name.lower() == "pellet"]
+    runs = [
+        [at for at in range(before + 1, pellet) if events[at][1] == active[events[at][0]]]
+        for before, pellet in pairwise([-1, *pellets])
+    ]
+    ratios = [_number(sheet, "fr", events[run[0]][0]) if run else nan for run in runs]
+    is_ratio = 4 * sum(map(eq, map(len, runs), ratios, strict=True)) >= 3 * len(runs)
+    for pellet, run, ratio in zip(pellets, runs, ratios, strict=True):
+        row = events[pellet][0]
+        dropped = times[row] - _number(sheet, "retrieval_time", row) + 1  # times are whole seconds
+        if is_ratio and ratio >= 1:
+            run = run[: int(ratio)]
+        if run := [at for at in run if not times[events[at][0]] > dropped] or run:
+            yield run[-1], pellet
+
+
+def _retrieval_times(
+    sheet: Sheet, events: list[tuple[int, str]], times: Floats
+) -> dict[int, float]:
+    """Return, by its row, how long each pellet lay.
+
+    The device times only a minute, and then prints "Timed_out". Such a pellet lay from the poke
+    that earned it until it was taken, less the time that the others took to drop.
+    """
+    waits, last = {}, nan
+    for row, name in events:
+        if name.lower() == "pellet":
+            waits[row], last = times[row] - last, nan
+        elif name.lower() in _SIDES:
+            last = times[row]
+    lay = {row: _number(sheet, "retrieval_time", row) for row in waits}
+    drops = [drop for row in waits if (drop := waits[row] - lay[row]) >= 0]
+    usual = median(drops or [0])
+    for row, wait in waits.items():
+        if isnan(lay[row]) and wait > _LONGEST_TIMED and "retrieval_time" in sheet.columns:
+            lay[row] = round(max(_LONGEST_TIMED, wait - usual), 2)
+    return lay
+
+
+def _words(sheet: Sheet, events: list[tuple[int, str]], times: Floats, is_free: bool) -> Words:
     """Translate a FED3's rows into events.
 
     Each poke that the program heeded is a trial, and earns a pellet if that is the next.
     """
     words, earner = Words(), None
+    causes = [each for each in events if not is_free or each[1].lower() == "pellet"]
+    lay = _retrieval_times(sheet, causes, times)
     for row, name in events:
-        plain, event, time = Meaning(CODE, detail=name), name.lower(), times[row]
+        plain, event, time = Meaning(CODE, detail=name), name.lower(), float(times[row])
         # Some versions print "LefinTimeOut".
         side = next((side for side in _SIDES if event.startswith(side[:3])), None)
         if event == side:
             words.add(time, plain, (Meaning(TRIAL_START), Meaning(PECK, side, name, 1.0)))
-            _note(words, time, sheet, row, _SETTINGS)
+            for setting in (each for each in _SETTINGS if each in sheet.columns):
+                if (cell := sheet.columns[setting][row].lower()) in _SIDES:
+                    _note(words, time, f"{setting}={cell}", 1.0)
+                else:
+                    _note(words, time, setting, _number(sheet, setting, row))
             earner = None if is_free else side
         elif side:
             words.add(time, plain, (Meaning(PECK, side, name, 0.0),))
         elif event == "pellet":
             words.add(time, plain, (Meaning(REWARD, earner, name if earner else FREE, 1.0),))
-            _note(words, time, sheet, row, ("retrieval_time",))
+            _note(words, time, "retrieval_time", lay[row])
             earner = None
         else:
             words.add(time, plain, ())
     return words
 
 
-def _note(words: Words, time: float, sheet: Sheet, row: int, names: tuple[str, ...]) -> None:
-    for name in names:
-        cell = sheet.columns[name][row].lower() if name in sheet.columns else ""
-        if cell in _SIDES:
-            note = Meaning(VARIABLE, None, f"{name}={cell}", 1.0)
-        elif cell not in MISSING and cell.replace(",", ".").replace(".", "", 1).isdecimal():
-            note = Meaning(VARIABLE, None, name, float(cell.replace(",", ".")))
-        else:
-            continue
+def _note(words: Words, time: float, name: str, value: float) -> None:
+    if not isnan(value):
+        note = Meaning(VARIABLE, None, name, float(value))
         words.add(time, note, (note,))
+
+
+def _number(sheet: Sheet, name: str, row: int) -> float:
+    """Return a cell's number, or NaN if it has a word or the column is missing."""
+    cell = sheet.columns[name][row].replace(",", ".") if name in sheet.columns else ""
+    return float(cell) if cell.replace(".", "", 1).isdecimal() else nan

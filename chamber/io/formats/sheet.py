@@ -67,10 +67,10 @@ class Sheet:
             cause = f"is also spelt '{twins[0]}': spell it one way, or name them further apart"
             raise self.fault(name, cells.index(twins[1]), cause)
 
-    def flags(self, name: str) -> Floats:
+    def flags(self, name: str, otherwise: str = "") -> Floats:
         """Read a column as 1 for yes, 0 for no, and NaN for an empty cell."""
         flags = np.array([_FLAGS.get(cell.lower(), -1.0) for cell in self.columns[name]])
-        self.refuse(name, flags < 0, "should be 1 or 0, yes or no")
+        self.refuse(name, flags < 0, f"should be 1 or 0, yes or no, {otherwise}".rstrip(", "))
         return flags
 
     def whole(self, name: str) -> NDArray[np.int64]:

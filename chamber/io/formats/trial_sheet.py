@@ -180,7 +180,7 @@ def _trials(sheet: Sheet, data: Data) -> pd.DataFrame:
         "start": start,
         "forced": _optional(sheet, "forced", sheet.flags) == 1,
         "choice": choice,
-        "latency": latency,
+        "latency": np.where(choice.isna() & ("choice" in sheet.columns), np.nan, latency),
         "rewarded": rewarded == 1 if is_known else pd.Series(rewarded, dtype="boolean"),
         "amount": np.where((rewarded == 1) | (not is_known), amount, 0.0),
         "delay": delay,
@@ -196,13 +196,18 @@ def _rewarded(sheet: Sheet, data: Data) -> Floats:
     cells = sheet.columns["rewarded"]
     if cells == sheet.columns.get("amount"):
         return np.asarray(sheet.numbers("amount") > 0, float)
+    events = {code.lower(): {row.event for row in meant} for code, meant in data.legend.items()}
+    is_shared = any(own >= {PECK, REWARD} for own in events.values())  # by choices and outcomes
     paid = {
-        code.lower(): "1" if any(row.event == REWARD for row in meant) else "0"
-        for code, meant in data.legend.items()
-        if not any(row.event == PECK for row in meant) and code not in ("0", "1")
+        code: "1" if REWARD in own else "0"
+        for code, own in events.items()
+        if (is_shared and own) or not (PECK in own or code in ("0", "1"))
     }
     words = [paid.get(cell.lower(), cell) for cell in cells]
-    return replace(sheet, columns={"rewarded": words}).flags("rewarded")
+    if {word.removesuffix(".0").lower() for word in words} - set(MISSING) <= {"1", "-1"}:
+        words = ["0" if word.startswith("-1") else word for word in words]
+    cure = 'or have a code in the rig file: "reward" or "", after any meaning as a choice'
+    return replace(sheet, columns={"rewarded": words}).flags("rewarded", cure)
 
 
 def _starts(sheet: Sheet, data: Data, unit: float) -> Floats:

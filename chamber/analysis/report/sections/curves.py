@@ -104,7 +104,8 @@ def _curve(
         x = np.linspace(low, high, 100)
 
         def line(fit: Any) -> tuple[Any, Any]:
-            return x, logistic(x, fit.midpoint, fit.limen if fit.rises else -fit.limen)
+            way = logistic(x, fit.midpoint, fit.limen if fit.rises else -fit.limen)
+            return x, fit.floor + (fit.ceiling - fit.floor) * way
 
         draw = with_fit(draw, fits[inside].rename(columns={"phase": "series"}), line)
     else:
@@ -113,8 +114,9 @@ def _curve(
     yield from panels("curve", caption, points, draw)
     if len(fits):
         yield Note(
-            "The line is a logistic function that runs from 0 to 1. The difference limen is half "
-            "the distance between its shares of 0.25 and 0.75."
+            "The line is a logistic function that runs from 0 to 1, or between the floor and "
+            "ceiling that lapses set. The difference limen is half the distance from a quarter of "
+            "the way to three quarters."
         )
         yield Table("Psychometric functions, with 95% intervals", fits, "psychometric_fits.csv")
     yield Table("The points", _named(points, name), "curve.csv", shown=not len(fits))

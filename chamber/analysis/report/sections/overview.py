@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from chamber import analysis
@@ -23,7 +22,8 @@ def doubts(logs: Logs) -> Iterator[Block]:
             yield Note(f"{count:,} session(s) {meaning}. The analyses include them.", warning=True)
     if logs.events is not None and (count := sessions["duration"].isna().sum()):
         yield Note(
-            f"{count:,} session(s) have no logged end, so their rates are unknown. "
+            f"{count:,} session(s) have no logged end, so their overall rates are unknown. A "
+            "recurring stimulus that was still on is timed to its last peck. "
             'Give the rig file a "session_end" code, or a duration.',
             warning=True,
         )
@@ -60,9 +60,12 @@ def totals(logs: Logs) -> Iterator[Block]:
     if choosing := [each for each in logs.studies if each.keys and each.events is not None]:
         yield Note(f"In the analyses of choice, {_what_a_choice_is(logs.untitrated)}.")
         tables = [each.choices for each in choosing if each.choices is not None]
-        if count := sum(np.sum(table.get("during_food", 0)) for table in tables):
+        bursts = (
+            table["during_food"] & ~table["forced"] for table in tables if "during_food" in table
+        )
+        if count := sum(each.sum() for each in bursts):
             yield Note(
-                f"{count:,} pecks came during food. They are no choices, and are left out of s, "
+                f"{count:,} pecks came during food, after a free choice. They are left out of s, "
                 "stays and runs. Rates, shares and matching count them, as a lab's counters do."
             )
 

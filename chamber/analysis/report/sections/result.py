@@ -46,6 +46,13 @@ def _group_means(table: pd.DataFrame, measure: Measure, name: str) -> Iterator[B
 def main_measure(logs: Logs) -> Iterator[Block]:
     for measure in measures_of(logs)[:1]:
         yield from course(logs, measure, "result")
+        known = measure.table.dropna(subset="value").drop_duplicates(frames.SESSION)
+        if lacking := len(logs.sessions) - len(known):
+            yield Note(
+                f"{lacking:,} of the {len(logs.sessions):,} sessions have no value for this "
+                'measure, and so are in none of its means. "All sessions" has their totals.',
+                warning=True,
+            )
 
 
 def against_baseline(logs: Logs) -> Iterator[Block]:
