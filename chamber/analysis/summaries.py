@@ -5,6 +5,7 @@ import pandas as pd
 
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION, By
+from chamber.analysis.responding.intervals import choice_latencies
 from chamber.analysis.responding.rates import rates_as_logged
 from chamber.core.tape import Floats
 
@@ -36,7 +37,7 @@ def session_summary(
         table["omissions"] = total(trials, trials["choice"].isna())
         if "latency" in trials:
             rows = frames.session_rows(trials, sessions)
-            table["median_latency"] = trials["latency"].groupby(rows).median()
+            table["median_latency"] = choice_latencies(trials).groupby(rows).median()
     if events is not None:
         counts = rates_as_logged(events, sessions).dropna(subset=["key", "pecks"])
         for key, own in counts.groupby("key"):

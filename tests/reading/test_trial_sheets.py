@@ -290,4 +290,4 @@ def test_choices_and_outcomes_may_share_their_codes(other, reward, lab):
     ).trials
     assert trials["choice"][:2].tolist() == ["left", "right"]
     assert trials["rewarded"].tolist() == [False, True, False]
-    assert trials["latency"].dropna().tolist() == [2, 3]  # an omission has none
+    assert chamber.analysis.latencies(trials)["latency"].tolist() == [2, 3]  # with no timeout

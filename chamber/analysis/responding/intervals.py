@@ -84,4 +84,10 @@ def latencies(trials: pd.DataFrame) -> pd.DataFrame:
     """Return each trial with a choice, and its `latency` from when the keys were offered."""
     columns = [*frames.SESSION, "trial", "forced", "choice", "latency"]
     frames.require(trials, *columns)
-    return trials.loc[trials["latency"].notna(), columns].reset_index(drop=True)
+    return trials.loc[choice_latencies(trials).notna(), columns].reset_index(drop=True)
+
+
+def choice_latencies(trials: pd.DataFrame) -> pd.Series[float]:
+    """Return the trials' latencies, less the timeouts that a lab's table may give to omissions."""
+    omitted = trials["choice"].isna()
+    return trials["latency"].mask(omitted & ~omitted.all())  # some tables have no choices

@@ -180,7 +180,7 @@ def _trials(sheet: Sheet, data: Data) -> pd.DataFrame:
         "start": start,
         "forced": _optional(sheet, "forced", sheet.flags) == 1,
         "choice": choice,
-        "latency": np.where(choice.isna() & ("choice" in sheet.columns), np.nan, latency),
+        "latency": latency,
         "rewarded": rewarded == 1 if is_known else pd.Series(rewarded, dtype="boolean"),
         "amount": np.where((rewarded == 1) | (not is_known), amount, 0.0),
         "delay": delay,
