@@ -90,4 +90,4 @@ def latencies(trials: pd.DataFrame) -> pd.DataFrame:
 def choice_latencies(trials: pd.DataFrame) -> pd.Series[float]:
     """Return the trials' latencies, less the timeouts that a lab's table may give to omissions."""
     omitted = trials["choice"].isna()
-    return trials["latency"].mask(omitted & ~omitted.all())  # some tables have no choices
+    return trials["latency"].mask(omitted & (not omitted.all()))  # some tables have no choices
