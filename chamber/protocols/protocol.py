@@ -92,6 +92,15 @@ class Protocol:
         birds = self.birds.values()
         partners = {each.bird: each.partners for each in birds}
         refusals.check_partners(partners, self.file.birds, self.locate)
+        for each in birds:
+            for partner in filter(None, map(self.birds.get, each.partners)):
+                unfixed = {phase.name for phase in partner.phases if phase.until.stability}
+                for name in sorted(unfixed & {phase.name for phase in each.phases}):
+                    raise InputError(
+                        f"{self.locate(('birds', each.bird))}: is yoked to {partner.bird}, but a "
+                        f"stability rule would end the phase '{name}' on a different day for each; "
+                        "give that phase a number of sessions"
+                    )
         self.phases = next(iter(birds)).phases
         self.variables = list(dict.fromkeys(name for each in birds for name in each.variables))
         for each in birds:  # so that their tables have the same columns

@@ -107,6 +107,24 @@ def test_a_labs_groups_stay_apart_and_what_was_not_read_is_named(tmp_path):
     assert "empty.txt" in tables["not_read"]["place"].item()
 
 
+def test_a_groups_mean_never_mixes_phases_that_its_subjects_met_in_different_orders(tmp_path):
+    rows = [
+        (name, day, phase, "x", key, 1)
+        for name, phases in {"x1": "AAB", "x2": "BBA"}.items()
+        for day, phase in enumerate(phases, 1)
+        for key in {"A": "LLLR", "B": "LRRR"}[phase]
+    ]
+    columns = ["subject", "session", "phase", "group", "choice", "rewarded"]
+    pd.DataFrame(rows, columns=columns).to_csv(tmp_path / "trials.csv", index=False)
+    means = chamber.analyze(tmp_path).tables["result_means"]
+    assert means[["phase", "subjects", "value"]].values.tolist() == [
+        ["A", 2, 0.25],
+        ["A", 1, 0.25],
+        ["B", 2, 0.75],
+        ["B", 1, 0.75],
+    ]
+
+
 def test_rising_fixed_ratios_give_a_demand_curve():
     phases = [{"name": f"day {n}", "settings": {"schedule": f"FR {3**n}"}} for n in range(4)]
     run = simulate(

@@ -122,6 +122,13 @@ def test_a_bird_can_be_yoked_to_logs_and_then_gets_no_more(tmp_path):
         chamber.simulate(protocol, sessions=3)
 
 
+def test_a_yoked_pair_cannot_each_wait_for_its_own_stability():
+    birds = {"P1": row("FR 5"), "P2": row("VI yoked to P1")}
+    phases = [{"name": "A", "until": {"stability": "range-and-trend"}}]
+    with pytest.raises(chamber.InputError, match="P2: is yoked to P1, but a stability rule"):
+        chamber.protocol(design(birds, phases=phases))
+
+
 def test_a_sweep_replicates_the_whole_design():
     table = chamber.sweep(
         YOKED, {"hopper": [1, 2]}, replicates=2, sessions=1, seed=1, record="events"

@@ -143,7 +143,7 @@ def score_label(logs: Logs, name: str) -> tuple[str, bool]:
         adjusts = logs.roles_of(logs.sessions["subject"].iloc[0]).adjusts or what_adjusts(trials)
         return adjusting_label(adjusts), False
     values = trials[name].dropna()
-    if values.dtype == "category" or np.isin(values, (0, 1)).all():
+    if values.dtype == "category" or (np.isin(values, (0, 1)).all() and values.any()):
         return f"{titled(name)} (share of trials)", True
     return f"{titled(name)} (mean per trial)", False
 

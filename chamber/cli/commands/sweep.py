@@ -52,10 +52,11 @@ def command(
         except KeyboardInterrupt:
             print(f"Stopped early. To go on, give the same command with --out {folder}")
             raise
-    cell = [*table.columns[: len(values)], "phase"]
+    cell = [*table.columns[: len(values)], *["bird"] * bool(study.birds), "phase"]
     numbers = ["duration", "trials", "rewards", *table.filter(regex="^mean_")]
     means = table.groupby(cell, sort=False, observed=True)[numbers].mean().reset_index()
-    print_frame(means, f"Means over the sessions of {replicates} bird(s) in each cell:")
+    whose = "replicate(s) of each bird" if study.birds else "bird(s)"
+    print_frame(means, f"Means over the sessions of {replicates} {whose} in each cell:")
     print(f"{len(table):,} session(s) in {folder / RESULT}")
 
 

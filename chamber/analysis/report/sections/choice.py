@@ -106,7 +106,10 @@ def matching(logs: Logs) -> Iterator[Block]:
     points = ratios.dropna(subset=list(RATIOS))
     counts = Table("Each session's counts and ratios", every, "matching_ratios.csv", shown=False)
     if not (fitted := _with_varied_ratios(points, f"rewards_{first}", f"rewards_{second}")):
-        caption = "Matching ratios, whose rewards differ too little for a line to be fitted"
+        caption = (
+            "Matching ratios. No line is fitted, as the sessions with no zero count differ too "
+            "little in their rewards"
+        )
         yield replace(counts, caption=caption)
         return
     yield Note(

@@ -34,13 +34,24 @@ def course(logs: Logs, measure: Measure, name: str) -> Iterator[Block]:
 
 def _group_means(table: pd.DataFrame, measure: Measure, name: str) -> Iterator[Block]:
     group = table["group"].astype(object).fillna("no group") if "group" in table else "all subjects"
-    each = table.assign(group=group).groupby(["group", "series", "session"])["value"]
+    table = table.assign(group=group, phase=table["phase"].astype(object).fillna(""))
+    caption, axis = "Means over subjects, with standard errors", SESSIONS
+    if table.groupby(["group", "session"])["phase"].nunique().max() > 1:
+        table, axis = _lined_up(table), ("session", "Session, with phases lined up")
+        caption += ". Subjects changed phase on different days, so each phase's starts are lined up"
+    each = table.groupby(["group", "series", "session", "phase"])["value"]
     means = each.agg(subjects="count", value="mean", value_se="sem").reset_index()
     low, high = means["value"] - means["value_se"], means["value"] + means["value_se"]
     drawn = means.assign(value_low=low, value_high=high).rename(columns={"group": "subject"})
-    draw = lines(drawn, SESSIONS, ("value", measure.label), "series")
-    yield from panels(name, "Means over subjects, with standard errors", drawn, draw)
+    yield from panels(name, caption, drawn, lines(drawn, axis, ("value", measure.label), "series"))
     yield Table("The means", means, f"{name}.csv", shown=False)
+
+
+def _lined_up(table: pd.DataFrame) -> pd.DataFrame:
+    """Number the sessions anew, so that a phase begins on the same one for every subject."""
+    within = table.groupby(["subject", "phase"])["session"].rank(method="dense").astype(int)
+    lengths = within.groupby(table["phase"], sort=False).max()
+    return table.assign(session=within + table["phase"].map(lengths.cumsum() - lengths))
 
 
 def main_measure(logs: Logs) -> Iterator[Block]:

@@ -79,7 +79,13 @@ def discounting(logs: Logs) -> Iterator[Block]:
     if not rows:
         return
     pairs = analysis.implied_k(pd.DataFrame(rows))
-    yield from _amounts(pairs[(pairs["adjusts"] == "amount") & (pairs["adjusting_delay"] == 0)])
+    amounts = pairs[pairs["adjusts"] == "amount"]
+    yield from _amounts(amounts[amounts["adjusting_delay"] == 0])
+    if (amounts["adjusting_delay"] > 0).any():
+        yield Note(
+            "No discount curve is fitted where the adjusting amount is itself delayed, since a "
+            "point is then not the standard's present value. Each point's k allows for both delays."
+        )
     yield from _delays(pairs[pairs["adjusts"] == "delay"])
     if pairs["k"].notna().any():
         yield Note(BIASED)
