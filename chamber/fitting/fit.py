@@ -1,6 +1,7 @@
 """`chamber.fit`."""
 
 import gc
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import astuple, fields
@@ -27,7 +28,7 @@ from chamber.io.run import Run
 from chamber.io.text_table import TextTable
 from chamber.io.write import log_name, new_files, refuse_existing
 from chamber.io.write_tables import write_csv
-from chamber.protocols.protocol import Protocol, ProtocolLike
+from chamber.protocols.protocol import Protocol, ProtocolLike, protocol as load_protocol
 from chamber.simulation.engine_choice import compiles
 from chamber.simulation.study import whole_number
 from chamber.simulation.workers import finished
@@ -154,9 +155,9 @@ class Fit:
         from chamber.fitting.picture import picture
 
         chosen = self._usable(subject, agent)
-        if (protocol := protocol or self._protocol_of(chosen.subject)) is None:
+        if not (twins := self._twins(chosen, load_protocol(protocol) if protocol else None, seed)):
             raise InputError("these data do not say what protocol they come from: name one")
-        return picture(chosen, self._run, chosen.twins(protocol, seed))
+        return picture(chosen, self._run, twins)
 
     def statistics(self, protocol: ProtocolLike | None = None) -> pd.DataFrame:
         """Return each subject's rates, pauses and changeovers, beside its best fitted bird's.
@@ -202,10 +203,24 @@ class Fit:
     def _simulated(
         self, protocol: ProtocolLike | None
     ) -> Iterator[tuple[FittedBird, Twins | None]]:
-        """Yield each subject's best bird, with its twins if a protocol is known."""
+        """Yield each subject's best bird, with its twins if they can be run."""
+        given = load_protocol(protocol) if protocol else None
         for best in filter(None, map(self._best, self.subjects)):
-            known = protocol or self._protocol_of(best.subject)
-            yield best, best.twins(known, PLOT_SEED) if known else None
+            try:
+                twins = self._twins(best, given, PLOT_SEED)
+            except InputError as error:  # the fit itself stands
+                warnings.warn(f"{best.subject} is not simulated: {error}", stacklevel=3)
+                twins = None
+            yield best, twins
+
+    def _twins(self, fitted: FittedBird, protocol: Protocol | None, seed: int) -> Twins | None:
+        """Run copies of a fitted bird on the protocol, or else on any that its logs know."""
+        headers = self._run.headers if self._run else []
+        own = [each for each in headers if each["subject"] == fitted.subject]
+        own.sort(key=lambda each: each["session"])
+        if protocol := protocol or logged_protocol(own):
+            return fitted.twins(protocol, [each.get("phase") for each in own], seed)
+        return None
 
     def _best(self, subject: str) -> FittedBird | None:
         usable = [each for each in self._by_subject[subject].values() if each.usable]
@@ -223,10 +238,6 @@ class Fit:
         if not chosen.usable:
             raise InputError(f"{name} has no fitted bird: {' '.join(chosen.notes())}")
         return chosen
-
-    def _protocol_of(self, subject: str) -> Protocol | None:
-        headers = self._run.headers if self._run else []
-        return logged_protocol([each for each in headers if each["subject"] == subject])
 
 
 def printed(table: pd.DataFrame, notes: list[str]) -> str:

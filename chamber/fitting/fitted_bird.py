@@ -1,6 +1,6 @@
 """One agent fitted to one subject: its choices, its timing, and what could not be told."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import isnan
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from chamber.config.errors import InputError
 from chamber.config.validation import dotted, validated
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.side_preference import SidePreference
+from chamber.fitting.as_met import as_met
 from chamber.fitting.choices.alternatives import BestFit
 from chamber.fitting.choices.fit import Scores, obstacle as choice_obstacle
 from chamber.fitting.choices.likelihood import scores_waits
@@ -25,7 +26,7 @@ from chamber.fitting.timing.exponential import FEWEST_AFTER_FOOD, exponential_ti
 from chamber.fitting.timing.matched import matched_timing
 from chamber.fitting.timing.waits import obstacle as timing_obstacle, waits_in
 from chamber.pigeon.traits import Traits
-from chamber.protocols.protocol import ProtocolLike, protocol as load_protocol
+from chamber.protocols.protocol import Protocol
 from chamber.simulation.engine_choice import compiles
 from chamber.simulation.simulate import simulate
 
@@ -101,11 +102,11 @@ class FittedBird:
             lambda place: f"{self.subject}, {self.model.label}: {dotted(place) or 'estimates'}",
         )
 
-    def twins(self, protocol: ProtocolLike, seed: int) -> Twins:
-        """Run copies of the fitted bird on a protocol."""
+    def twins(self, protocol: Protocol, phases: Sequence[str | None], seed: int) -> Twins:
+        """Run copies of the fitted bird on a protocol, with the subject's `phases`, if known."""
         bird, days, pecks = self.bird, len(self.history.ends), int(self.history.pecks.sum())
         count = max(min(MOST_TWINS, MOST_SESSIONS // days, MOST_PECKS // pecks), 1)
-        design = load_protocol(protocol).for_any_agent()
+        design = as_met(protocol, self.subject, phases)
         run = simulate(design, bird, birds=count, sessions=days, seed=seed)
         return Twins(histories(run, compiles(bird)), run.sessions)
 

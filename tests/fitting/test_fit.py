@@ -13,6 +13,7 @@ from scipy.stats import binom, chi2
 
 import chamber
 from chamber import LEFT, RIGHT
+from chamber.fitting.as_met import as_met
 from chamber.fitting.choices.search import Search
 from chamber.fitting.parameters import parameters
 
@@ -215,6 +216,21 @@ def test_the_command_fits_compares_plots_and_saves_a_bird_that_runs(cli, tmp_pat
     bird = chamber.simulate(tmp_path / "next.toml", sessions=1).headers[0]["agent"]
     assert bird["beta"] == pytest.approx(estimates["estimate"]["stimulus-response", "beta"])
     assert "never overwritten" in cli(*arguments).stderr
+
+
+def test_each_of_a_protocols_birds_is_simulated_as_it_was_run_but_for_a_yoked_one():
+    phases = [{"name": "rich", "until": {"sessions": 3}}, {"name": "EXT", "extinction": True}]
+    schedules = {"A": "VI 10 s", "B": "VI yoked to A"}
+    birds = {name: {"settings": {"schedule": each}} for name, each in schedules.items()}
+    table = {"procedure": "single-key", "end": {"time": 100}, "sessions": 1}
+    table |= {"phases": phases, "birds": birds}
+    run = chamber.simulate(table, chamber.Agent, seed=1)
+    for protocol in None, table:
+        with pytest.warns(UserWarning, match="B is not simulated: its food was yoked"):
+            by = chamber.fit(run, chamber.Agent).statistics(protocol).groupby("subject")["by"]
+        assert by.first().tolist() == ["simulation", "prediction"]
+    met = as_met(chamber.protocol(table), "A", ["rich", "EXT", "EXT", "rich"]).phases
+    assert [(each.extinction, each.until.sessions) for each in met] == [(0, 1), (1, 2), (0, 1)]
 
 
 def test_an_agent_file_finds_its_plug_in_and_gives_way_to_settings(tmp_path):

@@ -64,6 +64,18 @@ def test_no_effect_is_found_only_as_often_as_the_tests_level(titration):
     assert (found["difference"], found["power"]) == pytest.approx((0, 0.05), abs=0.015)
 
 
+def test_a_phase_that_comes_twice_is_measured_twice_and_under_its_own_name():
+    """With k = 1, 2 units after d seconds are worth as much as 4 after 2 d + 1."""
+    phases = [{"name": n, "settings": {"standard": {"delay": d}}} for n, d in (("A", 4), ("B", 1))]
+    design = {"extends": "steele-feldman-anderson", "phases": phases, "order": ["A", "B", "A"]}
+    design |= {"sessions": 3, "end": {"trials": 400}, "agent": {"gamma": 0.2}}
+    design["settings"] = {"standard": {"amount": 2}, "adjusting": {"amount": 4}}
+    found = chamber.recover(design, last=2, replicates=4, seed=1, engine="compiled").accuracy[:3]
+    assert found["phase"].tolist() == ["A", "B", "A (2)"]
+    assert found["truth"].tolist() == pytest.approx([9, 3, 9])
+    assert found["mean"].tolist() == pytest.approx([9, 3, 9], abs=1.5)
+
+
 def test_w_is_recovered_from_the_modes():
     found = chamber.recover("horner-staddon-1987-exp2", replicates=3, seed=1, engine="simpy")
     assert found.accuracy["mean"].tolist() == pytest.approx([0.058] * 2, abs=0.025)

@@ -44,7 +44,8 @@ class Calibration:
         birds = [design.bird.fresh(**{rate: each}) for each in rates.tolist()]
         self._curves: dict[str, Floats] = {}
         for phase, rows in found.groupby("phase"):
-            true = np.array([theory.equivalence_point(protocol, b, str(phase)) for b in birds])
+            name = measure.phases[str(phase)]
+            true = np.array([theory.equivalence_point(protocol, each, name) for each in birds])
             shown = rows["estimate"].to_numpy(float).reshape(RATES, -1)
             steps = np.flatnonzero(~np.isnan(true + shown.sum(axis=1)))
             if len(steps) > 1:
@@ -87,8 +88,8 @@ def mazur_corrected(design: Design, last: int, points: pd.DataFrame) -> pd.Serie
     measure = IndifferencePoints(control.protocol, last)
     identical = control.run(measure, measure.record)
     corrected = pd.Series(nan, points.index)
-    for name, standard in standards.items():
-        if standard > 0:
+    for name, as_written in measure.phases.items():
+        if (standard := standards[as_written]) > 0:
             own = points[points["phase"] == name]
             both = [own.assign(phase=""), identical[identical["phase"] == name]]
             pairs = pd.concat(both).rename(columns={"replicate": "subject"})

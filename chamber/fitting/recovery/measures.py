@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import nan
 from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 
 from chamber import analysis, theory
+from chamber.analysis.steady import numbered_phases
 from chamber.config.errors import InputError, near_miss
 from chamber.core.bird.agent import Agent
 from chamber.fitting.fit import Fit, fit
@@ -48,12 +50,26 @@ class Measure(ABC):
     def truth(self, design: Design) -> pd.DataFrame:
         """Return rows of `measure`, `phase` and `truth`."""
 
-    @property
-    def phases(self) -> list[str]:
-        return list(dict.fromkeys(phase.name for phase in self.protocol.phases))
+    @cached_property
+    def _visits(self) -> pd.DataFrame:
+        """A row for each visit to a phase: its `name`, and its `phase` as `analyze` calls it."""
+        lengths = [each.until.sessions or each.until.min_sessions for each in self.protocol.phases]
+        names = np.repeat([each.name for each in self.protocol.phases], lengths)
+        plan = pd.DataFrame({"subject": "", "session": range(len(names)), "phase": names})
+        visits = numbered_phases(plan).assign(name=names)
+        return visits[visits["name"] != visits["name"].shift()]
+
+    @cached_property
+    def phases(self) -> dict[str, str]:
+        """The protocol's name for each phase that is measured, such as "A" for "A (2)"."""
+        return dict(zip(self._visits["phase"], self._visits["name"], strict=True))
 
     def steady(self, run: Run) -> pd.DataFrame:
-        return run.sessions.groupby("phase").tail(self.last)
+        """Return the last sessions of each of the `phases`."""
+        named = run.sessions["phase"]
+        visit = (named != named.shift()).cumsum() - 1
+        sessions = run.sessions.assign(phase=self._visits["phase"].to_numpy()[visit])
+        return sessions.groupby("phase").tail(self.last)
 
 
 @dataclass(frozen=True)
@@ -64,19 +80,24 @@ class IndifferencePoints(Measure):
 
     def __call__(self, run: Run) -> pd.DataFrame:
         points = analysis.indifference_points(run.trials, self.steady(run), None, by="phase")
-        return self._rows(points["mean"].tolist(), "estimate")
+        means = points.set_index("phase")["mean"].reindex(list(self.phases))
+        return self._rows(means.tolist(), "estimate")
 
     def truth(self, design: Design) -> pd.DataFrame:
-        points, biases = [nan] * len(self.phases), [nan] * len(self.phases)
+        names = self.phases.values()
+        points, biases = [nan] * len(names), [nan] * len(names)
         with suppress(InputError):  # the theory does not cover every bird, or every design
-            points = [theory.equivalence_point(self.protocol, design.bird, p) for p in self.phases]
-            biases = theory.titration_bias(self.protocol, design.bird)["bias"].tolist()
+            points = [theory.equivalence_point(self.protocol, design.bird, name) for name in names]
+            table = theory.titration_bias(self.protocol, design.bird).drop_duplicates("phase")
+            biases = table.set_index("phase")["bias"][list(names)].tolist()
         return self._rows(points, "truth").assign(theory_bias=pd.Series(biases))
 
     def _rows(self, points: list[float], name: str) -> pd.DataFrame:
         measures = {"indifference_point": points}
         if self.with_k:
-            options = pd.DataFrame(list(map(self._options, self.phases, points, strict=True)))
+            options = pd.DataFrame(
+                list(map(self._options, self.phases.values(), points, strict=True))
+            )
             measures["k"] = analysis.implied_k(options)["k"].tolist()
         rows = [(m, *row) for m in measures for row in zip(self.phases, measures[m], strict=True)]
         return pd.DataFrame(rows, columns=[*KEYS, name])
@@ -94,14 +115,16 @@ class EffectRatio(Measure):
     def __call__(self, run: Run) -> pd.DataFrame:
         spread = analysis.proportion_distribution(run.trials, self.steady(run))
         tallest = analysis.modes(spread).sort_values("percent").groupby("phase").tail(1)
-        found = analysis.implied_w(tallest, self.protocol)
-        w = dict(zip(found["phase"], found["w"], strict=True))
+        as_written = tallest.assign(phase=tallest["phase"].map(self.phases))
+        w = dict(
+            zip(tallest["phase"], analysis.implied_w(as_written, self.protocol)["w"], strict=True)
+        )
         estimates = [w.get(phase, nan) for phase in self.phases]
-        return pd.DataFrame({"measure": "w", "phase": self.phases, "estimate": estimates})
+        return pd.DataFrame({"measure": "w", "phase": list(self.phases), "estimate": estimates})
 
     def truth(self, design: Design) -> pd.DataFrame:
         true = getattr(design.bird, "w", nan)
-        return pd.DataFrame({"measure": "w", "phase": self.phases, "truth": true})
+        return pd.DataFrame({"measure": "w", "phase": list(self.phases), "truth": true})
 
 
 class Sensitivity(Measure):

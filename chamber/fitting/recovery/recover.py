@@ -146,7 +146,7 @@ class Recovery:
             "inverted": inverted.assign(estimate=inverted["corrected"]),
         }
         rows = pd.concat([table.assign(correction=name) for name, table in methods.items()])
-        order = np.argsort(rows["phase"].map(self._measure.phases.index), kind="stable")
+        order = np.argsort(rows["phase"].map(list(self._measure.phases).index), kind="stable")
         return accuracy(rows.iloc[order].reset_index(), ["phase", "correction"])
 
     def __repr__(self) -> str:
