@@ -17,7 +17,7 @@ from chamber.config.errors import InputError, near_miss
 from chamber.config.progress import progress
 from chamber.core.bird.agent import Agent
 from chamber.fitting.agent_file import agent_file
-from chamber.fitting.choices.confidence import standard_errors
+from chamber.fitting.choices.confidence import is_titration, standard_errors
 from chamber.fitting.estimates import Estimate
 from chamber.fitting.fitted_bird import FittedBird, Twins
 from chamber.fitting.history.history import histories
@@ -81,7 +81,9 @@ class Fit:
     """Each agent fitted to each subject."""
 
     def __init__(self, data: Run | pd.DataFrame, fits: list[FittedBird], confidence: float) -> None:
-        self._run = data if isinstance(data, Run) else None
+        self._headers = data.headers if isinstance(data, Run) else []
+        # Other runs are not kept, as their events are large and the plots need only the histories.
+        self._titration = data.sessions if isinstance(data, Run) and is_titration(data) else None
         self._fits, self.confidence = fits, confidence
         self._by_subject: dict[str, dict[str, FittedBird]] = {}
         for each in fits:
@@ -157,7 +159,7 @@ class Fit:
         chosen = self._usable(subject, agent)
         if not (twins := self._twins(chosen, load_protocol(protocol) if protocol else None, seed)):
             raise InputError("these data do not say what protocol they come from: name one")
-        return picture(chosen, self._run, twins)
+        return picture(chosen, self._titration, twins)
 
     def statistics(self, protocol: ProtocolLike | None = None) -> pd.DataFrame:
         """Return each subject's rates, pauses and changeovers, beside its best fitted bird's.
@@ -183,10 +185,11 @@ class Fit:
             others[folder / f"{stem}.toml"] = agent_file(best, self.confidence, folder).encode()
             statistics.append(best.statistics(twins))
             if twins:
-                picture(best, self._run, twins).savefig(png := BytesIO(), format="png", dpi=100)
+                picture(best, self._titration, twins).savefig(
+                    png := BytesIO(), format="png", dpi=100
+                )
                 others[folder / f"{stem}.png"] = png.getvalue()
                 del twins
-                gc.collect()  # a figure is full of cycles, and would keep its data to the end
         if statistics:
             tables[folder / "statistics.csv"] = _stacked(statistics)
         with new_files(*tables, *others) as parts:
@@ -212,11 +215,12 @@ class Fit:
                 warnings.warn(f"{best.subject} is not simulated: {error}", stacklevel=3)
                 twins = None
             yield best, twins
+            del twins
+            gc.collect()  # a figure is full of cycles, and would keep its data to the end
 
     def _twins(self, fitted: FittedBird, protocol: Protocol | None, seed: int) -> Twins | None:
         """Run copies of a fitted bird on the protocol, or else on any that its logs know."""
-        headers = self._run.headers if self._run else []
-        own = [each for each in headers if each["subject"] == fitted.subject]
+        own = [each for each in self._headers if each["subject"] == fitted.subject]
         own.sort(key=lambda each: each["session"])
         if protocol := protocol or logged_protocol(own):
             return fitted.twins(protocol, [each.get("phase") for each in own], seed)

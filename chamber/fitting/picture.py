@@ -13,13 +13,15 @@ from chamber.fitting.fitted_bird import FittedBird, Twins
 from chamber.fitting.history.history import History
 from chamber.fitting.history.rows import KEY
 from chamber.fitting.timing.waits import waits_in
-from chamber.io.run import Run
 
 WINDOW = 32
 
 
-def picture(fitted: FittedBird, logs: Run | None, twins: Twins) -> Figure:
-    """Draw the subject's choices and pauses beside those of its simulated `twins`."""
+def picture(fitted: FittedBird, titration: pd.DataFrame | None, twins: Twins) -> Figure:
+    """Draw the subject's choices and pauses beside those of its simulated `twins`.
+
+    For a `titration`, whose table of sessions that is, it draws the adjusting value too.
+    """
     real, simulated, key = fitted.history, twins.histories, fitted.history.shown
     figure = Figure((10, 6 if fitted.choices else 3.4))
     figure.suptitle(plain(f"{fitted.subject}, and the {fitted.model.label} fitted to it"))
@@ -30,9 +32,8 @@ def picture(fitted: FittedBird, logs: Run | None, twins: Twins) -> Figure:
         _track(axes[0, 0], real, key, INK, fitted.subject)
         _track(axes[0, 1], simulated[0], key, BLUE, "One simulated bird")
 
-    # The twins are asked first, since the logs must be replayed to make their table of sessions.
-    if "mean_adjusting" in twins.sessions and logs and "mean_adjusting" in logs.sessions:
-        own = logs.sessions[logs.sessions["subject"] == fitted.subject].sort_values("session")
+    if titration is not None and all("mean_adjusting" in t for t in (titration, twins.sessions)):
+        own = titration[titration["subject"] == fitted.subject].sort_values("session")
         means = twins.sessions["mean_adjusting"].to_numpy().reshape(len(simulated), -1)
         label, lines = "Mean adjusting value", [own["mean_adjusting"].to_numpy(), *means]
     elif fitted.choices:

@@ -66,7 +66,7 @@ def test_the_fits_own_files_are_passed_over_when_the_folder_is_read(tmp_path):
     assert chamber.read(tmp_path).events.equals(run.events)
 
 
-def test_a_titrations_intervals_reach_as_far_as_students_t_for_its_independent_looks():
+def test_a_titrations_intervals_reach_as_far_as_students_t_for_its_independent_looks(tmp_path):
     """An autoregressive series of n values holds n (1 - r) / (1 + r) independent ones."""
     values = lfilter([1], [1, -0.9], np.random.default_rng(1).normal(size=(500, 228)))
     subjects = np.repeat(np.arange(500), 228)
@@ -74,3 +74,7 @@ def test_a_titrations_intervals_reach_as_far_as_students_t_for_its_independent_l
     reach = standard_errors(trials, 0.95)
     assert np.median([*reach.values()]) == pytest.approx(2.228, abs=0.1)  # 12 looks, less 2
     assert reach["no titration"] == pytest.approx(1.96, abs=0.001)
+
+    sheet = trials[:228].assign(session=1, choice="left", rewarded=1)
+    sheet.to_csv(tmp_path / "trials.csv", index=False)
+    assert standard_errors(chamber.read(tmp_path), 0.95)["0"] == pytest.approx(reach["0"])

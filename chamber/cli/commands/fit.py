@@ -43,6 +43,7 @@ def command(
     with output_folder(out, "fits/fit", "estimates.csv", "comparison.csv") as folder:
         run = reading.read_logs(paths, rig, skip_damaged)
         found = fit(run, agents or "pigeon", fixed=settings, confidence=confidence, starts=starts)
+        del run  # its events are no longer needed
         _print_results(found)
         files = found.save(folder, design)
     if folder / "statistics.csv" in files:

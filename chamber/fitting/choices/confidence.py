@@ -18,7 +18,7 @@ def standard_errors(data: Run | pd.DataFrame, confidence: float) -> dict[str, fl
     share = (1 + confidence) / 2
     found = defaultdict[str, float](lambda: float(ndtri(share)))
     if isinstance(data, Run):
-        if not any("adjusting" in header.get("variables", []) for header in data.headers):
+        if not is_titration(data):
             return found
         data = data.trials.merge(data.sessions[["subject", "session", "phase"]], how="left")
     if "adjusting" in data and "subject" in data:
@@ -27,6 +27,13 @@ def standard_errors(data: Run | pd.DataFrame, confidence: float) -> dict[str, fl
             if looks := sum(_looks(values) for _, values in phases["adjusting"]):
                 found[str(subject)] = float(stdtrit(max(looks - 2, 2), share))
     return found
+
+
+def is_titration(run: Run) -> bool:
+    """Whether its trials have an `adjusting` value. Event logs say so without being replayed."""
+    if run.record != "events":
+        return "adjusting" in run.trials
+    return any("adjusting" in header.get("variables", []) for header in run.headers)
 
 
 def _looks(values: pd.Series[float]) -> float:
