@@ -26,7 +26,7 @@ class Selection(Run):
         if (rows < 0).any():
             subject, session = sessions[SESSION].to_numpy()[rows.argmin()]
             raise InputError(f"the run has no session {session} of subject '{subject}'")
-        self.record, self.left_out = run.record, run.left_out
+        self.record, self.left_out, self.doubts = run.record, run.left_out, run.doubts
         self._run, self._rows = run, np.unique(rows)
         self._table = sessions.iloc[np.unique(rows, return_index=True)[1]].reset_index(drop=True)
 

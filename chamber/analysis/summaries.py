@@ -35,6 +35,9 @@ def session_summary(
         for key, own in free.groupby("choice"):
             table[f"choices_{key}"] = total(own)
         table["omissions"] = total(trials, trials["choice"].isna())
+        if "pecks" in table:  # with no choices in the log, none is known to be omitted
+            unknown = table["pecks"].isna() & (table["omissions"] == total(trials))
+            table["omissions"] = table["omissions"].mask(unknown)
         if "latency" in trials:
             rows = frames.session_rows(trials, sessions)
             table["median_latency"] = choice_latencies(trials).groupby(rows).median()
@@ -46,11 +49,11 @@ def session_summary(
             60 * total(counts, counts["pecks"]), table["duration"]
         )
         is_peck, value = (events["event"] == "peck").to_numpy(), events["value"].to_numpy()
-        idle, unknown = (
+        idle, unsaid = (
             total(events.loc[is_peck & each, frames.SESSION])
             for each in (value == 0, np.isnan(value))
         )
-        table["pecks_without_effect"] = pd.Series(idle).mask(unknown > 0)
+        table["pecks_without_effect"] = pd.Series(idle).mask(unsaid > 0)
         added = [name for name in table.columns if name.startswith("pecks_")]
         table[added] = table[added].mask(table["pecks"].isna(), axis=0)
     return table

@@ -13,10 +13,10 @@ from chamber.procedures.schedule import Schedule
 def breakpoints(
     events: pd.DataFrame, sessions: pd.DataFrame, schedule: str | None = None
 ) -> pd.DataFrame:
-    """Return each session's `breakpoint`: the last ratio that was completed, or 0.
+    """Return each session's `breakpoint`: the highest ratio that was completed, or 0.
 
-    It is the variable `ratio` at the last reward. For a log with no such variable, name the
-    `schedule`, such as "PR 5", and it follows from the session's count of rewards.
+    It is the variable `ratio`, or a FED3's `fr`, at a reward. For a log with no such variable, name
+    the `schedule`, such as "PR 5", and it follows from the session's count of rewards.
     """
     frames.require(sessions, *frames.SESSION, "phase", "rewards", "end_reason")
     table = sessions[[*frames.SESSION, "phase", "rewards", "end_reason"]].reset_index(drop=True)
@@ -24,14 +24,14 @@ def breakpoints(
         return table.assign(breakpoint=_nth_ratios(schedule, frames.numbers_in(table, "rewards")))
     # Trials would not do: one is left out if the session ends while its food is up.
     frames.require(events, "event", "detail", "value")
-    noted = (events["event"] == "variable") & (events["detail"] == "ratio")
+    noted = (events["event"] == "variable") & events["detail"].isin(["ratio", "fr"])
     if not noted.any():
         raise InputError("the logs have no variable 'ratio': name the schedule, such as \"PR 5\"")
     kept = events[noted | (events["event"] == "reward")]
     rows, fed = frames.session_rows(kept, table), (kept["event"] == "reward").to_numpy()
     ratios = kept["value"].mask(fed).groupby(rows).ffill()
-    last = ratios[fed].groupby(rows[fed]).last()
-    return table.assign(breakpoint=last.reindex(table.index).mask(table["rewards"] == 0, 0.0))
+    most = ratios[fed].groupby(rows[fed]).max()
+    return table.assign(breakpoint=most.reindex(table.index).mask(table["rewards"] == 0, 0.0))
 
 
 def _nth_ratios(text: str, rewards: np.ndarray) -> list[float]:

@@ -74,7 +74,11 @@ class Header(TypedDict, total=False):
 
 def program_of(header: Header) -> str | None:
     """Return the name of the program that a real rig ran."""
-    name = header.get("medpc", {}).get("MSN") or header.get("pycontrol", {}).get("task_name")
+    name = (
+        header.get("medpc", {}).get("MSN")
+        or header.get("pycontrol", {}).get("task_name")
+        or header.get("fed3", {}).get("session_type")
+    )
     return None if name is None else str(name)
 
 

@@ -141,7 +141,9 @@ def _one_run(found: list[Found], data: Data) -> Run:
     if raw := [each for each in found if isinstance(each, Raw)]:
         return RawRun(raw)
     logs = [each for each in found if isinstance(each, Log)]
-    warn_of_doubts(logs)
+    doubts = warn_of_doubts(logs)
     check_absent_codes(logs, data)
     drop_absent_keys(logs)
-    return LoggedRun(logs)
+    run = LoggedRun(logs)
+    run.doubts = doubts
+    return run

@@ -170,7 +170,7 @@ class Replay:
                     scenes.begin()
                 now, clock.now = time, int(time * _TICKS + 0.5)
             if event == PECK:
-                self._peck(row, keys[row], values[row])
+                self._peck(keys[row], values[row], self._always[session])
                 continue
             if event == LIGHT_ON:
                 self._light_on(1 << keys[row], self._details[row], values[row] != 0)
@@ -198,15 +198,17 @@ class Replay:
             scenes.changed |= event != CODE and event != SESSION_END
         return end
 
-    def _peck(self, row: int, port: int, effect: float) -> None:
+    def _peck(self, port: int, effect: float, always: int) -> None:
         senses, key = self.senses, 1 << port
         if senses.unsettled:
             senses.settle()
-        if key & senses.view.available or not isnan(effect):
+        # With no light to go by, a peck that had no effect is the one sign of a time-out.
+        in_time_out = effect == 0 and key & always != 0
+        if not in_time_out and (key & senses.view.available or not isnan(effect)):
             senses.about_to_peck()
         if self._accounts:
             self.account.respond(port, effect)
-        senses.peck(key, effect != 0)
+        senses.peck(0 if in_time_out else key, effect != 0)
 
     def _light_on(self, port: int, detail: int, offered: bool) -> None:
         senses = self.senses

@@ -1,7 +1,7 @@
 """What `simulate` and `read` return."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -23,6 +23,8 @@ class Run(ABC):
     """The finest of the three tables that it has."""
     left_out: Mapping[str, str] = {}
     """The files and sessions that `read` passed over, each with the reason."""
+    doubts: Sequence[str] = ()
+    """What `read` warned of in the sessions that it kept."""
 
     @cached_property
     def starting_rig(self) -> str | None:

@@ -174,3 +174,11 @@ def test_forced_trials_are_not_counted_as_suboptimal_choices():
     assert len(free) == 10
     result = chamber.analyze(run).tables["result"]
     assert result["value"].item() == (free["choice"] == "left").mean()
+
+
+def test_a_table_with_no_choices_has_no_omissions(tmp_path):
+    (tmp_path / "days.csv").write_text("subject,session,found\na,1,1\na,1,0\n")
+    (tmp_path / "lab.toml").write_text('data.headings = { rewarded = "found" }')
+    sessions = chamber.analyze(tmp_path / "days.csv", rig=tmp_path / "lab.toml").tables["sessions"]
+    assert sessions["rewards"].tolist() == [1]
+    assert sessions["omissions"].isna().all()

@@ -2,6 +2,7 @@
 
 import pytest
 
+import chamber
 from chamber import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -50,6 +51,28 @@ def test_a_poke_with_no_effect_is_a_response_and_no_trial(lab):
     assert run.trials.latency.isna().all()
 
 
+def test_a_poke_in_a_time_out_is_no_choice_to_a_fit(lab):
+    names = ["Left", "LeftinTimeOut", "LeftinTimeOut", "Right"] * 10
+    rows = [(f"0:10:{n + 10}", name, "0,0,0,nan") for n, name in enumerate(names)]
+    fitted = chamber.fit(lab({"a.csv": fed3(rows)}), "random")
+    assert fitted.bird().start == pytest.approx(0.5, abs=1e-3)
+
+
+def test_a_ratio_that_starts_again_has_its_highest_as_the_breakpoint(lab):
+    text = HEAD
+    for n, ratio in enumerate([1, 3, 1], 1):
+        text += f"3/5/2024 1:0{n}:00,PR,7,{ratio},Left,Left,{n},0,{n - 1},nan\n"
+        text += f"3/5/2024 1:0{n}:05,PR,7,{ratio},Pellet,Left,{n},0,{n},1\n"
+    run = lab({"a.csv": text})
+    assert chamber.analysis.breakpoints(run.events, run.sessions)["breakpoint"].tolist() == [3]
+
+
+def test_a_devices_tasks_are_phases_of_its_report(lab):
+    later = fed3(program="PR1").replace("3/4/", "3/14/").replace("3/5/", "3/15/")
+    report = chamber.analyze(lab({"a.csv": fed3(), "b.csv": later}))
+    assert report.tables["sessions"]["phase"].tolist() == ["FR1", "PR1"]
+
+
 def test_free_feeding_credits_no_poke(lab):
     run = lab({"a.csv": fed3(program="Free_feed")})
     assert (run.sessions.rewards[0], run.responses.rewarded.sum()) == (2, 0)
@@ -78,7 +101,7 @@ def test_two_mice_are_not_taken_for_one(lab):
 
 
 def test_lost_rows_are_noticed(lab):
-    with pytest.warns(UserWarning, match="counts more pellets than it has rows for"):
+    with pytest.warns(UserWarning, match="jump in its pellet count, at line 6"):
         lab({"a.csv": fed3(ROWS[:4] + ROWS[5:])})
 
 

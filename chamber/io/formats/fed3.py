@@ -68,7 +68,9 @@ def _log(sheet: Sheet, file: Path, data: Data) -> Log:
     log.understood, log.unnamed = None, {}
     counted = np.diff(sheet.numbers("pellet_count"))
     if counted[counted > 0].sum() > [name.lower() for _, name in rows].count("pellet"):
-        log.doubts.append("counts more pellets than it has rows for: were rows lost or removed?")
+        line = sheet.lines[int(np.nanargmax(counted)) + 1]
+        cause = f"has a jump in its pellet count, at line {line}: were rows or cells lost?"
+        log.doubts.append(cause)
     if len(time) > 10 and not (time % 60).any():
         log.doubts.append("has its times in whole minutes: a spreadsheet has dropped the seconds")
     return log

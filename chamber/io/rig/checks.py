@@ -48,15 +48,18 @@ def _place(log: Log) -> str:
     return f"{log.file}: the session of '{log.header['subject']}'{start}"
 
 
-def warn_of_doubts(logs: list[Log]) -> None:
-    """Give one warning for each doubt, however many sessions it is about."""
+def warn_of_doubts(logs: list[Log]) -> list[str]:
+    """Give one warning for each doubt, however many sessions it is about, and return them."""
     places = defaultdict[str, list[str]](list)
     for log in logs:
         for doubt in log.doubts:
             places[doubt].append(_place(log))
+    said = []
     for doubt, (first, *others) in places.items():
         more = f", like {len(others):,} more," if others else ""
-        warnings.warn(f"{first}{more} {doubt}", stacklevel=2)
+        said.append(f"{first}{more} {doubt}")
+        warnings.warn(said[-1], stacklevel=2)
+    return said
 
 
 def check_absent_codes(logs: list[Log], data: Data) -> None:

@@ -10,6 +10,7 @@ from chamber.analysis.frames import CONDITION
 from chamber.analysis.report.logs import Logs, once
 from chamber.analysis.report.page import Block, Facts, Fold, Note, Table
 from chamber.analysis.report.panels import MOST_PANELS
+from chamber.io.rig.wiring import MAGAZINE
 
 _MOST_CODES = 60
 
@@ -31,6 +32,7 @@ def doubts(logs: Logs) -> Iterator[Block]:
         yield Note(
             'No code is known to be a peck. In a rig file, call one "peck left".', warning=True
         )
+    yield from (Note(doubt, warning=True) for doubt in logs.run.doubts[:MOST_PANELS])
     if count := len(logs.run.left_out):
         yield Note(f'{count:,} file(s) or session(s) are left out: see "Not read".', warning=True)
 
@@ -93,6 +95,7 @@ def _what_a_choice_is(logs: Logs) -> str:
 
 def _plain_codes(events: pd.DataFrame) -> Iterator[Block]:
     counts = events["detail"][events["event"] == "code"].value_counts()
+    counts = counts.drop(MAGAZINE, errors="ignore")
     if codes := [f"{code} ({count:,})" for code, count in counts.items() if count]:
         named = ", ".join(codes[:_MOST_CODES]) + (", and more" if codes[_MOST_CODES:] else "")
         yield Note(f"Codes that no analysis uses, with their counts: {named}.")
