@@ -149,3 +149,44 @@ def test_a_rule_that_is_drawn_anew_for_each_session_is_no_fault():
     table = {"procedure": "stages", "settings": settings, "end": {"rewards": 30}}
     (session,) = chamber.audit(sessions(table, "random"), table).sessions
     assert session.ok and session.doubts, session
+
+
+def one_key(stages, lists=None, **end):
+    settings = {"stages": stages, "lists": lists or {}}
+    return {"procedure": "stages", "settings": settings, "end": end | {"time": "60 min"}}
+
+
+def sized(*sizes):
+    work = {"lit": {"top": "$colour"}, "on": "top", "schedule": "FR 5", "food": "$size"}
+    rows = {"colour": ["red", "green"], "size": list(sizes)}
+    return one_key({"work": work | {"to": "end"}}, {"rows": rows}, rewards=20)
+
+
+def omitted(*copies):
+    work = {"lit": {"top": "white"}, "on": "top", "schedule": "FR 5", "to": "$next"}
+    ends = {"fed": {"after": 0, "food": 3, "to": "end"}, "black": {"after": 3, "to": "end"}}
+    rows = {"next": ["fed", "black"], "copies": list(copies)}
+    return one_key({"work": work, **ends}, {"rows": rows}, trials=40)
+
+
+def tandem(first, second):
+    key = {"lit": {"top": "red"}}
+    stages = {"first": key | {"on": "top", "schedule": first, "to": "second"}}
+    last = {"schedule": second, "food": 3, "to": "end"} | ({} if "T" in second else {"on": "top"})
+    return one_key(stages | {"second": key | last}, rewards=20)
+
+
+@pytest.mark.usefixtures("rough_audit")
+@pytest.mark.parametrize(
+    ("meant", "run", "said"),
+    [
+        (sized(1, 7), sized(7, 1), "food after 'top red' lasted 7 s, and not 1 s"),
+        (omitted(3, 1), omitted(1, 3), "food came 10 times in 40"),
+        (tandem("FR 1", "DRO 4 s"), tandem("FR 1", "FT 4 s"), "each should reset the delay"),
+        (tandem("FR 3", "FI 20 s"), tandem("FR 3", "FI 2 s"), "FAULT wrong-program"),
+    ],
+)
+def test_food_of_another_size_chance_or_time_is_found(meant, run, said):
+    logs = [sessions(table, "paced", **{"agent.most": 8}) for table in (meant, run)]
+    assert ": ok." in str(chamber.audit(logs[0], meant))
+    assert said in str(chamber.audit(logs[1], meant))

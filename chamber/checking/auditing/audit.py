@@ -176,6 +176,7 @@ def _held(header: Header, log: Log, expected: Expected) -> Session:
     minutes, verdict = float(timeline.ends[0]) / 60_000, expected.judge(timeline, measured)
     name = header["subject"], header["session"], expected.label
     measured = [e for e in measured if e.port or e.stimulus not in expected.told_apart]
+    measured = list(map(expected.as_known, measured))
     return Session(*name, minutes, len(timeline.food), measured, *verdict)
 
 
@@ -187,6 +188,7 @@ def _briefly(found: Contingency, others: list[Contingency]) -> str:
     said = found.text
     if isinstance(found, Rule):
         said = f"{found.port} {UNCLEAR if found.kind == UNCLEAR else found.fit.text}"
+        said += f" with a delay of {found.lag / 1000:g} s" * bool(found.lag)
         said += " (no food)" * (found.aspect != FOOD)
     is_alone = len({each.stimulus for each in others if _feeds(each)}) == 1
     return said if is_alone else f"while {found.stimulus}, {said}"

@@ -2,11 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from chamber.checking import phrases
+from chamber.checking.auditing.outcomes import (
+    few_times,
+    food_lengths,
+    soonest,
+    too_soon,
+    unlike_times,
+    wrong_chance,
+    wrong_food,
+)
 from chamber.checking.auditing.schedules import (
     FAR,
     WRONG_PROGRAM,
@@ -21,7 +31,7 @@ from chamber.checking.auditing.schedules import (
 )
 from chamber.checking.contingencies.causes import steps_of
 from chamber.checking.contingencies.compare import ENOUGH
-from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, spread
+from chamber.checking.contingencies.contingency import FEWEST, UNCLEAR, Contingency
 from chamber.checking.contingencies.ending import IDLE, REWARDS, TIME, endings, progress
 from chamber.checking.contingencies.rules import Rule, rules
 from chamber.checking.contingencies.schedules import SLACK
@@ -30,7 +40,6 @@ from chamber.checking.contingencies.timeline import (
     Log,
     Shown,
     Timeline,
-    Times,
     among,
     in_common,
     looks_of,
@@ -44,8 +53,6 @@ NEGLECT = 300
 """Responses on other keys, after which a key that has had none may be dead."""
 SILENCE = 600
 """Seconds with no response, after which the only key may be dead."""
-FEW_TIMES = 4
-"""The most values of a wait that is held to them. One with more may be adjusted."""
 OVERTIME = 120
 """Seconds, beyond a tenth, by which a session may outlast a declared time limit."""
 OWN_SESSIONS = 12
@@ -71,13 +78,25 @@ class Expected:
         self.told_apart = set(self.model.stimuli[steps_of(self.model).names != self.model.stimuli])
         self.waits = _fixed_waits(self.model)
         self.is_blind = _hides_a_wait(model, self.model)
-        self.is_food_usual = np.mean(_food_lengths(self.model) == _usual_food(self.model)) > 0.9
+        lengths = {} if evidence.titrates else food_lengths(self.model)
+        self.food = {name: few_times(seconds, FEWEST) for name, seconds in lengths.items()}
+        self._unclear = {each.place for each in self.rules if each.kind == UNCLEAR}
         self.shortest = min(progress(model)[TIME][model.ended], default=0)
         paying = (e for e in self.rules if isinstance(e, Rule) and e.aspect != "nothing")
         self.paying = [(rule, yields(self.model, rule)) for rule in paying]
+        self.soonest = {
+            e.place: soonest(self.model, e) for e, _ in self.paying if e.kind == UNCLEAR
+        }
 
     def timeline(self, log: Log) -> Timeline:
         return Timeline([log], self.shown, self.food_lasts, self.model.fixtures)
+
+    def as_known(self, seen: Contingency) -> Contingency:
+        """Withdraw a variable schedule's name, where many birds showed that it has none."""
+        if seen.place not in self._unclear or seen.kind not in ("VR", "VI"):
+            return seen
+        text = f"{seen.port} brings {seen.aspect} on a schedule that is unclear"
+        return replace(seen, kind=UNCLEAR, text=text, measures={})
 
     def judge(
         self, timeline: Timeline, measured: list[Contingency]
@@ -96,10 +115,19 @@ class Expected:
         found: dict[object, list[Sign]] = {}
         for rule, modelled in self.paying:
             own = broken(timeline, rule, modelled, self.is_blind)
-            tests = _other_delay(rule, measured), own, self._unlike(rule, measured)
+            early = too_soon(timeline, rule, self.soonest.get(rule.place, {}))
+            tests = _other_delay(rule, measured), early, own, self._unlike(rule, measured)
             found[rule.place] = _first(*tests)
         found["waits"] = _first(self._wrong_timers(timeline), self._wrong_waits(timeline))
         found["food"] = list(self._stray_food(timeline, measured))
+        found["amounts"] = list(wrong_food(timeline, self.food))
+        for each in self.rules:  # a bird that learns can beat a chance that depends on the past
+            if (
+                "chance" in each.measures
+                and each.is_steady
+                and each.stimulus not in self.told_apart
+            ):
+                found["chance", each.place] = list(wrong_chance(each, measured))
         return found | {"length": list(self._wrong_length(timeline))}
 
     @cached_property
@@ -131,9 +159,6 @@ class Expected:
         if kinds in ({"FI"}, {"DRL"}, {"DRH"}) and not self.is_blind:
             value, meant = seen.measures["value"], rule.measures["value"]
             return value.differs_from(meant) and abs(value.value - meant.value) > 2 * SLACK
-        # A bird that learns can beat a chance that depends on what came before.
-        if "chance" in shared and rule.is_steady and rule.stimulus not in self.told_apart:
-            return seen.measures["chance"].differs_from(rule.measures["chance"], 1 - 1 / FAR)
         return False
 
     def _wrong_timers(self, timeline: Timeline) -> Iterator[Sign]:
@@ -149,17 +174,12 @@ class Expected:
         """Yield each delay or ITI that mostly takes none of the few times that it should."""
         following = np.roll(timeline.stimuli, -1)
         for (stimulus, sequel), meant in {} if self.is_blind else self.waits.items():
-            seconds = (
-                timeline.lengths[(timeline.stimuli == stimulus) & (following == sequel)] / 1000
-            )
-            off = np.all(np.abs(seconds[:, None] - meant) > SLACK + 0.1 * meant, axis=1)
-            if off.sum() >= max(3, len(seconds) / 2):
-                said = f"'{stimulus}' lasted {spread(seconds[off])[0]} before '{sequel}'"
-                times = phrases.listed(map(phrases.number, meant), "or")
-                yield WRONG_PROGRAM, f"{said}, and not {times} s"
+            rows = (timeline.stimuli == stimulus) & (following == sequel)
+            if said := unlike_times(timeline.lengths[rows] / 1000, meant, 3):
+                yield WRONG_PROGRAM, f"before '{sequel}', '{stimulus}' lasted {said}"
 
     def _stray_food(self, timeline: Timeline, measured: list[Contingency]) -> Iterator[Fault]:
-        """Yield food that the protocol never gives, and food of quite another length."""
+        """Yield food that the protocol never gives."""
         feeding = [each for each in self.rules if FOOD in each.brings]
         known = {name for each in feeding for name in each.stimulus.split(" or ")} | {FOOD}
         before = timeline.stimuli[np.roll(timeline.stimuli, -1) == FOOD]
@@ -178,10 +198,6 @@ class Expected:
             ):
                 said = f"while '{seen.stimulus}', {seen.text}"
                 yield WRONG_PROGRAM, f"{said}, where the protocol gives none"
-        lasts, meant = _usual_food(timeline), self.food_lasts
-        is_off = abs(lasts - meant) > 1000 * SLACK + 0.1 * meant
-        if lasts and meant >= 1000 and is_off and self.is_food_usual:
-            yield WRONG_PROGRAM, f"food lasted {lasts / 1000:g} s, and not {meant / 1000:g} s"
 
     def _wrong_length(self, timeline: Timeline) -> Iterator[Fault]:
         """Yield a session that reached none of the limits that end one, or went far past one."""
@@ -226,9 +242,8 @@ def _fixed_waits(model: Timeline) -> dict[tuple[str, str], Floats]:
     kept = steps.is_exit & (model.stimuli != FOOD)
     for pair in sorted(set(zip(model.stimuli[kept], steps.following[kept], strict=True))):
         rows = (model.stimuli == pair[0]) & (steps.following == pair[1])
-        seconds, counts = np.unique(model.lengths[rows].round(-2) / 1000, return_counts=True)
-        if len(seconds) <= FEW_TIMES and counts.min() >= ENOUGH and not steps.keys[rows].any():
-            found[pair] = seconds
+        if not steps.keys[rows].any():
+            found[pair] = few_times(model.lengths[rows] / 1000, ENOUGH)
     return found
 
 
@@ -236,12 +251,8 @@ def _darkened(log: Log) -> set[int]:
     return set(log.events.key[log.events.event == LIGHT_OFF].tolist())
 
 
-def _food_lengths(timeline: Timeline) -> Times:
-    return np.diff(timeline.spells[FOOD]).ravel() if FOOD in timeline.spells else np.zeros(1, int)
-
-
 def _usual_food(timeline: Timeline) -> int:
-    return int(np.median(_food_lengths(timeline)))
+    return int(np.median(np.diff(timeline.spells[FOOD]))) if FOOD in timeline.spells else 0
 
 
 def _hides_a_wait(whole: Timeline, shown: Timeline) -> bool:

@@ -33,7 +33,7 @@ LEEWAY = 1.1
 """Whether a timer runs on during food moves an interval by about this factor."""
 FAR = 2.0
 """The factor by which a value must be off, where the rule is not known exactly."""
-_REFUTED = 5.0
+REFUTED = 5.0
 """A log likelihood ratio that chance passes in about one test of 600, before any leeway."""
 _EACH_MORE = 1.5
 """What each further schedule adds to that, where all are tested together."""
@@ -75,7 +75,7 @@ class Rate:
 
     @property
     def is_refuted(self) -> bool:
-        return self.against >= _REFUTED
+        return self.against >= REFUTED
 
     @property
     def doubt(self) -> str:
@@ -99,7 +99,7 @@ def judged(signs: list[Sign]) -> tuple[list[Fault], list[str]]:
     """Return the faults, with those that rates show only together, and the doubts that are left."""
     rates = [each for each in signs if isinstance(each, Rate)]
     wrong = [each for each in rates if each.is_refuted]
-    if not wrong and sum(e.against for e in rates) >= _REFUTED + _EACH_MORE * (len(rates) - 1):
+    if not wrong and sum(e.against for e in rates) >= REFUTED + _EACH_MORE * (len(rates) - 1):
         wrong = [each for each in rates if each.against >= 1]
     told = [e if not isinstance(e, Rate) else e.fault if e in wrong else e.doubt for e in signs]
     told = list(dict.fromkeys(filter(None, told)))
@@ -144,7 +144,9 @@ def broken(
         return
     tries = next((each for each in every if each.origin == rule.fit.origin), every[0])
     yield from _early_changeovers(timeline, rule, tries.times[tries.paid])
-    if rule.kind in _FIXED and "turns" not in rule.measures:
+    if rule.resets:
+        yield from _resetting(timeline, rule)
+    elif rule.kind in _FIXED and "turns" not in rule.measures:
         yield from _fixed(every, rule, is_blind)
     elif rule.kind in ("VI", "VR") and not is_blind:
         yield _variable(tries, rule)
@@ -154,6 +156,8 @@ def broken(
             len(timeline.pecks_within(under(timeline, rule.stimulus), e)) for e in others
         )
         yield from _unnamed(every[0], modelled, rule, is_blind, has_choice)
+    elif tries.paid.sum() >= FEWEST:
+        yield f"{rule.port} paid while '{rule.stimulus}', by a rule that was too seldom met to know"
 
 
 def timed(timeline: Timeline, rule: Contingency) -> Iterator[Sign]:
@@ -176,6 +180,22 @@ def _early_changeovers(timeline: Timeline, rule: Rule, won: Times) -> Iterator[F
         if (early := np.sum(since < delay.value - SLACK)) >= 3:
             said = f"{rule.port} paid {early} times within the changeover delay"
             yield WRONG_PROGRAM, f"{said} of {phrases.number(delay.value)} s"
+
+
+def _resetting(timeline: Timeline, rule: Rule) -> Iterator[Fault]:
+    """Hold a session to a delay that each response starts afresh."""
+    within, slack = under(timeline, rule.stimulus), 1000 * SLACK
+    pecks = timeline.pecks_within(within, rule.port)
+    exits = within & np.isin(np.roll(timeline.stimuli, -1), list(rule.brings))
+    ends = (timeline.changes + timeline.lengths)[exits]
+    early = int(np.sum(ends - latest(pecks, ends) < rule.lag - slack))
+    pauses = int(np.sum(np.diff(pecks, append=timeline.ends[0]) > rule.lag + slack))
+    if early >= max(3, 0.1 * len(ends)):
+        said = f"{rule.port} paid {early} times less than {rule.lag / 1000:g} s after a response"
+        yield WRONG_PROGRAM, f"{said}, though each should reset the delay"
+    elif rule.kind == "FR" and pauses >= FEWEST and len(ends) < 0.6 * pauses:
+        said = f"{rule.port} paid after only {len(ends)} of {pauses} long enough pauses"
+        yield WRONG_PROGRAM if len(ends) else NEVER_PAYS, said
 
 
 def _fixed(every: list[Tries], rule: Rule, is_blind: bool) -> Iterator[Sign]:

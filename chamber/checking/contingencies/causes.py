@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from chamber.checking.contingencies.contingency import FEWEST, JITTER, commonest
 from chamber.checking.contingencies.timeline import FOOD, OVER, Mask, Timeline, Times, latest
 
+ENTRY = "a head entry"
 PROMPT = (0, 30, 120)
 """Milliseconds within which an apparatus answers: at once, after some ticks, or when it polls."""
 _BACKGROUND = 500
@@ -43,19 +44,21 @@ def steps_of(timeline: Timeline, apart: bool = True) -> Steps:
     tick = max(1, int(np.gcd.reduce(timeline.all_pecks % 1000, initial=1000)))
     for stimulus in sorted(set(stimuli) - {FOOD, OVER}):
         exits = (stimuli == stimulus) & steps.is_exit
-        for to_food in True, False:
-            _credit_prompt(
-                steps, np.flatnonzero(exits & ((steps.following == FOOD) == to_food)), tick
-            )
+        fed = steps.following == FOOD
+        for rows in exits & fed, exits & ~fed:
+            _credit_prompt(steps, np.flatnonzero(rows), tick, timeline.pecks)
+        rest = np.flatnonzero(exits & fed & (keys == ""))
+        if len(timeline.entries) and len(rest) >= FEWEST:
+            _credit_prompt(steps, rest, tick, {ENTRY: timeline.entries})
     if apart:
         _tell_apart(steps)
     return steps
 
 
-def _credit_prompt(steps: Steps, rows: Times, tick: int) -> None:
+def _credit_prompt(steps: Steps, rows: Times, tick: int, responses: dict[str, Times]) -> None:
     """Credit each key with the changes that follow it at once, if they do so beyond chance."""
     ends, best = steps.ends[rows], np.full(len(rows), PROMPT[-1] + 1)
-    for key, pecks in steps.timeline.pecks.items():
+    for key, pecks in responses.items():
         pecked = latest(pecks, ends, inclusive=True)
         lags = np.where(pecked > steps.timeline.changes[rows], ends - pecked, 10**9)
         near = (lags > PROMPT[-1]) & (lags <= PROMPT[-1] + _BACKGROUND)

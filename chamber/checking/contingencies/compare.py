@@ -14,6 +14,7 @@ from chamber.checking.contingencies.contingency import (
     heading_of,
     plain,
 )
+from chamber.checking.contingencies.rules import Rule
 from chamber.checking.contingencies.timeline import STRIDE, Timeline, Times
 from chamber.checking.findings import SURE
 
@@ -83,16 +84,24 @@ def contradicts(first: Contingency, second: Contingency) -> bool:
         return True
     if first.kind != second.kind and {first.kind, second.kind}.isdisjoint((UNCLEAR, "varies")):
         return True
-    if first.flaw != second.flaw:
+    if first.flaw != second.flaw or _resets(first) != _resets(second):
         return True
     for name in (first.measures.keys() | second.measures.keys()).difference(_INCIDENTAL):
         one, other = first.measures.get(name), second.measures.get(name)
-        if name in _UNSAID and UNCLEAR not in (first.kind, second.kind):
+        if (
+            name in _UNSAID
+            and UNCLEAR not in (first.kind, second.kind)
+            and first.about != "session"
+        ):
             one, other = one or Measure(_UNSAID[name]), other or Measure(_UNSAID[name])
         is_alike = first.kind == second.kind or name != "value" or first.aspect == "length"
         if one and other and is_alike and one.differs_from(other):
             return True
     return False
+
+
+def _resets(found: Contingency) -> bool:
+    return isinstance(found, Rule) and found.resets
 
 
 def _is_lacking(found: Contingency, others: Sequence[Contingency]) -> bool:

@@ -14,6 +14,8 @@ from chamber.core.tape import Floats
 TIME, REWARDS, RESPONSES, IDLE = "time", "rewards", "responses", "idle"
 _TIMES = {TIME: "{}", IDLE: "{} with no response", "no food": "{} with no food"}
 """The limits that are times, and their wording. The others are counts."""
+_LATE = 5
+"""Seconds. Sessions that differ by more are not known to end by the clock."""
 
 
 def endings(timeline: Timeline) -> Iterator[Contingency]:
@@ -30,7 +32,7 @@ def endings(timeline: Timeline) -> Iterator[Contingency]:
         name = max(scores, key=scores.__getitem__)
         if not scores[name]:
             break
-        yield _limit(timeline, name, reached[name][limits[name]].min(), limits[name])
+        yield _limit(timeline, name, reached[name][limits[name]], limits[name])
         left &= ~limits[name]
     if left.any():
         seconds = reached[TIME][left]
@@ -94,9 +96,16 @@ def _trust(timeline: Timeline, name: str, sessions: Mask) -> float:
     return usual / 2 if name in (REWARDS, RESPONSES) else 0
 
 
-def _limit(timeline: Timeline, name: str, value: float, sessions: Mask) -> Contingency:
+def _limit(timeline: Timeline, name: str, values: Floats, sessions: Mask) -> Contingency:
+    value = values.min()
     said = _TIMES[name].format(_clock(value)) if name in _TIMES else f"{value:,.0f} {name}"
     measures = {"value": Measure(value)}
+    if (
+        name == TIME
+        and np.ptp(values) > _LATE
+        and not any(e.end_reason == TIME for e in timeline.logs)
+    ):
+        said += f" or up to {phrases.number(np.ptp(values))} s later, by the clock or by its trials"
     if name == REWARDS:
         ends = timeline.ends[sessions]
         lags = (ends - latest(timeline.food, ends, True)) / 1000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chamber.checking import phrases
-from chamber.checking.contingencies.causes import PROMPT
+from chamber.checking.contingencies.causes import ENTRY, PROMPT
 from chamber.checking.contingencies.contingency import (
     AGREE,
     JITTER,
@@ -79,7 +79,7 @@ def _events(timeline: Timeline) -> dict[str, Times]:
     events |= {f"a response on {key}": times for key, times in timeline.pecks.items()}
     if FOOD in timeline.spells:
         events |= {FOOD: timeline.food, "the end of food": timeline.spells[FOOD][:, 1]}
-    events["a head entry"] = timeline.entries
+    events[ENTRY] = timeline.entries
     for edge, column in ("onset", 0), ("end", 1):
         for name, spells in timeline.spells.items():
             if name != FOOD:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chamber.checking import phrases
-from chamber.checking.contingencies.causes import PROMPT, Steps, credit_delayed, steps_of
+from chamber.checking.contingencies.causes import ENTRY, PROMPT, Steps, credit_delayed, steps_of
 from chamber.checking.contingencies.contingency import (
     AGREE,
     FEWEST,
@@ -18,11 +18,21 @@ from chamber.checking.contingencies.contingency import (
     spread,
 )
 from chamber.checking.contingencies.schedules import Fit, identify, likelihood
-from chamber.checking.contingencies.timeline import FOOD, OVER, Mask, Timeline, Times, merged
+from chamber.checking.contingencies.timeline import (
+    FOOD,
+    OVER,
+    STRIDE,
+    Mask,
+    Timeline,
+    Times,
+    among,
+    merged,
+)
 from chamber.checking.contingencies.timers import Timer, fixed_timer, varying_timer
 from chamber.checking.contingencies.tries import FROM_LEAVING, stays
 from chamber.checking.contingencies.varying import DECISIVE
 from chamber.checking.findings import SURE
+from chamber.io.rig.wiring import MAGAZINE
 
 IN_VAIN = 100
 """Responses that must have brought nothing, for that to be called extinction."""
@@ -38,6 +48,8 @@ class Rule(Contingency):
     fit: Fit = Fit()  # noqa: RUF009
     lag: int = 0
     """Milliseconds of unsignalled delay."""
+    resets: bool = False
+    """Whether each response starts that delay afresh."""
 
 
 def rules(timeline: Timeline, apart: bool = True) -> list[Contingency]:
@@ -47,7 +59,7 @@ def rules(timeline: Timeline, apart: bool = True) -> list[Contingency]:
     timed = {name: list(_timed(steps, name)) for name in names}  # it also credits delayed outcomes
     for name in names:
         own = [rule for key in timeline.pecks for rule in _of_a_key(steps, name, key, timed[name])]
-        found += _shared(steps, name, own) + timed[name]
+        found += [*_shared(steps, name, own), *_of_entries(steps, name), *timed[name]]
     return _pooled(steps, found)
 
 
@@ -127,6 +139,21 @@ def _of_a_key(steps: Steps, name: str, key: str, timed: list[Contingency]) -> It
     yield from parts if whole.kind == UNCLEAR or goes_on.mean() > 0.5 else [whole]
 
 
+def _of_entries(steps: Steps, name: str) -> Iterator[Contingency]:
+    timeline, within = steps.timeline, steps.names == name
+    if len(rows := np.flatnonzero(within & (steps.keys == ENTRY))):
+        made = int(within[timeline.step_at(timeline.entries)].sum())
+        what, measures = _sequels(steps, rows)
+        kind, text = "FR", f"{ENTRY} brings {what}"
+        if len(rows) < AGREE * made:
+            kind, text = UNCLEAR, f"{text} by a rule that is unclear ({len(rows):,} in {made:,})"
+        measures |= {"value": Measure(1)} if kind == "FR" else {}
+        place = name, MAGAZINE, FOOD
+        yield Contingency(
+            "response", *place, kind, text, len(rows), measures, brings=frozenset([FOOD])
+        )
+
+
 def _shared(steps: Steps, name: str, found: list[Contingency]) -> list[Contingency]:
     """Put one rule in the place of several keys' rules, if they work one schedule between them."""
     own = [each for each in found if each.brings and each.kind in ("VR", "VI", UNCLEAR)]
@@ -154,7 +181,9 @@ def _shared(steps: Steps, name: str, found: list[Contingency]) -> list[Contingen
 def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
     timeline, lags = steps.timeline, steps.ends[rows] - steps.pecked[rows]
     lag = int(np.median(lags)) if np.median(lags) > PROMPT[-1] else 0
-    fit = identify(timeline, within, key, merged(steps.pecked[rows]), lag)
+    won = merged(steps.pecked[rows])
+    resetting = _resetting(timeline.pecks_within(within, key), won, lag) if lag else None
+    fit = resetting or identify(timeline, within, key, won, lag)
     what, measures = _sequels(steps, rows)
     fed = steps.following[rows] == FOOD
     later, more = (
@@ -165,6 +194,7 @@ def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
     if lag:
         words, measures["delay"] = spread(lags / 1000)
         what += f" after an unsignalled delay of {words}"
+        what += ", which each response resets," * bool(resetting)
     text = f"{key} brings {what} on {fit.text}"
     if fit.kind == UNCLEAR:
         count = len(timeline.pecks_within(within, key))
@@ -178,7 +208,17 @@ def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
         "response", name, key, aspect, fit.kind, text, len(rows), measures, fit=fit, lag=lag
     )
     brings, is_steady = frozenset(steps.following[rows].tolist()), _VARIES not in text
+    found = replace(found, resets=bool(resetting))
     return replace(found, flaw=fit.flaw, moment=fit.moment, brings=brings, is_steady=is_steady)
+
+
+def _resetting(pecks: Times, won: Times, lag: int) -> Fit | None:
+    """Return the schedule, if no response ever falls in its delay though most are that close."""
+    quiet = pecks[np.diff(pecks, append=pecks[-1:] + lag) >= lag]
+    if len(won) < FEWEST or len(quiet) > len(pecks) / 2 or among(won, quiet).mean() < 0.99:
+        return None
+    is_each = len(won) >= AGREE * (len(quiet) - len(set(quiet // STRIDE)))  # bar a session's last
+    return Fit("FR", "FR 1", {"value": Measure(1)}) if is_each else Fit()
 
 
 def _sequels(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:

@@ -110,7 +110,8 @@ def _in_the_runs(run: DryRun, known: set[tuple[str, int]]) -> Iterator[Sighting]
 
 def _rooms(run: DryRun, overflows: list[list[Met]]) -> Iterator[Sighting]:
     """Grade each array that overflowed by the least that an animal must do to fill it."""
-    ended = [session for _, session in sessions_of(run.probes) if session.ended]
+    extreme = {id(probe) for each in run.phases for probe in each.follow_ups}
+    ended = [s for probe, s in sessions_of(run.probes) if s.ended and id(probe) not in extreme]
     plausible = {id(probe) for bird in run.birds for probe in bird}
     arrays = set()
     for meetings in sorted(overflows, key=lambda each: min(map(_responses, each))):

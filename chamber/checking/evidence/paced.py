@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from chamber.checking import phrases
 from chamber.checking.contingencies.compare import ENOUGH
-from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, plain
+from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure, plain
 from chamber.checking.contingencies.measure import measure
 from chamber.checking.contingencies.timeline import FOOD
 from chamber.checking.evidence.awkward import affordable_seconds, run_silent
@@ -65,6 +65,7 @@ def run_paced(evidence: Evidence, steps: int = STEPS) -> None:
     _follow_up(evidence, replace(budget, session=A_FOLLOW_UP))
     if any(isinstance(each.value, Schedule) and each.value.partner for each in evidence.settings):
         evidence.contingencies = list(map(_yoked, evidence.contingencies))
+    evidence.contingencies += _limits_not_met(evidence)
     held = holdings(evidence.traced).items()
     evidence.contingencies += [
         Contingency("saved", "", name, "holds", "", text, 0) for name, text in held
@@ -119,6 +120,26 @@ def _gist(found: list[Contingency], bird: str) -> set[object]:
     paying = {(e.port, name) for e in rules if e.aspect == FOOD for name in plain(e.stimulus)}
     ends = {(e.kind, e.kind == UNCLEAR and e.text) for e in found if e.about == "session"}
     return {*pauses, *paying, *(ends if bird == PATIENT else ())}
+
+
+def _limits_not_met(evidence: Evidence) -> list[Contingency]:
+    """Return the counts under `[end]` that these birds fell short of, since those hold as well."""
+    end, met = evidence.phase.end, {each.kind for each in evidence.contingencies}
+    counts = {"rewards": end.rewards, "trials": end.trials, "choices": end.choices}
+    return [
+        Contingency(
+            "session",
+            "",
+            "",
+            name,
+            name,
+            f"ends after {count:,} {name}, if it gets so far",
+            2,
+            {"value": Measure(count)},
+        )
+        for name, count in counts.items()
+        if count and name not in met and evidence.measured
+    ]
 
 
 def _yoked(found: Contingency) -> Contingency:

@@ -97,7 +97,8 @@ class Account:
         )
         self.writes = rows = self.writes.join(about, on="site")
         rows["is_data"] &= (rows.new != SEAL) & (rows.new.abs() < HUGE)
-        rows["counts"] = np.isclose(rows.new - rows.old, 1) & (rows.source != "")
+        adds_one = (rows.source == "ADD") | ((rows.source != "") & (rows.added == 1))
+        rows["counts"] = np.isclose(rows.new - rows.old, 1) & adds_one
 
     def _rows(self, session: int) -> pd.DataFrame:
         trace, saved = self.sessions[session]

@@ -147,9 +147,13 @@ def _lost_times(account: Account, listed: Listed) -> Iterator[Remark]:
     if not timed:
         return
     rows, letter = pd.concat(timed).sort_index(), listed.letter
-    beyond = rows[rows.sealed_off]
+    beyond, writes = rows[rows.sealed_off], account.writes
+    sealed = writes[(writes.letter == letter) & (writes.new == SEAL)]
     if (beyond.groupby("session").element.nunique() > 1).any() and len(beyond) > len(rows) / 10:
         text = f"{len(beyond) / len(rows):.0%} of the times in {letter} lie past its -987.987"
+        yield Remark("list-lost", _line(account, beyond), text)
+    elif rows.element.min() == 1 and beyond.session.nunique() > sealed.session.nunique() / 2:
+        text = f"{letter} is filled from {letter}(1) on, and -987.987 then replaces its last time"
         yield Remark("list-lost", _line(account, beyond), text)
     inside = rows[~rows.sealed_off]
     for _, part in inside.groupby("site"):

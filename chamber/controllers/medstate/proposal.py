@@ -94,8 +94,11 @@ class _Started:
         self.on_at_loading, test = machine.outputs, list[int]()
         starts = [e for e in machine.sets if "START" in (i.kind for i in every(Input, e.written))]
 
+        tests = [each for each in machine.sets if starts and _is_a_box_test(each.written)]
+
         def unready() -> int:
-            return sum(START not in each.state.signals for each in starts)
+            testing = sum(not _is_last(each.state.written) for each in tests)
+            return testing + sum(START not in each.state.signals for each in starts)
 
         def holding_up() -> Iterator[int]:
             for each in machine.sets:
@@ -146,6 +149,22 @@ class _Started:
     def switched(self, root: object, *words: str) -> set[int]:
         """Return the ports of the commands in `root` that have one of these `words`."""
         return {self.port(each.arguments[0]) for each in every(Command, root) if each.word in words}
+
+
+def _is_a_box_test(state_set: tree.StateSet) -> bool:
+    """Whether a state set answers responses with outputs from loading on, and then halts."""
+    return (
+        {each.kind for each in every(Input, state_set)} == {"R", "T"}
+        and any(each.word == "ON" for each in every(Command, state_set))
+        and not any(each.to in tree.STOPS for each in every(tree.Target, state_set))
+        and any(map(_is_last, state_set.states[1:]))
+    )
+
+
+def _is_last(state: tree.State) -> bool:
+    """Whether a state takes no response, and is never left."""
+    stays = all(each.to in ("SX", state.number) for each in every(tree.Target, state))
+    return stays and all(each.kind != "R" for each in every(Input, state))
 
 
 def _outputs(started: _Started, keys: dict[str, str]) -> dict[int, str]:
