@@ -67,7 +67,7 @@ class Expected:
     def __init__(self, evidence: Evidence, real: Sequence[Log]) -> None:
         self.label, self.end = evidence.label, evidence.phase.end
         self._timers = ("FT",) if evidence.titrates else ("FT", "VT")  # choice moves a titration's
-        model = evidence.timeline()
+        model, self._is_scored = evidence.timeline(), evidence.logs("correct")
         ended = {log.events.ports[key] for log in real for key in _darkened(log)}
         shown = in_common(model.looks, looks_of(real))
         self.shown: Shown = {port: each for port, each in shown.items() if port in ended}
@@ -127,7 +127,7 @@ class Expected:
                 and each.is_steady
                 and each.stimulus not in self.told_apart
             ):
-                found["chance", each.place] = list(wrong_chance(each, measured))
+                found["chance", each.place] = list(wrong_chance(each, measured, self._is_scored))
         return found | {"length": list(self._wrong_length(timeline))}
 
     @cached_property
@@ -142,7 +142,8 @@ class Expected:
                 for test, signs in tests.items()
                 if any(map(is_fault, signs)) and (log.ended or test != "length")
             )
-        return {test for test, count in failed.items() if count >= len(logs) / 6}
+        drawn: set[object] = {rule.place for rule, _ in self.paying if not rule.fit.is_constant}
+        return drawn | {test for test, count in failed.items() if count >= len(logs) / 6}
 
     def _unlike(self, rule: Rule, measured: list[Contingency]) -> Iterator[Fault]:
         """Yield what the session shows by itself, where that is plainly another rule."""

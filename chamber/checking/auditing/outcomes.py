@@ -5,7 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from chamber.checking import phrases
-from chamber.checking.auditing.schedules import FAR, REFUTED, WRONG_PROGRAM, Fault, tries_under
+from chamber.checking.auditing.schedules import (
+    FAR,
+    REFUTED,
+    WRONG_PROGRAM,
+    Fault,
+    Sign,
+    tries_under,
+)
 from chamber.checking.contingencies.compare import ENOUGH
 from chamber.checking.contingencies.contingency import Contingency, spread
 from chamber.checking.contingencies.rules import Rule
@@ -55,8 +62,11 @@ def wrong_food(timeline: Timeline, meant: dict[str, Floats]) -> Iterator[Fault]:
             yield WRONG_PROGRAM, f"food after '{stimulus}' lasted {said}"
 
 
-def wrong_chance(rule: Contingency, measured: list[Contingency]) -> Iterator[Fault]:
-    """Yield a share of outcomes with food that is beyond chance unlike a rule's steady one."""
+def wrong_chance(rule: Contingency, measured: list[Contingency], is_scored: bool) -> Iterator[Sign]:
+    """Yield a share of outcomes with food that is beyond chance unlike a rule's steady one.
+
+    With a choice of keys an animal may do better by a cue. It is meant to if trials are scored.
+    """
     own = [each for each in measured if each.place[:3] == rule.place[:3] and each.brings]
     chance, count = rule.measures["chance"], sum(each.count for each in own)
     if count < ENOUGH:
@@ -67,7 +77,11 @@ def wrong_chance(rule: Contingency, measured: list[Contingency]) -> Iterator[Fau
     pairs = (share, nearest), (1 - share, 1 - nearest)
     if count * sum(seen * np.log(seen / due) for seen, due in pairs if seen) >= REFUTED:
         said = f"while '{rule.stimulus}', food came {share * count:.0f} times in {count}"
-        yield WRONG_PROGRAM, f"{said}, where the protocol's {rule.text}"
+        keys = {e.port for e in measured if e.place[:2] == rule.place[:2]}
+        if share < chance.value or not (is_scored or len(keys) > 1):
+            yield WRONG_PROGRAM, f"{said}, where the protocol's {rule.text}"
+        elif not is_scored:
+            yield f"{said}, more than by chance, as it may if a cue says which key pays"
 
 
 def _share_fed(found: Contingency) -> float:

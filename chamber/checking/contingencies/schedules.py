@@ -47,6 +47,8 @@ class Fit:
     """Of a variable schedule's Weibull distribution. 1 is a constant chance."""
     flaw: str = ""
     moment: int | None = None
+    is_constant: bool = True
+    """Whether it holds in every session."""
 
 
 def identify(timeline: Timeline, within: Mask, key: str, won: Times, lag: int = 0) -> Fit:
@@ -171,7 +173,7 @@ def _in_some_sessions(fit: Fit, every: list[Tries]) -> Fit | None:
     count = len(paying | due)
     text = f"{fit.text}, but in only {len(paying)} of {count} sessions"
     turns = Measure(len(paying) / count, 0.5 / count**0.5)
-    return replace(fit, text=text, measures=fit.measures | {"turns": turns})
+    return replace(fit, text=text, measures=fit.measures | {"turns": turns}, is_constant=False)
 
 
 def _with_origin(fit: Fit) -> str:
