@@ -96,7 +96,7 @@ def soonest(model: Timeline, rule: Rule) -> dict[str, float]:
     The least that any bird took is a limit of the rule's own if birds of other paces come near it.
     Otherwise a faster or slower animal may beat it.
     """
-    found = {}
+    found: dict[str, float] = {}
     for tries in tries_under(model, rule)[:1]:
         for kind, other in (("FI", "FR"), ("FR", "FI")) * bool(tries.paid.sum() >= 3 * ENOUGH):
             took, beside = (tries.measured(each)[tries.paid] for each in (kind, other))

@@ -25,7 +25,7 @@ def endings(timeline: Timeline) -> Iterator[Contingency]:
     for wait, count in (IDLE, RESPONSES), ("no food", REWARDS):  # it may run only from the first
         longest = reached[wait][(reached[count] > 0) | (reasons == wait)].max(initial=0)
         reached[wait] *= reached[wait] <= longest + 2
-    left = ended.copy()
+    left = ended & (reasons != "choices")  # which only the protocol counts
     while left.any():
         limits = {name: _at_limit(name, values, reasons, ended) for name, values in reached.items()}
         scores = {name: np.sum(e & left) * _trust(timeline, name, e) for name, e in limits.items()}

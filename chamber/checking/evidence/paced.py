@@ -123,7 +123,7 @@ def _gist(found: list[Contingency], bird: str) -> set[object]:
 
 
 def _limits_not_met(evidence: Evidence) -> list[Contingency]:
-    """Return the counts under `[end]` that these birds fell short of, since those hold as well."""
+    """Return the counts under `[end]` that these birds' logs do not show, since those hold too."""
     end, met = evidence.phase.end, {each.kind for each in evidence.contingencies}
     counts = {"rewards": end.rewards, "trials": end.trials, "choices": end.choices}
     return [
@@ -133,7 +133,7 @@ def _limits_not_met(evidence: Evidence) -> list[Contingency]:
             "",
             name,
             name,
-            f"ends after {count:,} {name}, if it gets so far",
+            f"ends after {count:,} {name}",
             2,
             {"value": Measure(count)},
         )
