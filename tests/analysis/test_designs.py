@@ -125,6 +125,36 @@ def test_a_groups_mean_never_mixes_phases_that_its_subjects_met_in_different_ord
     ]
 
 
+def test_each_groups_lined_up_phases_keep_the_order_in_which_it_met_them(tmp_path):
+    days = {"x1": "AT", "x2": "AAT", "y1": "BT", "y2": "BBT"}
+    rows = [
+        (name, day, phase, name[0], key, 1)
+        for name, phases in days.items()
+        for day, phase in enumerate(phases, 1)
+        for key in "LR"
+    ]
+    columns = ["subject", "session", "phase", "group", "choice", "rewarded"]
+    pd.DataFrame(rows, columns=columns).to_csv(tmp_path / "trials.csv", index=False)
+    means = chamber.analyze(tmp_path).tables["result_means"]
+    assert "".join(means["phase"]) == "AATBBT"
+    assert means["session"].tolist() == [1, 2, 3] * 2
+
+
+def test_probes_under_two_colours_get_a_peak_curve_each():
+    fi = {"on": "top", "schedule": "$fi", "afresh": True, "food": 1, "to": "end"}
+    rows = {"colour": ["red", "green"] * 2, "probe": [0, 0, 1, 1], "limit": [False, False, 9, 9]}
+    settings = {
+        "lists": {"kinds": rows | {"fi": ["FI 2", "FI 4", "EXT", "EXT"]}},
+        "stages": {
+            "on": {"lit": {"top": "$colour"}, "when": [fi, {"after": "$limit", "to": "end"}]}
+        },
+        "iti": 2,
+    }
+    run = simulate({"procedure": "stages", "end": {"trials": 12}, "settings": settings})
+    curves = chamber.analyze(run).tables["peak_curves"]
+    assert curves.groupby("stimulus")["probes"].max().to_dict() == {"top green": 3, "top red": 3}
+
+
 def test_rising_fixed_ratios_give_a_demand_curve():
     phases = [{"name": f"day {n}", "settings": {"schedule": f"FR {3**n}"}} for n in range(4)]
     run = simulate(

@@ -301,6 +301,7 @@ def test_log_d_and_log_b():
         correct=np.repeat([1, 0, 1, 0], cells),
     )
     found = analysis.detection(table, sessions).iloc[0]
+    assert found[["correct_left", "errors_left"]].tolist() == [90, 10]
     assert found["log_d"] == pytest.approx(np.log10(90 / 10 * 60 / 40) / 2)
     assert found["log_b"] == pytest.approx(np.log10(10 / 90 * 60 / 40) / 2)
     error = np.sqrt(1 / 90 + 1 / 10 + 1 / 60 + 1 / 40) / np.log(100)

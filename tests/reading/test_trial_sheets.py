@@ -291,3 +291,9 @@ def test_choices_and_outcomes_may_share_their_codes(other, reward, lab):
     assert trials["choice"][:2].tolist() == ["left", "right"]
     assert trials["rewarded"].tolist() == [False, True, False]
     assert chamber.analysis.latencies(trials)["latency"].tolist() == [2, 3]  # with no timeout
+
+
+def test_an_empty_outcome_can_be_given_a_code_beside_signed_ones(lab):
+    rig = '[data.codes]\n"1" = "peck right"\n"-1" = "peck left"\n"" = ""'
+    run = lab({"a.csv": "subject,session,choice,rewarded\na,1,1,1\na,1,-1,-1\na,1,1,\n"}, rig)
+    assert run.trials["rewarded"].tolist() == [True, False, False]

@@ -156,6 +156,7 @@ def detection(
     """Return Davison & Tustin's (1978) `log_d` and `log_b`, with Woolf's 95% intervals.
 
     It needs the variable `correct`, and two `options` in the column `of`. Bias is to the second.
+    `correct_X` and `errors_X` count the trials on which X was the right answer.
     With an empty cell they are NaN, unless you `add` a number such as 0.25 to each.
     """
     against = frames.listed(against)
@@ -165,13 +166,14 @@ def detection(
     first, second = frames.two_keys(choices.assign(choice=choices[of]), options)
     choices = choices[choices[of].isin([first, second])]
     labels, group = frames.sorted_groups(choices, by, against)
-    cell = 2 * (choices[of] == second).to_numpy() + (choices["correct"] == 0).to_numpy()
+    is_error = (choices["correct"] == 0).to_numpy()
+    cell = 2 * ((choices[of] == second).to_numpy() ^ is_error) + is_error
     counts = np.bincount(4 * group + cell, minlength=4 * len(labels)).reshape(-1, 4)
     names = [f"{kind}_{key}" for key in (first, second) for kind in ("correct", "errors")]
     table = labels.join(pd.DataFrame(counts, columns=names))
     cells = np.where(counts + add > 0, counts + add, np.nan)
     reach = Z * np.sqrt(np.sum(1 / cells, axis=1)) / np.log(10) / 2
-    for name, signs in {"log_d": [1, -1, 1, -1], "log_b": [-1, -1, 1, 1]}.items():
+    for name, signs in {"log_d": [1, -1, 1, -1], "log_b": [-1, 1, 1, -1]}.items():
         value = np.log10(cells) @ signs / 2
         table[with_intervals(name)] = np.transpose(around(value, reach))
     return table

@@ -31,7 +31,8 @@ def across_sessions(
 ) -> Axes:
     """Plot a session table's `column`, with a line for each subject that breaks between phases.
 
-    More than six subjects are grey (the first 100 are drawn), under the median of them all.
+    More than six subjects are grey (the first 100 are drawn), under their median. That is left
+    out for a session which under half as many have as the commonest.
     """
     frames.require(sessions, *frames.SESSION, column)
     ax = canvas(ax, "Session", label or column)
@@ -47,9 +48,12 @@ def across_sessions(
         line = ax.plot(x, y, **style | {"ms": 3 if dots else 0})[0]
         entries.append((line, subjects["subject"][index]))
     if not few:
-        median = sessions.groupby("session")[column].median()
+        each = sessions.groupby("session")[column].agg(["median", "count"])
+        most = each["count"].max()
+        median = each["median"].where(2 * each["count"] >= most)
         line = ax.plot(median, color=INK, lw=1.6, marker=dots, ms=4)[0]
-        entries = [(line, f"median of {len(subjects):,} subjects")]
+        is_uneven = each["count"].min() < len(subjects)
+        entries = [(line, f"median of {'up to ' if is_uneven else ''}{most:,} subjects")]
     whole_numbers(ax)
     if sessions[column].min() >= 0:
         ax.set_ylim(0, 1.08 * sessions[column].max() or 1)

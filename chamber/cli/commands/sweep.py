@@ -32,6 +32,7 @@ def command(
     ] = None,
 ) -> None:
     """Cross settings with replicate birds, and write one table of all their sessions."""
+    from chamber.analysis.steady import numbered_phases
     from chamber.simulation.sweeps.sweep import RESULT, sweep
 
     study = options.load(protocol, agent, changes, rig)
@@ -53,7 +54,9 @@ def command(
             print(f"Stopped early. To go on, give the same command with --out {folder}")
             raise
     cell = [*table.columns[: len(values)], *["bird"] * bool(study.birds), "phase"]
-    numbers = ["duration", "trials", "rewards", *table.filter(regex="^mean_")]
+    birds = table.groupby([*cell[:-1], "replicate"], dropna=False).ngroup()
+    table = numbered_phases(table.assign(subject=birds))
+    numbers = ["duration", "trials", "pecks", "rewards", *table.filter(regex="^mean_")]
     means = table.groupby(cell, sort=False, observed=True)[numbers].mean().reset_index()
     whose = "replicate(s) of each bird" if study.birds else "bird(s)"
     print_frame(means, f"Means over the sessions of {replicates} {whose} in each cell:")

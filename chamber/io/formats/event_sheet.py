@@ -156,7 +156,8 @@ class _Table:
                 if self.time[row] < latest.get(self.codes[row], -np.inf) - _STEP_BACK:
                     cause = (
                         "is earlier than a row above it: if a new session begins here, give the "
-                        'rig file the heading of a session or a date; or put times = "gaps" in it'
+                        'rig file the heading of a session or a date; or put times = "gaps" in it; '
+                        "or else sort the rows by time"
                     )
                     raise self.sheet.fault("time", row, cause)
                 latest[self.codes[row]] = self.time[row]

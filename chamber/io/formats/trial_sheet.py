@@ -167,7 +167,8 @@ def _trials(sheet: Sheet, data: Data) -> pd.DataFrame:
     choice, rewarded = _choices(sheet, data), _rewarded(sheet, data)
     is_known = "rewarded" in sheet.columns
     unsaid = np.isnan(rewarded) & ~choice.isna() & is_known
-    sheet.refuse("rewarded", unsaid, "should be 1 or 0, yes or no")
+    cause = 'should be 1 or 0, yes or no; if an empty cell means no, give it the code "" = ""'
+    sheet.refuse("rewarded", unsaid, cause)
     unit = data.unit if data.headings and data.unit else 1
     start, amount = _starts(sheet, data, unit), _optional(sheet, "amount", sheet.numbers)
     latency, delay = (_optional(sheet, name, sheet.numbers) * unit for name in ("latency", "delay"))
@@ -204,7 +205,8 @@ def _rewarded(sheet: Sheet, data: Data) -> Floats:
         if (is_shared and own) or not (PECK in own or code in ("0", "1"))
     }
     words = [paid.get(cell.lower(), cell) for cell in cells]
-    if {word.removesuffix(".0").lower() for word in words} - set(MISSING) <= {"1", "-1"}:
+    uncoded = {cell.removesuffix(".0").lower() for cell in cells if cell.lower() not in paid}
+    if uncoded - set(MISSING) <= {"1", "-1"}:
         words = ["0" if word.startswith("-1") else word for word in words]
     cure = 'or have a code in the rig file: "reward" or "", after any meaning as a choice'
     return replace(sheet, columns={"rewarded": words}).flags("rewarded", cure)

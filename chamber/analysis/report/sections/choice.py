@@ -98,6 +98,8 @@ def _distribution(logs: Logs, modes: pd.DataFrame, own: pd.DataFrame, ax: Axes) 
 def matching(logs: Logs) -> Iterator[Block]:
     if not _chooses_sides(logs) or logs.choices is None or logs.keys is None:
         return
+    if logs.sessions["rewards"].isna().all():
+        return
     first, second = logs.keys
     every = analysis.matching_ratios(counted(logs))
     steady = _steady(logs)
@@ -205,7 +207,8 @@ def sequences(logs: Logs) -> Iterator[Block]:
     if not suits or logs.choices is None:
         return
     stays = analysis.stay_switch(logs.choices, logs.sessions)
-    yield Table(f"Successive free {logs.unit}", stays, "stay_switch.csv")
+    if stays["p_stay"].notna().any():
+        yield Table(f"Successive free {logs.unit}", stays, "stay_switch.csv")
     runs = analysis.run_lengths(logs.choices)
     lengths = analysis.quartiles(runs, logs.sessions, "length", [*CONDITION, "choice"])
     caption = f"Runs of {logs.unit} on one key, those that a session's end cut short included"

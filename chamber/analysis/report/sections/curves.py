@@ -98,7 +98,9 @@ def _curve(
     (axis, log), can_fit = _axis(logs, name), is_share and logs.main != "correct"
     by = frames.present(points, *CONDITION)
     draw = lines(points, ("level", axis), ("mean", label), *by[1:], log=log, is_share=is_share)
-    fits = analysis.psychometric_fit(points, "level", by) if can_fit and not log else points[:0]
+    enough = points[points.groupby(by, dropna=False)["level"].transform("size") > 2]
+    can_fit = can_fit and not log and len(enough) > 0
+    fits = analysis.psychometric_fit(enough, "level", by) if can_fit else points[:0]
     low, high = points["level"].min(), points["level"].max()
     if len(fits) and (inside := fits["midpoint"].between(low, high)).any():
         x = np.linspace(low, high, 100)

@@ -43,15 +43,21 @@ def _group_means(table: pd.DataFrame, measure: Measure, name: str) -> Iterator[B
     means = each.agg(subjects="count", value="mean", value_se="sem").reset_index()
     low, high = means["value"] - means["value_se"], means["value"] + means["value_se"]
     drawn = means.assign(value_low=low, value_high=high).rename(columns={"group": "subject"})
+    most = drawn.groupby(["subject", "series", "phase"])["subjects"].transform("max")
+    if (too_few := 2 * drawn["subjects"] < most).any():
+        drawn, caption = drawn[~too_few], f"{caption}. Sessions that most lack are left out"
     yield from panels(name, caption, drawn, lines(drawn, axis, ("value", measure.label), "series"))
     yield Table("The means", means, f"{name}.csv", shown=False)
 
 
 def _lined_up(table: pd.DataFrame) -> pd.DataFrame:
-    """Number the sessions anew, so that a phase begins on the same one for every subject."""
-    within = table.groupby(["subject", "phase"])["session"].rank(method="dense").astype(int)
-    lengths = within.groupby(table["phase"], sort=False).max()
-    return table.assign(session=within + table["phase"].map(lengths.cumsum() - lengths))
+    """Number the sessions anew, so that a phase begins on the same one for all of a group."""
+    own = table.groupby(["subject", "phase"])["session"]
+    table = table.assign(session=own.rank(method="dense").astype(int), began=own.transform("min"))
+    phases = table.groupby(["group", "phase"], sort=False).agg({"began": "mean", "session": "max"})
+    lengths = phases.sort_values("began", kind="stable")["session"]
+    before = (lengths.groupby("group").cumsum() - lengths).rename("before")
+    return table.assign(session=table["session"] + table.join(before, ["group", "phase"])["before"])
 
 
 def main_measure(logs: Logs) -> Iterator[Block]:
@@ -78,6 +84,8 @@ def against_baseline(logs: Logs) -> Iterator[Block]:
         table, logs.sessions, "value", baseline, _SERIES, logs.options.last
     )
     start = logs.steady.sessions.query("phase == @baseline").groupby("subject")["session"].min()
+    if lacking := logs.sessions["subject"].nunique() - len(start):
+        yield Note(f"{lacking:,} subject(s) have no phase {baseline}, and so no proportions.")
     shown = table[table["session"] >= table["subject"].map(start).astype(float)]
     draw = lines(shown, SESSIONS, (PROPORTION, "Proportion of baseline"), "series", level=1)
     yield from panels("baseline", f"{main.label}, over its steady state in {baseline}", shown, draw)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
 from chamber import analysis, plots
 from chamber.analysis import frames
 from chamber.analysis.frames import CONDITION
@@ -11,6 +13,7 @@ from chamber.analysis.report.logs import Logs
 from chamber.analysis.report.page import Block, Note, Table
 from chamber.analysis.report.panels import lines, panels
 from chamber.analysis.report.sections.result import SESSIONS
+from chamber.analysis.responses import counts
 from chamber.config.errors import InputError
 from chamber.core.roles import RATE
 
@@ -80,8 +83,9 @@ def peak(logs: Logs) -> Iterator[Block]:
     logs = logs.steady.having("probe")
     if logs.events is None or logs.trials is None:
         return
+    trials, by = _with_stimulus(logs, logs.trials)
     try:
-        curve = analysis.peak_curve(logs.events, logs.trials, logs.sessions)
+        curve = analysis.peak_curve(logs.events, trials, logs.sessions, by=by)
     except InputError as error:
         yield Note(f"There is no peak curve, as {error} to `analysis.peak_curve`.", warning=True)
         return
@@ -90,11 +94,20 @@ def peak(logs: Logs) -> Iterator[Block]:
             "The peak time and spread are the centre and standard deviation of a Gaussian on a "
             "level floor. They are left empty where the rate has no peak."
         )
-        yield from panels(
-            "peak_curves", "Rate through the probes", curve, plots.peak_curve, CONDITION
-        )
+        yield from panels("peak_curves", "Rate through the probes", curve, plots.peak_curve, by)
         yield Table("Peak times (s)", analysis.peak_times(curve), "peak_times.csv")
         yield Table("Rates through the probes", curve, "peak_curves.csv", shown=False)
+
+
+def _with_stimulus(logs: Logs, trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Give each trial its first stimulus, if probes have several, and say what parts the curves."""
+    trial, periods, pecks = [*frames.SESSION, "trial"], logs.run.periods, logs.run.responses
+    offered = periods[periods["stimulus"].isin(pecks["stimulus"][counts(pecks)].unique())]
+    firsts = offered[[*trial, "stimulus"]].drop_duplicates(trial)
+    found = trials.drop(columns="stimulus", errors="ignore").merge(firsts, on=trial)
+    if found.loc[found["probe"] == 1, "stimulus"].nunique() < 2:
+        return trials, [*CONDITION]
+    return found, [*CONDITION, "stimulus"]
 
 
 def reversals(logs: Logs) -> Iterator[Block]:
