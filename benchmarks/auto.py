@@ -9,6 +9,8 @@ import sys
 import tempfile
 import time
 
+from commands import await_compiler
+
 ROUNDS = 3
 
 
@@ -19,7 +21,9 @@ def seconds(arguments, engine, cache):
         env = os.environ | {"CHAMBER_CACHE": cache or folder}
         wall, cpu = time.perf_counter(), sum(os.times()[2:4])
         subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True)
-        return time.perf_counter() - wall, sum(os.times()[2:4]) - cpu
+        spent = time.perf_counter() - wall, sum(os.times()[2:4]) - cpu
+        await_compiler(cache or folder)
+        return spent
 
 
 def main(cache, protocol, agent, *sizes):

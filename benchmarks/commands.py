@@ -1,6 +1,7 @@
 """Each command as a whole process, on a small input, a usual one, and ten times that (Linux).
 
-A cold run has an empty compile cache, and the warm run is the one after it.
+A cold run has an empty compile cache, and the warm run is the one after it, once any compiling in
+the background is done.
 """
 
 import os
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 SIZES = {"1 session": (1, 1), "6 birds x 20": (6, 20), "6 birds x 200": (6, 200)}
 SIZED = {
@@ -40,12 +42,23 @@ def measured(*arguments, **options):
     return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
+def await_compiler(cache):
+    """Wait for the process that a short run may leave to fill the cache."""
+    deadline = time.monotonic() + 120
+    while time.monotonic() < deadline and not all(
+        (each / "checksum").exists() for each in Path(cache).glob("run_*")
+    ):
+        time.sleep(0.2)
+
+
 def cells(command, folder, size="", **values):
-    env = os.environ | {"CHAMBER_CACHE": tempfile.mkdtemp(dir=folder)}
-    lines = (command.format(n=f"{size}{again}", **values).split() for again in "ab")
-    (cold, _), (warm, memory) = (
-        measured("-m", "chamber", *line, cwd=folder, env=env) for line in lines
-    )
+    cache, found = tempfile.mkdtemp(dir=folder), []
+    for again in "ab":
+        line = command.format(n=f"{size}{again}", **values).split()
+        env = os.environ | {"CHAMBER_CACHE": cache}
+        found.append(measured("-m", "chamber", *line, cwd=folder, env=env))
+        await_compiler(cache)
+    (cold, _), (warm, memory) = found
     return f"{cold:.1f}", f"{warm:.1f}", f"{memory:,.0f}"
 
 
