@@ -8,7 +8,7 @@ from pathlib import Path
 from chamber.config import plugins
 from chamber.config.toml import as_toml
 from chamber.core.bird.agent import Agent
-from chamber.fitting.estimates import ESTIMATED, Estimate
+from chamber.fitting.estimates import ESTIMATED, NO_DATA, Estimate
 from chamber.fitting.fitted_bird import FittedBird
 from chamber.protocols.agents import describe
 
@@ -23,10 +23,7 @@ def agent_file(fitted: FittedBird, confidence: float, folder: Path) -> str:
     ]
     for name, value in bird.as_table().items():
         if value is not None:
-            origin = _origin(fitted.estimates.get(name), confidence)
-            if name in (*fitted.leads, *fitted.tables) or f"{name}[0]" in fitted.estimates:
-                origin = ESTIMATED
-            lines.append(f"{name} = {as_toml(value)}  # {origin}")
+            lines.append(f"{name} = {as_toml(value)}  # {_origin(fitted, name, confidence)}")
     return "\n".join(lines) + "\n"
 
 
@@ -44,9 +41,17 @@ def _name_line(bird: Agent, folder: Path) -> str:
     return f"name = {as_toml(name)}"
 
 
-def _origin(found: Estimate | None, confidence: float) -> str:
-    if found is None:
-        return "as given"
+def _origin(fitted: FittedBird, name: str, confidence: float) -> str:
+    """Say where a setting's value comes from. That of a list is said for each item."""
+    if name in fitted.leads or fitted.tables.get(name):
+        return ESTIMATED
+    if name in fitted.tables:
+        return f"not estimated: {NO_DATA}"
+    own = [each for each in fitted.estimates.values() if each.parameter.partition("[")[0] == name]
+    return " | ".join(_described(each, confidence) for each in own) or "as given"
+
+
+def _described(found: Estimate, confidence: float) -> str:
     if isnan(found.estimate):
         return f"not estimated: {found.status}"
     if isnan(found.low):

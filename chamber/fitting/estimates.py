@@ -1,7 +1,10 @@
 """What a fit says of one setting."""
 
 from dataclasses import dataclass
-from math import nan
+from math import inf, isclose, nan
+
+from chamber.config.units import LONGEST
+from chamber.fitting.parameters import Parameter
 
 ESTIMATED = "estimated"
 ONE_SIDED = "one-sided"
@@ -31,3 +34,18 @@ class Estimate:
     low: float = nan
     high: float = nan
     status: str = NO_DATA
+
+
+def judged(parameter: Parameter, value: float, low: float, high: float) -> Estimate:
+    """Return an estimate within its setting's bounds, with the status that its interval implies."""
+    lower, upper = parameter.lower, parameter.upper
+    value, low, high = (float(min(max(each, lower), upper)) for each in (value, low, high))
+    ends = lower, upper, parameter.least, parameter.most
+    if (low, high) == (lower, upper):
+        status = UNIDENTIFIED
+    elif any(isclose(value, end, rel_tol=1e-5, abs_tol=1e-5 * parameter.unit) for end in ends):
+        status = AT_BOUND
+    else:
+        status = ONE_SIDED if low == lower or high == upper else ESTIMATED
+    # The longest duration only guards against slips, and is no finding.
+    return Estimate(parameter.name, value, low, inf if high == LONGEST else high, status)

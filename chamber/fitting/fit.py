@@ -16,6 +16,7 @@ from chamber.analysis.logged_protocol import logged_protocol
 from chamber.config.errors import InputError, near_miss
 from chamber.config.progress import progress
 from chamber.core.bird.agent import Agent
+from chamber.fitting.accuracy import scored_trials
 from chamber.fitting.agent_file import agent_file
 from chamber.fitting.choices.confidence import is_titration, standard_errors
 from chamber.fitting.estimates import Estimate
@@ -84,6 +85,7 @@ class Fit:
         self._headers = data.headers if isinstance(data, Run) else []
         # Other runs are not kept, as their events are large and the plots need only the histories.
         self._titration = data.sessions if isinstance(data, Run) and is_titration(data) else None
+        self._scored = scored_trials(data)
         self._fits, self.confidence = fits, confidence
         self._by_subject: dict[str, dict[str, FittedBird]] = {}
         for each in fits:
@@ -162,12 +164,14 @@ class Fit:
         return picture(chosen, self._titration, twins)
 
     def statistics(self, protocol: ProtocolLike | None = None) -> pd.DataFrame:
-        """Return each subject's rates, pauses and changeovers, beside its best fitted bird's.
+        """Return each subject's rates, pauses, choices and accuracy, beside its best bird's.
 
         The bird is simulated under `protocol`, or under the one that a log knows. Failing both, it
         predicts each of the subject's pecks from those before, which is an easier test.
         """
-        return _stacked([best.statistics(twins) for best, twins in self._simulated(protocol)])
+        return _stacked(
+            [best.statistics(twins, self._scored) for best, twins in self._simulated(protocol)]
+        )
 
     def save(self, folder: str | Path, protocol: ProtocolLike | None = None) -> list[Path]:
         """Write the tables, each subject's best bird, and its plot if the protocol is known."""
@@ -183,7 +187,7 @@ class Fit:
         for best, twins in self._simulated(protocol):
             stem = log_name(best.subject, 0).rpartition("_session")[0]
             others[folder / f"{stem}.toml"] = agent_file(best, self.confidence, folder).encode()
-            statistics.append(best.statistics(twins))
+            statistics.append(best.statistics(twins, self._scored))
             if twins:
                 picture(best, self._titration, twins).savefig(
                     png := BytesIO(), format="png", dpi=100

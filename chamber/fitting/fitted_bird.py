@@ -12,6 +12,7 @@ from chamber.config.errors import InputError
 from chamber.config.validation import dotted, validated
 from chamber.core.bird.agent import Agent
 from chamber.core.bird.side_preference import SidePreference
+from chamber.fitting.accuracy import accuracy, as_guessed, scored_trials
 from chamber.fitting.as_met import as_met
 from chamber.fitting.choices.alternatives import BestFit
 from chamber.fitting.choices.fit import Scores, obstacle as choice_obstacle
@@ -21,7 +22,7 @@ from chamber.fitting.history.history import History, histories
 from chamber.fitting.models import Model
 from chamber.fitting.parameters import TIMING, Values, as_settings
 from chamber.fitting.pigeon.fit import PigeonFit
-from chamber.fitting.statistics import predicted_waits, side_by_side, waits_table
+from chamber.fitting.statistics import by_session, predicted_waits, side_by_side, waits_table
 from chamber.fitting.timing.exponential import FEWEST_AFTER_FOOD, exponential_timing
 from chamber.fitting.timing.matched import matched_timing
 from chamber.fitting.timing.waits import obstacle as timing_obstacle, waits_in
@@ -41,6 +42,7 @@ class Twins(NamedTuple):
 
     histories: list[History]
     sessions: pd.DataFrame
+    scored: pd.DataFrame | None
 
 
 class FittedBird:
@@ -53,8 +55,8 @@ class FittedBird:
         self._usual_pause = type(model.bird).pause is Agent.pause
         self.estimates = {n: Estimate(n) for n in sorted(model.free, key=TIMING.__contains__)}
         self.choices: Scores | None = None
-        self.tables: list[str] = []
-        """The settings that were fitted, but have no row among the estimates."""
+        self.tables: dict[str, bool] = {}
+        """The free settings that have no row among the estimates, and whether each was fitted."""
         if isinstance(model.bird, Traits):
             self._fit_pigeon(model.bird, z)
         else:
@@ -108,16 +110,24 @@ class FittedBird:
         count = max(min(MOST_TWINS, MOST_SESSIONS // days, MOST_PECKS // pecks), 1)
         design = as_met(protocol, self.subject, phases)
         run = simulate(design, bird, birds=count, sessions=days, seed=seed)
-        return Twins(histories(run, compiles(bird)), run.sessions)
+        return Twins(histories(run, compiles(bird)), run.sessions, scored_trials(run))
 
-    def statistics(self, twins: Twins | None) -> pd.DataFrame:
-        """Return the subject's statistics beside its twins', or else beside the bird's guesses."""
+    def statistics(self, twins: Twins | None, scored: pd.DataFrame | None) -> pd.DataFrame:
+        """Return the subject's statistics beside its twins', or else beside the bird's guesses.
+
+        They include accuracy if there are `scored` trials, which may be of several subjects.
+        """
         own, key = self.history, self.history.shown
         if twins:
-            fitted = [(waits_table(each), each.bit_of(key)) for each in twins.histories]
+            made = [by_session(waits_table(each), each, key) for each in twins.histories]
         else:
-            fitted = [(predicted_waits(self.bird, own), own.bit_of(key))]
-        table = side_by_side((waits_table(own), own.bit_of(key)), fitted, key)
+            made = [by_session(guesses := predicted_waits(self.bird, own), own, key)]
+        real = [by_session(waits_table(own), own, key)]
+        if scored is not None:
+            real.append(accuracy(scored := scored[scored["subject"].astype(str) == self.subject]))
+            if (fitted := twins.scored if twins else as_guessed(scored, own, guesses)) is not None:
+                made.append(accuracy(fitted))
+        table = side_by_side(pd.concat(real), pd.concat(made))
         table.insert(0, "subject", self.subject)
         return table.assign(by="simulation" if twins else "prediction")
 
@@ -146,7 +156,7 @@ class FittedBird:
     def _timing(self, z: float) -> list[Estimate]:
         model, known = self.model, self._values()
         if self._usual_pause:
-            free = [name for name in TIMING if name in model.free]
+            free = {name: model.free[name] for name in TIMING if name in model.free}
             return exponential_timing(model.bird, waits_in(self.history), free, z)
         rest = {name: each for name, each in model.free.items() if name not in known}
         return matched_timing(

@@ -38,9 +38,6 @@ if TYPE_CHECKING:
 _TO_PLAY_A_ROW = 4e-5
 """The seconds that the pigeon takes in Python."""
 
-Pecks = tuple[pd.DataFrame, int]
-"""A table of waits, and the bit in it of the key whose share is wanted."""
-
 
 def waits_table(history: History) -> pd.DataFrame:
     """Return a row for each wait, with the `key` that ended it if that was a choice."""
@@ -109,21 +106,27 @@ class _Shadow:
                 self.notes[2 * wait], waiting = pecker.next_peck() - view.clock.now, True
 
 
-def side_by_side(real: Pecks, fitted: list[Pecks], key: str) -> pd.DataFrame:
+def side_by_side(own: pd.DataFrame, made: pd.DataFrame) -> pd.DataFrame:
     """Return each statistic's mean over sessions, and its standard deviation between them."""
-    own = pd.DataFrame(dict(_by_session(*real, key))).dropna(axis=1, how="all")
-    made = pd.concat(pd.DataFrame(dict(_by_session(*each, key))) for each in fitted)[own.columns]
+    own = own.dropna(axis=1, how="all")
+    made = made.reindex(columns=own.columns)
     columns = {"real": own.mean(), "fitted": made.mean(), "real_sd": own.std()}
     return pd.DataFrame(columns | {"fitted_sd": made.std()}).rename_axis("statistic").reset_index()
 
 
-def _by_session(waits: pd.DataFrame, bit: int, name: str) -> Iterator[tuple[str, pd.Series[float]]]:
+def by_session(waits: pd.DataFrame, history: History, key: str) -> pd.DataFrame:
+    """Return the statistics of a history's `waits`, with a row for each session."""
+    return pd.DataFrame(dict(_statistics(waits, history.bit_of(key), key)))
+
+
+def _statistics(waits: pd.DataFrame, bit: int, name: str) -> Iterator[tuple[str, pd.Series[float]]]:
     def among(which: pd.Series[bool], values: pd.Series[Any]) -> SeriesGroupBy[float, Any]:
         return values[which].astype(float).groupby(waits["session"][which])
 
     seconds, pecked, key = waits["seconds"], waits["pecked"], waits["key"]
     totals = waits.groupby("session")[["pecked", "seconds"]].sum(min_count=1)
-    yield "pecks a minute", 60 * totals["pecked"] / totals["seconds"].where(totals["seconds"] > 0)
+    minutes = totals["seconds"].where(totals["seconds"] > 0) / 60
+    yield "pecks a minute of key time", totals["pecked"] / minutes
     irts = among(pecked & waits["after_peck"] & ~waits["after_food"], seconds)
     for share in 10, 50, 90, 99:
         yield f"IRT, {share}th percentile (s)", irts.quantile(share / 100)

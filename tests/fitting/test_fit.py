@@ -1,8 +1,8 @@
 """`chamber.fit`, its agent files, and its command."""
 
 import shutil
-from math import exp, log
-from typing import Annotated
+from math import exp, inf, log
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ import chamber
 from chamber import LEFT, RIGHT
 from chamber.fitting.as_met import as_met
 from chamber.fitting.choices.search import Search
+from chamber.fitting.estimates import judged
 from chamber.fitting.parameters import parameters
 
 
@@ -97,6 +98,64 @@ def test_a_peak_that_only_a_profile_finds_is_the_one_reported():
     best = 225 * log(0.75) + 75 * log(0.25)
     assert found.scores["log_likelihood"][0] == pytest.approx(best, abs=0.01)
     assert found.bird().lapse > 0.35
+
+
+@pytest.mark.parametrize(
+    ("found", "reported"),
+    [
+        ((0.5, 0.1, 0.9), (0.5, 0.1, 0.9, "estimated")),
+        ((0.5, -0.1, 0.9), (0.5, 0, 0.9, "one-sided")),
+        ((0.5, 0.1, inf), (0.5, 0.1, 1, "one-sided")),
+        ((1.2, 0.8, 1.6), (1, 0.8, 1, "at a bound")),
+        ((0.5, 0, inf), (0.5, 0, 1, "not identifiable")),
+    ],
+)
+def test_a_status_follows_from_the_interval(found, reported):
+    each = judged(parameters(Coin())["right"], *found)
+    assert (each.estimate, each.low, each.high, each.status) == reported
+
+
+def test_a_status_follows_an_interval_that_a_rival_rule_widens():
+    class Ruled(Coin):
+        rule: Literal["plain", "timid"] = "plain"
+
+        def weights(self, view, out):
+            """The timid rule comes nearest to the subject's 0.25 when `right` is 0."""
+            out[RIGHT] = self.right if self.rule == "plain" else 0.3 + self.right / 2
+            out[LEFT] = 1 - out[RIGHT]
+
+    right = row(chamber.fit(COIN, Ruled, fixed={"lapse": 0}), "right")
+    assert (right["low"], right["status"]) == (0, "one-sided")
+
+
+def test_an_agent_file_says_where_each_item_of_a_list_comes_from(tmp_path):
+    class Listed(chamber.Agent):
+        odds: list[chamber.Probability] = [0.5, 0.5]
+
+        def weights(self, view, out):
+            out[LEFT], out[RIGHT] = 1 - self.odds[0], self.odds[0]
+
+    chamber.fit(COIN, Listed).save(tmp_path)
+    (line,) = (each for each in (tmp_path / "a.toml").read_text().splitlines() if "odds" in each)
+    assert "# estimated; 95%" in line and line.endswith("| not estimated: no effect")
+
+
+@pytest.mark.parametrize("kind", [int, bool])
+def test_accuracy_is_compared_with_that_of_the_birds_guesses(kind):
+    """Left is always correct. The subject chose it 3 times in 4, and the bird never would."""
+    data = COIN.assign(correct=(COIN["choice"] == "left").astype(kind))
+    data = pd.concat([data, COIN.assign(subject="unscored", correct=None)])
+    table = chamber.fit(data, Coin, fixed={"right": 1, "lapse": 0}).statistics()
+    accuracy = table.query("statistic == 'share correct'")[["subject", "real", "fitted"]]
+    assert accuracy.to_numpy().tolist() == [["a", pytest.approx(0.75), 0]]
+
+
+def test_accuracy_is_compared_with_that_of_simulated_birds_and_leaves_out_corrections():
+    design = chamber.protocol("delayed-matching", {"correction": True, "end.trials": 100})
+    run = chamber.simulate(design.for_any_agent(), Coin, sessions=1, seed=1)
+    found = chamber.fit(run, Coin).statistics().set_index("statistic").loc["share correct"]
+    assert found["real"] == pytest.approx(run.trials.query("correction == 0")["correct"].mean())
+    assert found["fitted"] == pytest.approx(0.5, abs=3 * 0.5 / 500**0.5)  # 10 birds, 50 trials
 
 
 def test_it_says_which_parameters_the_data_cannot_tell():

@@ -99,6 +99,13 @@ def test_the_command_tells_agents_apart(cli, tmp_path):
     assert (np.diag(confusion) > 0.5).all()
 
 
+def test_the_command_says_that_each_birds_design_is_replicated(cli, tmp_path):
+    birds = "[birds]\nA = { agent.alpha = 0.5 }\nB = { agent.alpha = 2 }"
+    (tmp_path / "two.toml").write_text(f'extends = "steele-feldman-anderson"\n{birds}')
+    result = cli("recover", "two.toml", "--set=sessions=1", "--replicates=2", "--engine=simpy")
+    assert "over 2 simulated birds for each of 2 [birds]" in result.stdout, result.stderr
+
+
 def test_a_bird_that_keeps_to_one_key_is_reported():
     stuck = chamber.agent("random", start=1)
     found = chamber.recover("reversal-80-20", stuck, measure="agent.start", replicates=2, seed=1)

@@ -105,6 +105,28 @@ def test_one_days_interval_allows_for_the_days_that_were_not_seen():
     assert np.log(found.high / found.estimate)["peck_rate"] > 1.96 * 0.09 * 0.8
 
 
+def test_what_one_session_on_one_key_cannot_show_is_not_called_estimated(tmp_path):
+    run = simulate("variable-interval", STEADY, 1, **{"end.time": 300})
+    chamber.fit(run, Plain).save(tmp_path)
+    lines = (tmp_path / "bird-1.toml").read_text().splitlines()
+    origins = {line.split()[0]: line.rpartition("# ")[2] for line in lines}
+    assert origins["stay_acts"] == "estimated"
+    for name in "move_acts", "after_changeover", "if_changing_pays", "between_days", "day_to_day":
+        assert origins[name].startswith("not estimated"), name
+
+
+def test_a_prior_is_not_passed_off_as_evidence():
+    """An interval between trials leaves no `pulse` to see, though the prior's is 3 with SD 1."""
+    run = simulate("delayed-matching", STEADY, 1)
+    assert chamber.fit(run, Plain).estimates.set_index("parameter").low["pulse"] < 0
+
+
+def test_a_pause_that_was_hardly_seen_is_not_identifiable():
+    run = simulate("fixed-interval", STEADY, 1, **{"end.rewards": 2})
+    pause = chamber.fit(run, Plain).estimates.set_index("parameter").loc["pause_after_food"]
+    assert pause[["low", "high", "status"]].tolist() == [0, np.inf, "not identifiable"]
+
+
 def test_a_fit_tells_a_steady_bird_from_one_that_drifts():
     def drift_found(drift):
         run = simulate("variable-interval", Plain(varies=[], drift=drift), 8, **{"end.time": 900})
@@ -167,7 +189,7 @@ def test_a_real_pigeons_statistics_are_those_of_the_labs_own_decoding(rig_data, 
     found = chamber.fit(rig_data / "jape_p138_s129_japede", Plain, rig=rig, fixed={"drift": 0})
     table = found.statistics().set_index("statistic")
     # 1,225 pecks, of which 58% were on the left, in an hour that had 120 feeds of 2.5 s.
-    assert table.real["pecks a minute"] == pytest.approx(1225 / 55, rel=0.02)
+    assert table.real["pecks a minute of key time"] == pytest.approx(1225 / 55, rel=0.02)
     assert table.real["share of right"] == pytest.approx(0.42, abs=0.01)
-    for name in "pecks a minute", "IRT, 50th percentile (s)", "changeovers otherwise":
+    for name in "pecks a minute of key time", "IRT, 50th percentile (s)", "changeovers otherwise":
         assert table.fitted[name] == pytest.approx(table.real[name], rel=0.15)

@@ -50,7 +50,9 @@ def command(
         list[str] | None,
         Option(metavar="PHASE=POINT", help="A real indifference point to correct."),
     ] = None,
-    replicates: Annotated[int, Option(help="Simulated birds for each answer.")] = 100,
+    replicates: Annotated[
+        int, Option(help="Simulated birds for each answer, and for each bird's design.")
+    ] = 100,
     seed: options.Seed = None,
     engine: options.Engine = "auto",
     out: Annotated[Path | None, Option(help="A folder for the tables, as CSV files.")] = None,
@@ -96,7 +98,8 @@ def command(
             engine=engine,
         )
         tables["estimates.csv"] = found.estimates
-        title = f"Accuracy over {replicates:,} simulated birds, seed {found.seed}"
+        each = f" for each of {len(design.birds):,} [birds]" if len(design.birds) > 1 else ""
+        title = f"Accuracy over {replicates:,} simulated birds{each}, seed {found.seed}"
         show("accuracy", title, found.accuracy)
         if found.notes:
             print(*found.notes, "", sep="\n")

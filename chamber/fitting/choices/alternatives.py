@@ -8,7 +8,7 @@ from typing import Any
 
 from chamber.config.errors import InputError
 from chamber.fitting.choices.fit import ChoiceFit
-from chamber.fitting.estimates import Estimate
+from chamber.fitting.estimates import NOT_NEEDED, Estimate, judged
 from chamber.fitting.history.history import History
 from chamber.fitting.models import Model
 
@@ -48,7 +48,10 @@ class BestFit:
         for name, own in self.estimates.items():
             if not isnan(own.low + others[name].low):
                 low, high = min(own.low, others[name].low), max(own.high, others[name].high)
-                self.estimates[name] = replace(own, low=low, high=high)
+                wider = judged(self.fit.model.free[name], own.estimate, low, high)
+                self.estimates[name] = (
+                    replace(own, high=high) if own.status == NOT_NEEDED else wider
+                )
 
 
 def _value(fit: ChoiceFit, name: str) -> Any:

@@ -11,16 +11,7 @@ from chamber.core.tape import Floats
 from chamber.fitting.choices.likelihood import Likelihood
 from chamber.fitting.choices.profiles import Intervals, intervals, profile
 from chamber.fitting.choices.search import LEVEL, Search
-from chamber.fitting.estimates import (
-    AT_BOUND,
-    ESTIMATED,
-    NO_EFFECT,
-    NOT_NEEDED,
-    ONE_SIDED,
-    ROUGH,
-    UNIDENTIFIED,
-    Estimate,
-)
+from chamber.fitting.estimates import NO_EFFECT, NOT_NEEDED, ROUGH, Estimate, judged
 from chamber.fitting.history.history import History, Rows, refuse_reliance
 from chamber.fitting.models import Model
 from chamber.fitting.parameters import TIMING, Parameter, Values, scattered, value_of, values_at
@@ -240,7 +231,9 @@ def _estimates(maxima: _Maxima, z: float) -> dict[str, Estimate]:
     for each in full.parameters:
         value, (low, high) = values[each.name], spans[each.name]
         if each in maxima.kept.parameters:
-            found[each.name] = _judged(each, value, min(low, value), max(high, value))
+            found[each.name] = judged(
+                each, value, *_opened(each, min(low, value), max(high, value))
+            )
         else:
             found[each.name] = Estimate(each.name, 0.0, 0.0, high, NOT_NEEDED)
     return found
@@ -263,16 +256,10 @@ def _spans(maxima: _Maxima, z: float) -> Intervals:
     return lapses | spans
 
 
-def _judged(parameter: Parameter, value: float, low: float, high: float) -> Estimate:
+def _opened(parameter: Parameter, low: float, high: float) -> tuple[float, float]:
+    """Return an interval with no end on a side where it goes as far as the search could."""
     # Along a ridge, another parameter may reach the end of its search before this one does.
     far = parameter.reach / 10 if high - low > parameter.reach / 10 else inf
     open_below = low <= max(parameter.least, parameter.origin - far)
     open_above = high >= min(parameter.most, parameter.origin + far)
-    if open_below and open_above:
-        status = UNIDENTIFIED
-    elif min(abs(parameter.place(value) - end) for end in parameter.ends) < 1e-5:
-        status = AT_BOUND
-    else:
-        status = ONE_SIDED if open_below or open_above else ESTIMATED
-    low, high = parameter.lower if open_below else low, parameter.upper if open_above else high
-    return Estimate(parameter.name, value, low, high, status)
+    return -inf if open_below else low, inf if open_above else high

@@ -13,7 +13,7 @@ from chamber.io.formats.trial_sheet import NEEDED, trials_in
 from chamber.io.rig.file import Data
 from chamber.io.run import Run
 
-_USED = (*frames.SESSION, *TRIAL_COLUMNS, "chose_adjusting")
+_USED = (*frames.SESSION, *TRIAL_COLUMNS, "chose_adjusting", "correct", "correction")
 _CURE = "fit the event logs instead"
 
 

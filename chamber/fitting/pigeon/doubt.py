@@ -37,11 +37,14 @@ class Doubt:
         self._kinship = 1 / drift.independent(days) - 1 / days
 
     def variance(self, slopes: Floats) -> float:
-        """Return the variance that it would have if all days were alike. The prior's is 1."""
+        """Return the variance that it would have if all days were alike."""
         return float(slopes @ self._covariance @ slopes)
 
     def reach(self, slopes: Floats, z: float) -> float:
-        """Return how far its interval reaches, at the confidence of `z` normal standard errors."""
+        """Return how far its interval reaches, at the confidence of `z` normal standard errors.
+
+        Its own prior may steady the estimate, but is no evidence, and does not narrow the interval.
+        """
         pull, days = self._covariance @ slopes, len(self._days)
         scatter = float(np.sum((self._days @ slopes) ** 2))
         by_chance = float(pull @ self.information @ pull)
@@ -53,7 +56,8 @@ class Doubt:
         # A few days may agree by luck, so it reaches at least as far as the fitted drift implies.
         swayed = pull @ self._by_drift
         least = z * sqrt(self.variance(slopes) + swayed @ self._mean_drift @ swayed)
-        return max(hypot(from_days, from_prior), least)
+        from_data = 1 - self.variance(slopes) / max(float(slopes @ slopes), 1e-12)
+        return max(hypot(from_days, from_prior), least) / sqrt(max(from_data, 1e-12))
 
 
 def _by_day(climb: Climb, batches: list[Batch], session: Rows) -> tuple[Floats, Floats, Floats]:

@@ -2,27 +2,30 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from math import hypot, log, nan
+from math import hypot, inf, log, nan
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from chamber.core.tape import Floats
 from chamber.fitting.choices.fit import FEWEST_CHOICES, Scores, folds_of
-from chamber.fitting.estimates import ESTIMATED, NO_EFFECT, ONE_SIDED, UNIDENTIFIED, Estimate
+from chamber.fitting.estimates import NO_EFFECT, UNIDENTIFIED, Estimate, judged
 from chamber.fitting.history.history import History, refuse_reliance
 from chamber.fitting.history.rows import AMOUNT, CALL, DELAY, LEARN
+from chamber.fitting.parameters import parameters
 from chamber.fitting.pigeon import freedom
 from chamber.fitting.pigeon.climb import Climb
 from chamber.fitting.pigeon.cues import Record, record_of
 from chamber.fitting.pigeon.doubt import Doubt
 from chamber.fitting.pigeon.drift import Days, Parts, Wandering, tracked, triangle
 from chamber.fitting.pigeon.likelihood import Batch, choices_in, keys_in, waits_of
-from chamber.pigeon.cues import PROMISE
+from chamber.pigeon.cues import KEY_CUES, PROMISE
 from chamber.pigeon.traits import Traits
 
 SAMPLE = 6000
 """The waits of each kind that the first steps are taken on."""
+WIDEST = 1000
+"""A time, a rate or odds whose interval spans a greater ratio might as well be anything."""
 
 
 class PigeonFit:
@@ -40,6 +43,9 @@ class PigeonFit:
         """Fit the `free` settings to the subject's choice of `keys`, its `waits`, or both."""
         self._given, self._free, self._history, self._z = bird, free, history, z
         self.estimates: dict[str, Estimate] = {}
+        self._parameters = parameters(bird)
+        self._shown: set[str] = set()
+        """The settings that the data bear on."""
         self._shifts: list[Floats] = []
         """For each fitted memory, how far the keys' freedoms move within its interval."""
         self._record = record = record_of(bird, history)
@@ -85,7 +91,7 @@ class PigeonFit:
             self.estimates[name] = found = (
                 self._profile(name) if matters[name] else Estimate(name, status=NO_EFFECT)
             )
-            if found.status in (ESTIMATED, ONE_SIDED):
+            if found.status not in (NO_EFFECT, UNIDENTIFIED):
                 self._given = self._given.fresh(**{name: found.estimate})
                 self._record = record_of(self._given, self._history)
         return self._record
@@ -115,11 +121,8 @@ class PigeonFit:
         self._shifts.append(np.abs(ridge[likely] - ridge[curve.argmax()]).max(axis=0))
         good = np.exp(fine[likely])
         open_ends = [good[0] == np.exp(fine[0]), good[-1] == np.exp(fine[-1])]
-        if all(open_ends):
-            return Estimate(name, getattr(self._given, name), 0.0, np.inf, UNIDENTIFIED)
-        low, high = np.where(open_ends, [0, np.inf], good[[0, -1]]).tolist()
-        best = float(np.exp(fine[curve.argmax()]))
-        return Estimate(name, best, low, high, ONE_SIDED if any(open_ends) else ESTIMATED)
+        best = getattr(self._given, name) if all(open_ends) else np.exp(fine[curve.argmax()])
+        return judged(self._parameters[name], best, *np.where(open_ends, [0, inf], good[[0, -1]]))
 
     def _climb(self, climbs: list[tuple[Climb, list[Batch], list[Batch]]]) -> Wandering:
         """Fit the numbers with no drift, and then with the drift that earlier pecks foretell."""
@@ -154,7 +157,9 @@ class PigeonFit:
         """Give each setting that is one number its estimate and its interval."""
         climb = doubt.climb
         for index, each in enumerate(climb.freedoms):
-            if each.step and doubt.information[index, index] < 1e-6:
+            if doubt.information[index, index] >= 1e-6:
+                self._shown.add(each.setting)
+            if each.step and each.setting not in self._shown:
                 self.estimates[each.setting] = Estimate(each.setting, status=NO_EFFECT)
             elif each.step:
                 place, slopes = self._place(climb, index)
@@ -162,8 +167,11 @@ class PigeonFit:
                 places = place + hypot(doubt.reach(slopes, self._z), *shifts) * np.r_[0, -1, 1]
                 value, *ends = (each.value(self._given, place) for place in places.tolist())
                 low, high = sorted(ends)
-                status = ESTIMATED if doubt.variance(slopes) < 0.7 else UNIDENTIFIED
-                self.estimates[each.setting] = Estimate(each.setting, value, low, high, status)
+                if each.setting not in KEY_CUES and high > WIDEST * low:
+                    low, high = 0, inf
+                self.estimates[each.setting] = judged(
+                    self._parameters[each.setting], value, low, high
+                )
 
     def _place(self, climb: Climb, index: int) -> tuple[float, Floats]:
         """Return the steps that a setting has moved, and their slope by each freedom."""
@@ -177,10 +185,6 @@ class PigeonFit:
     def _fitted(self, drift: Wandering) -> Traits:
         given, found = self._given, self.estimates.values()
         changes = {each.parameter: each.estimate for each in found if each.status != NO_EFFECT}
-        if "weber" in changes:
-            changes["weber"] = float(np.clip(changes["weber"], 0.01, 1))
-        if "peck_rate" in changes:
-            changes["peck_rate"] = float(np.clip(changes["peck_rate"], 0.1, 3000))
         bird = given.fresh(**changes, varies=[])
         tables = freedom.fine_grain(
             bird, self._keys.numbers + self._waits.numbers - self._keys.given
@@ -189,8 +193,10 @@ class PigeonFit:
             tables["between_days"] = freedom.rounded(triangle(drift.between_days) / given.drift)
             tables["within_days"] = freedom.rounded(triangle(drift.within_days) / given.drift)
             tables["day_to_day"] = round(drift.day_to_day, 3)
-        self.tables = [name for name in tables if name in self._free]
-        """The other settings that were fitted, which have no intervals."""
+            usual = Wandering.of(given)  # which too few days or pecks leave as it was
+            self._shown |= {n for n, v in vars(drift).items() if np.any(v != getattr(usual, n))}
+        self.tables = {name: name in self._shown for name in tables if name in self._free}
+        """The other free settings, which have no intervals, and whether the data bore on each."""
         return bird.fresh(**{name: tables[name] for name in self.tables})
 
 

@@ -168,4 +168,4 @@ def fine_grain(bird: Traits, numbers: Floats) -> dict[str, Any]:
 
 def rounded(values: Floats) -> Any:
     """Return an array as lists, to four digits."""
-    return np.vectorize(lambda value: float(f"{value:.4g}"))(values).tolist()
+    return np.vectorize(lambda value: float(f"{value:.4g}"))(values.round(12) + 0.0).tolist()

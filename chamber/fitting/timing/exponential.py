@@ -1,7 +1,7 @@
 """The maximum likelihood for the usual `Agent.pause`: a least time, and an exponential wait."""
 
-from collections.abc import Collection
-from math import hypot, inf, log
+from collections.abc import Mapping
+from math import hypot, log
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import gammaincinv, ndtr
 
 from chamber.core.bird.agent import Agent
-from chamber.fitting.estimates import AT_BOUND, ESTIMATED, ONE_SIDED, Estimate
+from chamber.fitting.estimates import Estimate, judged
+from chamber.fitting.parameters import Parameter
 from chamber.fitting.timing.waits import Waits
 
 FEWEST_AFTER_FOOD = 5
@@ -22,7 +23,7 @@ class _Range(NamedTuple):
 
 
 def exponential_timing(
-    bird: Agent, waits: Waits, free: Collection[str], z: float
+    bird: Agent, waits: Waits, free: Mapping[str, Parameter], z: float
 ) -> list[Estimate]:
     tail, pecks, fed = float(ndtr(-z)), waits.pecked, waits.after_food
     least = float(waits.seconds[pecks].min()) if "shortest_pause" in free else bird.shortest_pause
@@ -49,7 +50,7 @@ def exponential_timing(
             usual = unfed
     rate, high, low = (60 / max(least + wait, 1e-3) for wait in usual)
     found["peck_rate"] = _Range(rate, low, high)
-    return [_estimate(name, found[name]) if name in found else Estimate(name) for name in free]
+    return [judged(free[n], *found[n]) if n in found else Estimate(n) for n in free]
 
 
 def _difference(a: _Range, b: _Range) -> _Range:
@@ -59,9 +60,3 @@ def _difference(a: _Range, b: _Range) -> _Range:
         hypot(a.high - a.value, b.value - b.low),
     )
     return _Range(gap, gap - below, gap + above)
-
-
-def _estimate(name: str, found: _Range) -> Estimate:
-    value, low, high = (max(each, 0.0) for each in found)
-    status = ESTIMATED if low > 0 else ONE_SIDED
-    return Estimate(name, value, low, high, status if 0 < value < inf else AT_BOUND)
