@@ -269,6 +269,8 @@ class Protocol:
             values = merged(getattr(self.file, name), getattr(table, name))
             for stray in values.keys() & {*ProtocolFile.setting_names()} - {*cls.setting_names()}:
                 place = self.locate(("phases", index, name, stray), (name, stray))
+                if place.startswith(OVERRIDES):
+                    raise InputError(f"{OVERRIDES}: {stray}: can be given only in a protocol file")
                 raise InputError(f"{place}: belongs above the file's first [table]")
 
             def locate(place: Place) -> str:

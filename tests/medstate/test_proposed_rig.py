@@ -115,3 +115,18 @@ def test_a_sipper_may_stay_in_until_the_stop(tmp_path):
 )
 def test_decimals_are_dropped_to_fit_the_field(value, text):
     assert printed(value, 8, 4) == text
+
+
+def test_a_box_test_that_ends_with_a_k_pulse_is_seen_through(tmp_path):
+    text = """S.S.1, S1, 0.1": ON 3 ---> S2
+        S2, #R1: OFF 3 ---> S3
+        S3, #K1: Z1 ---> S4
+        S4, 5': ---> SX
+        S.S.2, S1, #Z1: ---> S2
+        S2, #START: ---> S3
+        S3, 4#R1: ---> STOPSAVE"""
+    assert proposal(text)["operator"] == {"test": [1, "K1"]}
+    (tmp_path / "task.MPC").write_text(text)
+    with pytest.warns(ProposedRigWarning):
+        protocol = chamber.protocol(tmp_path / "task.MPC")
+    assert chamber.simulate(protocol, "slow", seed=1).sessions.pecks[0] == 4

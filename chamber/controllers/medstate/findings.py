@@ -51,7 +51,7 @@ def unreachable(program: Program, resolution: float) -> set[int]:
     return {state.line for state in every(State, program.state_sets)} - reached
 
 
-def unwired(program: Program, worked: set[int]) -> Iterator[Remark]:
+def unwired(program: Program, worked: set[int | str]) -> Iterator[Remark]:
     """Yield the first place where the program awaits each input that is not `worked`."""
     known = set(worked)
     for each in program.inputs:

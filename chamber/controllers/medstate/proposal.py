@@ -1,5 +1,6 @@
 """Proposes a rig file for a program, from its constants' names and from how it uses its ports."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 from chamber.controllers.medstate import names
@@ -9,6 +10,7 @@ from chamber.controllers.medstate.machine.expressions import Places, whole
 from chamber.controllers.medstate.machine.machine import Machine
 from chamber.controllers.medstate.machine.memory import Memory
 from chamber.controllers.medstate.machine.trace import START
+from chamber.controllers.medstate.session.operator import signal_of
 from chamber.core.box.setup import MOST_KEYS, MOST_LIGHTS
 from chamber.io.rig.wiring import EXPERIMENTER, FEEDERS, MAGAZINE, SHOCK, output
 
@@ -91,7 +93,7 @@ class _Started:
         self.pause, self.memory = pause, Memory(self.program, self.milliseconds / 1000)
         self._machine = machine = Machine(self.memory)
         self._wait(pause)
-        self.on_at_loading, test = machine.outputs, list[int]()
+        self.on_at_loading, test = machine.outputs, list[int | str]()
         starts = [e for e in machine.sets if "START" in (i.kind for i in every(Input, e.written))]
 
         tests = [each for each in machine.sets if starts and _is_a_box_test(each.written)]
@@ -100,17 +102,19 @@ class _Started:
             testing = sum(not _is_last(each.state.written) for each in tests)
             return testing + sum(START not in each.state.signals for each in starts)
 
-        def holding_up() -> Iterator[int]:
-            for each in machine.sets:
-                if START not in each.state.signals:
-                    yield from (one.signal(self.memory.now)[1] for one in each.state.responses)
+        def holding_up() -> Iterator[int | str]:
+            for each in (one for one in machine.sets if START not in one.state.signals):
+                ports = (one.signal(self.memory.now)[1] for one in each.state.responses)
+                yield from (port for port in ports if 1 <= port <= 999)
+                if each in tests and not each.state.responses:
+                    yield from (f"K{one[1]}" for one in each.state.signals if one and one[0] == "K")
 
         needed, fewest = 0, unready()
         while fewest and len(test) < LONGEST_TEST:
-            if not (ports := [port for port in holding_up() if 1 <= port <= 999]):
+            if not (steps := list(holding_up())):
                 break
-            test.append(min(ports, key=test.count))
-            self.memory.send(("R", test[-1]), self.memory.now + 1)
+            test.append(min(steps, key=test.count))
+            self.memory.send(signal_of(test[-1]), self.memory.now + 1)
             self._wait(pause)
             if unready() < fewest:
                 needed, fewest = len(test), unready()
@@ -154,7 +158,7 @@ class _Started:
 def _is_a_box_test(state_set: tree.StateSet) -> bool:
     """Whether a state set answers responses with outputs from loading on, and then halts."""
     return (
-        {each.kind for each in every(Input, state_set)} == {"R", "T"}
+        {each.kind for each in every(Input, state_set)} - {"K"} == {"R", "T"}
         and any(each.word == "ON" for each in every(Command, state_set))
         and not any(each.to in tree.STOPS for each in every(tree.Target, state_set))
         and any(map(_is_last, state_set.states[1:]))
@@ -238,7 +242,7 @@ def _polls(started: _Started, state: tree.State) -> bool:
 
 def _operator(started: _Started) -> Iterator[str]:
     if started.test:
-        yield f"test = {started.test}  # the program waits for these before START"
+        yield f"test = {json.dumps(started.test)}  # the program waits for these before START"
     if started.pause > PAUSES[0]:
         yield f'pause = "{started.pause} s"  # it takes a while to be ready for START'
     sets = started.program.state_sets

@@ -4,7 +4,14 @@ import re
 from difflib import get_close_matches
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from chamber.config.settings import Settings
 from chamber.config.units import Duration
@@ -74,6 +81,15 @@ _Moment = Annotated[Duration, Field(gt=0, le=600)]
 _Port = Annotated[int, Field(ge=1, le=9999)]
 
 
+def _step(value: object) -> int | str:
+    if not re.fullmatch(r"[1-9]\d{0,3}|K([1-9]\d?|100)", text := str(value).strip().upper()):
+        raise ValueError('should be an input\'s number, or a K-pulse such as "K1"')
+    return int(text) if text.isdecimal() else text
+
+
+_Step = Annotated[int | str, BeforeValidator(_step)]
+
+
 class Running(Settings):
     """The `[program]` table."""
 
@@ -101,7 +117,9 @@ class Operator(Settings):
     """The `[operator]` table. The steps come in this order."""
 
     set: Annotated[dict[str, float], Field(description="By alias, or such as A(3)")] = {}
-    test: Annotated[list[_Port], Field(max_length=100, description="Inputs worked by hand")] = []
+    test: Annotated[
+        list[_Step], Field(max_length=100, description='Inputs worked by hand, or such as "K1"')
+    ] = []
     start: Annotated[bool, Field(description="Whether START is sent")] = True
     pulses: list[Pulse] = []
     stop: Annotated[Annotated[Duration, Field(gt=0)] | None, Field(description="By hand")] = None

@@ -6,7 +6,7 @@ from chamber.controllers.medstate.language.text import Mistake
 from chamber.controllers.medstate.language.tree import Program, Variable
 from chamber.controllers.medstate.machine.machine import Machine
 from chamber.controllers.medstate.machine.memory import Effect
-from chamber.controllers.medstate.machine.trace import START
+from chamber.controllers.medstate.machine.trace import START, Signal
 from chamber.core.clock import Clock
 from chamber.io.rig.wiring import Operator
 
@@ -35,8 +35,8 @@ def get_ready(machine: Machine, operator: Operator, clock: Clock) -> tuple[int, 
     _set(machine, values)
     start = pause * (2 + len(operator.test))
     memory.start = start
-    for step, port in enumerate(operator.test, 2):
-        memory.send(("R", port), pause * step)
+    for place, step in enumerate(operator.test, 2):
+        memory.send(signal_of(step), pause * place)
     if operator.start:
         memory.send(START, start)
     for pulse in operator.pulses:
@@ -46,6 +46,11 @@ def get_ready(machine: Machine, operator: Operator, clock: Clock) -> tuple[int, 
         pairs = zip(values, _read(machine, values), defaults, strict=True)
         _set(machine, [each for each, now, default in pairs if now == default])
     return start, effects
+
+
+def signal_of(step: int | str) -> Signal:
+    """Return what a step of a box test sends: an input, or a K-pulse."""
+    return ("R", step) if isinstance(step, int) else ("K", int(step[1:]))
 
 
 def _read(machine: Machine, values: list[tuple[Variable, float]]) -> list[float]:
