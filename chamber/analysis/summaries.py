@@ -71,7 +71,7 @@ def quartiles(
     labels, groups = frames.split(table, by)
     names = ["count", "mean", "lower_quartile", "median", "upper_quartile"]
     spread = pd.DataFrame([_spread(values[rows]) for rows in groups], columns=names, dtype=float)
-    # Sessions and stimuli keep their order. Within them, keys are sorted, whichever was pecked first.
+    # Sessions and stimuli keep their order. Keys are sorted, whichever was pecked first.
     outer = [name for name in frames.listed(by) if name in sessions or name == "stimulus"]
     order = np.argsort(frames.sorted_groups(labels, outer, by)[1])
     return labels.join(spread.astype({"count": np.int64})).iloc[order].reset_index(drop=True)
