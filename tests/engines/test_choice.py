@@ -5,11 +5,13 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 from scenarios import assert_same_runs
 
 import chamber
+from chamber.engines import compile_later
 from chamber.simulation import engine, engine_choice
 
 SHAPE = """
@@ -20,13 +22,12 @@ print(sessions_shape(type(procedure), type(chamber.agent("pigeon"))).name)
 """
 
 
-SHORT_RUN = """
-import chamber
-from chamber.simulation import engine, engine_choice
-engine_choice.Work.simpy_seconds = 1.0
-compiled = engine.compiled
-engine.compiled = lambda *given: print("compiled") or compiled(*given)
-chamber.simulate("horner-staddon-1987-exp1", "random", sessions=1)
+LATER = """
+from chamber.engines import compile_later, compiler
+from chamber.engines.compiled.shapes import shape_of
+from counter import Counter
+compile_later.compile_later(Counter, {})
+print(compiler.is_compiled(shape_of(Counter, {})))
 """
 
 
@@ -68,16 +69,31 @@ def test_a_loop_of_short_runs_is_a_long_one(compiles, monkeypatch, tmp_path):
     assert not first and later[-1]
 
 
-def test_a_run_too_short_to_wait_for_the_compiler_leaves_code_for_the_next(tmp_path):
-    def engine_taken():
-        env = os.environ | {"CHAMBER_CACHE": str(tmp_path)}
-        return subprocess.check_output([sys.executable, "-c", SHORT_RUN], env=env, text=True)
+def test_a_run_too_short_to_wait_for_the_compiler_asks_for_code_for_the_next(
+    compiles, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("CHAMBER_CACHE", str(tmp_path))
+    monkeypatch.setattr(compile_later, "_wanted", wanted := [])
+    monkeypatch.setattr(engine_choice.Work, "simpy_seconds", 1.0)
+    assert not compiles(sessions=1)
+    assert [cls.__name__ for cls in wanted[0][1].values()] == [
+        "ProbabilisticChoice",
+        "RatioInvariance",
+    ]
 
-    assert engine_taken() == ""
-    deadline = time.monotonic() + 600
+
+def test_code_that_is_asked_for_is_compiled_once_the_process_has_ended(tmp_path):
+    def is_compiled():
+        env = os.environ | {"CHAMBER_CACHE": str(tmp_path), "PYTHONPATH": os.pathsep.join(paths)}
+        return subprocess.check_output([sys.executable, "-c", LATER], env=env).strip()
+
+    paths = str(tmp_path), str(Path(chamber.__file__).parent.parent)
+    (tmp_path / "counter.py").write_text("class Counter:\n n: int\n def run(self): self.n += 1")
+    assert is_compiled() == b"False"
+    deadline = time.monotonic() + 120
     while not any(tmp_path.glob("*/checksum")) and time.monotonic() < deadline:
-        time.sleep(0.2)
-    assert engine_taken() == "compiled\n"
+        time.sleep(0.1)
+    assert is_compiled() == b"True"
 
 
 def test_code_that_is_at_hand_is_used_for_the_shortest_run(request):

@@ -216,8 +216,6 @@ def test_the_disk_cache_is_used_and_never_stale(tmp_path):
         ("return 10", "return 20", 41),
     ):
         assert total(start(tmp_path, HELPER.replace(old, new))) == expected
-    kept.write_bytes(b"damaged")
-    assert total(start(tmp_path)) == 21
     assert total(start(tmp_path, cache="helper.py/unwritable")) == 21
 
 

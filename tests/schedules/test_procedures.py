@@ -125,9 +125,10 @@ def test_each_key_follows_its_own_feedback_function():
 
 
 def test_free_food_comes_beside_a_key_that_is_pecked():
-    result = run("concurrent", Metronome(), {"time": 11}, left="FT 3.5", right="FR 5", hopper=0)
-    assert times(result) == [3.5, 5, 7, 10, 10.5]
-    assert times(result, key="right") == [5, 10]
+    result = run("concurrent", Metronome(), {"time": 12}, left="FT 3.5", right="FR 5", hopper=0)
+    # Each food starts the pause of 1 s again: pecks at 1, 2, 3, 4.5, 5.5, 6.5, 8, 9, 10 and 11.5.
+    assert times(result) == [3.5, 5.5, 7, 10.5, 11.5]
+    assert times(result, key="right") == [5.5, 11.5]
 
 
 def test_a_terminal_link_stops_the_initial_links_and_lights_one_key():
