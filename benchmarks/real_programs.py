@@ -21,7 +21,7 @@ from chamber.checking.differences import differences
 
 
 def gist(finding):
-    return finding.name, len(finding.lines), re.findall("`.*?`", finding.problem)
+    return finding.name, re.findall("`.*?`", finding.problem)
 
 
 def show_bug(case):
@@ -29,9 +29,12 @@ def show_bug(case):
     before = chamber.check(case["before"], rig=case["rig"])
     after = chamber.check(case["after"], against=case["before"], rig=case["rig"])
     for finding in before.findings:
-        is_mended = gist(finding) not in map(gist, after.findings)
+        left = [len(each.lines) for each in after.findings if gist(each) == gist(finding)]
+        where = "only before:" if not left else "in both:"
+        if left and len(finding.lines) not in left:
+            where = f"in both, on {len(finding.lines)} lines and then {max(left)}:"
         if finding.severity != "note":
-            print("only before:" if is_mended else "in both:", finding.name, finding.problem[:300])
+            print(where, finding.name, finding.problem[:300])
     for difference in after.differences:
         print("differs:", difference)
 

@@ -190,3 +190,48 @@ def test_food_of_another_size_chance_or_time_is_found(meant, run, said):
     logs = [sessions(table, "paced", **{"agent.most": 8}) for table in (meant, run)]
     assert ": ok." in str(chamber.audit(logs[0], meant))
     assert said in str(chamber.audit(logs[1], meant))
+
+
+def commitment(after_a_peck="bound", seconds=4):
+    """Ainslie's (1974) trial, in which a peck on green keeps the red key from coming on."""
+    late = {
+        "after": 15,
+        "also_in": sorted({after_a_peck, "gap", "tempt"}),
+        "food": seconds,
+        "to": "end",
+    }
+    early = [{"on": "top", "to": after_a_peck}, {"after": 7.5, "to": "gap"}, late]
+    stages = {
+        "early": {"lit": {"top": "green"}, "when": early},
+        after_a_peck: {},
+        "gap": {"after": 4.5, "to": "tempt"},
+        "tempt": {"lit": {"top": "red"}, "on": "top", "food": 2, "to": "end"},
+    }
+    settings = {"stages": stages, "period": 19}
+    return {"procedure": "stages", "settings": settings, "end": {"trials": 50}}
+
+
+@pytest.mark.usefixtures("rough_audit")
+def test_a_response_is_held_to_what_it_leads_to(tmp_path):
+    runs = {"a": commitment(), "b": commitment("gap"), "c": commitment(seconds=2)}
+    for bird, table in runs.items():
+        sessions(table, "random", bird).save(tmp_path)
+    sound, tempted, stinted = str(chamber.audit(tmp_path, commitment())).splitlines()
+    assert ": ok." in sound
+    assert "while 'top green', top led to 'top red'" in tempted
+    assert "top led to food of 2 s, and not 4 s" in stinted
+
+
+@pytest.mark.usefixtures("rough_audit")
+def test_a_little_food_in_a_probe_is_named_as_food():
+    def probed(schedule):
+        def stage(colour, schedule, to):
+            when = [{"on": "top", "schedule": schedule, "food": 2}, {"after": 30, "to": to}]
+            return {"lit": {"top": colour}, "when": when}
+
+        rich, probe = stage("red", "FI 3 s", "probe"), stage("green", schedule, "end")
+        return one_key({"rich": rich, "probe": probe}, trials=4)
+
+    (session,) = chamber.audit(sessions(probed("FI 25 s"), "random"), probed("EXT")).sessions
+    ((_, problem),) = session.faults
+    assert re.match(r"food came \d times during 'top green'", problem)

@@ -7,7 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 import chamber
-from chamber.checking.contingencies.contingency import Contingency
+from chamber.checking.contingencies.compare import compare
+from chamber.checking.contingencies.contingency import Contingency, Measure
 from chamber.checking.evidence.paced import measured_phase
 from chamber.cli import app
 
@@ -225,3 +226,41 @@ def test_a_program_is_held_against_the_protocol_that_it_is_meant_to_be(
     other = MEANT | {"settings": {"schedule": "FI 5 s"}}
     differences = chamber.check(tmp_path / "task.MPC", against=other, rig=tmp_path / "box.toml")
     assert "FI 5 s" in str(differences.differences[0])
+
+
+@pytest.mark.usefixtures("one_round")
+def test_a_time_that_runs_on_through_a_response_is_given_from_its_own_start():
+    late = {"after": 15, "also_in": ["bound"], "food": 2, "to": "end"}
+    stages = {"early": {"lit": {"top": "green"}, "when": [{"on": "top", "to": "bound"}, late]}}
+    settings = {"stages": stages | {"bound": {"lit": {"house": True}}}, "period": 19}
+    table = {"procedure": "stages", "settings": settings, "end": {"trials": 30}}
+    (rule,) = measured(table, stimulus="house", about="time")
+    assert rule["text"] == "While house: food (2 s) comes 15 s after the onset of top green."
+
+
+@pytest.mark.usefixtures("one_round")
+def test_a_key_that_stays_lit_as_a_signal_is_one_presentation():
+    stages = {
+        "sample": {"lit": {"top": "blue"}, "on": "top", "to": "hold"},
+        "hold": {"signal": {"top": "blue"}, "after": 2, "to": "end"},
+    }
+    table = {"procedure": "stages", "settings": {"stages": stages, "iti": 5}, "end": {"trials": 10}}
+    (count,) = measured(table, port="top blue", aspect="count")
+    assert count["value"] == 10
+
+
+def test_a_difference_shows_on_both_sides_what_differs():
+    def key(port, aspect, kind):
+        return Contingency("response", "red", port, aspect, kind, f"{port} {kind}", 50)
+
+    def food(mean):
+        measures = {"value": Measure(mean, 0.05)}
+        return Contingency("output", "", "food", "length", "varies", "for 2 or 4 s", 50, measures)
+
+    old = [key("left", "nothing", "EXT"), key("right", "nothing", "EXT"), food(2.5)]
+    assert [
+        (e.old, e.new) for e in compare(old, [key("left or right", "food", "VI"), food(3.5)])
+    ] == [
+        ("left EXT and right EXT", "left or right VI"),
+        ("for 2 or 4 s (mean 2.5)", "for 2 or 4 s (mean 3.5)"),
+    ]

@@ -6,9 +6,11 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chamber.checking import phrases
 from chamber.checking.auditing.outcomes import (
+    Sequels,
     few_times,
     food_lengths,
     soonest,
@@ -33,7 +35,7 @@ from chamber.checking.contingencies.causes import steps_of
 from chamber.checking.contingencies.compare import ENOUGH
 from chamber.checking.contingencies.contingency import FEWEST, UNCLEAR, Contingency
 from chamber.checking.contingencies.ending import IDLE, REWARDS, TIME, endings, progress
-from chamber.checking.contingencies.rules import Rule, rules
+from chamber.checking.contingencies.rules import Rule, named, rules
 from chamber.checking.contingencies.schedules import SLACK
 from chamber.checking.contingencies.timeline import (
     FOOD,
@@ -80,6 +82,8 @@ class Expected:
         self.is_blind = _hides_a_wait(model, self.model)
         lengths = {} if evidence.titrates else food_lengths(self.model)
         self.food = {name: few_times(seconds, FEWEST) for name, seconds in lengths.items()}
+        self._sequels = None if evidence.titrates else Sequels(self.model)
+        self._fed = np.unique(_before_food(self.model))
         self._unclear = {each.place for each in self.rules if each.kind == UNCLEAR}
         self.shortest = min(progress(model)[TIME][model.ended], default=0)
         paying = (e for e in self.rules if isinstance(e, Rule) and e.aspect != "nothing")
@@ -120,6 +124,7 @@ class Expected:
             found[rule.place] = _first(*tests)
         found["waits"] = _first(self._wrong_timers(timeline), self._wrong_waits(timeline))
         found["food"] = list(self._stray_food(timeline, measured))
+        found["sequels"] = list(self._sequels.wrong(timeline)) if self._sequels else []
         found["amounts"] = list(wrong_food(timeline, self.food))
         for each in self.rules:  # a bird that learns can beat a chance that depends on the past
             if (
@@ -173,27 +178,34 @@ class Expected:
 
     def _wrong_waits(self, timeline: Timeline) -> Iterator[Fault]:
         """Yield each delay or ITI that mostly takes none of the few times that it should."""
-        following = np.roll(timeline.stimuli, -1)
+        following, before = np.roll(timeline.stimuli, -1), np.roll(timeline.stimuli, 1)
+        resumed = (before == FOOD) & (np.roll(before, 1) == timeline.stimuli)
+        is_whole = ~resumed | np.isin(timeline.stimuli, self._fed)  # stray food splits a wait
         for (stimulus, sequel), meant in {} if self.is_blind else self.waits.items():
-            rows = (timeline.stimuli == stimulus) & (following == sequel)
+            rows = (timeline.stimuli == stimulus) & (following == sequel) & is_whole
             if said := unlike_times(timeline.lengths[rows] / 1000, meant, 3):
                 yield WRONG_PROGRAM, f"before '{sequel}', '{stimulus}' lasted {said}"
 
-    def _stray_food(self, timeline: Timeline, measured: list[Contingency]) -> Iterator[Fault]:
+    def _stray_food(self, timeline: Timeline, measured: list[Contingency]) -> Iterator[Sign]:
         """Yield food that the protocol never gives."""
         feeding = [each for each in self.rules if FOOD in each.brings]
         known = {name for each in feeding for name in each.stimulus.split(" or ")} | {FOOD}
-        before = timeline.stimuli[np.roll(timeline.stimuli, -1) == FOOD]
-        stray = before[~np.isin(before, list(known))]
-        if len(stray) >= max(3, 0.2 * len(before)):
-            said = f"food came {len(stray)} times after '{stray[0]}'"
-            yield WRONG_PROGRAM, f"{said}, where the protocol gives none"
         tried = [e for e in self.rules if e.kind == "EXT" or e.count >= 5 * ENOUGH]
+        before = _before_food(timeline)
+        stray = before[~np.isin(before, list(known))]
+        if len(stray) < max(3, 0.2 * len(before)):  # a few tell only where many birds had none
+            barren = {each.stimulus for each in tried}.difference(self._fed)
+            stray = stray[np.isin(stray, list(barren))]
+        if len(stray):
+            said = f"food came {phrases.counted(len(stray), 'time')} during {named(stray)}"
+            said += ", where the protocol gives none"
+            yield (WRONG_PROGRAM, said) if len(stray) > 1 else said
         idle = {each.place[:3] for each in tried} - {each.place[:3] for each in feeding}
         for seen in measured:
             if (
                 seen.port
                 and seen.place[:3] in idle
+                and seen.stimulus not in stray
                 and seen.aspect == FOOD
                 and seen.count >= ENOUGH // 2
             ):
@@ -246,6 +258,10 @@ def _fixed_waits(model: Timeline) -> dict[tuple[str, str], Floats]:
         if not steps.keys[rows].any():
             found[pair] = few_times(model.lengths[rows] / 1000, ENOUGH)
     return found
+
+
+def _before_food(timeline: Timeline) -> NDArray[np.str_]:
+    return np.asarray(timeline.stimuli[np.roll(timeline.stimuli, -1) == FOOD])
 
 
 def _darkened(log: Log) -> set[int]:

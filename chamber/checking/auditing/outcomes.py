@@ -1,5 +1,6 @@
-"""Tests that need no schedule's name: how long, how likely and how soon the food is."""
+"""Tests that need no schedule's name: what follows a response, how likely and how soon."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,11 +14,12 @@ from chamber.checking.auditing.schedules import (
     Sign,
     tries_under,
 )
+from chamber.checking.contingencies.causes import steps_of
 from chamber.checking.contingencies.compare import ENOUGH
-from chamber.checking.contingencies.contingency import Contingency, spread
-from chamber.checking.contingencies.rules import Rule
+from chamber.checking.contingencies.contingency import FEWEST, Contingency, spread
+from chamber.checking.contingencies.rules import Rule, named
 from chamber.checking.contingencies.schedules import SLACK
-from chamber.checking.contingencies.timeline import FOOD, OVER, Timeline
+from chamber.checking.contingencies.timeline import FOOD, OVER, Timeline, Times
 from chamber.core.events import REWARD_END
 from chamber.core.tape import Floats
 
@@ -43,9 +45,13 @@ def unlike_times(seconds: Floats, meant: Floats, least: int) -> str:
     )
 
 
+def _times_food(timeline: Timeline) -> bool:
+    return any(REWARD_END in log.events.event for log in timeline.logs)
+
+
 def food_lengths(timeline: Timeline) -> dict[str, Floats]:
     """Return the seconds of each whole reward, by the stimulus that it followed."""
-    if not any(REWARD_END in log.events.event for log in timeline.logs):
+    if not _times_food(timeline):
         return {}
     rows = np.flatnonzero((timeline.stimuli == FOOD) & (np.roll(timeline.stimuli, -1) != OVER))
     spells = timeline.spells.get(FOOD, np.zeros((0, 2)))
@@ -60,6 +66,48 @@ def wrong_food(timeline: Timeline, meant: dict[str, Floats]) -> Iterator[Fault]:
         times = meant.get(stimulus, seconds[:0])
         if times.max(initial=0) >= 1 and (said := unlike_times(seconds, times, 2)):
             yield WRONG_PROGRAM, f"food after '{stimulus}' lasted {said}"
+
+
+class Sequels:
+    """What each response leads to in a `model`, past any waits: food, or the next thing to work."""
+
+    def __init__(self, model: Timeline) -> None:
+        self._known = set(model.stimuli.tolist())
+        working = model.stimuli[steps_of(model, apart=False).keys != ""]
+        self._waits = list(self._known - {*working.tolist(), FOOD, OVER})
+        self._meant: dict[tuple[str, str], tuple[list[str], Floats]] = {}
+        for response, _, reached in self._followed(model):
+            counts = Counter(model.stimuli[reached].tolist())
+            if len(reached) >= 3 * ENOUGH and min(counts.values()) >= FEWEST:  # so none is unseen
+                seconds = model.lengths[reached[model.stimuli[reached] == FOOD]] / 1000
+                self._meant[response] = sorted(counts), few_times(seconds, FEWEST)
+
+    def _followed(self, timeline: Timeline) -> Iterator[tuple[tuple[str, str], Times, Times]]:
+        """Yield each stimulus and key, the steps that it ended, and the steps that those led to."""
+        stimuli, keys = timeline.stimuli, steps_of(timeline, apart=False).keys
+        stops, ended = np.flatnonzero(~np.isin(stimuli, self._waits)), np.flatnonzero(keys != "")
+        reached = stops[np.searchsorted(stops, ended, "right")]
+        is_whole = (stimuli[reached] != OVER) & (np.roll(stimuli, -1)[reached] != OVER)
+        ended, reached = ended[is_whole], reached[is_whole]
+        for stimulus, key in sorted(set(zip(stimuli[ended].tolist(), keys[ended], strict=True))):
+            own = (stimuli[ended] == stimulus) & (keys[ended] == key)
+            yield (stimulus, key), ended[own], reached[own]
+
+    def wrong(self, timeline: Timeline) -> Iterator[Fault]:
+        """Yield each response that mostly leads to what it never did in the model."""
+        for (stimulus, key), ended, reached in self._followed(timeline):
+            if (stimulus, key) not in self._meant:
+                continue
+            (names, times), came = self._meant[stimulus, key], timeline.stimuli[reached]
+            said = f"while '{stimulus}', {key} led to"
+            stray = came[np.isin(came, list(self._known.difference(names)))]
+            if len(stray) >= max(2, len(came) / 2):
+                said += f" {named(stray)} {len(stray)} times in {len(came)}"
+                yield WRONG_PROGRAM, f"{said}, where the protocol leads to {named(np.array(names))}"
+            elif _times_food(timeline) and times.max(initial=0) >= 1:
+                delayed = reached[(came == FOOD) & (reached > ended + 1)]
+                if lasted := unlike_times(timeline.lengths[delayed] / 1000, times, 2):
+                    yield WRONG_PROGRAM, f"{said} food of {lasted}"
 
 
 def wrong_chance(rule: Contingency, measured: list[Contingency], is_scored: bool) -> Iterator[Sign]:

@@ -163,7 +163,9 @@ def broken(
 def timed(timeline: Timeline, rule: Contingency) -> Iterator[Sign]:
     """Hold a stimulus that only time ends to the number of times that it should have ended."""
     within, value = under(timeline, rule.stimulus), rule.measures["value"]
-    seen = int(np.sum(within & (np.roll(timeline.stimuli, -1) != OVER)))
+    following = np.roll(timeline.stimuli, -1)
+    resumes = (following == FOOD) & np.roll(within, -2) & (FOOD not in rule.brings)
+    seen = int(np.sum(within & (following != OVER) & ~resumes))
     due = timeline.lengths[within].sum() / 1000 / value.value
     said = f"'{rule.stimulus}' ended {phrases.counted(seen, 'time')}"
     fault = WRONG_PROGRAM, f"{said}, where about {due:,.0f} were due: {rule.text}"

@@ -57,12 +57,23 @@ def compare(old: Sequence[Contingency], new: Sequence[Contingency]) -> Iterator[
     for place in {**news, **olds}:
         before, now = olds.get(place), news.get(place)
         if before and now:
-            if contradicts(before, now):
-                yield Difference(*place, before.text, now.text)
+            texts = _told_from(before, now), _told_from(now, before)
+            if contradicts(before, now) and texts[0] != texts[1]:
+                yield Difference(*place, *texts)
         elif now and _is_lacking(now, old):
             yield Difference(*place, _instead(now, old), now.text)
         elif before and _is_lacking(before, new) and not _rivals(before, new):
             yield Difference(*place, before.text, _instead(before, new))
+
+
+def _told_from(found: Contingency, other: Contingency) -> str:
+    """Return a statement's words, with the means that differ if the other's words are the same."""
+    means = [
+        f"mean {name} {phrases.number(each.value)}".replace(" value", "")
+        for name, each in found.measures.items()
+        if name not in _INCIDENTAL and each.differs_from(other.measures.get(name, each))
+    ]
+    return found.text + f" ({', '.join(means)})" * bool(means and found.text == other.text)
 
 
 def _endings(old: list[Contingency], new: list[Contingency]) -> Iterator[Difference]:
@@ -112,22 +123,30 @@ def _is_lacking(found: Contingency, others: Sequence[Contingency]) -> bool:
             found.aspect, inf
         )
     seen = {each.stimulus for each in others}
+    if found.aspect == "nothing" and found.stimulus in seen and not _beside(found, others):
+        return False  # the key was too seldom tried there
     is_named_otherwise = found.stimulus not in seen and any(
         not set(plain(name)).isdisjoint(plain(found.stimulus)) for name in seen
     )
     return found.count >= ENOUGH and not is_named_otherwise
 
 
+def _beside(found: Contingency, others: Sequence[Contingency]) -> list[Contingency]:
+    """Return what the other side says of the same stimulus and any of the same keys."""
+    keys = set(found.port.split(" or "))
+    return [e for e in others if e.place[:2] == found.place[:2] and keys & {*e.port.split(" or ")}]
+
+
 def _rivals(found: Contingency, others: Sequence[Contingency]) -> list[Contingency]:
     """Return what the other side says in place of a key's bringing nothing, or the reverse."""
-    own = [each for each in others if each.place[:3] == found.place[:3] and each.count >= ENOUGH]
+    own = [each for each in _beside(found, others) if each.count >= ENOUGH]
     return [each for each in own if "nothing" in (each.aspect, found.aspect)]
 
 
 def _instead(found: Contingency, others: Sequence[Contingency]) -> str:
     if found.about == "output":
         return "never on" if found.aspect == "count" else "not so"
-    own = [each.text for each in others if each.place[:3] == found.place[:3]]
+    own = [each.text for each in _beside(found, others)]
     if own:
         return phrases.listed(own)
     is_seen = any(each.stimulus == found.stimulus for each in others)

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from chamber.checking import phrases
 from chamber.checking.contingencies.contingency import UNCLEAR, Contingency, Measure, spread
 from chamber.checking.contingencies.timeline import FOOD, STRIDE, Mask, Timeline, Times, latest
-from chamber.core.events import TRIAL_START
 from chamber.core.tape import Floats
 
 TIME, REWARDS, RESPONSES, IDLE = "time", "rewards", "responses", "idle"
@@ -60,9 +59,8 @@ def progress(timeline: Timeline) -> dict[str, Floats]:
     def since(times: Times) -> Floats:
         return np.asarray(ends - np.maximum(latest(times, ends, True), starts)) / 1000
 
-    trials = [np.sum(log.events.event == TRIAL_START) for log in timeline.logs]
     found = {TIME: (ends - starts) / 1000, REWARDS: counts(timeline.food)}
-    found |= {RESPONSES: counts(timeline.all_pecks), "trials": np.array(trials, float)}
+    found |= {RESPONSES: counts(timeline.all_pecks), "trials": counts(timeline.trials)}
     found |= {IDLE: since(timeline.all_pecks), "no food": since(timeline.food)}
     for name, spells in timeline.spells.items():
         if name != FOOD:
@@ -105,7 +103,7 @@ def _limit(timeline: Timeline, name: str, values: Floats, sessions: Mask) -> Con
         and np.ptp(values) > _LATE
         and not any(e.end_reason == TIME for e in timeline.logs)
     ):
-        said += f" or up to {phrases.number(np.ptp(values))} s later, by the clock or by its trials"
+        said += f" or up to {phrases.number(np.ptp(values))} s later"
     if name == REWARDS:
         ends = timeline.ends[sessions]
         lags = (ends - latest(timeline.food, ends, True)) / 1000

@@ -28,7 +28,7 @@ from chamber.checking.contingencies.timeline import (
     among,
     merged,
 )
-from chamber.checking.contingencies.timers import Timer, fixed_timer, varying_timer
+from chamber.checking.contingencies.timers import RUNS_ON, Timer, fixed_timer, varying_timer
 from chamber.checking.contingencies.tries import FROM_LEAVING, stays
 from chamber.checking.contingencies.varying import DECISIVE
 from chamber.checking.findings import SURE
@@ -89,7 +89,8 @@ def _is_only_the_longest(steps: Steps, timer: Timer, rows: Times) -> bool:
     """Say whether a fixed time is just the last of several that a stimulus may take."""
     seconds = steps.timeline.lengths[rows] / 1000
     return bool(
-        not timer.key
+        timer.kind != RUNS_ON
+        and not timer.key
         and "or" in spread(seconds)[0].split()
         and seconds.max() <= timer.value.value + JITTER
     )
@@ -106,7 +107,7 @@ def _of_time(
 ) -> Contingency:
     what, measures = _sequels(steps, rows)
     text, value = f"{what} comes {timer.text}", timer.value
-    if timer.kind != UNCLEAR and np.all(steps.following[rows] == FOOD):
+    if timer.kind not in (UNCLEAR, RUNS_ON) and np.all(steps.following[rows] == FOOD):
         size = phrases.about(*value) if value.error else phrases.number(value.value)
         text += f" ({timer.kind} {size} s)" * (aspect == "food" or not value.error)
     if timer.chance and timer.chance.value < AGREE:
@@ -190,7 +191,7 @@ def _rule(steps: Steps, within: Mask, name: str, key: str, rows: Times) -> Rule:
         ("", {}) if fed.all() or not _later_food(steps, rows[~fed])[0] else _later_food(steps, rows)
     )
     if later:
-        what, measures = _named(steps.following[rows]), more
+        what, measures = named(steps.following[rows]), more
     if lag:
         words, measures["delay"] = spread(lags / 1000)
         what += f" after an unsignalled delay of {words}"
@@ -225,15 +226,15 @@ def _sequels(steps: Steps, rows: Times) -> tuple[str, dict[str, Measure]]:
     """Return words for what followed these steps, and the amount and chance of any food."""
     following = steps.following[rows]
     if not (fed := following == FOOD).any():
-        return _named(following), {}
+        return named(following), {}
     food, measures = _food(steps, rows[fed] + 1)
     if fed.all():
         return food, measures
     chance, measures["chance"] = _chance(steps, rows, fed)
-    return f"{food} {chance}, or else {_named(following[~fed])},", measures
+    return f"{food} {chance}, or else {named(following[~fed])},", measures
 
 
-def _named(stimuli: NDArray[np.str_]) -> str:
+def named(stimuli: NDArray[np.str_]) -> str:
     names = [name if name == FOOD else f"'{name}'" for name in sorted(set(stimuli))]
     return phrases.listed(names, "or") if len(names) <= 4 else f"one of {len(names)} stimuli"
 

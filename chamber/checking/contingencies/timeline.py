@@ -17,6 +17,7 @@ from chamber.core.events import (
     REWARD_END,
     SESSION_END,
     STATE,
+    TRIAL_START,
 )
 from chamber.core.ports import COLOURS
 from chamber.io.columns import EventColumns, rows_of, split
@@ -95,7 +96,7 @@ class Timeline:
         self._pulsed, self._pecks_on = _pulsed(logs), dict[str, Times]()
         self.fixtures = _fixtures(logs, self.looks) if fixtures is None else fixtures
         pecks, spells = defaultdict[str, list[Times]](list), defaultdict[str, list[list[int]]](list)
-        entries, steps = [NO_TIMES], list[tuple[int, str]]()
+        entries, trials, steps = [NO_TIMES], [NO_TIMES], list[tuple[int, str]]()
         for number, log in enumerate(logs):
             events = _within_session(log.events)
             times = self.starts[number] + np.rint(events.time * 1000).astype(np.int64)
@@ -106,13 +107,14 @@ class Timeline:
                 pecks[events.ports[key]].append(times[is_peck & (events.key == key)])
             if MAGAZINE in events.details:
                 entries.append(times[events.detail == events.details.index(MAGAZINE)])
+            trials.append(times[events.event == TRIAL_START])
             self.amounts = np.append(self.amounts, events.value[events.event == REWARD])
             steps += self._follow(self._switches(events, times), number, spells)
         self.pecks = {key: np.concatenate(pecks[key]) for key in sorted(pecks)}
         self.all_pecks = np.sort(np.concatenate([NO_TIMES, *self.pecks.values()]))
         self.spells = {name: np.array(spells[name]) for name in sorted(spells)}
         self.food = self.spells.get(FOOD, np.zeros((0, 2), np.int64))[:, 0]
-        self.entries = np.concatenate(entries)
+        self.entries, self.trials = np.concatenate(entries), np.concatenate(trials)
         self.changes = np.array([time for time, _ in steps], np.int64)
         self.stimuli = np.array([name for _, name in steps])
         self.lengths = np.diff(self.changes, append=self.changes[-1]) * (self.stimuli != OVER)
@@ -144,7 +146,8 @@ class Timeline:
                 spells[on.pop(output)][-1][1] = time
             if name:
                 on[output] = name
-                spells[name].append([time, end])
+                goes_on = name != FOOD and spells[name] and spells[name][-1][1] == time
+                spells[name].append([spells[name].pop()[0] if goes_on else time, end])
 
         for time, event, port, detail, value in switches:
             if event == CODE:

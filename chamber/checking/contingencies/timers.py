@@ -27,6 +27,9 @@ from chamber.checking.contingencies.timeline import (
 )
 from chamber.checking.contingencies.varying import is_uneven
 
+RUNS_ON = "runs on"
+"""The kind of a time that began before the stimulus did, such as a trial's period."""
+
 
 @dataclass(frozen=True)
 class Timer:
@@ -43,11 +46,32 @@ class Timer:
 def fixed_timer(timeline: Timeline, within: Mask, events: Times) -> Timer | None:
     """Find the fixed time that best explains some `events`, which came `within` those steps."""
     fits = _fixed_timers(timeline, within, events) if len(events) > 1 else ()
-    return max(
+    best = max(
         fits,
         key=lambda fit: (not fit.chance, "first" not in fit.text, fit.explains.sum()),
         default=None,
     )
+    if best and not best.chance and best.explains.mean() >= AGREE:
+        return best
+    return _running_on(timeline, events) or best
+
+
+def _running_on(timeline: Timeline, events: Times) -> Timer | None:
+    """Find an earlier onset that all the `events` follow by one time, whatever came between."""
+    if len(events) < 2 * FEWEST:
+        return None
+    began = timeline.changes[timeline.step_at(events)]
+    origins = {
+        f"the onset of {name}": e[:, 0] for name, e in timeline.spells.items() if name != FOOD
+    }
+    for origin, marks in (origins | {"the trial's start": timeline.trials}).items():
+        since = latest(marks, events)
+        waited = (events - since) / 1000
+        if np.ptp(waited) <= JITTER and np.any(since < began):
+            value = Measure(roundest(waited.min() - JITTER, waited.min()))
+            text = f"{phrases.number(value.value)} s after {origin}"
+            return Timer(RUNS_ON, text, value, np.ones(len(events), bool))
+    return None
 
 
 def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[Timer]:
@@ -80,7 +104,8 @@ def _fixed_timers(timeline: Timeline, within: Mask, events: Times) -> Iterator[T
                 elif not key:
                     reached = max(count, int(np.sum(spans + JITTER / 2 >= wait)))
                     chance = Measure(count / reached, 0.5 / np.sqrt(reached))
-                    yield Timer("FT", text, value, hits, chance=chance)
+                    if running is within or chance.value >= AGREE:  # it may run out elsewhere
+                        yield Timer("FT", text, value, hits, chance=chance)
 
 
 def _origins(
