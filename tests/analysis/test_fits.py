@@ -135,15 +135,15 @@ def test_amounts_are_not_taken_for_relative_values():
 
 
 def test_demand_is_what_beezdemand_publishes():
-    # Participant 19 of its `apt` data, and its guide's fit with k = 2, whose intervals are normal.
+    # Participant 19 of its `apt` data, and its guide's fit with k = 2.
     prices = [0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10, 15, 20]
     drinks = [10, 10, 10, 8, 8, 8, 7, 7, 7, 6, 6, 5, 5, 4, 3, 2]
     table = pd.DataFrame({"subject": 19, "price": prices, "consumption": drinks})
     fit = analysis.demand_fit(table, k=2).iloc[0]
     assert fit["q0"] == pytest.approx(10.158665, rel=1e-6)
-    assert (fit["q0_high"] - fit["q0"]) / stats.t.ppf(0.975, 14) == pytest.approx(
-        0.2685323, rel=1e-5
-    )
+    reach = stats.t.ppf(0.975, 14) * 0.2685323 / 10.158665  # of its log, by the delta method
+    assert np.log(fit["q0_high"] / fit["q0"]) == pytest.approx(reach, rel=1e-5)
+    assert np.log(fit["q0"] / fit["q0_low"]) == pytest.approx(reach, rel=1e-5)
     assert laws.demand(6, *fit[["q0", "alpha", "k"]]) == pytest.approx(5.918026, rel=1e-6)
 
 
@@ -165,7 +165,7 @@ def test_herrnsteins_hyperbola_is_that_of_nonlinear_least_squares():
     table = pd.DataFrame({"subject": "a", "rewards_per_min": x, "pecks_per_min": y})
     fit = analysis.herrnstein_fit(table).iloc[0]
     best, variance = optimize.curve_fit(lambda r, k, e: k * r / (r + e), x, y)
-    high = best + stats.t.ppf(0.975, 3) * variance.diagonal() ** 0.5
+    high = best * np.exp(stats.t.ppf(0.975, 3) * variance.diagonal() ** 0.5 / best)
     assert_allclose(fit[["k", "r_e", "k_high", "r_e_high"]].tolist(), [*best, *high], rtol=1e-5)
     straight = 10 * x + [0, 0.3, -0.5, 1, -1]
     for rates in 10 * x, straight, 0 * x + 50:  # two never level off, and one never rises

@@ -26,10 +26,11 @@ def herrnstein_fit(
     rewards: str = "rewards_per_min",
     responses: str = "pecks_per_min",
 ) -> pd.DataFrame:
-    """Fit responses = k * rewards / (rewards + r_e) by least squares, with 95% t intervals.
+    """Fit responses = k * rewards / (rewards + r_e) by least squares.
 
-    The constants are in the units of the two columns. They are NaN with fewer than three rates of
-    reward, or if responding does not both rise and level off, so that the interval of k reaches 0.
+    The 95% t intervals are of the constants' logs. The constants are in the units of the two
+    columns. They are NaN with fewer than three rates of reward, or if responding does not both rise
+    and level off, so that k is no larger than its margin of error.
     """
     data = [frames.numbers_in(points, name, lowest=0) for name in (rewards, responses)]
     names = [*with_intervals("k", "r_e"), "r_squared"]
@@ -46,16 +47,16 @@ def _herrnstein(x: Floats, y: Floats) -> list[float] | None:
     k, r_e = np.exp(logs)
     if not 1 / _FURTHEST < r_e / usual < _FURTHEST:
         return None
-    reach = estimates.t_value(len(x) - 2) * np.sqrt(covariance.diagonal()) * [k, r_e]
-    if not reach[0] < k:
+    reach = estimates.t_value(len(x) - 2) * np.sqrt(covariance.diagonal())
+    if not reach[0] < 1:
         return None
     explained = estimates.r_squared(y, hyperbola(x, k, r_e))
-    return [*_from_zero(k, reach[0]), *_from_zero(r_e, reach[1]), explained]
+    return [*_by_a_factor(k, reach[0]), *_by_a_factor(r_e, reach[1]), explained]
 
 
-def _from_zero(value: float, reach: float) -> list[float]:
-    """Return an estimate that cannot be below 0, and the two ends of its interval."""
-    return list(np.maximum(around(value, reach), 0))
+def _by_a_factor(value: float, reach: float) -> list[float]:
+    """Return a positive estimate, and the ends of an interval that has this `reach` in its log."""
+    return list(value * np.exp(around(0.0, reach)))
 
 
 def demand(price: Floats, q0: float, alpha: float, k: float) -> Floats:
@@ -66,9 +67,10 @@ def demand(price: Floats, q0: float, alpha: float, k: float) -> Floats:
 def demand_fit(points: pd.DataFrame, by: By = "subject", k: float | None = None) -> pd.DataFrame:
     """Fit log Q = log q0 + k (exp(-alpha q0 price) - 1) to each `price` and `consumption`.
 
-    It is least squares in log10, with 95% t intervals. A consumption of 0 is `left_out`. All groups
-    share `k`, so that their alphas compare: by default, the range of log consumption plus 0.5.
-    `p_max` is the price at which most is spent, and `o_max` is what is spent there.
+    It is least squares in log10, with 95% t intervals of the constants' logs. A consumption of 0 is
+    `left_out`. All groups share `k`, so that their alphas compare: by default, the range of log
+    consumption plus 0.5. `p_max` is the price at which most is spent, and `o_max` is what is spent
+    there.
     """
     price, eaten = (frames.numbers_in(points, name, lowest=0) for name in ("price", "consumption"))
     logs = np.log10(np.where(eaten > 0, eaten, np.nan))
@@ -101,7 +103,7 @@ def _demand(k: float, price: Floats, y: Floats) -> list[float] | None:
         -lambertw(-1 / (k * np.log(10))).real / (alpha * q0) if k * np.log(10) > np.e else np.nan
     )
     values, variances = (q0, alpha, p_max), [*covariance.diagonal(), covariance.sum()]
-    reach = estimates.t_value(len(y) - 2) * np.sqrt(variances) * values
+    reach = estimates.t_value(len(y) - 2) * np.sqrt(variances)
     o_max = float(p_max * demand(np.array(p_max), q0, alpha, k))
-    ends = [end for pair in zip(values, reach, strict=True) for end in _from_zero(*pair)]
+    ends = [end for pair in zip(values, reach, strict=True) for end in _by_a_factor(*pair)]
     return [*ends, o_max, k, estimates.r_squared(y, model(logs))]
