@@ -140,6 +140,14 @@ def test_each_groups_lined_up_phases_keep_the_order_in_which_it_met_them(tmp_pat
     assert means["session"].tolist() == [1, 2, 3] * 2
 
 
+def test_cohorts_in_different_phases_are_not_drawn_one_after_another(tmp_path):
+    phases = {"x1": "A", "x2": "B"}
+    rows = [(n, day, p, "x", key, 1) for n, p in phases.items() for day in (1, 2) for key in "LR"]
+    columns = ["subject", "session", "phase", "group", "choice", "rewarded"]
+    pd.DataFrame(rows, columns=columns).to_csv(tmp_path / "trials.csv", index=False)
+    assert chamber.analyze(tmp_path).tables["result_means"]["session"].tolist() == [1, 2, 1, 2]
+
+
 def test_probes_under_two_colours_get_a_peak_curve_each():
     fi = {"on": "top", "schedule": "$fi", "afresh": True, "food": 1, "to": "end"}
     rows = {"colour": ["red", "green"] * 2, "probe": [0, 0, 1, 1], "limit": [False, False, 9, 9]}

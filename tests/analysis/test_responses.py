@@ -78,6 +78,12 @@ def test_every_wait_that_a_drl_timed_is_an_irt():
     assert (irts.irt >= 20).sum() == result.responses.rewarded.sum() == 120
 
 
+def test_a_slow_bird_whose_every_peck_pays_is_not_taken_to_be_on_drl():
+    result = run("single-key", Scripted(at=[*range(10, 310, 10)]), {"time": 320}, schedule="CRF")
+    assert result.responses.rewarded.sum() == 30
+    assert analysis.inter_response_times(result.responses).empty
+
+
 def test_a_real_fixed_ratio_has_no_quarter_lives(tmp_path):
     pecks = np.cumsum(np.random.default_rng(1).uniform(0.45, 0.55, 200)).round(2)
     events = sorted([*((at, 1) for at in pecks), *((at, 3) for at in pecks[9::10]), (120, 9)])

@@ -30,13 +30,12 @@ def panels(
 ) -> Iterator[Block]:
     """Yield the figure NAME.svg, with a panel for each group in a table.
 
-    If the groups are too many, subjects come before phases, and those with more data first.
+    If the groups are too many, subjects come before phases, and are spread through the study.
     """
     if table.empty:
         return
     labels, rows = frames.split(table, [*frames.listed(by), *frames.present(table, "group")])
-    sizes = table["subject"].value_counts()[labels["subject"]].to_numpy()
-    turns = np.lexsort((-sizes, labels.groupby("subject").cumcount()))
+    turns = np.lexsort((_spread_out(labels["subject"]), labels.groupby("subject").cumcount()))
     if "phase" in labels and labels["phase"].nunique() < 2:
         labels = labels.drop(columns="phase")
     drawn = [
@@ -47,9 +46,15 @@ def panels(
     yield Figure(caption, drawn, thirds, name, shared)
     if len(labels) > MOST_PANELS:
         yield Note(
-            f"These are {MOST_PANELS} of {len(labels):,}. The tables have all; "
+            f"These are {MOST_PANELS} of {len(labels):,}, evenly spaced. The tables have all; "
             "to draw the others, analyse their files alone."
         )
+
+
+def _spread_out(subjects: pd.Series) -> frames.Mask:
+    """Mark all but as many subjects as have panels, which are picked whatever they did."""
+    numbers, names = pd.factorize(subjects)
+    return ~np.isin(numbers, np.linspace(0, len(names) - 1, MOST_PANELS).round())
 
 
 def _title(labels: pd.Series) -> str:

@@ -10,10 +10,10 @@ from chamber.analysis.frames import Mask, Rows
 from chamber.analysis.responses import counts, responses_in
 from chamber.analysis.stream import DIGITS, Stream, tabled
 
-_SPACED = 2.0
-"""Seconds. A subject whose every rewarded wait is so long is taken to be spacing its pecks."""
-_FEWEST_TIMED = 10
-"""Responses that can show whether their waits decide on food."""
+_FEWEST_ORDERS = 1e6
+"""Paid waits can all be the longest by luck. They must be one order among so many."""
+_FEWEST_HELD = 5
+"""Rewards that can show a limited hold."""
 
 
 def inter_response_times(events: pd.DataFrame, every_peck: bool = False) -> pd.DataFrame:
@@ -44,23 +44,24 @@ def inter_response_times(events: pd.DataFrame, every_peck: bool = False) -> pd.D
 def _is_timed(responses: pd.DataFrame, session: Rows) -> Mask:
     """Whether each response was made where the wait before it decided on food.
 
-    That is so under a stimulus in a session, if short waits never paid and nearly all the others
-    did. With a limited hold the longest did not, which takes a few rewards to tell.
+    That is so under a stimulus in a session, if many short waits never paid and nearly all the
+    others did. With a limited hold the longest did not, which takes a few rewards to tell.
     """
+    from scipy.special import binom
+
     usable = (counts(responses) & ~responses["during_food"]).to_numpy()
     wait, fed = responses["wait"].to_numpy(), frames.rewarded(responses) == 1
     stimuli, names = pd.factorize(responses["stimulus"])
     group = pd.factorize(session * len(names) + stimuli)[0]
     paid = pd.Series(wait[fed]).groupby(group[fed]).agg(["min", "max", "size"])
     shortest, longest, rewards = paid.reindex(range(group.max(initial=-1) + 1)).to_numpy().T
-    longest = np.where(rewards >= _FEWEST_TIMED / 2, longest, np.inf)
+    longest = np.where(rewards >= _FEWEST_HELD, longest, np.inf)
     as_long = usable & (wait >= shortest[group]) & (wait <= longest[group])
-    alike, sooner, made = (
+    alike, sooner = (
         np.bincount(group[each], minlength=len(rewards))
-        for each in (as_long, usable & (wait < shortest[group]), usable)
+        for each in (as_long, usable & (wait < shortest[group]))
     )
-    has_a_least = (sooner >= 3) | (shortest >= _SPACED)
-    timed = has_a_least & (rewards >= 0.9 * alike) & (made >= _FEWEST_TIMED)
+    timed = (rewards >= 0.9 * alike) & (binom(sooner + rewards, sooner) >= _FEWEST_ORDERS)
     return np.asarray(usable & timed[group])
 
 

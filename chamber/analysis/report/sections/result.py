@@ -37,6 +37,8 @@ def _group_means(table: pd.DataFrame, measure: Measure, name: str) -> Iterator[B
     table = table.assign(group=group, phase=table["phase"].astype(object).fillna(""))
     caption, axis = "Means over subjects, with standard errors", SESSIONS
     if table.groupby(["group", "session"])["phase"].nunique().max() > 1:
+        table = table.assign(group=_cohorts(table))
+    if table.groupby(["group", "session"])["phase"].nunique().max() > 1:
         table, axis = _lined_up(table), ("session", "Session, with phases lined up")
         caption += ". Subjects changed phase on different days, so each phase's starts are lined up"
     each = table.groupby(["group", "series", "session", "phase"])["value"]
@@ -48,6 +50,14 @@ def _group_means(table: pd.DataFrame, measure: Measure, name: str) -> Iterator[B
         drawn, caption = drawn[~too_few], f"{caption}. Sessions that most lack are left out"
     yield from panels(name, caption, drawn, lines(drawn, axis, ("value", measure.label), "series"))
     yield Table("The means", means, f"{name}.csv", shown=False)
+
+
+def _cohorts(table: pd.DataFrame) -> pd.Series[str]:
+    """Split a group by its subjects' first phases, if most of them never met another."""
+    phases = table.groupby("subject")["phase"]
+    stayed = (phases.transform("nunique") == 1).groupby(table["group"]).transform("mean") > 0.5
+    groups = table["group"].astype(str)
+    return groups.mask(stayed, groups + " that began in " + phases.transform("first").astype(str))
 
 
 def _lined_up(table: pd.DataFrame) -> pd.DataFrame:
