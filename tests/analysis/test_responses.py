@@ -11,7 +11,7 @@ from chamber import analysis
 CODES = {
     **{1: "peck left", 2: "peck right", 3: "reward left", 4: "reward_end", 5: "trial_start"},
     **{6: "light_on left red, light_on right green", 7: "light_off left, light_off right"},
-    **{8: "light_on left blue", 9: "session_end"},
+    **{8: "light_on left blue", 9: "session_end", 10: "code magazine"},
 }
 
 
@@ -113,3 +113,8 @@ def test_matching_is_fitted_to_each_phases_last_sessions():
     slope = np.polyfit(x[x.notna()], y[x.notna()], 1)[0]
     fits = chamber.analyze(result).tables["matching_fits"]
     assert fits.sensitivity.tolist() == pytest.approx([slope])
+
+
+def test_pecks_and_entries_with_no_food_and_no_end_still_get_a_report(tmp_path):
+    run = real(tmp_path, (1, 1), (2, 10), (3, 1), (4, 10))
+    assert chamber.analyze(run).tables["sessions"]["pecks"].tolist() == [2]

@@ -36,6 +36,42 @@ def test_a_protocols_own_sessions_pass(name):
     assert audited.ok, audited
 
 
+def two_ratios(*ratios):
+    """A ratio on the top key tells which side pays, and an error brings a timeout."""
+    pick = [{"on": "$good", "food": 3, "to": "end"}, {"on": "any", "to": "timeout"}]
+    stages = {
+        "count": {"lit": {"top": "white"}, "on": "top", "schedule": "$need", "to": "pick"},
+        "pick": {"lit": {"left": "white", "right": "white"}, "choice": True, "when": pick},
+        "timeout": {"after": 60, "to": "end"},
+    }
+    rows = {"need": [f"FR {each}" for each in ratios], "good": ["left", "right"], "copies": [5, 5]}
+    settings = {"iti": 1, "lists": {"kinds": rows}, "stages": stages}
+    return {"procedure": "stages", "end": {"trials": 60, "time": "90 min"}, "settings": settings}
+
+
+class Counting(chamber.Agent):
+    """Goes left after a short ratio, and right after a long one."""
+
+    pecks: int = chamber.state(0)
+
+    def pecked(self, view, key):
+        self.pecks = self.pecks + 1 if key == chamber.TOP else 0
+
+    def weights(self, view, out):
+        out[chamber.LEFT if self.pecks < 20 else chamber.RIGHT] = 1.0
+
+
+def test_an_animal_that_has_learnt_to_avoid_timeouts_passes():
+    run = sessions(two_ratios(5, 50), Counting(lapse=0.1))
+    assert run.sessions["rewards"][0] > 50
+    assert (audited := chamber.audit(run, two_ratios(5, 50))).ok, audited
+
+
+def test_two_ratios_are_not_taken_for_their_divisor_with_a_chance():
+    (session,) = chamber.audit(sessions(two_ratios(35, 50), "random"), two_ratios(35, 50)).sessions
+    assert [each.kind for each in session.contingencies if each.port == "top"] == ["unclear"]
+
+
 def test_each_fault_is_named(tmp_path):
     cases = {
         "sound": ("stay-switch", {}, set()),

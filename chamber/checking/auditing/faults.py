@@ -170,7 +170,10 @@ class Expected:
     def _wrong_timers(self, timeline: Timeline) -> Iterator[Sign]:
         """Yield each stimulus that only time should end, if it may last far longer or shorter."""
         acting = [each for each in self.rules if each.aspect != "nothing"]
+        has_levels = {stimulus for stimulus, _ in self.waits}
         for rule in acting:
+            if rule.kind == "VT" and rule.stimulus in has_levels:
+                continue  # the animal may decide their mix, as with an ITI and a timeout
             is_alone = sum(each.stimulus == rule.stimulus for each in acting) == 1
             is_plain = rule.kind in self._timers and "turns" not in rule.measures
             if is_alone and is_plain and rule.count >= 3 * ENOUGH and not self.is_blind:

@@ -239,6 +239,9 @@ def _variable(timeline: Timeline, within: Mask, every: list[Tries]) -> Fit:
     ratios = fit.tries.counts[fit.tries.paid].astype(int)
     if fit is ratio and (unit := int(np.gcd.reduce(ratios))) > 1 and len(ratios) >= 20:
         chance = len(ratios) * unit / ratios.sum()
+        least, most = (1 - chance) ** (np.array([ratios.min() - unit, ratios.max()]) / unit)
+        if min(least, 1 - most) ** len(ratios) < 1e-3:  # chance would spread them more widely
+            return Fit()
         measures = {"value": Measure(unit), "turns": Measure(chance, 0.5 / len(ratios) ** 0.5)}
         return Fit("FR", f"FR {unit} with a chance of {chance:.2f}", measures, fit.tries.origin)
     kind = "FI" if fit is interval and fit.shape > 12 else fit.kind

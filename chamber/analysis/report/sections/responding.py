@@ -58,7 +58,8 @@ def magazine(logs: Logs) -> Iterator[Block]:
     events, entries = logs.steady.events, entry_rates(logs)
     if events is None or (entries is None and not (events["key"] == MAGAZINE).any()):
         return
-    if entries is not None and entries.label != measures_of(logs)[0].label:
+    main = [each.label for each in measures_of(logs)[:1]]
+    if entries is not None and main and entries.label not in main:
         yield from course(logs, entries, "magazine_entries")
     latencies = analysis.magazine_latencies(events)
     if latencies["latency"].notna().any():
