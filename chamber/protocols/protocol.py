@@ -94,17 +94,21 @@ class Protocol:
         refusals.check_partners(partners, self.file.birds, self.locate)
         for each in birds:
             for partner in filter(None, map(self.birds.get, each.partners)):
-                unfixed = {phase.name for phase in partner.phases if phase.until.stability}
-                for name in sorted(unfixed & {phase.name for phase in each.phases}):
-                    raise InputError(
-                        f"{self.locate(('birds', each.bird))}: is yoked to {partner.bird}, but a "
-                        f"stability rule would end the phase '{name}' on a different day for each; "
-                        "give that phase a number of sessions"
-                    )
+                each._refuse_stability_with(partner)
         self.phases = next(iter(birds)).phases
         self.variables = list(dict.fromkeys(name for each in birds for name in each.variables))
         for each in birds:  # so that their tables have the same columns
             each.variables = self.variables
+
+    def _refuse_stability_with(self, partner: Protocol) -> None:
+        """Refuse a phase that this yoked bird shares with its partner, if stability ends it."""
+        unfixed = {phase.name for phase in partner.phases if phase.until.stability}
+        if shared := unfixed & {phase.name for phase in self.phases}:
+            raise InputError(
+                f"{self.locate(('birds', self.bird))}: is yoked to {partner.bird}, but a stability "
+                f"rule would end the phase '{min(shared)}' on a different day for each; "
+                "give that phase a number of sessions"
+            )
 
     def _build_phases(self) -> None:
         procedure = self._procedure()

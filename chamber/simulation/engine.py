@@ -17,6 +17,7 @@ from chamber.core.clock import Clock
 from chamber.core.procedure import Procedure
 from chamber.core.session_loop import SessionLoop
 from chamber.core.tape import Cells, Tape, shared
+from chamber.engines.compile_later import compile_later
 from chamber.engines.compiled.shapes import Shape, shape_of
 from chamber.engines.simpy_clock import SimpyClock, watchdog
 from chamber.simulation.batch import Batch
@@ -38,8 +39,17 @@ class Outcome:
 
 def sessions_shape(procedure: type[Procedure], agent: type[Agent]) -> Shape:
     """Return the layout of the session loop with this procedure and agent."""
-    cannot_change = plugins.is_built_in(procedure) and plugins.is_built_in(agent)
-    return (_kept_shape if cannot_change else _shape)(procedure, agent)
+    return (_kept_shape if _are_ours(procedure, agent) else _shape)(procedure, agent)
+
+
+def compile_for_next_run(procedure: type[Procedure], agent: type[Agent]) -> None:
+    """Compile this pair in the background once the process ends, unless one is a user's."""
+    if _are_ours(procedure, agent):
+        compile_later(SessionLoop, {Procedure: procedure, Agent: agent})
+
+
+def _are_ours(*classes: type) -> bool:
+    return all(map(plugins.is_built_in, classes))
 
 
 def _shape(procedure: type[Procedure], agent: type[Agent]) -> Shape:

@@ -12,9 +12,7 @@ from chamber.config.errors import InputError, PluginError, near_miss
 from chamber.config.settings import Settings, same
 from chamber.core.bird.agent import Agent
 from chamber.core.procedure import Procedure
-from chamber.core.session_loop import SessionLoop
 from chamber.core.tape import shared
-from chamber.engines.compile_later import compile_later
 from chamber.engines.compiled.shapes import Shape
 from chamber.engines.compiler import can_compile, compiler_fault, is_compiled, is_loaded
 from chamber.protocols.protocol import Phase
@@ -150,8 +148,7 @@ def _is_ready_within(seconds: float, procedure: type[Procedure], agent: type[Age
     size = sum(len(method.__code__.co_code) for method in shape.methods)
     if is_compiled(shape) or seconds > size * _TO_COMPILE_A_BYTE:
         return True
-    if plugins.is_built_in(procedure) and plugins.is_built_in(agent):
-        compile_later(SessionLoop, {Procedure: procedure, Agent: agent})
+    engine.compile_for_next_run(procedure, agent)
     return False
 
 

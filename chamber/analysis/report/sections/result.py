@@ -36,9 +36,9 @@ def _group_means(table: pd.DataFrame, measure: Measure, name: str) -> Iterator[B
     group = table["group"].astype(object).fillna("no group") if "group" in table else "all subjects"
     table = table.assign(group=group, phase=table["phase"].astype(object).fillna(""))
     caption, axis = "Means over subjects, with standard errors", SESSIONS
-    if table.groupby(["group", "session"])["phase"].nunique().max() > 1:
+    if _mixes_phases(table):
         table = table.assign(group=_cohorts(table))
-    if table.groupby(["group", "session"])["phase"].nunique().max() > 1:
+    if _mixes_phases(table):
         table, axis = _lined_up(table), ("session", "Session, with phases lined up")
         caption += ". Subjects changed phase on different days, so each phase's starts are lined up"
     each = table.groupby(["group", "series", "session", "phase"])["value"]
@@ -50,6 +50,11 @@ def _group_means(table: pd.DataFrame, measure: Measure, name: str) -> Iterator[B
         drawn, caption = drawn[~too_few], f"{caption}. Sessions that most lack are left out"
     yield from panels(name, caption, drawn, lines(drawn, axis, ("value", measure.label), "series"))
     yield Table("The means", means, f"{name}.csv", shown=False)
+
+
+def _mixes_phases(table: pd.DataFrame) -> bool:
+    """Whether a group's subjects were in different phases on some session."""
+    return bool(table.groupby(["group", "session"])["phase"].nunique().max() > 1)
 
 
 def _cohorts(table: pd.DataFrame) -> pd.Series[str]:

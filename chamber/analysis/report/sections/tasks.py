@@ -83,7 +83,7 @@ def peak(logs: Logs) -> Iterator[Block]:
     logs = logs.steady.having("probe")
     if logs.events is None or logs.trials is None:
         return
-    trials, by = _with_stimulus(logs, logs.trials)
+    trials, by = _by_first_stimulus(logs, logs.trials)
     try:
         curve = analysis.peak_curve(logs.events, trials, logs.sessions, by=by)
     except InputError as error:
@@ -99,7 +99,7 @@ def peak(logs: Logs) -> Iterator[Block]:
         yield Table("Rates through the probes", curve, "peak_curves.csv", shown=False)
 
 
-def _with_stimulus(logs: Logs, trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def _by_first_stimulus(logs: Logs, trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Give each trial its first stimulus, if probes have several, and say what parts the curves."""
     trial, periods, pecks = [*frames.SESSION, "trial"], logs.run.periods, logs.run.responses
     offered = periods[periods["stimulus"].isin(pecks["stimulus"][counts(pecks)].unique())]
